@@ -1,0 +1,76 @@
+"""Typed access to one JSON object, with errors that name its place and the key at fault."""
+
+import re
+import reprlib
+from collections.abc import Mapping, Sequence
+
+from pyrecipe.errors import InputError
+
+MAX_TEXT = 100_000  # characters in one sentence, step or other string
+
+SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Fields:
+    """An object's values by key, in any letter case. A null counts as a missing key."""
+
+    def __init__(self, value: object, place: str) -> None:
+        self.place = place
+        if not isinstance(value, Mapping):
+            raise self.error(f"expected an object, found {show(value)}")
+        self.keys = tuple(map(str, value))
+        self._values: dict[str, object] = {}
+        for key, item in value.items():
+            name = str(key).strip().lower()
+            if name in self._values:
+                raise self.error(f"the key {show(name)} appears twice")
+            self._values[name] = item
+
+    def error(self, cause: str) -> InputError:
+        return InputError(f"{self.place}: {cause}")
+
+    def get(self, key: str) -> object:
+        return self._values.get(key)
+
+    def string(self, key: str) -> str | None:
+        value = self.get(key)
+        return None if value is None else self._checked(value, repr(key))
+
+    def name(self, key: str) -> str | None:
+        """An identifier, which databases and spreadsheets often export as a number."""
+        value = self.get(key)
+        return str(value) if type(value) is int else (self.string(key) or "").strip() or None
+
+    def sequence(self, key: str) -> Sequence[object] | None:
+        value = self.get(key)
+        if value is None or isinstance(value, list | tuple):
+            return value
+        raise self.error(f"{key!r} must be a list, found {show(value)}")
+
+    def strings(self, key: str) -> tuple[str, ...] | None:
+        """A list of strings, stripped, without the blank ones."""
+        items = self.sequence(key)
+        if items is None:
+            return None
+        stripped = (self._checked(item, f"each item of {key!r}").strip() for item in items)
+        return tuple(filter(None, stripped))
+
+    def nested(self, key: str) -> "Fields":
+        """The object under `key`, empty if there is none."""
+        value = self.get(key)
+        return Fields({} if value is None else value, f"{self.place}: in {key!r}")
+
+    def _checked(self, value: object, what: str) -> str:
+        if not isinstance(value, str):
+            raise self.error(f"{what} must be a string, found {show(value)}")
+        if len(value) > MAX_TEXT:
+            raise self.error(f"{what} must be at most {MAX_TEXT:,} characters long")
+        if not value.isascii() and (half := SURROGATE.search(value)):
+            raise self.error(f"{what} must be valid Unicode, found the lone surrogate {half[0]!a}")
+        return value
+
+
+def show(value: object) -> str:
+    """A value as part of a one-line message: short, whatever its size or depth."""
+    shown = reprlib.repr(value)
+    return shown if len(shown) <= 100 else f"{shown[:97]}..."

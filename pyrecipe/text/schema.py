@@ -1,0 +1,128 @@
+"""The two kinds of record, and their validation."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+
+from pyrecipe.text.fields import Fields, show
+from pyrecipe.text.sentences import split_sentences
+
+SPLITS = ("train", "dev", "test")
+
+Labels = tuple[str, ...]
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """One sentence. Labels that are `None` are unknown; an empty tuple means that there are none."""
+
+    text: str
+    actions: Labels | None = None
+    states: Labels | None = None
+    actions_among: Labels | None = None
+    states_among: Labels | None = None
+    action_spans: tuple[Span, ...] | None = None
+    recipe: str | None = None
+    split: str | None = None
+    source: str = ""  # the file; empty for a record made in memory
+    place: str = ""  # "file:line" or "record 3", for messages
+    keys: tuple[str, ...] = ()  # as the record spelled them, for messages
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    """A recipe. It has no labels."""
+
+    title: str = ""
+    ingredients: tuple[str, ...] = ()
+    steps: tuple[str, ...] = ()
+    split: str | None = None
+    source: str = ""
+    place: str = ""
+
+    def sentences(self) -> list[Sentence]:
+        """The steps' sentences, unlabelled, with a digest of the content as their `recipe`."""
+        content = json.dumps([self.title, self.ingredients, self.steps])
+        digest = hashlib.blake2b(content.encode(), digest_size=8).hexdigest()
+        return [
+            Sentence(text, recipe=digest, split=self.split, source=self.source, place=self.place)
+            for step in self.steps
+            for text in split_sentences(step)
+        ]
+
+
+Record = Sentence | Recipe
+
+
+def as_record(value: object, place: str, source: str = "") -> Record:
+    """The record that a dictionary describes. A `Sentence` or `Recipe` passes through."""
+    if isinstance(value, Record):
+        return value
+    fields = Fields(value, place)
+    text, steps = fields.string("text"), fields.strings("steps")
+    if text is not None and steps is not None:
+        raise fields.error("a record is a sentence ('text') or a recipe ('steps'), not both")
+    if text is not None:
+        return _sentence(text, fields, source)
+    if steps is not None:
+        return _recipe(steps, fields, source)
+    raise fields.error(
+        f"a sentence needs 'text' and a recipe needs 'steps'; found the keys {show([*fields.keys])}"
+    )
+
+
+def read_split(fields: Fields) -> str | None:
+    split = (fields.string("split") or "").strip().lower()
+    if split and split not in SPLITS:
+        raise fields.error(f"'split' must be train, dev or test, found {show(split)}")
+    return split or None
+
+
+def _sentence(text: str, fields: Fields, source: str) -> Sentence:
+    return Sentence(
+        text,
+        actions=_labels(fields, "actions"),
+        states=_labels(fields, "states"),
+        actions_among=_labels(fields, "actions_among"),
+        states_among=_labels(fields, "states_among"),
+        action_spans=_spans(fields, "action_spans", len(text)),
+        recipe=fields.name("recipe"),
+        split=read_split(fields),
+        source=source,
+        place=fields.place,
+        keys=fields.keys,
+    )
+
+
+def _recipe(steps: tuple[str, ...], fields: Fields, source: str) -> Recipe:
+    for key in ("actions", "states"):
+        if fields.get(key) is not None:
+            raise fields.error(f"a recipe has no labels; give {key!r} on sentence records")
+    return Recipe(
+        title=(fields.name("title") or ""),
+        ingredients=fields.strings("ingredients") or (),
+        steps=steps,
+        split=read_split(fields),
+        source=source,
+        place=fields.place,
+    )
+
+
+def _labels(fields: Fields, key: str) -> Labels | None:
+    labels = fields.strings(key)
+    return None if labels is None else tuple(dict.fromkeys(labels))
+
+
+def _spans(fields: Fields, key: str, length: int) -> tuple[Span, ...] | None:
+    def checked(span: object) -> Span:
+        match span:
+            case [int(start), int(end)] if 0 <= start < end <= length:
+                return int(start), int(end)
+        raise fields.error(
+            f"each item of {key!r} must be [start, end] with 0 <= start < end <= {length}, "
+            f"the length of 'text'; found {show(span)}"
+        )
+
+    spans = fields.sequence(key)
+    return None if spans is None else tuple(map(checked, spans))

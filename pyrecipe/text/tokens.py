@@ -1,0 +1,37 @@
+"""Text to tokens: words, numbers and single punctuation marks."""
+
+import re
+import unicodedata
+
+_ACCENTS = "\u0300-\u036f"
+_INVISIBLE = "\u00ad\u200b-\u200f\u2060\ufeff"
+# Python counts fractions, superscripts and the ordinal sign that people type for degrees as letters.
+_LETTER = r"[^\W\d_¼-¾⅐-⅞¹²³º]"
+_WORD = rf"{_LETTER}++(?:[{_ACCENTS}\u00ad]++{_LETTER}*+|['\u2019]{_LETTER}++)*+"
+_NUMBER = r"\d++(?:[./\u2044]\d++)*+"
+_TOKEN = re.compile(rf"{_WORD}|{_NUMBER}|[^\s{_ACCENTS}{_INVISIBLE}]")
+
+_UNSPOKEN = re.compile(rf"[\s{_ACCENTS}{_INVISIBLE}]")
+_LOOKALIKES = str.maketrans(
+    "\u2018\u2019\u201c\u201d\u2010\u2011\u2013\u2014\u2212\u2044º˚", "''\"\"-----/°°"
+)
+
+
+def tokenize(text: str) -> list[str]:
+    """The tokens of `text`, in lower case and without accents."""
+    if text.isascii():
+        return _TOKEN.findall(text.lower())
+    return [_fold(token) for token in _TOKEN.findall(text)]
+
+
+def token_spans(text: str) -> list[tuple[int, int]]:
+    """The `[start, end)` offsets into `text` of each token that `tokenize` gives."""
+    return [match.span() for match in _TOKEN.finditer(text)]
+
+
+def _fold(token: str) -> str:
+    if token.isascii():
+        return token.lower()
+    # Decomposing would turn º into o, and itself yields a lookalike: the slash of ½.
+    decomposed = unicodedata.normalize("NFKD", token.translate(_LOOKALIKES))
+    return _UNSPOKEN.sub("", decomposed.translate(_LOOKALIKES).lower()) or token
