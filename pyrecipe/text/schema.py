@@ -15,7 +15,7 @@ Span = tuple[int, int]
 
 @dataclass(frozen=True, slots=True)
 class Sentence:
-    """One sentence. Labels that are `None` are unknown; an empty tuple means that there are none."""
+    """One sentence. Labels that are `None` are unknown; an empty tuple means none."""
 
     text: str
     actions: Labels | None = None

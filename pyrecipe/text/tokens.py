@@ -5,7 +5,7 @@ import unicodedata
 
 _ACCENTS = "\u0300-\u036f"
 _INVISIBLE = "\u00ad\u200b-\u200f\u2060\ufeff"
-# Python counts fractions, superscripts and the ordinal sign that people type for degrees as letters.
+# To Python, fractions, superscripts and the º that people type for degrees are letters.
 _LETTER = r"[^\W\d_¼-¾⅐-⅞¹²³º]"
 _WORD = rf"{_LETTER}++(?:[{_ACCENTS}\u00ad]++{_LETTER}*+|['\u2019]{_LETTER}++)*+"
 _NUMBER = r"\d++(?:[./\u2044]\d++)*+"

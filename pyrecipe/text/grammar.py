@@ -1,0 +1,159 @@
+"""Cheap rules about English instructions, on tokens: what a word's neighbours say about it."""
+
+from collections.abc import Container, Iterator, Sequence
+
+_REACH = 20  # tokens that a rule looks along, which keeps time linear in the sentence
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_STOPS = _words(". ; : ! ? (") | {""}  # "" lies beyond either end of the sentence
+_JOINERS = _words(", and or but & ) -")
+_ADVERBS = _words("again also always first just next now then well please meanwhile very even")
+_ADVERBS |= _words("once twice often together halfway lengthwise crosswise")
+_NOT_ADVERBS = _words("apply belly chilly jelly")
+_PREFIXES = _words("air blind deep dry hard over pan par pre pressure re shallow slow soft stir")
+_DETERMINERS = _words("a an the each every all both your its their some this these those any")
+_PRONOUNS = _words("it them everything")
+_PARTICLES = _words("up out off down over")
+_PREPOSITIONS = _words("in into on onto to inside")  # those that name where a thing goes
+_NEGATIONS = _words("not never don't dont without avoid cannot can't won't shouldn't")
+_LETTING = _words("let allow leave letting allowing")
+_BEFORE_GERUND = _words(", by continue keep begin start finish")
+_BEFORE_INFINITIVE = _LETTING | _words("use using continue sure remember")
+_FRONTED = _words("in into on to with using for over from after when once if while")
+_CLAUSES = _words("until till when while so that as if because unless")
+
+
+class Context:
+    """The token at one position of a sentence, and what lies around it."""
+
+    def __init__(self, tokens: Sequence[str], position: int) -> None:
+        self._tokens = tokens
+        self._position = position
+        self.word = tokens[position]
+        # What precedes the word is read past its adverbs and prefix: "and [gently stir-]fry".
+        self._head = position
+        if self._at(position - 1) == "-" and self._at(position - 2) in _PREFIXES:
+            self._head -= 2
+        while position - self._head < _REACH and _is_adverb(self._at(self._head - 1)):
+            self._head -= 1
+        self._previous, self._next = self._at(self._head - 1), self._at(position + 1)
+
+    def is_imperative(self, ambiguous: bool) -> bool:
+        """Whether a verb's base form tells the cook what to do.
+
+        An `ambiguous` word, such as "butter", needs more evidence.
+        """
+        if self._is_auxiliary() or self._next in ("-", "of", "is", "are", "has", "will", "should"):
+            return False
+        if self._previous in _STOPS:
+            return not (ambiguous and self._next in (":", ")"))
+        if self._is_result():
+            return True
+        if self._previous in _DETERMINERS:
+            return False
+        if self._previous == "to":
+            return self._follows(_BEFORE_INFINITIVE) and self.word != "taste"
+        if self._follows(_LETTING - {"allow", "allowing"}):
+            return not ambiguous or self._previous in _LETTING | _PRONOUNS or self._ends_phrase()
+        if self._previous in _JOINERS:
+            if self._takes_object() or self._closes_fronted_phrase():
+                return True
+            return not (ambiguous or self._describes_result())
+        if "then" in self._tokens[self._head : self._position]:
+            return True
+        # "In a large bowl mix the eggs": a phrase in front, and no comma after it.
+        return self._opener() in _FRONTED and not ambiguous and not self._ends_phrase()
+
+    def is_gerund_action(self, ambiguous: bool) -> bool:
+        """Whether an -ing form is something to do (", stirring often"), unlike ", baking soda"."""
+        if self._previous not in _BEFORE_GERUND:
+            return False
+        return not ambiguous or self._takes_object() or self._ends_phrase()
+
+    def is_negated(self) -> bool:
+        """Whether the cook is told not to: "do not stir or shake", "without letting it boil"."""
+        for word in self._before(_STOPS | (_JOINERS - {"or"}) | {"then"}):
+            if word in _NEGATIONS:
+                return not self._follows({"if", "until", "when"})
+        return False
+
+    def destination(self, places: Container[str], verbs: Container[int]) -> str | None:
+        """The last of the `places` in the phrase that says where the verb puts its object.
+
+        The search stops at the next of the positions in `verbs`.
+        """
+        end = self._position + 1
+        while end - self._position < _REACH and end not in verbs:
+            if self._at(end) in (_STOPS | _CLAUSES) - {"("}:
+                break
+            end += 1
+        found = _place(self._tokens[self._position + 1 : end], places)
+        if found is None and self._position < _REACH and self._at(0) in _PREPOSITIONS:
+            return _place(self._tokens[: self._position], places)  # "To the bowl, add ..."
+        return found
+
+    def _at(self, position: int) -> str:
+        return self._tokens[position] if 0 <= position < len(self._tokens) else ""
+
+    def _before(self, limits: Container[str]) -> Iterator[str]:
+        """The words before this one, nearest first, up to one of the `limits`."""
+        for position in range(self._position - 1, max(self._position - _REACH, -1), -1):
+            if self._tokens[position] in limits:
+                return
+            yield self._tokens[position]
+
+    def _follows(self, words: Container[str]) -> bool:
+        return any(word in words for word in self._before(_STOPS | _JOINERS))
+
+    def _opener(self) -> str:
+        """The first word of the phrase that this word is in."""
+        return ["", *self._before(_STOPS | {",", "and"})][-1]
+
+    def _is_auxiliary(self) -> bool:
+        """Whether the word only leads to the real action, as in "bring to a boil"."""
+        ahead = self._tokens[self._position + 1 : self._position + _REACH]
+        if self.word == "make":
+            return self._next in ("sure", "certain")
+        if self.word == "bring":
+            return "boil" in ahead or "simmer" in ahead
+        return self.word in _BEFORE_GERUND and self._next.endswith("ing")
+
+    def _is_result(self) -> bool:
+        return self.word in ("boil", "simmer") and "bring" in self._before(_STOPS)
+
+    def _closes_fronted_phrase(self) -> bool:
+        """Whether the word follows the first comma of "In a large bowl, cream butter"."""
+        front = self._tokens[: min(self._head, _REACH)]
+        return (
+            self._at(0) in _FRONTED and "," in front and front.index(",") == self._head - 1
+        ) and self._next not in (",", "and")
+
+    def _describes_result(self) -> bool:
+        return self._ends_phrase() and self._follows({"until"})
+
+    def _takes_object(self) -> bool:
+        return self._next in _DETERMINERS | _PRONOUNS | {"with"} or _is_adverb(self._next)
+
+    def _ends_phrase(self) -> bool:
+        ends = _STOPS | _JOINERS | _PREPOSITIONS | _PARTICLES | _CLAUSES | {"for", "at", "before"}
+        return self._next in ends or _is_adverb(self._next)
+
+
+def _is_adverb(word: str) -> bool:
+    return word in _ADVERBS or (word.endswith("ly") and word not in _NOT_ADVERBS)
+
+
+def _place(phrase: Sequence[str], places: Container[str]) -> str | None:
+    found, inside = None, False
+    for word in phrase:
+        if found and word not in places:
+            break  # "a casserole dish" is a dish; "a bowl over a pan" is a bowl
+        if word in _PREPOSITIONS or word in ("from", "with", "of"):
+            inside = word in _PREPOSITIONS
+        elif inside and word in places:
+            found = word
+    return found
