@@ -1,0 +1,44 @@
+cmake_minimum_required(VERSION 3.24)
+project(pyrecipe LANGUAGES CXX)
+
+option(PYRECIPE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(PYRECIPE_WERROR "Treat compiler warnings as errors" OFF)
+
+if(MSVC)
+  message(FATAL_ERROR "pyrecipe's kernels need GCC 12 or Clang 12. On Windows, use WSL.")
+endif()
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${PYRECIPE_WERROR})
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+find_package(OpenMP COMPONENTS CXX)
+
+# Each instruction set gets a module of its own. In a shared one, the linker could hand the AVX-512
+# copy of an inline function to code that runs on every processor.
+function(add_cpu_module name)
+  set(target _cpu_${name})
+  pybind11_add_module(${target} NO_EXTRAS csrc/cpu/module.cpp)
+  target_compile_definitions(${target} PRIVATE PYRECIPE_MODULE=${target})
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -ffp-contract=fast -fno-math-errno -fno-trapping-math ${ARGN})
+  if(OpenMP_CXX_FOUND)
+    target_link_libraries(${target} PRIVATE OpenMP::OpenMP_CXX)
+  else()
+    target_compile_options(${target} PRIVATE -fopenmp-simd -Wno-unknown-pragmas -Wno-unused-parameter)
+  endif()
+  if(PYRECIPE_SANITIZE)
+    target_compile_options(${target} PRIVATE
+      -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+    target_link_options(${target} PRIVATE -fsanitize=address,undefined)
+  endif()
+  install(TARGETS ${target} LIBRARY DESTINATION pyrecipe/ops)
+endfunction()
+
+add_cpu_module(baseline)  # SSE2 on x86-64, NEON on Arm.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_cpu_module(avx2 -mavx2 -mfma)
+  add_cpu_module(avx512 -mavx2 -mfma -mavx512f)
+endif()

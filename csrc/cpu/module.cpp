@@ -1,0 +1,128 @@
+// The CPU kernels' Python module. CMake builds it once for each instruction set.
+#include "../address.h"
+#include "gru_backward.h"
+#include "gru_forward.h"
+#include "matmul.h"
+#include "rmsprop.h"
+#include "token_rows.h"
+
+namespace pyrecipe::cpu {
+namespace {
+
+template <class T>
+void bind_kernels(pybind11::module_ module) {
+  using In = Address<const T>;
+  using Out = Address<T>;
+  using Indices = Address<const Index>;
+  const pybind11::call_guard<pybind11::gil_scoped_release> without_gil;
+
+  module.def(
+      "gru_forward",
+      [](In inputs, Indices ids, In weight_hh, In bias_ih, In bias_hh, In initial, Out output,
+         Out last, Out saved, Index hidden, Indices batch_sizes, Index count, bool reverse,
+         int threads) {
+        const Steps steps(batch_sizes, count, reverse);
+        const GruForward<T> gru{inputs,  ids,    weight_hh, bias_ih, bias_hh,
+                                initial, output, last,      saved,   hidden};
+        ForwardRecurrence<T>(gru, steps).run(threads);
+      },
+      without_gil);
+
+  module.def(
+      "gru_backward",
+      [](In d_output, In saved, In weight_hh, Out d_state, Out d_gates, Index hidden,
+         bool wants_initial, Indices batch_sizes, Index count, bool reverse, int threads) {
+        const Steps steps(batch_sizes, count, reverse);
+        const GruBackward<T> gru{d_output, saved,  weight_hh,    d_state,
+                                 d_gates,  hidden, wants_initial};
+        BackwardRecurrence<T>(gru, steps).run(threads);
+      },
+      without_gil);
+
+  module.def(
+      "matmul",
+      [](In left, Index left_row, Index left_column, In right, Index right_row, Index right_column,
+         Out result, Index rows, Index columns, Index depth, int threads) {
+        matmul<T>({{left, left_row, left_column},
+                   {right, right_row, right_column},
+                   {result, columns},
+                   rows,
+                   columns,
+                   depth},
+                  threads);
+      },
+      without_gil);
+
+  module.def(
+      "sum_by_group",
+      [](In rows, Index row_stride, Indices groups, Index count, Index width, Out sums,
+         Index group_count, int threads) {
+        sum_by_group<T>({rows, row_stride}, groups, count, width, sums, group_count, threads);
+      },
+      without_gil);
+
+  module.def(
+      "gather_rows",
+      [](In table, Index row_stride, Index column_stride, Indices ids, Index count, Index width,
+         Out rows, int threads) {
+        gather_rows<T>({table, row_stride, column_stride}, ids, count, width, rows, threads);
+      },
+      without_gil);
+
+  module.def(
+      "scatter_columns",
+      [](In rows, Indices ids, Index count, Index width, Out columns, Index vocabulary,
+         int threads) {
+        scatter_columns<T>(rows, ids, count, width, columns, vocabulary, threads);
+      },
+      without_gil);
+
+  module.def(
+      "rmsprop",
+      [](In grad, Out weight, Out mean_square, Out mean, Out velocity, Index count,
+         const RmspropOptions& options, int threads) {
+        rmsprop<T>({grad, weight, mean_square, mean, velocity, RmspropSettings<T>::from(options)},
+                   count, threads);
+      },
+      without_gil);
+
+  module.def(
+      "rmsprop_rows",
+      [](In grad, Indices rows, Out weight, Out mean_square, Address<Index> row_steps, Index count,
+         Index width, Index now, const RmspropOptions& options, int threads) {
+        rmsprop_rows<T>(
+            {grad, weight, mean_square, nullptr, nullptr, RmspropSettings<T>::from(options)}, rows,
+            count, width, row_steps, now, threads);
+      },
+      without_gil);
+}
+
+// Asked of the baseline build, which is the only one that is safe to load before knowing.
+void describe_processor(pybind11::module_ module) {
+  pybind11::list runnable;
+  bool is_amd = false;
+#ifdef __x86_64__
+  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  if (avx2 && __builtin_cpu_supports("avx512f")) runnable.append("avx512");
+  if (avx2) runnable.append("avx2");
+  is_amd = __builtin_cpu_is("amd");
+#endif
+  module.attr("wider_sets") = runnable;
+  module.attr("is_amd") = is_amd;
+}
+
+}  // namespace
+}  // namespace pyrecipe::cpu
+
+PYBIND11_MODULE(PYRECIPE_MODULE, module) {
+  using namespace pyrecipe::cpu;
+  bind_kernels<float>(module.def_submodule("float32"));
+  bind_kernels<double>(module.def_submodule("float64"));
+  describe_processor(module);
+  module.attr("compiler") = __VERSION__;
+#ifdef _OPENMP
+  module.attr("has_threads") = true;
+#else
+  module.attr("has_threads") = false;
+#endif
+}

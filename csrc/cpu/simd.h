@@ -1,0 +1,124 @@
+// Vectors as wide as the instruction set that this file is compiled for.
+#pragma once
+
+#include <cstring>
+#include <type_traits>
+#include <utility>
+
+#include "../portable.h"
+
+namespace pyrecipe::cpu {
+
+#if defined(__AVX512F__)
+inline constexpr int kVectorBytes = 64, kVectorRegisters = 32;
+#elif defined(__AVX2__)
+inline constexpr int kVectorBytes = 32, kVectorRegisters = 16;
+#elif defined(__aarch64__)
+inline constexpr int kVectorBytes = 16, kVectorRegisters = 32;
+#else
+inline constexpr int kVectorBytes = 16, kVectorRegisters = 16;
+#endif
+
+template <class T>
+struct VectorOf {
+  typedef T type __attribute__((vector_size(kVectorBytes)));
+  typedef T unaligned __attribute__((vector_size(kVectorBytes), aligned(alignof(T))));
+};
+
+template <class T>
+using Vec = typename VectorOf<T>::type;
+
+template <class T>
+inline constexpr int kLanes = kVectorBytes / sizeof(T);
+
+// Reads `count` values, or a whole vector if there are more. Other lanes are zero.
+template <class T>
+PYRECIPE_INLINE Vec<T> load(const T* from, Index count = kLanes<T>) {
+  if (count >= kLanes<T>) return *reinterpret_cast<const typename VectorOf<T>::unaligned*>(from);
+  Vec<T> value{};
+  std::memcpy(&value, from, count * sizeof(T));
+  return value;
+}
+
+// As `load`, from an optional array: an absent one reads as zeros.
+template <class T>
+PYRECIPE_INLINE Vec<T> load_or_zero(const T* array, Index offset, Index count) {
+  return array ? load(array + offset, count) : Vec<T>{};
+}
+
+template <class T>
+PYRECIPE_INLINE void store(T* to, Vec<T> value, Index count = kLanes<T>) {
+  if (count >= kLanes<T>) {
+    *reinterpret_cast<typename VectorOf<T>::unaligned*>(to) = value;
+  } else {
+    const Vec<T> spilled = value;  // Keeps `value` in a register on the common path.
+    std::memcpy(to, &spilled, count * sizeof(T));
+  }
+}
+
+template <int kFirst, class V, int... kLane>
+PYRECIPE_INLINE V interleave(V a, V b, std::integer_sequence<int, kLane...>) {
+  return __builtin_shufflevector(a, b, (kFirst + kLane / 2 + kLane % 2 * sizeof...(kLane))...);
+}
+
+// Transposes a square of vectors by log2(lanes) perfect shuffles.
+template <class T>
+PYRECIPE_INLINE void transpose(Vec<T> (&rows)[kLanes<T>]) {
+  constexpr int kHalf = kLanes<T> / 2;
+  constexpr auto kEachLane = std::make_integer_sequence<int, kLanes<T>>{};
+#pragma GCC unroll 4
+  for (int round = 1; round < kLanes<T>; round *= 2) {
+    Vec<T> mixed[kLanes<T>];
+#pragma GCC unroll 8
+    for (int i = 0; i < kHalf; ++i) {
+      mixed[2 * i] = interleave<0>(rows[i], rows[i + kHalf], kEachLane);
+      mixed[2 * i + 1] = interleave<kHalf>(rows[i], rows[i + kHalf], kEachLane);
+    }
+#pragma GCC unroll 16
+    for (int i = 0; i < kLanes<T>; ++i) rows[i] = mixed[i];
+  }
+}
+
+// Both activations come from e^x - 1, which keeps tanh's relative accuracy near zero.
+template <class T>
+struct VectorMath {
+  static PYRECIPE_INLINE Vec<T> sigmoid(Vec<T> x) { return 1 / (2 + expm1(-x)); }
+
+  static PYRECIPE_INLINE Vec<T> tanh(Vec<T> x) {
+    const Vec<T> e = expm1(x + x);
+    return e / (e + 2);
+  }
+
+ private:
+  // With x = k ln 2 + r, e^x - 1 = 2^k (e^r - 1) + (2^k - 1), and |r| <= ln 2 / 2 suits a Taylor
+  // series. NaN passes through.
+  static PYRECIPE_INLINE Vec<T> expm1(Vec<T> x) {
+    constexpr bool kSingle = std::is_same_v<T, float>;
+    using Bits = std::conditional_t<kSingle, std::uint32_t, std::uint64_t>;
+    constexpr int kMantissaBits = kSingle ? 23 : 52, kExponentBias = kSingle ? 127 : 1023;
+    constexpr int kTerms = kSingle ? 7 : 13;
+    constexpr T kLimit = kSingle ? 80 : 700;
+    constexpr T kLog2E = 1.4426950408889634, kLn2High = 0.693359375;
+    constexpr T kLn2Low = -2.1219444005469058e-4;
+    // Adding this rounds to an integer, and leaves the biased exponent in the lowest bits.
+    constexpr T kRounder = T(Bits{3} << (kMantissaBits - 1)) + kExponentBias;
+
+    x = x > kLimit ? Vec<T>{} + kLimit : x;
+    x = x < -kLimit ? Vec<T>{} - kLimit : x;
+    const Vec<T> rounded = x * kLog2E + kRounder, k = rounded - kRounder;
+    const Vec<T> r = x - k * kLn2High - k * kLn2Low;
+    Vec<T> series = Vec<T>{} + inverse_factorial(kTerms);
+#pragma GCC unroll 13
+    for (int term = kTerms - 1; term > 0; --term) series = series * r + inverse_factorial(term);
+    const Vec<T> scale = (Vec<T>)((Vec<Bits>)rounded << kMantissaBits);
+    return scale * (series * r) + (scale - 1);
+  }
+
+  static PYRECIPE_INLINE constexpr T inverse_factorial(int n) {
+    double factorial = 1;
+    for (int i = 2; i <= n; ++i) factorial *= i;
+    return T(1 / factorial);
+  }
+};
+
+}  // namespace pyrecipe::cpu

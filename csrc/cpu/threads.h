@@ -1,0 +1,69 @@
+// A team of torch's own OpenMP threads, and even shares of work for them.
+#pragma once
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
+
+#include "../portable.h"
+
+namespace pyrecipe::cpu {
+
+struct Range {
+  Index begin, end;
+
+  Index size() const { return end - begin; }
+};
+
+// Share `part` of `parts` nearly equal ones of [0, count).
+inline Range share(Index count, Index part, Index parts) {
+  return {count * part / parts, count * (part + 1) / parts};
+}
+
+struct Worker {
+  int index, count;
+
+  Range share_of(Index items) const { return share(items, index, count); }
+
+  void wait_for_team() const {
+    if (count > 1) {
+#pragma omp barrier
+    }
+  }
+};
+
+// Fading gradients reach the subnormal range, where x86 arithmetic can be 100 times slower.
+class FlushSubnormals {
+#ifdef __x86_64__
+ public:
+  FlushSubnormals() { _mm_setcsr(before_ | kFlushResults | kFlushOperands); }
+  ~FlushSubnormals() { _mm_setcsr(before_); }
+
+ private:
+  static constexpr unsigned kFlushResults = 0x8000, kFlushOperands = 0x40;
+  const unsigned before_ = _mm_getcsr();
+#endif
+};
+
+// Runs `work(Worker)`, which must not throw, on each thread. Callers ask for one thread or for all
+// of torch's: libgomp ends the threads that a smaller team leaves idle, and must start them again.
+template <class Work>
+void run_team(int threads, const Work& work) {
+  const auto run = [&](Worker worker) {
+    [[maybe_unused]] const FlushSubnormals flush;
+    work(worker);
+  };
+#ifdef _OPENMP
+  if (threads > 1) {
+#pragma omp parallel num_threads(threads)
+    run({omp_get_thread_num(), omp_get_num_threads()});
+    return;
+  }
+#endif
+  run({0, 1});
+}
+
+}  // namespace pyrecipe::cpu

@@ -1,0 +1,183 @@
+// The one inner loop of every product: a few rows times a packed panel, summed in registers.
+//
+// A panel is `depth` rows of three vectors. In the forward recurrence those are the three gates of
+// one vector of hidden units, so a finished tile holds all that the cell needs.
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include "memory.h"
+#include "simd.h"
+#include "threads.h"
+
+namespace pyrecipe::cpu {
+
+inline constexpr int kPanelVectors = 3;
+inline constexpr int kTileRows = kVectorRegisters / 4;
+static_assert((kTileRows + 1) * kPanelVectors + 1 <= kVectorRegisters,
+              "the sums, a panel row and one broadcast value must fit in registers");
+
+template <class T>
+inline constexpr int kPanelWidth = kPanelVectors * kLanes<T>;
+
+template <class T>
+struct Matrix {
+  T* data;
+  Index row_stride;
+  Index column_stride = 1;
+
+  T* at(Index row, Index column) const { return data + row * row_stride + column * column_stride; }
+  Matrix from(Index row, Index column) const {
+    return {at(row, column), row_stride, column_stride};
+  }
+};
+
+// Copies `depth` rows of up to one vector's columns into a panel, padding with zeros.
+template <class T>
+void pack_vector(Matrix<const T> source, Index depth, Index columns, T* panel) {
+  columns = std::min<Index>(columns, kLanes<T>);
+  if (source.column_stride == 1) {
+    for (Index k = 0; k < depth; ++k) {
+      store(panel + k * kPanelWidth<T>, load(source.at(k, 0), columns));
+    }
+    return;
+  }
+  Index k = 0;
+  for (; source.row_stride == 1 && k + kLanes<T> <= depth; k += kLanes<T>) {
+    Vec<T> square[kLanes<T>];
+#pragma GCC unroll 16
+    for (int j = 0; j < kLanes<T>; ++j) square[j] = j < columns ? load(source.at(k, j)) : Vec<T>{};
+    transpose<T>(square);
+#pragma GCC unroll 16
+    for (int i = 0; i < kLanes<T>; ++i) store(panel + (k + i) * kPanelWidth<T>, square[i]);
+  }
+  for (; k < depth; ++k) {
+    for (int j = 0; j < kLanes<T>; ++j) {
+      panel[k * kPanelWidth<T> + j] = j < columns ? *source.at(k, j) : T{};
+    }
+  }
+}
+
+// Packs `columns` adjacent columns into panels that lie `panel_stride` apart.
+template <class T>
+void pack_panels(Matrix<const T> source, Index depth, Index columns, T* panels,
+                 Index panel_stride) {
+  // Row-major sources go a few rows at a time, so that each is read as a stream.
+  const Index band = source.column_stride == 1 ? 8 : depth;
+  for (Index k = 0; k < depth; k += band) {
+    for (Index j = 0; j < columns; j += kLanes<T>) {
+      T* panel = panels + j / kPanelWidth<T> * panel_stride + j % kPanelWidth<T>;
+      pack_vector(source.from(k, j), std::min(band, depth - k), columns - j,
+                  panel + k * kPanelWidth<T>);
+    }
+  }
+}
+
+// Memory to draw into the cache while a tile is computed: `stride` more bytes for each panel row.
+struct Prefetch {
+  const void* begin = nullptr;
+  Index stride = 0;
+};
+
+template <class T>
+struct TileProduct {
+  Matrix<const T> left;
+  const T* panel;
+  Index depth;
+  Matrix<T> result;
+  Index columns;
+  bool accumulate;
+  Prefetch prefetch = {};
+};
+
+template <class T, int kRows, int kVectors>
+void multiply_fixed_tile(const TileProduct<T>& product) {
+  const Index row_stride = product.left.row_stride, depth_stride = product.left.column_stride;
+  const T* left = product.left.data;
+  const T* panel = product.panel;
+  auto upcoming = reinterpret_cast<std::uintptr_t>(product.prefetch.begin ? product.prefetch.begin
+                                                                          : product.panel);
+#pragma GCC unroll 8
+  for (int i = 0; i < kRows; ++i) {
+    const char* row = reinterpret_cast<const char*>(product.result.at(i, 0));
+    for (int byte = 0; byte < kVectors * kVectorBytes; byte += kCacheLineBytes) {
+      __builtin_prefetch(row + byte, 1);
+    }
+  }
+  Vec<T> sums[kRows][kVectors] = {};
+#pragma GCC unroll 2
+  for (Index k = 0; k < product.depth; ++k) {
+    Vec<T> right[kVectors];
+#pragma GCC unroll 3
+    for (int v = 0; v < kVectors; ++v) right[v] = load(panel + v * kLanes<T>);
+#pragma GCC unroll 8
+    for (int i = 0; i < kRows; ++i) {
+      const T value = left[i * row_stride + k * depth_stride];
+#pragma GCC unroll 3
+      for (int v = 0; v < kVectors; ++v) sums[i][v] += value * right[v];
+    }
+    __builtin_prefetch(reinterpret_cast<const void*>(upcoming), 0, 2);
+    upcoming += product.prefetch.stride;
+    panel += kPanelWidth<T>;
+  }
+#pragma GCC unroll 8
+  for (int i = 0; i < kRows; ++i) {
+#pragma GCC unroll 3
+    for (int v = 0; v < kVectors; ++v) {
+      T* to = product.result.at(i, v * kLanes<T>);
+      store(to, product.accumulate ? load(to) + sums[i][v] : sums[i][v]);
+    }
+  }
+}
+
+template <class T, int... kShape>
+constexpr auto tile_kernels(std::integer_sequence<int, kShape...>) {
+  return std::array{
+      &multiply_fixed_tile<T, kShape / kPanelVectors + 1, kShape % kPanelVectors + 1>...};
+}
+
+// result (+)= left x panel, for up to kTileRows rows and kPanelWidth columns.
+template <class T>
+PYRECIPE_INLINE void multiply_tile(Index rows, const TileProduct<T>& product) {
+  static constexpr auto kKernels =
+      tile_kernels<T>(std::make_integer_sequence<int, kTileRows * kPanelVectors>{});
+  const Index vectors = ceil_div(product.columns, kLanes<T>);
+  const auto kernel = kKernels[(rows - 1) * kPanelVectors + vectors - 1];
+  if (product.columns == vectors * kLanes<T>) return kernel(product);
+
+  // A ragged edge goes through a buffer, so that the kernels deal in whole vectors only.
+  alignas(kCacheLineBytes) T edge[kTileRows][kPanelWidth<T>];
+  TileProduct<T> padded = product;
+  padded.result = {edge[0], kPanelWidth<T>};
+  padded.accumulate = false;
+  kernel(padded);
+  for (Index i = 0; i < rows; ++i) {
+    T* row = product.result.at(i, 0);
+    for (Index j = 0; j < product.columns; ++j) {
+      row[j] = product.accumulate ? row[j] + edge[i][j] : edge[i][j];
+    }
+  }
+}
+
+// Calls `visit(tile's rows, Prefetch)` for equal tiles: 5 + 4 rows run faster than 8 + 1. Between
+// them the tiles prefetch `next_panel`, if there is one.
+template <class T, class Visit>
+PYRECIPE_INLINE void for_each_tile(Range rows, const T* next_panel, Index depth,
+                                   const Visit& visit) {
+  if (rows.size() <= 0) return;
+  const Index tiles = ceil_div(rows.size(), kTileRows);
+  const Index least = rows.size() / tiles, longer = rows.size() % tiles;
+  const Index stride = std::min(kCacheLineBytes, kPanelVectors * kVectorBytes / tiles);
+  for (Index tile = 0, row = rows.begin; tile < tiles; ++tile) {
+    const Index end = row + least + (tile < longer);
+    Prefetch prefetch;
+    if (next_panel) {
+      prefetch = {reinterpret_cast<const char*>(next_panel) + tile * depth * stride, stride};
+    }
+    visit(Range{row, end}, prefetch);
+    row = end;
+  }
+}
+
+}  // namespace pyrecipe::cpu

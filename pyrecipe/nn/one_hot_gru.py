@@ -1,0 +1,88 @@
+"""A GRU on token ids: the product with a one-hot row is a look-up."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from pyrecipe.nn.gru import GRU
+
+_ID_TYPES = (torch.int64, torch.int32, torch.int16, torch.int8, torch.uint8, torch.uint16)
+
+
+class OneHotGRU(GRU):
+    """`nn.GRU(vocab_size, hidden_size, ...)` on `one_hot(ids)`, given the ids.
+
+    With `sparse=True` the first layer's input weights are the rows of `embedding` (and
+    `embedding_reverse`), and get sparse gradients. The `state_dict` is `nn.GRU`'s either way.
+    """
+
+    _token_dims = 0
+
+    def __init__(
+        self, vocab_size: int, hidden_size: int, *args: Any, sparse: bool = False, **kwargs: Any
+    ) -> None:
+        # nn.GRU's parameters that live in a child, and that child's name.
+        self._moved: dict[str, str] = {}
+        super().__init__(vocab_size, hidden_size, *args, **kwargs)
+        self.vocab_size = vocab_size
+        self.sparse = sparse
+        if sparse:
+            for suffix in ("", "_reverse") if self.bidirectional else ("",):
+                self._move_to_embedding(f"weight_ih_l0{suffix}", f"embedding{suffix}")
+            self.register_state_dict_post_hook(_save_as_gru)
+            self.register_load_state_dict_pre_hook(_load_from_gru)
+
+    def _move_to_embedding(self, name: str, child: str) -> None:
+        # A [3H, V] parameter cannot take a gradient that is sparse in tokens, and
+        # DistributedDataParallel expects sparse gradients from embedding modules only.
+        rows = getattr(self, name).detach().t().contiguous()
+        delattr(self, name)
+        self._flat_weights_names.remove(name)
+        self._init_flat_weights()
+        self.add_module(child, nn.Embedding.from_pretrained(rows, freeze=False, sparse=True))
+        self._moved[name] = child
+
+    def __getattr__(self, name: str) -> Any:
+        child = self.__dict__.get("_moved", {}).get(name)
+        return super().__getattr__(name) if child is None else getattr(self, child).weight.t()
+
+    def reset_parameters(self) -> None:
+        if not self._moved:
+            super().reset_parameters()
+            return
+        # The same draws as nn.GRU's, in its order and layout.
+        bound = self.hidden_size**-0.5
+        with torch.no_grad():
+            for weights in self.all_weights:
+                for weight in weights:
+                    weight.copy_(weight.new_empty(weight.shape).uniform_(-bound, bound))
+
+    def extra_repr(self) -> str:
+        return super().extra_repr() + (", sparse=True" if self.sparse else "")
+
+    def _checked_tokens(self, tokens: Tensor, parameter: Tensor) -> Tensor:
+        if tokens.dtype not in _ID_TYPES:
+            raise TypeError(f"OneHotGRU takes integer token ids, not {tokens.dtype}")
+        return tokens.long()
+
+    def _input_weight(self, name: str) -> tuple[Tensor, bool]:
+        child = self._moved.get(name)
+        return (getattr(self, child).weight, True) if child else super()._input_weight(name)
+
+
+def _save_as_gru(layer: OneHotGRU, state: dict[str, Tensor], prefix: str, _: Any) -> None:
+    for name, child in layer._moved.items():
+        key = f"{prefix}{child}.weight"
+        if key in state:  # A parametrized embedding has other keys, which stay as they are.
+            state[prefix + name] = state.pop(key).t().contiguous()
+    for weights in layer._all_weights:
+        for key in (prefix + name for name in weights):
+            if key in state:
+                state[key] = state.pop(key)  # nn.GRU's order.
+
+
+def _load_from_gru(layer: OneHotGRU, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
+    for name, child in layer._moved.items():
+        if prefix + name in state:
+            state[f"{prefix}{child}.weight"] = state.pop(prefix + name).t().contiguous()

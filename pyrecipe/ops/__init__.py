@@ -1,0 +1,18 @@
+"""The kernels as torch operators (`torch.ops.pyrecipe`), each beside a plain PyTorch reference."""
+
+from pyrecipe.ops.diagnosis import diagnose
+from pyrecipe.ops.gru import gru
+from pyrecipe.ops.gru_reference import gru_reference
+from pyrecipe.ops.rmsprop import rmsprop_, rmsprop_reference_, rmsprop_rows_
+from pyrecipe.ops.tan_loss import tan_loss, tan_loss_reference
+
+__all__ = [
+    "diagnose",
+    "gru",
+    "gru_reference",
+    "rmsprop_",
+    "rmsprop_reference_",
+    "rmsprop_rows_",
+    "tan_loss",
+    "tan_loss_reference",
+]

@@ -1,0 +1,39 @@
+"""Kernels get bare addresses, so everything about a tensor is checked before it goes to one."""
+
+from torch import Tensor, dtype, strided
+
+
+def expect(
+    name: str,
+    tensor: Tensor | None,
+    shape: tuple[int, ...],
+    like: Tensor,
+    of_type: dtype | None = None,
+) -> None:
+    """Require a dense tensor of this shape, with the device and (by default) type of `like`."""
+    if tensor is None:
+        return
+    if tensor.device != like.device:
+        raise RuntimeError(f"{name} is on {tensor.device}, but the weights are on {like.device}")
+    if tensor.dtype != (of_type or like.dtype):
+        raise RuntimeError(f"{name} must be {of_type or like.dtype}, not {tensor.dtype}")
+    if tensor.shape != shape:
+        raise RuntimeError(f"{name} must have shape {list(shape)}, not {list(tensor.shape)}")
+    if tensor.layout != strided:
+        raise RuntimeError(f"{name} must be dense, not {tensor.layout}")
+
+
+def check_ids(ids: Tensor, vocabulary: int) -> None:
+    if ids.numel() == 0:
+        return
+    for extreme in map(int, ids.aminmax()):
+        if not 0 <= extreme < vocabulary:
+            raise IndexError(f"token id {extreme} is out of range for a vocabulary of {vocabulary}")
+
+
+def check_batch_sizes(batch_sizes: Tensor, batch: int, tokens: int) -> None:
+    sizes = batch_sizes.tolist()
+    if not sizes or sizes[0] != batch or sizes[-1] < 0 or sizes != sorted(sizes, reverse=True):
+        raise ValueError(f"batch_sizes must start at the batch size, {batch}, and never rise")
+    if sum(sizes) != tokens:
+        raise ValueError(f"batch_sizes add up to {sum(sizes)}, but there are {tokens} tokens")

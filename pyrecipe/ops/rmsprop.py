@@ -1,0 +1,100 @@
+"""RMSprop's update of one parameter, or of some of its rows, as in-place operators."""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.autograd.graph import increment_version
+
+from pyrecipe.ops.backend import RmspropSettings, backend_for
+from pyrecipe.ops.checks import expect
+from pyrecipe.ops.library import define
+
+
+def rmsprop_reference_(
+    weight: Tensor,
+    grad: Tensor,
+    mean_square: Tensor,
+    mean: Tensor | None,
+    velocity: Tensor | None,
+    *settings: Any,
+) -> None:
+    """What `rmsprop_` does, in plain PyTorch; `rmsprop_rows_` does it once its rows catch up."""
+    lr, alpha, eps, weight_decay, momentum, maximize = settings
+    grad = -grad if maximize else grad
+    if weight_decay:
+        grad = grad.add(weight, alpha=weight_decay)
+    variance = mean_square.mul_(alpha).addcmul_(grad, grad, value=1 - alpha)
+    if mean is not None:
+        mean.lerp_(grad, 1 - alpha)
+        variance = variance.addcmul(mean, mean, value=-1)
+    scale = variance.sqrt() + eps
+    if velocity is None:
+        weight.addcdiv_(grad, scale, value=-lr)
+    else:
+        weight.add_(velocity.mul_(momentum).addcdiv_(grad, scale), alpha=-lr)
+
+
+def _update(
+    weight: Tensor,
+    grad: Tensor,
+    mean_square: Tensor,
+    mean: Tensor | None,
+    velocity: Tensor | None,
+    *settings: Any,
+) -> None:
+    expect("the gradient", grad, weight.shape, weight)
+    written = weight, mean_square, mean, velocity
+    for tensor in written:
+        expect("the optimizer's state", tensor, weight.shape, weight)
+    # The kernel walks memory in order, so tensors with other strides go through a copy.
+    flat: list[Any] = [None if tensor is None else tensor.contiguous() for tensor in written]
+    backend_for(weight).rmsprop(grad.contiguous(), *flat, RmspropSettings(*settings))
+    for tensor, updated in zip(written, flat, strict=True):
+        if tensor is not None and tensor is not updated:
+            tensor.copy_(updated)
+    increment_version(weight)
+
+
+def _update_rows(
+    weight: Tensor,
+    rows: Tensor,
+    grad: Tensor,
+    mean_square: Tensor,
+    row_steps: Tensor,
+    step: Tensor,
+    *settings: Any,
+) -> None:
+    count, shape = rows.numel(), weight.shape
+    expect("rows", rows, (count,), weight, torch.int64)
+    expect("the gradient", grad, (count, *shape[1:]), weight)
+    expect("the mean square", mean_square, shape, weight)
+    expect("row_steps", row_steps, shape[:1], weight, torch.int64)
+    if not (weight.is_contiguous() and mean_square.is_contiguous() and row_steps.is_contiguous()):
+        raise RuntimeError("rmsprop_rows_ updates contiguous tensors only")
+    backend = backend_for(weight)
+    rows, grad = backend.sum_by_token(grad.reshape(count, math.prod(shape[1:])), rows, shape[0])
+    backend.rmsprop_rows(
+        grad, rows, weight, mean_square, row_steps, step, RmspropSettings(*settings)
+    )
+    increment_version(weight)
+
+
+_SETTINGS = "float lr, float alpha, float eps, float weight_decay, float momentum, bool maximize"
+
+rmsprop_ = define(
+    "rmsprop_(Tensor(a!) weight, Tensor grad, Tensor(b!) mean_square, Tensor(c!)? mean, "
+    f"Tensor(d!)? velocity, {_SETTINGS}) -> ()",
+    _update,
+    lambda *_: None,
+)
+
+# `grad` has a row for each of `rows`, which may repeat. `row_steps` holds the step at which each
+# row was last updated, and `step` counts this one. Weight decay and momentum must be zero.
+rmsprop_rows_ = define(
+    "rmsprop_rows_(Tensor(a!) weight, Tensor rows, Tensor grad, Tensor(b!) mean_square, "
+    f"Tensor(c!) row_steps, Tensor step, {_SETTINGS}) -> ()",
+    _update_rows,
+    lambda *_: None,
+)

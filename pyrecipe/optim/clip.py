@@ -1,0 +1,44 @@
+"""Gradient clipping by norm."""
+
+import math
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor
+from torch.nn.utils import get_total_norm
+
+from pyrecipe.ops.backend import find_backend
+
+
+@torch.no_grad()
+def clip_grad_norm_(
+    parameters: Tensor | Iterable[Tensor],
+    max_norm: float,
+    norm_type: float = 2.0,
+    error_if_nonfinite: bool = False,
+    foreach: bool | None = None,
+) -> Tensor:
+    """`torch.nn.utils.clip_grad_norm_`, for sparse gradients too. Returns the norm as it was."""
+    listed = [parameters] if isinstance(parameters, Tensor) else parameters
+    grads = [parameter.grad for parameter in listed if parameter.grad is not None]
+    if float(norm_type) <= 0 and any(grad.is_sparse for grad in grads):
+        raise ValueError(f"sparse gradients need a positive norm_type, not {norm_type}")
+    entries = [_distinct_entries(grad) for grad in grads]
+    norm = get_total_norm([e for e in entries if e.numel()], norm_type, error_if_nonfinite, foreach)
+    scale = (max_norm / (norm + 1e-6)).clamp(max=1.0)
+    if scale.is_cpu and scale == 1:  # On the CPU, looking costs nothing and saves a pass.
+        return norm
+    for grad in grads:
+        (grad._values() if grad.is_sparse else grad).mul_(scale.to(grad.device))
+    return norm
+
+
+def _distinct_entries(grad: Tensor) -> Tensor:
+    """A sparse gradient may list a row more than once; its norm is that of the sums."""
+    if not grad.is_sparse:
+        return grad
+    backend = find_backend(grad.device)
+    if backend is None or grad.dtype not in backend.DTYPES or grad.sparse_dim() != 1:
+        return grad.coalesce().values()
+    rows = grad._values().reshape(grad._nnz(), math.prod(grad.shape[1:]))
+    return backend.sum_by_token(rows, grad._indices()[0], grad.shape[0])[1]
