@@ -23,10 +23,10 @@ _UNREAD = {
     "HTML or XML": (".html .htm .xhtml .xml", r"<[!?a-z]"),
     "CSV": (
         ".csv .tsv",
-        r'(?:"?[\w ]*"?[,;\t])*"?(?:title|text|steps|directions|instructions)"?[,;\t]"?\w+"?'
+        r'(?:[\w" ]*+[,;\t])*"?(?:title|text|steps|directions|instructions)"?[,;\t]"?\w+"?'
         r"(?:[,;\t]|$)",
     ),
-    "Cooklang": (".cook", r">> ?\w[\w ]*:|[^@]*@[^@{]+\{"),
+    "Cooklang": (".cook", r">> ?\w[\w ]*:|[^@{]*@[^@{]+\{"),
     "Markdown": (".md .markdown", None),
     "YAML": (".yaml .yml", None),
     "PDF": (".pdf", r"%PDF-"),
@@ -77,11 +77,9 @@ def _read_file(path: PathName) -> Iterator[Record]:
         return
     number, opening = first
     lines = chain([first], rest)
-    if suffix in _JSON_LINES_SUFFIXES:
-        yield from _read_json_lines(lines, source)
-    elif name := _unread_format(suffix, opening):
+    if name := _unread_format(suffix, opening):
         raise InputError(f"{source}:{number}: cannot read {name}; give JSON Lines or plain text")
-    elif opening.startswith("{") and opening.endswith("}"):
+    if suffix in _JSON_LINES_SUFFIXES or (opening.startswith("{") and opening.endswith("}")):
         yield from _read_json_lines(lines, source)
     elif opening.startswith("{") or suffix == ".json":
         yield from _read_json_document(lines, source, number)
@@ -91,9 +89,7 @@ def _read_file(path: PathName) -> Iterator[Record]:
 
 def _unread_format(suffix: str, opening: str) -> str | None:
     for name, (suffixes, start) in _UNREAD.items():
-        if suffix in suffixes.split():
-            return name
-        if start and not opening.startswith('{"') and re.match(start, opening[:200], re.IGNORECASE):
+        if suffix in suffixes.split() or (start and re.match(start, opening[:200], re.IGNORECASE)):
             return name
     return None
 

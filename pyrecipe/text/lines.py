@@ -5,7 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TextIO
@@ -61,17 +61,14 @@ def parse_json(text: str, source: str, line: int) -> object:
 
 @contextmanager
 def _open(path: PathName) -> Iterator[TextIO]:
-    # Bad bytes come through as surrogates, so that the error can name their line.
-    decode = partial(io.TextIOWrapper, encoding="utf-8-sig", errors="surrogateescape")
-    if path != STDIN:
-        with decode(Path(path).open("rb")) as stream:
+    # Standard input is not ours to close.
+    with nullcontext(sys.stdin.buffer) if path == STDIN else Path(path).open("rb") as binary:
+        # Bad bytes come through as surrogates, so that the error can name their line.
+        stream = io.TextIOWrapper(binary, encoding="utf-8-sig", errors="surrogateescape")
+        try:
             yield stream
-        return
-    stream = decode(sys.stdin.buffer)
-    try:
-        yield stream
-    finally:
-        stream.detach()  # standard input is not ours to close
+        finally:
+            stream.detach()
 
 
 def _fault(line: str) -> str | None:

@@ -67,8 +67,9 @@ def as_record(value: object, place: str, source: str = "") -> Record:
         return _sentence(text, fields, source)
     if steps is not None:
         return _recipe(steps, fields, source)
+    given = [key for key in fields.keys if fields.get(key.strip().lower()) is not None]
     raise fields.error(
-        f"a sentence needs 'text' and a recipe needs 'steps'; found the keys {show([*fields.keys])}"
+        f"a sentence needs 'text' and a recipe needs 'steps'; found values for {show(given)}"
     )
 
 
@@ -100,7 +101,7 @@ def _recipe(steps: tuple[str, ...], fields: Fields, source: str) -> Recipe:
         if fields.get(key) is not None:
             raise fields.error(f"a recipe has no labels; give {key!r} on sentence records")
     return Recipe(
-        title=(fields.name("title") or ""),
+        title=fields.name("title") or "",
         ingredients=fields.strings("ingredients") or (),
         steps=steps,
         split=read_split(fields),
@@ -117,8 +118,10 @@ def _labels(fields: Fields, key: str) -> Labels | None:
 def _spans(fields: Fields, key: str, length: int) -> tuple[Span, ...] | None:
     def checked(span: object) -> Span:
         match span:
-            case [int(start), int(end)] if 0 <= start < end <= length:
-                return int(start), int(end)
+            # Data frames write whole numbers as 7.0.
+            case [int() | float() as start, int() | float() as end]:
+                if 0 <= start < end <= length and start % 1 == end % 1 == 0:
+                    return int(start), int(end)
         raise fields.error(
             f"each item of {key!r} must be [start, end] with 0 <= start < end <= {length}, "
             f"the length of 'text'; found {show(span)}"

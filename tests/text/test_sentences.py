@@ -1,0 +1,94 @@
+import textwrap
+import time
+from itertools import groupby
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pyrecipe.text import read, split_sentences
+
+CORPORA = Path(__file__).parents[2].parent / "shared" / "data" / "actions"
+
+# "|" marks each break.
+STEPS = [
+    "Add 1 tsp. salt and stir.",
+    "Add 2 Tbsp. Dijon mustard and 1 c. Greek yogurt.",
+    "Add the salt, about 1 tsp.|Stir well.",
+    "Bake at 350 F.|Cool on a rack.",
+    "Heat the oven to 180°C.|Butter a tin.",
+    "Bake at 350 F. for an hour.",
+    "Bake 10 min. or until set.|Rest 5 min.|Slice.",
+    "Cut into 2 in. cubes and stir them in.|Salt lightly.",
+    "Use a firm fish, e.g. Alaskan cod, for approx. 4 people.",
+    "Make sauce No. 12 with 1.5 cups of stock.",
+    "Heat to 350.|Add the fish (skin down).|Is it crisp?|Turn it!",
+    "Chill it (an hour will do.)|Serve.",
+    "Stir... and stir again.",
+    "melt the butter.|add 1 tsp. salt.|bake at 350 f.|cool.",
+    "ADD 1 TSP. SALT.|BAKE AT 350 F. FOR AN HOUR.|TURN TO 200 F.|COOL.",
+]
+
+
+@pytest.mark.parametrize("step", STEPS)
+def test_breaks(step):
+    assert split_sentences(step.replace("|", " ")) == step.split("|")
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "1. Melt the butter. 2. Stir.",
+        "1) Melt the butter.\n2) Stir.",
+        "1.Melt the butter.\n(2) Stir.",
+        "Step 1: Melt the butter.\nSTEP 2\nStir.",
+        "- Melt the butter.\n• Stir.",
+        "  Melt\u00a0the  butter.Stir.\r\n\r\n***",
+    ],
+)
+def test_numbers_bullets_and_spacing_are_dropped(step):
+    assert split_sentences(step) == ["Melt the butter.", "Stir."]
+
+
+@pytest.mark.parametrize(
+    "text", ["Melt the butter\nAdd 2 eggs\nWhisk", "melt the butter\nadd 2 eggs", "2 eggs\n1 lime"]
+)
+def test_lines_without_stops_stay_apart(text):
+    assert split_sentences(text) == text.splitlines()
+
+
+@pytest.mark.parametrize("width", range(50, 90, 3))
+def test_hard_wrapping_changes_nothing(width):
+    step = (
+        "Melt the butter in a wide pan, then add 1 tsp. salt and all of the finely grated Parmesan "
+        "cheese. Pour in 2 cups of stock and stir until it thickens. Bake at 350 F. Cool for "
+        "15 minutes, cut into 2 in. squares and serve with 1 tbsp. Dijon mustard."
+    )
+    assert split_sentences(textwrap.fill(step, width)) == split_sentences(step)
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(["tsp", "F", "Cool", "salt", "350", ".", "!", ")", " ", "\n"])))
+def test_no_letter_is_lost(parts):
+    step = "".join(parts)
+    kept = "".join(split_sentences(step))
+    assert list(filter(str.isalpha, kept)) == list(filter(str.isalpha, step))
+
+
+@pytest.mark.parametrize("unit", [".", ". ", "a", "1. ", "tsp. ", "the\n", ")", "- ", ".)"])
+def test_long_repeats_take_little_time(unit):
+    start = time.process_time()
+    split_sentences(unit * (100_000 // len(unit)))
+    assert time.process_time() - start < 2  # quadratic time would take minutes
+
+
+@pytest.mark.skipif(not CORPORA.is_dir(), reason="the public corpora are not in ../shared/data")
+@pytest.mark.parametrize("name", ["risec-train", "ricoreca"])
+def test_recovers_the_sentences_of_real_recipes(name):
+    found = []
+    for _, group in groupby(read(CORPORA / f"{name}.jsonl"), key=lambda s: s.recipe):
+        texts = [" ".join(sentence.text.split()) for sentence in group]
+        pieces = split_sentences(" ".join(texts))
+        found += [text in pieces for text in texts]
+    assert sum(found) / len(found) > 0.99
