@@ -75,11 +75,11 @@ class Lexicon:
 
     def find_actions(self, tokens: Sequence[str]) -> list[int]:
         """The positions of the tokens that tell the cook to do something."""
-        return [
-            position
-            for position, token in enumerate(tokens)
-            if token in self._lemmas and self._is_action(Context(tokens, position))
-        ]
+        found: list[int] = []
+        for position, token in enumerate(tokens):
+            if token in self._lemmas and self._is_action(Context(tokens, position), not found):
+                found.append(position)
+        return found
 
     def states(self, tokens: Sequence[str], action_positions: Iterable[int]) -> tuple[str, ...]:
         """The sorted states that the actions at these positions cause."""
@@ -96,7 +96,7 @@ class Lexicon:
                     states.add(f"location:{self._places[place]}")
         return tuple(sorted(states))
 
-    def _is_action(self, context: Context) -> bool:
+    def _is_action(self, context: Context, first: bool) -> bool:
         word, lemma = context.word, self._lemmas[context.word]
         ambiguous = word in self._ambiguous
         if context.is_negated():
@@ -105,7 +105,7 @@ class Lexicon:
             return context.is_gerund_action(ambiguous)
         # Another spelling ("mould") is a base form too, if it has forms of its own.
         is_base = word == lemma or self._lemmas.get(f"{word}s") == lemma
-        return is_base and context.is_imperative(ambiguous)
+        return is_base and context.is_imperative(ambiguous, first)
 
     def _add_verb(self, line: str, place: str) -> None:
         forms, _, effects = line.partition("|")

@@ -12,19 +12,23 @@ def _words(text: str) -> frozenset[str]:
 _STOPS = _words(". ; : ! ? (") | {""}  # "" lies beyond either end of the sentence
 _JOINERS = _words(", and or but & ) -")
 _ADVERBS = _words("again also always first just next now then well please meanwhile very even")
-_ADVERBS |= _words("once twice often together halfway lengthwise crosswise")
+_ADVERBS |= _words("once twice often halfway lengthwise crosswise")
 _NOT_ADVERBS = _words("apply belly chilly jelly")
 _PREFIXES = _words("air blind deep dry hard over pan par pre pressure re shallow slow soft stir")
 _DETERMINERS = _words("a an the each every all both your its their some this these those any")
-_PRONOUNS = _words("it them everything")
-_PARTICLES = _words("up out off down over")
+_OBJECT_STARTS = _DETERMINERS | _words("it them everything with")
 _PREPOSITIONS = _words("in into on onto to inside")  # those that name where a thing goes
 _NEGATIONS = _words("not never don't dont without avoid cannot can't won't shouldn't")
-_LETTING = _words("let allow leave letting allowing")
+_RESULTS = _words("boil simmer")
+_LETTING = _words("let letting")
 _BEFORE_GERUND = _words(", by continue keep begin start finish")
-_BEFORE_INFINITIVE = _LETTING | _words("use using continue sure remember")
+_BEFORE_INFINITIVE = _words("allow allowing leave use using continue sure remember")
 _FRONTED = _words("in into on to with using for over from after when once if while")
+_BEFORE_NON_VERB = _DETERMINERS | _words("is are be when until")
+_AFTER_NON_VERB = _words("- : of side is are has will should")
 _CLAUSES = _words("until till when while so that as if because unless")
+_DESTINATION_ENDS = (_STOPS | _CLAUSES) - {".", "("}  # "Put 1 tsp. salt (fine) in a bowl"
+_PHRASE_ENDS = _STOPS | _JOINERS | _PREPOSITIONS | _CLAUSES | _words("up out off down over for at")
 
 
 class Context:
@@ -42,37 +46,39 @@ class Context:
             self._head -= 1
         self._previous, self._next = self._at(self._head - 1), self._at(position + 1)
 
-    def is_imperative(self, ambiguous: bool) -> bool:
+    def is_imperative(self, ambiguous: bool, first: bool) -> bool:
         """Whether a verb's base form tells the cook what to do.
 
-        An `ambiguous` word, such as "butter", needs more evidence.
+        An `ambiguous` word, such as "butter", needs more evidence. `first` says that no action
+        comes before it in the sentence.
         """
-        if self._is_auxiliary() or self._next in ("-", "of", "is", "are", "has", "will", "should"):
+        previous = self._previous
+        if self._is_auxiliary() or self._next in _AFTER_NON_VERB:
             return False
-        if self._previous in _STOPS:
-            return not (ambiguous and self._next in (":", ")"))
         if self._is_result():
             return True
-        if self._previous in _DETERMINERS:
+        if previous in _BEFORE_NON_VERB:
             return False
-        if self._previous == "to":
-            return self._follows(_BEFORE_INFINITIVE) and self.word != "taste"
-        if self._follows(_LETTING - {"allow", "allowing"}):
-            return not ambiguous or self._previous in _LETTING | _PRONOUNS or self._ends_phrase()
-        if self._previous in _JOINERS:
-            if self._takes_object() or self._closes_fronted_phrase():
-                return True
-            return not (ambiguous or self._describes_result())
-        if "then" in self._tokens[self._head : self._position]:
+        if previous == "-" or (ambiguous and previous in (".", "(")):
+            return self._takes_object()  # "oven-proof dish", "1 tsp. brown sugar"
+        if previous in _STOPS or "then" in self._tokens[self._head : self._position]:
             return True
-        # "In a large bowl mix the eggs": a phrase in front, and no comma after it.
-        return self._opener() in _FRONTED and not ambiguous and not self._ends_phrase()
+        if previous == "to":
+            return self._follows(_BEFORE_INFINITIVE) and self.word != "taste"
+        if self._follows(_LETTING):
+            return not ambiguous or self._ends_phrase()
+        fronted = first and self._at(0) in _FRONTED  # "In a large bowl, cream butter and sugar"
+        if previous in _JOINERS:
+            if self._takes_object() or (fronted and previous == ","):
+                return True
+            return not (ambiguous or (self._ends_phrase() and self._follows({"until"})))
+        return fronted and (self._next in _DETERMINERS or not (ambiguous or self._ends_phrase()))
 
     def is_gerund_action(self, ambiguous: bool) -> bool:
         """Whether an -ing form is something to do (", stirring often"), unlike ", baking soda"."""
-        if self._previous not in _BEFORE_GERUND:
-            return False
-        return not ambiguous or self._takes_object() or self._ends_phrase()
+        if self._previous == "," and ambiguous:
+            return self._takes_object() or self._ends_phrase()
+        return self._previous in _BEFORE_GERUND
 
     def is_negated(self) -> bool:
         """Whether the cook is told not to: "do not stir or shake", "without letting it boil"."""
@@ -87,8 +93,8 @@ class Context:
         The search stops at the next of the positions in `verbs`.
         """
         end = self._position + 1
-        while end - self._position < _REACH and end not in verbs:
-            if self._at(end) in (_STOPS | _CLAUSES) - {"("}:
+        while end - self._position < _REACH:
+            if end in verbs or self._at(end) in _DESTINATION_ENDS:
                 break
             end += 1
         found = _place(self._tokens[self._position + 1 : end], places)
@@ -109,38 +115,22 @@ class Context:
     def _follows(self, words: Container[str]) -> bool:
         return any(word in words for word in self._before(_STOPS | _JOINERS))
 
-    def _opener(self) -> str:
-        """The first word of the phrase that this word is in."""
-        return ["", *self._before(_STOPS | {",", "and"})][-1]
-
     def _is_auxiliary(self) -> bool:
         """Whether the word only leads to the real action, as in "bring to a boil"."""
-        ahead = self._tokens[self._position + 1 : self._position + _REACH]
         if self.word == "make":
             return self._next in ("sure", "certain")
         if self.word == "bring":
-            return "boil" in ahead or "simmer" in ahead
+            return not _RESULTS.isdisjoint(self._tokens[self._position : self._position + _REACH])
         return self.word in _BEFORE_GERUND and self._next.endswith("ing")
 
     def _is_result(self) -> bool:
-        return self.word in ("boil", "simmer") and "bring" in self._before(_STOPS)
-
-    def _closes_fronted_phrase(self) -> bool:
-        """Whether the word follows the first comma of "In a large bowl, cream butter"."""
-        front = self._tokens[: min(self._head, _REACH)]
-        return (
-            self._at(0) in _FRONTED and "," in front and front.index(",") == self._head - 1
-        ) and self._next not in (",", "and")
-
-    def _describes_result(self) -> bool:
-        return self._ends_phrase() and self._follows({"until"})
+        return self.word in _RESULTS and "bring" in self._before(_STOPS)
 
     def _takes_object(self) -> bool:
-        return self._next in _DETERMINERS | _PRONOUNS | {"with"} or _is_adverb(self._next)
+        return self._next in _OBJECT_STARTS or _is_adverb(self._next)
 
     def _ends_phrase(self) -> bool:
-        ends = _STOPS | _JOINERS | _PREPOSITIONS | _PARTICLES | _CLAUSES | {"for", "at", "before"}
-        return self._next in ends or _is_adverb(self._next)
+        return self._next in _PHRASE_ENDS or _is_adverb(self._next)
 
 
 def _is_adverb(word: str) -> bool:
@@ -149,11 +139,18 @@ def _is_adverb(word: str) -> bool:
 
 def _place(phrase: Sequence[str], places: Container[str]) -> str | None:
     found, inside = None, False
-    for word in phrase:
+    for position, word in enumerate(phrase):
         if found and word not in places:
             break  # "a casserole dish" is a dish; "a bowl over a pan" is a bowl
         if word in _PREPOSITIONS or word in ("from", "with", "of"):
             inside = word in _PREPOSITIONS
-        elif inside and word in places:
+        elif inside and word in places and not _is_measure(phrase, position):
             found = word
     return found
+
+
+def _is_measure(phrase: Sequence[str], position: int) -> bool:
+    """Whether a cup is a quantity: "pour in 2 cups milk", "pour in a cup of milk"."""
+    return phrase[position] in ("cup", "cups") and (
+        phrase[position - 1][0].isdigit() or "of" in phrase[position + 1 : position + 2]
+    )
