@@ -27,7 +27,7 @@ _UNREAD = {
         r"(?:[,;\t]|$)",
     ),
     "Cooklang": (".cook", r">> ?\w[\w ]*:|[^@{]*@[^@{]+\{"),
-    "Markdown": (".md .markdown", None),
+    "Markdown": (".md .markdown", r"---$"),
     "YAML": (".yaml .yml", None),
     "PDF": (".pdf", r"%PDF-"),
     "RTF": (".rtf", r"\{\\rtf"),

@@ -121,6 +121,7 @@ FAULTS = [
     ("a.cook", "Stir.", "1: cannot read Cooklang"),
     ("a", "Crack @eggs{3} into a bowl.", "1: cannot read Cooklang"),
     ("a.md", "# Tea", "1: cannot read Markdown"),
+    ("a", "---\ntitle: Tea\n---", "1: cannot read Markdown"),
 ]
 
 
