@@ -1,0 +1,29 @@
+"""Fused GRU kernels for PyTorch, and a fast trainer that reads recipes."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pyrecipe.actions.model import load
+    from pyrecipe.actions.trainer import Trainer
+    from pyrecipe.text import read
+
+__version__ = "0.1.0"
+__all__ = ["Trainer", "__version__", "load", "read"]
+
+# Imported at first use: torch takes a second, which `pyrecipe --help` should not pay.
+_MODULES = {
+    "Trainer": "pyrecipe.actions.trainer",
+    "load": "pyrecipe.actions.model",
+    "read": "pyrecipe.text",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name in _MODULES:
+        return getattr(import_module(_MODULES[name]), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,0 +1,7 @@
+"""`python -m pyrecipe` is the `pyrecipe` command."""
+
+import sys
+
+from pyrecipe.cli import main
+
+sys.exit(main())

@@ -1,0 +1,138 @@
+"""Between words and tensors: a model's vocabularies, and the features of a token."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import torch
+
+from pyrecipe.actions.corpus import Answers, Corpus, LabelTable, Target
+from pyrecipe.actions.examples import KINDS, Example, Labels, action_name
+from pyrecipe.actions.lexicon import Lexicon
+from pyrecipe.actions.settings import Settings
+from pyrecipe.actions.vocabulary import Vocabulary
+
+Tokens = Sequence[str]
+
+
+@dataclass(frozen=True)
+class Encoding:
+    lexicon: Lexicon
+    words_only: bool
+    inputs: Vocabulary
+    labels: dict[str, Vocabulary]
+    open_actions: bool  # whether a tagged word is an action even if it is not among the labels
+
+    @classmethod
+    def build(cls, examples: Sequence[Example], lexicon: Lexicon, settings: Settings) -> Self:
+        words_only = settings.encoder == "one-hot"
+        counts = Counter[str]()
+        for token, count in Counter(t for example in examples for t in example.tokens).items():
+            counts.update(dict.fromkeys(_features(token, lexicon, words_only), count))
+        inputs = Vocabulary(name for name, count in counts.items() if count >= settings.min_count)
+        labels = {kind: Vocabulary(_names(examples, kind)) for kind in KINDS}
+        is_open = settings.action_set == "open" or (
+            settings.action_set == "auto" and _look_open(examples)
+        )
+        return cls(lexicon, words_only, inputs, labels, is_open)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "words_only": self.words_only,
+            "open_actions": self.open_actions,
+            "labels": {kind: vocabulary.names for kind, vocabulary in self.labels.items()},
+            "inputs": self.inputs.names,
+            "lexicon": self.lexicon.to_json(),
+        }
+
+    @classmethod
+    def from_json(cls, value: dict[str, Any]) -> Self:
+        return cls(
+            Lexicon.from_json(value["lexicon"]),
+            value["words_only"],
+            Vocabulary(value["inputs"]),
+            {kind: Vocabulary(value["labels"][kind]) for kind in KINDS},
+            value["open_actions"],
+        )
+
+    def corpus(self, sentences: Sequence[Tokens]) -> Corpus:
+        distinct: dict[str, int] = {}
+        types = [distinct.setdefault(t, len(distinct)) for tokens in sentences for t in tokens]
+        features = [
+            [self.inputs.id(name) for name in _features(token, self.lexicon, self.words_only)]
+            for token in distinct
+        ]
+        lemmas = [self.labels["actions"].id(action_name(token, self.lexicon)) for token in distinct]
+        lengths = _ids([len(tokens) for tokens in sentences])
+        starts = lengths.cumsum(0) - lengths
+        return Corpus(starts, lengths, _ids(types), _ids(features), _ids(lemmas))
+
+    def answers(self, examples: Sequence[Example]) -> Answers:
+        tables = {
+            kind: label_table([example.labels.get(kind) for example in examples], vocabulary)
+            for kind, vocabulary in self.labels.items()
+        }
+        tags = torch.from_numpy(
+            np.fromiter((tag for e in examples for tag in self._tags(e)), np.dtype((bool, 2)))
+        )
+        return Answers(tables, Target(tags[:, :1], tags[:, 1:]))
+
+    def _tags(self, example: Example) -> Iterator[tuple[bool, bool]]:
+        """For each token, whether it names an action, and whether that is known."""
+        labels = example.labels.get("actions", _UNKNOWN)
+        lemmas = [action_name(token, self.lexicon) for token in example.tokens]
+        # Of two tokens that could name a given action, the sentence's loss picks one.
+        unplaced = labels.names - {lemmas[position] for position in example.positions}
+        for position, lemma in enumerate(lemmas):
+            yield position in example.positions, labels.judges(lemma) and lemma not in unplaced
+
+
+_UNKNOWN = Labels(frozenset(), among=frozenset())
+
+
+def label_table(rows: Sequence[Labels | None], vocabulary: Vocabulary) -> LabelTable:
+    """The labels of each row as ids, with UNK for any that the vocabulary lacks."""
+    known = [_UNKNOWN if labels is None else labels for labels in rows]
+    ids = np.full((len(known), max(len(labels.names) for labels in known)), len(vocabulary))
+    for row, labels in zip(ids, known, strict=True):
+        row[: len(labels.names)] = [vocabulary.id(name) for name in labels.names]
+    distinct: dict[frozenset[str] | None, int] = {}
+    mask_ids = [distinct.setdefault(labels.among, len(distinct)) for labels in known]
+    masks = torch.zeros(len(distinct), len(vocabulary))
+    for mask, among in zip(masks, distinct, strict=True):
+        mask[slice(None) if among is None else [vocabulary.id(name) for name in among]] = 1
+    return LabelTable(torch.from_numpy(ids), masks, _ids(mask_ids))
+
+
+def _ids(values: Sequence[int] | Sequence[Sequence[int]]) -> torch.Tensor:
+    return torch.from_numpy(np.array(values, np.int64))
+
+
+def _features(token: str, lexicon: Lexicon, words_only: bool) -> tuple[str, ...]:
+    """The word, then what still describes it when it is UNK. No word has a space, so none clash."""
+    if words_only:
+        return (token,)
+    effects = ""
+    if lemma := lexicon.lemma(token):
+        form = "verb" if token == lemma else f"verb in -{token[-1]}"
+        effects = " ".join(sorted(lexicon.verbs[lemma]))
+    else:
+        form = "word" if token.isalpha() else "number" if token[0].isnumeric() else "mark"
+    return token, f"ending {token[-3:]}", f"form {form}", f"effects {effects}"
+
+
+def _names(examples: Sequence[Example], kind: str) -> Iterator[str]:
+    return (name for example in examples for name in example.labels.get(kind, _UNKNOWN).names)
+
+
+def _look_open(examples: Sequence[Example]) -> bool:
+    """Whether the actions are any verb of the text, rather than a list that the user fixed.
+
+    They are if most are words of their sentence, and there are many, with a tail of rare ones.
+    """
+    counts = Counter(_names(examples, "actions"))
+    located = sum(len(example.positions) for example in examples)
+    rare = sum(count == 1 for count in counts.values())
+    return located >= 0.8 * counts.total() and len(counts) >= 20 and rare >= 0.05 * len(counts)

@@ -1,0 +1,108 @@
+"""A model's scores against labelled examples."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence, Set
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from pyrecipe.actions.encoding import label_table
+from pyrecipe.actions.examples import KINDS, Example, Labels
+from pyrecipe.actions.metrics import tally, total_error
+from pyrecipe.actions.model import RecipeModel, batched
+from pyrecipe.actions.vocabulary import Vocabulary
+
+
+class Scorer:
+    """Running totals for one kind of label."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+        self.sentences = 0
+        self.error = 0.0
+        self.matches = np.zeros(2, np.int64)
+        self.counts: dict[str, NDArray[np.int64]] = defaultdict(lambda: np.zeros(3, np.int64))
+
+    def add(
+        self,
+        given: Sequence[Labels],
+        predicted: Sequence[Set[str]],
+        probabilities: NDArray[np.float32],
+    ) -> None:
+        # Labels are compared by name, so one that the model does not know is a miss, never UNK.
+        wanted = [labels.names for labels in given]
+        found = [set(filter(g.judges, p)) for g, p in zip(given, predicted, strict=True)]
+        names = Vocabulary(name for row in (*wanted, *found) for name in row)
+        counts, matches = tally(_matrix(found, names), _matrix(wanted, names))
+        for name in names.names:
+            self.counts[name] += counts[names.id(name)]
+        self.matches += matches
+        self.sentences += len(given)
+
+        table = label_table(given, self.vocabulary)
+        target, judged = table.target(torch.arange(len(given)), torch.device("cpu"))
+        self.error += total_error(probabilities, target.bool().numpy(), judged.bool().numpy())
+
+    def summary(self) -> dict[str, Any]:
+        total = _rates(*sum(self.counts.values(), np.zeros(3, np.int64)).tolist())
+        label_f1 = [label["f1"] for label in self.labels().values()]
+        exact, one_missing = self.matches.tolist()
+        return {
+            "micro_f1": total["f1"],
+            "macro_f1": _ratio(sum(label_f1), len(label_f1)),
+            "precision": total["precision"],
+            "recall": total["recall"],
+            "exact_match": exact / self.sentences,
+            "one_missing": one_missing / self.sentences,
+            "error": self.error / self.sentences,
+        }
+
+    def labels(self) -> dict[str, dict[str, float]]:
+        return {name: _rates(*self.counts[name].tolist()) for name in sorted(self.counts)}
+
+
+def score(model: RecipeModel, examples: Iterable[Example]) -> dict[str, dict[str, Any]]:
+    """For each kind of label that `examples` have: the model's scores, and those of silence."""
+    ours = {kind: Scorer(model.encoding.labels[kind]) for kind in KINDS}
+    empty = {kind: Scorer(model.encoding.labels[kind]) for kind in KINDS}
+    for batch in batched(examples):
+        readings = model.read([example.tokens for example in batch])
+        for kind in KINDS:
+            if rows := [row for row, example in enumerate(batch) if kind in example.labels]:
+                given = [batch[row].labels[kind] for row in rows]
+                probabilities = readings.probabilities[kind][rows]
+                ours[kind].add(given, [readings.labels[kind][row] for row in rows], probabilities)
+                empty[kind].add(given, [set()] * len(rows), np.zeros_like(probabilities))
+    return {
+        kind: {
+            "sentences": scorer.sentences,
+            **scorer.summary(),
+            "empty": empty[kind].summary(),
+            "labels": scorer.labels(),
+        }
+        for kind, scorer in ours.items()
+        if scorer.sentences
+    }
+
+
+def _matrix(rows: Sequence[Set[str]], names: Vocabulary) -> NDArray[np.bool_]:
+    matrix = np.zeros((len(rows), len(names)), np.bool_)
+    for cells, row in zip(matrix, rows, strict=True):
+        cells[[names.id(name) for name in row]] = True
+    return matrix
+
+
+def _rates(right: int, extra: int, missing: int) -> dict[str, float]:
+    return {
+        "given": right + missing,
+        "predicted": right + extra,
+        "precision": _ratio(right, right + extra),
+        "recall": _ratio(right, right + missing),
+        "f1": _ratio(2 * right, 2 * right + extra + missing),
+    }
+
+
+def _ratio(part: float, whole: float) -> float:
+    return part / whole if whole else 0.0

@@ -1,0 +1,71 @@
+"""Labels for the sentences of plain recipes. Sentence records are never touched."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from pyrecipe.actions.examples import KINDS, Example, Labels, action_name
+from pyrecipe.actions.lexicon import Lexicon
+from pyrecipe.actions.model import RecipeModel, batched
+from pyrecipe.errors import InputError
+
+# With fewer labelled sentences than this, a tagger is no better than look-up.
+ENOUGH_FOR_A_TAGGER = 200
+
+
+def choose_labellers(train: list[Example], lexicon: Lexicon, labeller: str) -> dict[str, str]:
+    """Where each kind of label comes from: "tagger" or "lexicon". One left out stays unknown."""
+    given = {kind: [e for e in train if kind in e.labels] for kind in KINDS}
+    foreign = {kind for kind in KINDS if given[kind] and not _suits(lexicon, given[kind], kind)}
+    if labeller == "auto":
+        enough = len(given["actions"]) >= ENOUGH_FOR_A_TAGGER
+        labeller = "tagger" if enough or "actions" in foreign else "lexicon"
+    if labeller == "tagger" and not given["actions"]:
+        raise InputError("labeller 'tagger' needs sentences that give their actions")
+    if "states" in foreign:
+        return {"actions": labeller, "states": "tagger"}
+    if "actions" in foreign and labeller == "tagger" and not given["states"]:
+        return {"actions": labeller}
+    return {"actions": labeller, "states": "lexicon"}
+
+
+def label(
+    examples: list[Example], labellers: dict[str, str], lexicon: Lexicon, tagger: RecipeModel | None
+) -> list[Example]:
+    """`examples`, with labels on those that come from plain recipes."""
+    examples = examples.copy()
+    for indices in batched(index for index, example in enumerate(examples) if not example.given):
+        readings = tagger.read([examples[index].tokens for index in indices]) if tagger else None
+        tagged = {kind for kind, labeller in labellers.items() if labeller == "tagger"}
+        for row, index in enumerate(indices):
+            tokens = examples[index].tokens
+            if readings and "actions" in tagged:
+                positions = readings.positions[row]
+            else:
+                positions = lexicon.find_actions(tokens)
+            names = _look_up(lexicon, tokens, positions)
+            if readings:
+                names |= {kind: frozenset(readings.labels[kind][row]) for kind in tagged}
+            labels = {kind: Labels(names[kind]) for kind in labellers}
+            examples[index] = replace(examples[index], labels=labels, positions=tuple(positions))
+    return examples
+
+
+def _look_up(
+    lexicon: Lexicon, tokens: Sequence[str], positions: Sequence[int]
+) -> dict[str, frozenset[str]]:
+    return {
+        "actions": frozenset(action_name(tokens[position], lexicon) for position in positions),
+        "states": frozenset(lexicon.states(tokens, positions)),
+    }
+
+
+def _suits(lexicon: Lexicon, examples: list[Example], kind: str) -> bool:
+    """Whether most of what the lexicon says of these sentences is in their own label set."""
+    theirs = {name for example in examples for name in example.labels[kind].names}
+    proposed = [
+        name
+        for example in examples
+        for name in _look_up(lexicon, example.tokens, lexicon.find_actions(example.tokens))[kind]
+        if example.labels[kind].judges(name)
+    ]
+    return not theirs or 2 * sum(name in theirs for name in proposed) > len(proposed)

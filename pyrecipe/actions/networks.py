@@ -1,0 +1,107 @@
+"""The two networks. Each maps a batch to logits by name: `actions` and `states` for every
+sentence and label, and from the tagger also `tags`, for every token."""
+
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import PackedSequence
+
+from pyrecipe.actions.corpus import Batch
+from pyrecipe.actions.settings import Settings
+from pyrecipe.actions.vocabulary import UNK
+from pyrecipe.nn import GRU, OneHotGRU
+
+
+class Head(nn.Module):
+    """An MLP with one hidden layer, from a sentence's vector to a logit for each label."""
+
+    def __init__(self, input_size: int, hidden_size: int, labels: int) -> None:
+        super().__init__()
+        self.hidden = nn.Linear(input_size, hidden_size)
+        self.output = nn.Linear(hidden_size, labels)
+
+    def forward(self, sentences: Tensor) -> Tensor:
+        logits: Tensor = self.output(self.hidden(sentences).relu())
+        return logits
+
+
+class Network(nn.Module):
+    """What both networks have: dropout, and a head for each kind of label."""
+
+    def __init__(self, settings: Settings, width: int, labels: dict[str, int]) -> None:
+        super().__init__()
+        self.word_dropout = settings.word_dropout
+        self.dropout = nn.Dropout(settings.dropout)
+        self.heads = nn.ModuleDict(
+            {kind: Head(width, settings.head_size, size) for kind, size in labels.items()}
+        )
+
+    def drop_words(self, features: Tensor) -> Tensor:
+        """In training, read some words as UNK, so that context learns to stand in for them."""
+        if not (self.training and self.word_dropout):
+            return features
+        words = features[:, :1]
+        dropped = torch.rand(words.shape, device=words.device) < self.word_dropout
+        return torch.cat([words.masked_fill(dropped, UNK), features[:, 1:]], dim=1)
+
+    def classify(self, sentences: Tensor) -> dict[str, Tensor]:
+        return {kind: head(sentences) for kind, head in self.heads.items()}
+
+    @torch.no_grad()
+    def start_at(self, kind: str, frequencies: Tensor) -> None:
+        """Set a head's bias so that it begins by predicting each label's frequency."""
+        self.get_parameter(f"heads.{kind}.output.bias").copy_(frequencies.logit())
+
+
+class OneHotNetwork(Network):
+    """Wan and Choe's model: one-hot words, stacked GRUs, and the heads on the final state."""
+
+    def __init__(self, settings: Settings, inputs: int, labels: dict[str, int]) -> None:
+        sizes = settings.hidden_sizes
+        super().__init__(settings, sizes[-1], labels)
+        self.first = OneHotGRU(inputs, sizes[0], sparse=settings.optimizer == "rmsprop")
+        self.upper = nn.ModuleList(GRU(below, size) for below, size in pairwise(sizes))
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        words = self.drop_words(batch.features)[:, 0]
+        states, final = self.first(PackedSequence(words, batch.batch_sizes))
+        for layer in self.upper:
+            states, final = layer(PackedSequence(self.dropout(states.data), batch.batch_sizes))
+        return self.classify(self.dropout(final[0]))
+
+
+class Tagger(Network):
+    """Two-way GRUs over summed feature embeddings.
+
+    A token's tag says that its own lemma is an action, so what is learned of one verb carries
+    over to the others. The heads read the sentence as a whole, and answer for the labels that
+    are no word of it. An action's logit is the larger of the two answers.
+    """
+
+    def __init__(self, settings: Settings, inputs: int, labels: dict[str, int]) -> None:
+        widths = [settings.embedding_size, *(2 * size for size in settings.hidden_sizes)]
+        super().__init__(settings, widths[-1], labels)
+        self.embedding = nn.Embedding(inputs, widths[0], sparse=settings.optimizer == "rmsprop")
+        nn.init.normal_(self.embedding.weight, std=0.1)  # A rare word should add little noise.
+        self.layers = nn.ModuleList(
+            GRU(below, width // 2, bidirectional=True) for below, width in pairwise(widths)
+        )
+        self.tag = nn.Linear(widths[-1], 1)
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        tokens = self.embedding(self.drop_words(batch.features)).sum(dim=1)
+        for layer in self.layers:
+            states, final = layer(PackedSequence(self.dropout(tokens), batch.batch_sizes))
+            tokens = states.data
+        pooled = tokens.new_zeros(final.shape[1], tokens.shape[1]).scatter_reduce(
+            0, batch.rows[:, None].expand_as(tokens), tokens, "amax", include_self=False
+        )
+        logits = self.classify(self.dropout(pooled))
+        tags, actions = self.tag(tokens), logits["actions"]
+        cells = batch.rows * actions.shape[1] + batch.lemmas
+        actions = actions.flatten().scatter_reduce(0, cells, tags[:, 0], "amax").view_as(actions)
+        return logits | {"actions": actions, "tags": tags}
+
+
+NETWORKS = {"one-hot": OneHotNetwork, "tagger": Tagger}

@@ -1,0 +1,41 @@
+"""The device that a model runs on, and its random numbers."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from pyrecipe.errors import InputError
+
+
+def find_device(name: str | torch.device) -> torch.device:
+    """The CPU or the accelerator that `name` means, if this machine has it."""
+    try:
+        device = torch.device(name)
+    except (RuntimeError, TypeError):
+        raise InputError(f"unknown device {name!r}; try cpu or cuda") from None
+    if device.type == "cpu":
+        return device
+    accelerator = torch.accelerator.current_accelerator(check_available=True)
+    present = accelerator is not None and accelerator.type == device.type
+    if not present or (device.index or 0) >= torch.accelerator.device_count():
+        raise InputError(f"device {device} is not available here; see `pyrecipe doctor`")
+    return device
+
+
+@contextmanager
+def seeded(device: torch.device, *purpose: object) -> Iterator[None]:
+    """Draw torch's random numbers from `purpose` alone, then give the caller's back.
+
+    Each epoch is seeded afresh, so a checkpoint needs no generator state.
+    """
+    seed = int.from_bytes(hashlib.sha256(repr(purpose).encode()).digest()[:7])
+    on_cpu = device.type == "cpu"
+    with torch.random.fork_rng([] if on_cpu else [device], device_type=device.type):
+        # Not torch.manual_seed, which would also reseed devices that are not restored.
+        torch.default_generator.manual_seed(seed)
+        if not on_cpu:
+            state = torch.Generator(device).manual_seed(seed).get_state()
+            torch.get_device_module(device).set_rng_state(state, device)
+        yield

@@ -1,0 +1,40 @@
+"""The `pyrecipe` command: arguments and display only.
+
+Each command imports what it needs when it runs, so `--help` does not wait for torch.
+"""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from pyrecipe.actions.terminal import printable
+from pyrecipe.cli.arguments import build_parser
+from pyrecipe.errors import PyrecipeError
+
+# What a shell reports for a program that the signal ended.
+_INTERRUPTED = 128 + signal.SIGINT
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit status."""
+    arguments = build_parser().parse_args(argv)
+    try:
+        arguments.run(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has all it wants. Python flushes again at exit, and must not complain then.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:
+        advice = "; --resume continues from the last whole epoch" if "resume" in arguments else ""
+        return _fail(f"interrupted{advice}", _INTERRUPTED)
+    except PyrecipeError as error:
+        return _fail(str(error))
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    return 0
+
+
+def _fail(message: str, status: int = 1) -> int:
+    print(f"pyrecipe: {printable(message)}", file=sys.stderr)
+    return status

@@ -1,0 +1,113 @@
+"""The commands' arguments."""
+
+import argparse
+import dataclasses
+from typing import Any, NoReturn
+
+import pyrecipe
+from pyrecipe.actions.settings import PRESETS, Settings
+from pyrecipe.actions.terminal import printable
+from pyrecipe.cli import commands
+from pyrecipe.text import SPLITS
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # An abbreviation that works today would break when an option is added.
+        super().__init__(allow_abbrev=False, **options)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {printable(message)} (see --help)\n")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="pyrecipe", description=pyrecipe.__doc__)
+    parser.add_argument("--version", action="version", version=f"pyrecipe {pyrecipe.__version__}")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for run, add_arguments in [
+        (commands.train, _train),
+        (commands.predict, _predict),
+        (commands.evaluate, _evaluate),
+        (commands.doctor, None),
+    ]:
+        command = subparsers.add_parser(run.__name__, help=run.__doc__, description=run.__doc__)
+        command.set_defaults(run=run)
+        if add_arguments:
+            add_arguments(command)
+    return parser
+
+
+def _train(command: argparse.ArgumentParser) -> None:
+    command.usage = "%(prog)s DATA... --out DIR [options] [settings]"
+    add = command.add_argument
+    add("data", nargs="+", metavar="DATA", help="recipes, labelled sentences or plain text")
+    add("--out", required=True, metavar="DIR", help="the folder for the model and its log")
+    add("--valid", metavar="FILE", help="choose the best model on this, not on a part of DATA")
+    add("--preset", choices=PRESETS, default="default", help="the settings to start from")
+    add("--lexicon", metavar="FILE", help="your own verbs and their state changes")
+    _device(command)
+    add("--quiet", action="store_true", help="report errors only")
+    earlier = command.add_mutually_exclusive_group()
+    earlier.add_argument("--resume", action="store_true", help="continue the run in DIR")
+    earlier.add_argument("--overwrite", action="store_true", help="replace the model in DIR")
+
+    group = command.add_argument_group("settings", "Each ends with its [default | paper] value.")
+    for field in dataclasses.fields(Settings):
+        values = " | ".join(_spell(getattr(preset, field.name)) for preset in PRESETS.values())
+        group.add_argument(
+            "--" + field.name.replace("_", "-"),
+            default=argparse.SUPPRESS,
+            help=f"{field.metadata['meaning']} [{values}]",
+            **_reading(field.default),
+        )
+
+
+def _predict(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("inputs", nargs="+", metavar="INPUT", help="JSON Lines or plain text; - is standard input")
+    add("--format", choices=["table", "jsonl"], default="table", help="default: table")
+    _model(command)
+
+
+def _evaluate(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("data", nargs="+", metavar="DATA", help="labelled sentences")
+    add("--split", choices=SPLITS, help="score only the records of this split")
+    add("--format", choices=["table", "json"], default="table", help="default: table")
+    _model(command)
+
+
+def _model(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--model", metavar="DIR", help="a folder that `pyrecipe train` wrote")
+    _device(command)
+
+
+def _device(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--device", default="cpu", help="as torch names it; default: cpu")
+
+
+def _reading(default: object) -> dict[str, Any]:
+    """How argparse reads a setting that has this default."""
+    match default:
+        case bool():
+            return {"action": argparse.BooleanOptionalAction}
+        case (int(), *_):
+            return {"type": numbers, "metavar": "N,N"}
+        case tuple():
+            return {"type": words, "metavar": "A,B"}
+    return {"type": type(default), "metavar": {int: "N", float: "X", str: "NAME"}[type(default)]}
+
+
+# Argparse names these two in its messages: "invalid numbers value".
+def words(text: str) -> tuple[str, ...]:
+    return tuple(text.replace(",", " ").split())
+
+
+def numbers(text: str) -> tuple[int, ...]:
+    return tuple(map(int, words(text)))
+
+
+def _spell(value: object) -> str:
+    if isinstance(value, tuple):
+        return ",".join(map(str, value)) or "none"
+    return ("yes" if value else "no") if isinstance(value, bool) else str(value)

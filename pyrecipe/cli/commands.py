@@ -1,0 +1,66 @@
+"""What each command does. Their docstrings are their help."""
+
+import dataclasses
+import json
+import warnings
+from argparse import Namespace
+
+from pyrecipe.actions.settings import Settings
+from pyrecipe.text import records
+
+
+def train(arguments: Namespace) -> None:
+    """Train a model on recipes and labelled sentences."""
+    from pyrecipe.actions.trainer import DivergenceWarning, Trainer
+
+    names = {field.name for field in dataclasses.fields(Settings)}
+    trainer = Trainer(
+        arguments.preset,
+        device=arguments.device,
+        lexicon=arguments.lexicon,
+        verbose=not arguments.quiet,
+        **{name: value for name, value in vars(arguments).items() if name in names},
+    )
+    with warnings.catch_warnings(action="error", category=DivergenceWarning):
+        trainer.fit(
+            arguments.data,
+            arguments.valid,
+            out=arguments.out,
+            resume=arguments.resume,
+            overwrite=arguments.overwrite,
+        )
+
+
+def predict(arguments: Namespace) -> None:
+    """Print the actions and state changes of each sentence."""
+    from pyrecipe.actions.model import load
+
+    model = load(arguments.model, arguments.device)
+    batches = model.predict_batches(records(arguments.inputs))
+    if arguments.format == "jsonl":
+        for batch in batches:
+            print("\n".join(map(json.dumps, batch)), flush=True)
+    else:
+        from pyrecipe.cli.tables import show_predictions
+
+        show_predictions(batches)
+
+
+def evaluate(arguments: Namespace) -> None:
+    """Score a model against labelled sentences."""
+    from pyrecipe.actions.model import load
+    from pyrecipe.cli.tables import show_scores
+
+    scores = load(arguments.model, arguments.device).evaluate(arguments.data, arguments.split)
+    if arguments.format == "json":
+        print(json.dumps(scores, indent=2))
+    else:
+        show_scores(scores)
+
+
+def doctor(arguments: Namespace) -> None:
+    """Say which kernels are in use, and why."""
+    from pyrecipe.cli.tables import show_rows
+    from pyrecipe.ops import diagnose
+
+    show_rows(diagnose())

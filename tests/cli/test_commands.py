@@ -1,0 +1,153 @@
+import io
+import json
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import pyrecipe
+from pyrecipe.cli import main
+from pyrecipe.ops import diagnose
+
+SENTENCES = str(Path(__file__).parents[2] / "examples" / "sentences.jsonl")
+SMALL = ["--hidden-sizes", "16", "--head-size", "16", "--min-steps", "30", "--lr", "0.01"]
+COMMAND = [sys.executable, "-m", "pyrecipe"]
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    folder = str(tmp_path_factory.mktemp("model"))
+    assert main(["train", SENTENCES, "--out", folder, *SMALL, "--epochs", "4", "--quiet"]) == 0
+    return folder
+
+
+@pytest.fixture
+def run(capsys):
+    def call(*arguments):
+        try:
+            status = main(list(map(str, arguments)))
+        except SystemExit as exit:
+            status = exit.code
+        return status, *capsys.readouterr()
+
+    return call
+
+
+def imported_by(*arguments):
+    result = subprocess.run(
+        [sys.executable, "-X", "importtime", *COMMAND[1:], *arguments],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    return {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
+
+
+def test_help_imports_nothing_heavy():
+    assert not imported_by("train", "--help") & {"torch", "numpy", "rich"}
+
+
+def test_predict_imports_no_compiler_and_no_plotting(model):
+    modules = imported_by("predict", SENTENCES, "--model", model)
+    assert "torch" in modules
+    assert not modules & {"torch._dynamo", "numba", "matplotlib", "triton"}
+
+
+def test_version(run):
+    assert run("--version") == (0, f"pyrecipe {pyrecipe.__version__}\n", "")
+
+
+def test_train_passes_on_every_kind_of_setting(run, tmp_path):
+    options = "--preset paper --hidden-sizes 6,4 --epochs 1 --lr 1e-3 --no-prior-bias"
+    status, out, err = run("train", SENTENCES, "--out", tmp_path, *options.split())
+    assert (status, out) == (0, "")
+    assert "given, 0 generated" in err
+    expected = pyrecipe.Trainer("paper", hidden_sizes=(6, 4), epochs=1, lr=1e-3, prior_bias=False)
+    assert pyrecipe.load(tmp_path).settings == expected.settings
+
+
+def test_predict_reads_standard_input(run, model, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"Melt the butter. Stir.\n")))
+    status, out, _ = run("predict", "-", "--model", model, "--format", "jsonl")
+    records = [json.loads(line) for line in out.splitlines()]
+    assert status == 0
+    assert records == pyrecipe.load(model).predict(["Melt the butter.", "Stir."])
+    assert records[0]["actions"] == ["melt"]
+
+
+def test_the_table_shows_text_as_text(run, model, tmp_path):
+    path = tmp_path / "odd.jsonl"
+    path.write_text(json.dumps({"text": "Stir [/b] :pizza: \x1b[2J"}))
+    status, out, _ = run("predict", path, "--model", model)
+    assert status == 0
+    assert r"Stir [/b] :pizza: \x1b[2J" in out
+    assert "\x1b" not in out
+
+
+def test_evaluate(run, model):
+    scores = pyrecipe.load(model).evaluate(SENTENCES)
+    assert json.loads(run("evaluate", SENTENCES, "--model", model, "--format", "json")[1]) == scores
+    table = run("evaluate", SENTENCES, "--model", model)[1]
+    for expected in ("empty prediction", "preheat", f"{100 * scores['states']['micro_f1']:.1f}"):
+        assert expected in table
+
+
+def test_doctor(run):
+    status, out, _ = run("doctor")
+    assert status == 0
+    assert all(name in out for name, _ in diagnose())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("", "required: COMMAND"),
+        ("predict {bad}", "pyrecipe train DATA"),
+        ("predict {bad} --model {model}", "bad.jsonl:2: not valid JSON"),
+        ("predict {tmp}/none.txt --model {model}", "none.txt: cannot be read"),
+        ("evaluate {good} --model {tmp}", "no model here"),
+        ("evaluate {good} --model {model} --split test", "no labelled sentence"),
+        ("train {bad} --out {tmp}/m", "bad.jsonl:2: not valid JSON"),
+        ("train {good} --out {model}", "--overwrite"),
+        ("train {good} --out {model} --quiet --resume", "cannot resume: the setting hidden_sizes"),
+        ("train {good} --out {bad}/m --quiet", "Not a directory"),
+        ("train {good} --out {tmp}/m --epochs 0", "epochs must be"),
+        ("train {good} --out {tmp}/m --hidden-sizes a", "invalid numbers value"),
+        ("train {good} --out {tmp}/m --epoch 3", "unrecognized arguments"),
+        ("train {good} --out {tmp}/m --device cuda:99", "not available"),
+        ("train {good} --out {tmp}/m --quiet --lr 1e30", "stopped being finite"),
+        ("train {good} --out {tmp}/m --quiet --min-steps 2 --lr-decay 1e35", "kept the model"),
+    ],
+)
+def test_bad_input_gives_one_line(run, model, tmp_path, arguments, message):
+    bad = tmp_path / "bad.jsonl"
+    bad.write_text('{"text": "Stir.", "actions": []}\n{"text": \n')
+    places = {"bad": bad, "good": SENTENCES, "model": model, "tmp": tmp_path}
+    status, out, err = run(*(word.format(**places) for word in arguments.split()))
+    assert status != 0
+    assert (out, err.count("\n")) == ("", 1)
+    assert message in err
+
+
+@pytest.mark.parametrize("style", ["table", "jsonl"])
+def test_a_closed_pipe_ends_quietly(model, style):
+    command = [*COMMAND, "predict", *[SENTENCES] * 30, "--model", model, "--format", style]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_a_stopped_run_resumes_to_the_same_model(run, model, tmp_path, stop, status):
+    train = ["train", SENTENCES, "--out", str(tmp_path), *SMALL, "--epochs", "4"]
+    with subprocess.Popen([*COMMAND, *train], stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if "epoch 1/4" in line)
+        process.send_signal(stop)
+        assert "Traceback" not in process.stderr.read()
+        assert process.wait() == status
+    pyrecipe.load(tmp_path)
+    assert run(*train, "--resume")[0] == 0
+    assert (tmp_path / "model.json").read_text() == Path(model, "model.json").read_text()
