@@ -16,10 +16,13 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
 find_package(OpenMP COMPONENTS CXX)
 
+# The modules are installed beside the package, not in it, so that Python started in a checkout,
+# where the source folder hides the installed package, still finds them.
+#
 # Each instruction set gets a module of its own. In a shared one, the linker could hand the AVX-512
 # copy of an inline function to code that runs on every processor.
 function(add_cpu_module name)
-  set(target _cpu_${name})
+  set(target _pyrecipe_cpu_${name})
   pybind11_add_module(${target} NO_EXTRAS csrc/cpu/module.cpp)
   target_compile_definitions(${target} PRIVATE PYRECIPE_MODULE=${target})
   target_compile_options(${target} PRIVATE
@@ -34,7 +37,7 @@ function(add_cpu_module name)
       -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
     target_link_options(${target} PRIVATE -fsanitize=address,undefined)
   endif()
-  install(TARGETS ${target} LIBRARY DESTINATION pyrecipe/ops)
+  install(TARGETS ${target} LIBRARY DESTINATION .)
 endfunction()
 
 add_cpu_module(baseline)  # SSE2 on x86-64, NEON on Arm.

@@ -18,10 +18,9 @@ struct Matmul {
 // Interleaves each tile's rows, so that a column-major operand is read as one stream.
 template <class T>
 void pack_row_tiles(Matrix<const T> source, Index rows, Index depth, T* tiles) {
-  constexpr Index kBand = 8;
-  for (Index band = 0; band < depth; band += kBand) {
+  for (Index band = 0; band < depth; band += kPackingBand) {
     for (Index row = 0; row < rows; row += kTileRows) {
-      for (Index k = band; k < std::min(band + kBand, depth); ++k) {
+      for (Index k = band; k < std::min(band + kPackingBand, depth); ++k) {
         T* to = tiles + row * depth + k * kTileRows;
         if (source.row_stride == 1 && row + kTileRows <= rows) {
           std::memcpy(to, source.at(row, k), kTileRows * sizeof(T));

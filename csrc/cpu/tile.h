@@ -33,12 +33,19 @@ struct Matrix {
   }
 };
 
+// Row-major sources are packed a few rows at a time, so that each row is read as a stream.
+inline constexpr Index kPackingBand = 8;
+
 // Copies `depth` rows of up to one vector's columns into a panel, padding with zeros.
 template <class T>
 void pack_vector(Matrix<const T> source, Index depth, Index columns, T* panel) {
   columns = std::min<Index>(columns, kLanes<T>);
   if (source.column_stride == 1) {
     for (Index k = 0; k < depth; ++k) {
+      // The rows are too short and far apart for the processor to see the next band coming.
+      const auto ahead = reinterpret_cast<std::uintptr_t>(source.at(k, 0)) +
+                         kPackingBand * source.row_stride * sizeof(T);
+      __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);
       store(panel + k * kPanelWidth<T>, load(source.at(k, 0), columns));
     }
     return;
@@ -63,8 +70,7 @@ void pack_vector(Matrix<const T> source, Index depth, Index columns, T* panel) {
 template <class T>
 void pack_panels(Matrix<const T> source, Index depth, Index columns, T* panels,
                  Index panel_stride) {
-  // Row-major sources go a few rows at a time, so that each is read as a stream.
-  const Index band = source.column_stride == 1 ? 8 : depth;
+  const Index band = source.column_stride == 1 ? kPackingBand : depth;
   for (Index k = 0; k < depth; k += band) {
     for (Index j = 0; j < columns; j += kLanes<T>) {
       T* panel = panels + j / kPanelWidth<T> * panel_stride + j % kPanelWidth<T>;

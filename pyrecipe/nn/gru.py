@@ -18,9 +18,10 @@ class GRU(nn.GRU):
     read, its outputs are zero, and each sequence's last state is that of its own last token.
     """
 
+    weight_hh_l0: Tensor
     _token_dims = 1  # Dimensions that one token of the input has.
 
-    @overload  # type: ignore[override]
+    @overload
     def forward(
         self, input: Tensor, hx: Tensor | None = None, lengths: Lengths | None = None
     ) -> tuple[Tensor, Tensor]: ...

@@ -30,8 +30,8 @@ class OneHotGRU(GRU):
         if sparse:
             for suffix in ("", "_reverse") if self.bidirectional else ("",):
                 self._move_to_embedding(f"weight_ih_l0{suffix}", f"embedding{suffix}")
-            self.register_state_dict_post_hook(_save_as_gru)
-            self.register_load_state_dict_pre_hook(_load_from_gru)
+            self.register_state_dict_post_hook(_save_as_gru)  # type: ignore[no-untyped-call]
+            self.register_load_state_dict_pre_hook(_load_from_gru)  # type: ignore[no-untyped-call]
 
     def _move_to_embedding(self, name: str, child: str) -> None:
         # A [3H, V] parameter cannot take a gradient that is sparse in tokens, and

@@ -55,8 +55,8 @@ def from_padded(padded: Tensor, lengths: Lengths | None, batch_first: bool) -> P
     )
 
 
-def _checked(lengths: Lengths, steps: int, batch: int) -> Tensor:
-    lengths = torch.as_tensor(lengths, device="cpu").reshape(-1)
+def _checked(given: Lengths, steps: int, batch: int) -> Tensor:
+    lengths: Tensor = torch.as_tensor(given, device="cpu").reshape(-1)
     if len(lengths) != batch:
         raise ValueError(f"got {len(lengths)} lengths for a batch of {batch}")
     if batch and (lengths.is_floating_point() or lengths.dtype == torch.bool):

@@ -10,6 +10,7 @@ from pyrecipe.ops.checks import check_batch_sizes, check_ids
 from pyrecipe.ops.cpu_build import cpu_build
 
 DTYPES: tuple[torch.dtype, ...] = (torch.float32, torch.float64)
+_ROWS_WORTH_PACKING = 4
 
 
 def _kernels(tensor: Tensor) -> Any:
@@ -81,7 +82,7 @@ def gru_backward(
 
 
 def matmul(left: Tensor, right: Tensor, out: Tensor) -> None:
-    if not (cpu_build().uses_own_matmul and left.numel() and right.numel()):
+    if not (cpu_build().uses_own_matmul and len(left) >= _ROWS_WORTH_PACKING and right.numel()):
         torch.mm(left, right, out=out)
         return
     _kernels(out).matmul(
@@ -98,7 +99,8 @@ def matmul(left: Tensor, right: Tensor, out: Tensor) -> None:
 
 def sum_by_token(rows: Tensor, ids: Tensor, vocabulary: int) -> tuple[Tensor, Tensor]:
     check_ids(ids, vocabulary)
-    if rows.is_contiguous() and bool((ids[1:] > ids[:-1]).all()):
+    # Not `is_contiguous`, which ignores a single row's stride: torch's sparse kernels do not.
+    if rows.stride() == (rows.shape[1], 1) and bool((ids[1:] > ids[:-1]).all()):
         return ids.contiguous(), rows
     if rows.stride(1) != 1:
         rows = rows.contiguous()

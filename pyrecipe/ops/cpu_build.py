@@ -22,18 +22,17 @@ class CpuBuild:
     instruction_set: str
     reason: str
     runnable: tuple[str, ...]
-    # MKL, torch's BLAS on x86, runs its slower code on AMD processors: see docs/kernels.md.
+    # On AMD processors MKL, which is torch's BLAS, reaches only the speed of AVX2.
     uses_own_matmul: bool
 
 
 @cache
 def cpu_build() -> CpuBuild:
     try:
-        baseline = import_module("pyrecipe.ops._cpu_baseline")
+        baseline = import_module("_pyrecipe_cpu_baseline")
     except ModuleNotFoundError:
         raise PyrecipeError(
-            "the kernels are not compiled in this copy of pyrecipe: run `pip install -e .` in it, "
-            "or run Python from another folder to use the installed copy"
+            "pyrecipe's kernels are not compiled: run `pip install .` in its checkout"
         ) from None
     runnable = (*baseline.wider_sets, BASELINE)
     asked = os.environ.get(CHOICE_VARIABLE, "").lower()
@@ -42,7 +41,7 @@ def cpu_build() -> CpuBuild:
             f"{CHOICE_VARIABLE}={asked}, but this processor runs only {', '.join(runnable)}"
         )
     name = asked or runnable[0]
-    module = baseline if name == BASELINE else import_module(f"pyrecipe.ops._cpu_{name}")
+    module = baseline if name == BASELINE else import_module(f"_pyrecipe_cpu_{name}")
     if not module.has_threads:
         warnings.warn(
             "pyrecipe was built without OpenMP and runs on one thread; install OpenMP for your "
@@ -50,5 +49,5 @@ def cpu_build() -> CpuBuild:
             stacklevel=1,
         )
     reason = f"set by {CHOICE_VARIABLE}" if asked else "the widest that this processor runs"
-    own_matmul = baseline.is_amd and name != BASELINE and torch.backends.mkl.is_available()
+    own_matmul = baseline.is_amd and name == "avx512" and torch.backends.mkl.is_available()
     return CpuBuild(module, name, reason, runnable, own_matmul and module.has_threads)

@@ -27,9 +27,9 @@ def _cpu_findings() -> list[tuple[str, str]]:
     else:
         threads = "1: built without OpenMP; install it for your compiler and reinstall pyrecipe"
     if build.uses_own_matmul:
-        products = "pyrecipe's own: torch's BLAS is slower on AMD processors"
+        products = "pyrecipe's own: torch's BLAS does not reach AVX-512 speed on AMD"
     else:
-        products = "torch.mm: its BLAS suits this processor"
+        products = "torch.mm"
     return [
         ("cpu kernels", f"{build.instruction_set}: {build.reason}"),
         ("also available", f"{', '.join(build.runnable)} (choose with {CHOICE_VARIABLE})"),

@@ -4,12 +4,20 @@ Only the recurrence runs step by step. The input's product comes before it, and 
 gradient after it, each as one large product over all tokens.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from pyrecipe.ops.backend import GRAD_COLUMNS, SAVED_COLUMNS, Backend, Recurrence, backend_for
+from pyrecipe.ops.backend import (
+    GRAD_COLUMNS,
+    SAVED_COLUMNS,
+    Backend,
+    Recurrence,
+    backend_for,
+    contiguous,
+)
 from pyrecipe.ops.checks import expect
 from pyrecipe.ops.gru_reference import gru_reference
 from pyrecipe.ops.library import LIBRARY, define
@@ -64,10 +72,6 @@ def _check(
     return tokens, hidden
 
 
-def _contiguous(tensor: Tensor | None) -> Tensor | None:
-    return None if tensor is None else tensor.contiguous()
-
-
 def _product(backend: Backend, left: Tensor, right: Tensor) -> Tensor:
     out = left.new_empty(left.shape[0], right.shape[1])
     backend.matmul(left, right, out)
@@ -97,7 +101,7 @@ def _forward_results(
 def _forward(*arguments: Any) -> tuple[Tensor, Tensor, Tensor]:
     output, last, saved = _forward_results(*arguments)
     input, weight_in, weight_hh, *optional, batch_sizes, batch, reverse, _, keep = arguments
-    bias_ih, bias_hh, initial = map(_contiguous, optional)
+    bias_ih, bias_hh, initial = map(contiguous, optional)
     backend = backend_for(weight_hh)
     if input.is_floating_point():
         inputs, ids = _product(backend, input, weight_in), None
@@ -134,13 +138,13 @@ def _backward(
     saved = saved.contiguous()
     d_gates = saved.new_empty(tokens, GRAD_COLUMNS * hidden)
     d_initial = backend.gru_backward(
-        recurrence, _contiguous(d_output), _contiguous(d_last), saved, d_gates, wanted[5]
+        recurrence, contiguous(d_output), contiguous(d_last), saved, d_gates, wanted[5]
     )
     d_x = d_gates[:, : 3 * hidden]
     # Zero states add nothing to W_hh's gradient, and going forwards they are the first rows.
     first = batch if initial is None and not reverse else 0
     d_biases = d_gates.sum(0) if wanted[3] or wanted[4] else d_gates
-    gradients = (
+    gradients: tuple[Callable[[], Tensor], ...] = (
         lambda: _product(backend, d_x, weight_in.t()),
         lambda: _input_weight_gradient(backend, d_x, input, weight_in, sparse),
         lambda: _recurrent_weight_gradient(backend, d_gates[first:], saved[first:, -hidden:]),

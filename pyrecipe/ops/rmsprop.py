@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.autograd.graph import increment_version
 
-from pyrecipe.ops.backend import RmspropSettings, backend_for
+from pyrecipe.ops.backend import RmspropSettings, backend_for, contiguous
 from pyrecipe.ops.checks import expect
 from pyrecipe.ops.library import define
 
@@ -49,10 +49,10 @@ def _update(
     for tensor in written:
         expect("the optimizer's state", tensor, weight.shape, weight)
     # The kernel walks memory in order, so tensors with other strides go through a copy.
-    flat: list[Any] = [None if tensor is None else tensor.contiguous() for tensor in written]
+    flat = weight.contiguous(), mean_square.contiguous(), contiguous(mean), contiguous(velocity)
     backend_for(weight).rmsprop(grad.contiguous(), *flat, RmspropSettings(*settings))
     for tensor, updated in zip(written, flat, strict=True):
-        if tensor is not None and tensor is not updated:
+        if tensor is not None and updated is not None and tensor is not updated:
             tensor.copy_(updated)
     increment_version(weight)
 

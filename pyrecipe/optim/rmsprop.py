@@ -45,10 +45,9 @@ class RMSprop(torch.optim.RMSprop):
             loss = None if closure is None else closure()
         with torch.no_grad():
             for group in self.param_groups:
-                settings = RmspropSettings(
-                    *(float(group[name]) for name in RmspropSettings._fields[:-1]),
-                    maximize=bool(group["maximize"]),
-                )
+                # Converted, since a setting may be a tensor.
+                fields = RmspropSettings.__annotations__.items()
+                settings = RmspropSettings(*(convert(group[name]) for name, convert in fields))
                 for parameter in group["params"]:
                     if parameter.grad is not None:
                         self._update(parameter, parameter.grad, group, settings)

@@ -1,0 +1,36 @@
+# `make demo`, `make test` and `make bench` each set up what they need, in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+NATIVE := $(shell find csrc tests -name '*.h' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh')
+BUILD_INPUTS := pyproject.toml CMakeLists.txt $(filter csrc/%,$(NATIVE))
+
+.PHONY: demo test lint bench
+
+demo: .venv/.installed
+	$(BIN)/pyrecipe train examples/recipes.jsonl examples/sentences.jsonl --out build/demo --overwrite
+	echo "Melt the butter and whisk in the brown sugar." | $(BIN)/pyrecipe predict - --model build/demo
+
+test: lint
+	$(BIN)/pytest
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/clang-format --dry-run --Werror $(NATIVE)
+
+bench: .venv/.installed-dev
+	$(BIN)/pytest benchmarks $(OPTIONS)
+
+.venv/.created:
+	$(PYTHON) -m venv .venv
+	nvidia-smi >/dev/null 2>&1 || $(BIN)/pip install torch==2.13.0
+	touch $@
+
+.venv/.installed: .venv/.created $(BUILD_INPUTS)
+	$(BIN)/pip install --editable .
+	touch $@
+
+.venv/.installed-dev: .venv/.created $(BUILD_INPUTS)
+	$(BIN)/pip install --editable '.[dev]' --config-settings cmake.define.PYRECIPE_WERROR=ON
+	touch $@ .venv/.installed

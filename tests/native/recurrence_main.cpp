@@ -1,0 +1,39 @@
+// Runs both recurrences without Python, for a processor that is emulated.
+// Arguments: hidden, then the batch sizes. In: gates, weight_hh, d_output. Out: output, d_gates.
+#include <cstdio>
+#include <cstdlib>
+
+#include "cpu/gru_backward.h"
+#include "cpu/gru_forward.h"
+
+using namespace pyrecipe;
+using namespace pyrecipe::cpu;
+
+static std::vector<float> read_floats(Index count) {
+  std::vector<float> values(count);
+  if (std::fread(values.data(), sizeof(float), count, stdin) != values.size()) std::abort();
+  return values;
+}
+
+int main(int count, char** arguments) {
+  const Index hidden = std::atoi(arguments[1]);
+  std::vector<Index> sizes;
+  for (int i = 2; i < count; ++i) sizes.push_back(std::atoi(arguments[i]));
+  const Steps steps(sizes.data(), sizes.size(), false);
+  const Index values = steps.tokens() * hidden;
+
+  const auto gates = read_floats(3 * values), weight_hh = read_floats(3 * hidden * hidden);
+  const auto d_output = read_floats(values);
+  std::vector<float> output(values), saved(kSavedCount * values), d_gates(kGradCount * values);
+  std::vector<float> last(steps.batch() * hidden), d_state(last.size());
+  ForwardRecurrence<float>({gates.data(), nullptr, weight_hh.data(), nullptr, nullptr, nullptr,
+                            output.data(), last.data(), saved.data(), hidden},
+                           steps)
+      .run(2);
+  BackwardRecurrence<float>({d_output.data(), saved.data(), weight_hh.data(), d_state.data(),
+                             d_gates.data(), hidden, false},
+                            steps)
+      .run(2);
+  std::fwrite(output.data(), sizeof(float), output.size(), stdout);
+  std::fwrite(d_gates.data(), sizeof(float), d_gates.size(), stdout);
+}
