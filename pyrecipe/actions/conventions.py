@@ -77,5 +77,5 @@ def drop_actions(
                 example, labels=example.labels | {"actions": kept}, positions=positions
             )
     for name, count in sorted(dropped.items()):
-        note(f"left out the action {name!r}, given {count:,} times (setting: not_actions)")
+        note(f"left out the action {name!r}, {count:,} of the given labels (setting: not_actions)")
     return examples

@@ -11,7 +11,7 @@ class Batch(NamedTuple):
     """What a network reads. Tokens are in `PackedSequence` order, longest sentence first."""
 
     features: Tensor  # [tokens, features] input ids; the word is the first
-    lemmas: Tensor  # [tokens] the action that each token would name, or UNK
+    named: Tensor  # [tokens, 2] the action and the state that each token would name, or UNK
     rows: Tensor  # [tokens] the sentence that each token is in
     batch_sizes: Tensor  # [steps] on the CPU
 
@@ -38,7 +38,7 @@ class Corpus:
     lengths: Tensor  # [sentences]
     types: Tensor  # [tokens] indices of distinct tokens, into the next two
     features: Tensor  # [types, features]
-    lemmas: Tensor  # [types]
+    named: Tensor  # [types, 2]
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -50,8 +50,8 @@ class Corpus:
         steps, rows = is_token.nonzero(as_tuple=True)
         tokens = self.starts[sentences][rows] + steps
         types = self.types[tokens]
-        features, lemmas = self.features[types], self.lemmas[types]
-        batch = Batch(features.to(device), lemmas.to(device), rows.to(device), is_token.sum(1))
+        features, named = self.features[types], self.named[types]
+        batch = Batch(features.to(device), named.to(device), rows.to(device), is_token.sum(1))
         return batch, Packing(sentences, tokens)
 
 

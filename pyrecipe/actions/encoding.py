@@ -12,9 +12,12 @@ from pyrecipe.actions.corpus import Answers, Corpus, LabelTable, Target
 from pyrecipe.actions.examples import KINDS, Example, Labels, action_name
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.actions.settings import Settings
-from pyrecipe.actions.vocabulary import Vocabulary
+from pyrecipe.actions.vocabulary import UNK, Vocabulary
 
 Tokens = Sequence[str]
+
+_UNKNOWN = Labels(frozenset(), among=frozenset())
+_NO_FEATURE = ""  # Reads as UNK, so a verb that loses its features looks like an unknown word.
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Encoding:
         counts = Counter[str]()
         for token, count in Counter(t for example in examples for t in example.tokens).items():
             counts.update(dict.fromkeys(_features(token, lexicon, words_only), count))
+        del counts[_NO_FEATURE]
         inputs = Vocabulary(name for name, count in counts.items() if count >= settings.min_count)
         labels = {kind: Vocabulary(_names(examples, kind)) for kind in KINDS}
         is_open = settings.action_set == "open" or (
@@ -64,10 +68,15 @@ class Encoding:
             [self.inputs.id(name) for name in _features(token, self.lexicon, self.words_only)]
             for token in distinct
         ]
-        lemmas = [self.labels["actions"].id(action_name(token, self.lexicon)) for token in distinct]
+        actions, states = self.labels["actions"], self.labels["states"]
+        by_value = {name.rpartition(":")[2]: states.id(name) for name in states.names}
+        named = [
+            [actions.id(action_name(token, self.lexicon)), by_value.get(token, UNK)]
+            for token in distinct
+        ]
         lengths = _ids([len(tokens) for tokens in sentences])
         starts = lengths.cumsum(0) - lengths
-        return Corpus(starts, lengths, _ids(types), _ids(features), _ids(lemmas))
+        return Corpus(starts, lengths, _ids(types), _ids(features), _ids(named))
 
     def answers(self, examples: Sequence[Example]) -> Answers:
         tables = {
@@ -87,9 +96,6 @@ class Encoding:
         unplaced = labels.names - {lemmas[position] for position in example.positions}
         for position, lemma in enumerate(lemmas):
             yield position in example.positions, labels.judges(lemma) and lemma not in unplaced
-
-
-_UNKNOWN = Labels(frozenset(), among=frozenset())
 
 
 def label_table(rows: Sequence[Labels | None], vocabulary: Vocabulary) -> LabelTable:
@@ -114,13 +120,13 @@ def _features(token: str, lexicon: Lexicon, words_only: bool) -> tuple[str, ...]
     """The word, then what still describes it when it is UNK. No word has a space, so none clash."""
     if words_only:
         return (token,)
-    effects = ""
+    effects = form = _NO_FEATURE
     if lemma := lexicon.lemma(token):
-        form = "verb" if token == lemma else f"verb in -{token[-1]}"
-        effects = " ".join(sorted(lexicon.verbs[lemma]))
-    else:
-        form = "word" if token.isalpha() else "number" if token[0].isnumeric() else "mark"
-    return token, f"ending {token[-3:]}", f"form {form}", f"effects {effects}"
+        effects = " ".join(["verb causing", *sorted(lexicon.verbs[lemma])])
+        form = "base form" if token == lemma else f"form in -{token[-1]}"
+    elif not token.isalpha():
+        form = "a number" if token[0].isnumeric() else "a mark"
+    return token, effects, form, f"ending {token[-3:]}"
 
 
 def _names(examples: Sequence[Example], kind: str) -> Iterator[str]:

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from pyrecipe.actions.examples import KINDS, Example, Labels, action_name
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.actions.model import RecipeModel, batched
 from pyrecipe.errors import InputError
+from pyrecipe.text.grammar import Context
 
 # With fewer labelled sentences than this, a tagger is no better than look-up.
 ENOUGH_FOR_A_TAGGER = 200
@@ -35,37 +37,36 @@ def label(
     examples = examples.copy()
     for indices in batched(index for index, example in enumerate(examples) if not example.given):
         readings = tagger.read([examples[index].tokens for index in indices]) if tagger else None
-        tagged = {kind for kind, labeller in labellers.items() if labeller == "tagger"}
         for row, index in enumerate(indices):
             tokens = examples[index].tokens
-            if readings and "actions" in tagged:
-                positions = readings.positions[row]
+            if readings and labellers["actions"] == "tagger":
+                # Few labelled sentences say "do not", so the tagger is unsure of those.
+                tagged = readings.positions[row]
+                positions = [p for p in tagged if not Context(tokens, p).is_negated()]
+                unplaced = readings.labels["actions"][row] - _actions(lexicon, tokens, tagged)
             else:
-                positions = lexicon.find_actions(tokens)
-            names = _look_up(lexicon, tokens, positions)
-            if readings:
-                names |= {kind: frozenset(readings.labels[kind][row]) for kind in tagged}
-            labels = {kind: Labels(names[kind]) for kind in labellers}
+                positions, unplaced = lexicon.find_actions(tokens), set()
+            labels = {"actions": Labels(_actions(lexicon, tokens, positions) | unplaced)}
+            if readings and labellers.get("states") == "tagger":
+                labels["states"] = Labels(frozenset(readings.labels["states"][row]))
+            elif "states" in labellers:
+                labels["states"] = Labels(frozenset(lexicon.states(tokens, positions)))
             examples[index] = replace(examples[index], labels=labels, positions=tuple(positions))
     return examples
 
 
-def _look_up(
-    lexicon: Lexicon, tokens: Sequence[str], positions: Sequence[int]
-) -> dict[str, frozenset[str]]:
-    return {
-        "actions": frozenset(action_name(tokens[position], lexicon) for position in positions),
-        "states": frozenset(lexicon.states(tokens, positions)),
-    }
+def _actions(lexicon: Lexicon, tokens: Sequence[str], positions: Sequence[int]) -> frozenset[str]:
+    return frozenset(action_name(tokens[position], lexicon) for position in positions)
 
 
 def _suits(lexicon: Lexicon, examples: list[Example], kind: str) -> bool:
     """Whether most of what the lexicon says of these sentences is in their own label set."""
     theirs = {name for example in examples for name in example.labels[kind].names}
+    look_up = partial(_actions, lexicon) if kind == "actions" else lexicon.states
     proposed = [
         name
         for example in examples
-        for name in _look_up(lexicon, example.tokens, lexicon.find_actions(example.tokens))[kind]
+        for name in look_up(example.tokens, lexicon.find_actions(example.tokens))
         if example.labels[kind].judges(name)
     ]
     return not theirs or 2 * sum(name in theirs for name in proposed) > len(proposed)

@@ -131,7 +131,8 @@ class RecipeModel(nn.Module):
         finally:
             self.train(was_training)
         for kind in KINDS:
-            probabilities[kind][packing.sentences.numpy()] = logits[kind].float().sigmoid().cpu()
+            scores = logits[kind].float().sigmoid().cpu()
+            probabilities[kind][packing.sentences.numpy()] = scores.numpy()
         if "tags" not in logits:
             return probabilities, []
         tagged = (logits["tags"][:, 0].float().sigmoid() > self.settings.threshold).cpu()

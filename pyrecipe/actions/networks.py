@@ -22,7 +22,8 @@ class Head(nn.Module):
         self.output = nn.Linear(hidden_size, labels)
 
     def forward(self, sentences: Tensor) -> Tensor:
-        logits: Tensor = self.output(self.hidden(sentences).relu())
+        # Most targets are 0, and RMSprop's large first steps towards them kill ReLU units.
+        logits: Tensor = self.output(self.hidden(sentences).tanh())
         return logits
 
 
@@ -38,12 +39,15 @@ class Network(nn.Module):
         )
 
     def drop_words(self, features: Tensor) -> Tensor:
-        """In training, read some words as UNK, so that context learns to stand in for them."""
+        """In training, read some words as UNK, so that context learns to stand in for them.
+
+        The later a feature, the fewer of those words lose it too.
+        """
         if not (self.training and self.word_dropout):
             return features
-        words = features[:, :1]
-        dropped = torch.rand(words.shape, device=words.device) < self.word_dropout
-        return torch.cat([words.masked_fill(dropped, UNK), features[:, 1:]], dim=1)
+        tokens, count = features.shape
+        rates = torch.arange(count, 0, -1, device=features.device) * (self.word_dropout / count)
+        return features.masked_fill(torch.rand(tokens, 1, device=features.device) < rates, UNK)
 
     def classify(self, sentences: Tensor) -> dict[str, Tensor]:
         return {kind: head(sentences) for kind, head in self.heads.items()}
@@ -74,9 +78,10 @@ class OneHotNetwork(Network):
 class Tagger(Network):
     """Two-way GRUs over summed feature embeddings.
 
-    A token's tag says that its own lemma is an action, so what is learned of one verb carries
-    over to the others. The heads read the sentence as a whole, and answer for the labels that
-    are no word of it. An action's logit is the larger of the two answers.
+    Each token is scored for the labels that it would name: `melt` for "melted", `location:bowl`
+    for "bowl". What is learned of one word so carries over to the others. The heads read the
+    sentence as a whole, and answer for labels that are no word of it. A label's logit is the
+    largest of these answers.
     """
 
     def __init__(self, settings: Settings, inputs: int, labels: dict[str, int]) -> None:
@@ -87,7 +92,7 @@ class Tagger(Network):
         self.layers = nn.ModuleList(
             GRU(below, width // 2, bidirectional=True) for below, width in pairwise(widths)
         )
-        self.tag = nn.Linear(widths[-1], 1)
+        self.tag = nn.Linear(widths[-1], len(labels))
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         tokens = self.embedding(self.drop_words(batch.features)).sum(dim=1)
@@ -97,11 +102,13 @@ class Tagger(Network):
         pooled = tokens.new_zeros(final.shape[1], tokens.shape[1]).scatter_reduce(
             0, batch.rows[:, None].expand_as(tokens), tokens, "amax", include_self=False
         )
-        logits = self.classify(self.dropout(pooled))
-        tags, actions = self.tag(tokens), logits["actions"]
-        cells = batch.rows * actions.shape[1] + batch.lemmas
-        actions = actions.flatten().scatter_reduce(0, cells, tags[:, 0], "amax").view_as(actions)
-        return logits | {"actions": actions, "tags": tags}
+        tags = self.tag(tokens)
+        logits = {"tags": tags[:, :1]}  # Spans tell where the actions are, but not the states.
+        for index, (kind, whole) in enumerate(self.classify(self.dropout(pooled)).items()):
+            cells = batch.rows * whole.shape[1] + batch.named[:, index]
+            largest = whole.flatten().scatter_reduce(0, cells, tags[:, index], "amax")
+            logits[kind] = largest.view_as(whole)
+        return logits
 
 
 NETWORKS = {"one-hot": OneHotNetwork, "tagger": Tagger}

@@ -70,6 +70,8 @@ class Run:
         """Validate the latest epoch, and keep its weights if they are the best or nearly so."""
         scores = score(self.model, self.valid)
         error = sum(kind["error"] for kind in scores.values())
+        if not math.isfinite(error):
+            return
         f1 = {kind: scores[kind]["micro_f1"] for kind in scores}
         self.log[-1] |= {"valid_error": error} | {f"valid_{k}_f1": v for k, v in f1.items()}
         latest = fmean(f1.values()) if self.settings.select == "f1" else -error

@@ -40,6 +40,7 @@ _FLAG = Rule("true or false", lambda v: type(v) is bool)
 _POSITIVE = _number("a number above 0", lambda v: 0 < v < math.inf)
 _NON_NEGATIVE = _number("a number, 0 or more", lambda v: 0 <= v < math.inf)
 _FRACTION = _number("a number from 0 to below 1", lambda v: 0 <= v < 1)
+_FACTOR = _number("a number above 0, at most 1", lambda v: 0 < v <= 1)
 _SIZES = _list_of("a list of whole numbers above 0", _whole(1).holds, least=1)
 _WORDS = _list_of("a list of words", lambda v: type(v) is str, least=0)
 
@@ -58,11 +59,11 @@ class Settings:
         _one_of("tagger", "one-hot"),
         "tagger: two-way GRUs that score each token; one-hot: the paper's",
     )
-    hidden_sizes: tuple[int, ...] = _setting((128,), _SIZES, "units of each GRU layer")
+    hidden_sizes: tuple[int, ...] = _setting((96,), _SIZES, "units of each GRU layer")
     head_size: int = _setting(256, _whole(1), "hidden units of each of the two MLPs")
     embedding_size: int = _setting(64, _whole(1), "width of the tagger's input")
     dropout: float = _setting(0.3, _FRACTION, "dropout on what the GRUs and the MLPs read")
-    word_dropout: float = _setting(0.15, _FRACTION, "share of words that training reads as UNK")
+    word_dropout: float = _setting(0.2, _FRACTION, "share of words that training reads as UNK")
     min_count: int = _setting(2, _whole(1), "words that occur less often are UNK")
     prior_bias: bool = _setting(True, _FLAG, "start each output at its label's frequency")
     threshold: float = _setting(0.5, _FRACTION, "a label is predicted above this probability")
@@ -97,7 +98,7 @@ class Settings:
     loss: str = _setting("cross-entropy", _one_of("cross-entropy", "tan"), "the loss of each label")
     optimizer: str = _setting("rmsprop", _one_of("rmsprop", "adamw"), "the optimizer")
     lr: float = _setting(3e-3, _POSITIVE, "learning rate of the first epoch")
-    lr_decay: float = _setting(0.75, _POSITIVE, "its factor from one epoch to the next")
+    lr_decay: float = _setting(0.75, _FACTOR, "its factor from one epoch to the next")
     alpha: float = _setting(0.99, _FRACTION, "decay of the optimizer's mean square")
     clip: float = _setting(5.0, _NON_NEGATIVE, "largest gradient norm; 0 for no clipping")
     seed: int = _setting(0, _whole(0), "fixes the split, the first weights and the batches")
@@ -124,8 +125,13 @@ class Settings:
             if name not in names:
                 close = difflib.get_close_matches(name, names)
                 raise InputError(f"unknown setting {name!r}; try {', '.join(close or names)}")
-        changes = {name: tuple(v) if isinstance(v, list) else v for name, v in changes.items()}
-        return dataclasses.replace(self, **changes)
+        return dataclasses.replace(self, **{name: _plain(v) for name, v in changes.items()})
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers as Python's, and lists as tuples."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return tuple(value) if isinstance(value, list) else value
 
 
 PRESETS = {

@@ -45,6 +45,9 @@ class Folder:
     def has(self, name: str) -> bool:
         return os.path.lexists(self.path / name)
 
+    def has_checkpoint(self) -> bool:
+        return self.has(CHECKPOINT) or self.has(TAGGER_CHECKPOINT)
+
     def check(self, *, overwrite: bool, resume: bool = False) -> None:
         """Raise unless writing here is safe, and allowed to replace what it would."""
         if os.path.lexists(self.path) and not self.path.is_dir():
@@ -56,7 +59,7 @@ class Folder:
                     f"{self.path / name}: is damaged or not pyrecipe's, and will not be "
                     "overwritten; move it or choose another folder"
                 )
-        can_resume = self.has(CHECKPOINT) or self.has(TAGGER_CHECKPOINT)
+        can_resume = self.has_checkpoint()
         if present and not overwrite and not (resume and can_resume):
             advice = "--resume continues its training" if can_resume else "it has no checkpoint"
             raise InputError(

@@ -78,6 +78,8 @@ class Trainer:
         folder.check(overwrite=overwrite, resume=resume)  # Before the wait for the data.
         train, held_out = self._read(data, valid)
         with folder.claim(overwrite=overwrite, resume=resume):
+            if resume and not folder.has_checkpoint():
+                self.progress.note(f"{folder.path} has no checkpoint, so training starts afresh")
             journal = Journal(folder, self.settings, self.lexicon, train, held_out)
             return self._fit(train, held_out, journal)
 
@@ -122,7 +124,8 @@ class Trainer:
             origins = [example.given for example in train + valid if kind in example.labels]
             by = f" by the {labellers[kind]}" if kind in labellers else ""
             counts = f"{origins.count(True):,} given, {origins.count(False):,} generated{by}"
-            self.progress.note(f"sentences with {kind}: {counts}")
+            outlook = "" if origins else ", so the model will predict none"
+            self.progress.note(f"sentences with {kind}: {counts}{outlook}")
         return self._train("model", self.settings, train, valid, journal)
 
     def _train(
@@ -151,8 +154,8 @@ class Trainer:
                 run.check()
         except NotFinite:
             failure = f"the loss stopped being finite in epoch {run.epoch + 1}; try a lower lr"
-            if not run.kept:
-                raise PyrecipeError(failure) from None
+        if not run.kept:
+            raise PyrecipeError(failure or "the model's outputs are not finite; try a lower lr")
         if publisher:
             publisher.publish(run, last=True)
         kept = f"kept the {role} of epoch {run.kept_epoch}"

@@ -3,6 +3,7 @@
 Each command imports what it needs when it runs, so `--help` does not wait for torch.
 """
 
+import io
 import os
 import signal
 import sys
@@ -19,6 +20,8 @@ _INTERRUPTED = 128 + signal.SIGINT
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
     arguments = build_parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # For a terminal that has no "é".
     try:
         arguments.run(arguments)
         sys.stdout.flush()

@@ -127,4 +127,4 @@ def test_dropping_an_action_is_reported():
     examples = examples_of([{"text": "Stir; do not boil.", "actions": ["not", "stir"]}])
     (example,) = drop_actions(examples, ["not"], LEXICON, notes.append)
     assert (example.labels["actions"].names, example.positions) == ({"stir"}, (0,))
-    assert notes == ["left out the action 'not', given 1 times (setting: not_actions)"]
+    assert notes == ["left out the action 'not', 1 of the given labels (setting: not_actions)"]

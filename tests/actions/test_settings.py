@@ -1,5 +1,6 @@
 import math
 
+import numpy as np
 import pytest
 import torch
 
@@ -32,7 +33,7 @@ def test_the_paper_network_is_stacked_grus_and_two_mlps(trainer, sentences):
 
 
 def test_any_setting_can_be_overridden():
-    settings = pyrecipe.Trainer("paper", hidden_sizes=[7], loss="cross-entropy").settings
+    settings = pyrecipe.Trainer("paper", hidden_sizes=np.array([7]), loss="cross-entropy").settings
     assert (settings.hidden_sizes, settings.loss, settings.lr) == ((7,), "cross-entropy", 1e-4)
 
 

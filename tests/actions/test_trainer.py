@@ -16,7 +16,7 @@ DATA = Path(__file__).parents[3] / "shared" / "data" / "actions"
         ("paper", {}),
         ("paper", {"loss": "cross-entropy"}),
         ("default", {}),
-        ("default", {"loss": "tan", "optimizer": "adamw", "hidden_sizes": (8, 8)}),
+        ("default", {"optimizer": "adamw", "hidden_sizes": (8, 8)}),
     ],
 )
 def test_it_learns(trainer, sentences, preset, settings):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import pyrecipe
+from pyrecipe.actions.step import Step
 from pyrecipe.cli import main
 from pyrecipe.ops import diagnose
 
@@ -118,7 +119,6 @@ def test_doctor(run):
         ("train {good} --out {tmp}/m --epoch 3", "unrecognized arguments"),
         ("train {good} --out {tmp}/m --device cuda:99", "not available"),
         ("train {good} --out {tmp}/m --quiet --lr 1e30", "stopped being finite"),
-        ("train {good} --out {tmp}/m --quiet --min-steps 2 --lr-decay 1e35", "kept the model"),
     ],
 )
 def test_bad_input_gives_one_line(run, model, tmp_path, arguments, message):
@@ -129,6 +129,15 @@ def test_bad_input_gives_one_line(run, model, tmp_path, arguments, message):
     assert status != 0
     assert (out, err.count("\n")) == ("", 1)
     assert message in err
+
+
+def test_divergence_fails_but_keeps_the_model(run, tmp_path, monkeypatch):
+    set_lr, rates = Step.set_lr, iter([0.01, 1e35])
+    monkeypatch.setattr(Step, "set_lr", lambda step, _: set_lr(step, next(rates)))
+    status, _, err = run("train", SENTENCES, "--out", tmp_path, *SMALL, "--quiet")
+    assert (status, err.count("\n")) == (1, 1)
+    assert "finite in epoch 2; try a lower lr; kept the model of epoch 1" in err
+    assert all(weight.isfinite().all() for weight in pyrecipe.load(tmp_path).parameters())
 
 
 @pytest.mark.parametrize("style", ["table", "jsonl"])
