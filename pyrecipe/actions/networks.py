@@ -65,6 +65,8 @@ class OneHotNetwork(Network):
         sizes = settings.hidden_sizes
         super().__init__(settings, sizes[-1], labels)
         self.first = OneHotGRU(inputs, sizes[0], sparse=settings.optimizer == "rmsprop")
+        # nn.GRU's weights have variance 1 / 3H, as if H inputs were active; a one-hot has one.
+        self.first.weight_ih_l0.detach().mul_(settings.input_std * (3 * sizes[0]) ** 0.5)
         self.upper = nn.ModuleList(GRU(below, size) for below, size in pairwise(sizes))
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
@@ -88,7 +90,7 @@ class Tagger(Network):
         widths = [settings.embedding_size, *(2 * size for size in settings.hidden_sizes)]
         super().__init__(settings, widths[-1], labels)
         self.embedding = nn.Embedding(inputs, widths[0], sparse=settings.optimizer == "rmsprop")
-        nn.init.normal_(self.embedding.weight, std=0.1)  # A rare word should add little noise.
+        nn.init.normal_(self.embedding.weight, std=settings.input_std)
         self.layers = nn.ModuleList(
             GRU(below, width // 2, bidirectional=True) for below, width in pairwise(widths)
         )

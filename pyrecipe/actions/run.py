@@ -18,6 +18,9 @@ from pyrecipe.actions.step import Step
 # Reading the loss waits for the device, so it is done no more often than this.
 _SECONDS_BETWEEN_READS = 0.2
 
+# A handful of given sentences should not fill a quarter of every batch.
+_MOST_REPEATS = 10
+
 
 class NotFinite(ArithmeticError):
     """The loss or the weights have stopped being finite."""
@@ -130,8 +133,7 @@ class Run:
         """Each sentence's index, as many times as an epoch visits it."""
         settings, given = self.settings, torch.tensor([example.given for example in train])
         wanted = int((~given).sum()) * settings.given_share / (1 - settings.given_share)
-        repeats = max(round(wanted / max(int(given.sum()), 1)), 1)
+        repeats = min(max(round(wanted / max(int(given.sum()), 1)), 1), _MOST_REPEATS)
         sentences = torch.arange(len(train)).repeat_interleave(torch.where(given, repeats, 1))
-        return sentences.repeat(
-            (settings.min_steps - 1) * settings.batch_size // len(sentences) + 1
-        )
+        fewest = (settings.min_steps - 1) * settings.batch_size + 1
+        return sentences.repeat(math.ceil(fewest / len(sentences)))

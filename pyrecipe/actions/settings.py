@@ -65,6 +65,7 @@ class Settings:
     dropout: float = _setting(0.3, _FRACTION, "dropout on what the GRUs and the MLPs read")
     word_dropout: float = _setting(0.2, _FRACTION, "share of words that training reads as UNK")
     min_count: int = _setting(2, _whole(1), "words that occur less often are UNK")
+    input_std: float = _setting(0.1, _POSITIVE, "standard deviation of a word's first weights")
     prior_bias: bool = _setting(True, _FLAG, "start each output at its label's frequency")
     threshold: float = _setting(0.5, _FRACTION, "a label is predicted above this probability")
 
@@ -88,7 +89,7 @@ class Settings:
     valid_share: float = _setting(0.1, _FRACTION, "otherwise, the share of recipes to hold out")
     min_valid: int = _setting(50, _whole(1), "hold out nothing if that gives fewer sentences")
     given_share: float = _setting(
-        0.25, _FRACTION, "repeat the given sentences until they are this share of an epoch"
+        0.25, _FRACTION, "repeat given sentences, up to ten times, to be this share of an epoch"
     )
 
     # The schedule
@@ -144,6 +145,7 @@ PRESETS = {
         dropout=0.0,
         word_dropout=0.0,
         min_count=2,
+        input_std=1.0,
         prior_bias=True,
         threshold=0.5,
         reconcile=False,

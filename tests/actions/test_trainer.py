@@ -16,11 +16,18 @@ DATA = Path(__file__).parents[3] / "shared" / "data" / "actions"
         ("paper", {}),
         ("paper", {"loss": "cross-entropy"}),
         ("default", {}),
-        ("default", {"optimizer": "adamw", "hidden_sizes": (8, 8)}),
+        ("default", {"optimizer": "adamw", "hidden_sizes": (24, 24), "lr": 0.003, "epochs": 10}),
     ],
 )
 def test_it_learns(trainer, sentences, preset, settings):
-    gentle = {"lr": 0.01, "dropout": 0, "word_dropout": 0, "min_steps": 60, "epochs": 4}
+    gentle = {
+        "lr": 0.01,
+        "lr_decay": 1,
+        "dropout": 0,
+        "word_dropout": 0,
+        "min_steps": 60,
+        "epochs": 4,
+    }
     model = trainer(preset, **gentle | settings).fit(sentences)
     scores = model.evaluate(sentences)
     assert min(scores["actions"]["micro_f1"], scores["states"]["micro_f1"]) > 0.95
