@@ -13,6 +13,9 @@ from pyrecipe.text.grammar import Context
 # With fewer labelled sentences than this, a tagger is no better than look-up.
 ENOUGH_FOR_A_TAGGER = 200
 
+# Nor is it where look-up already has this F1 on them: look-up knows more verbs.
+_GOOD_LOOK_UP = 0.95
+
 
 def choose_labellers(train: list[Example], lexicon: Lexicon, labeller: str) -> dict[str, str]:
     """Where each kind of label comes from: "tagger" or "lexicon". One left out stays unknown."""
@@ -20,7 +23,8 @@ def choose_labellers(train: list[Example], lexicon: Lexicon, labeller: str) -> d
     foreign = {kind for kind in KINDS if given[kind] and not _suits(lexicon, given[kind], kind)}
     if labeller == "auto":
         enough = len(given["actions"]) >= ENOUGH_FOR_A_TAGGER
-        labeller = "tagger" if enough or "actions" in foreign else "lexicon"
+        better = enough and _look_up_f1(lexicon, given["actions"]) < _GOOD_LOOK_UP
+        labeller = "tagger" if better or "actions" in foreign else "lexicon"
     if labeller == "tagger" and not given["actions"]:
         raise InputError("labeller 'tagger' needs sentences that give their actions")
     if "states" in foreign:
@@ -59,14 +63,21 @@ def _actions(lexicon: Lexicon, tokens: Sequence[str], positions: Sequence[int]) 
     return frozenset(action_name(tokens[position], lexicon) for position in positions)
 
 
+def _look_up(lexicon: Lexicon, example: Example, kind: str) -> set[str]:
+    """The lexicon's labels for a labelled example, among those that were judged."""
+    find = partial(_actions, lexicon) if kind == "actions" else lexicon.states
+    names = find(example.tokens, lexicon.find_actions(example.tokens))
+    return set(filter(example.labels[kind].judges, names))
+
+
+def _look_up_f1(lexicon: Lexicon, examples: list[Example]) -> float:
+    pairs = [(_look_up(lexicon, e, "actions"), e.labels["actions"].names) for e in examples]
+    right = sum(len(found & given) for found, given in pairs)
+    return 2 * right / max(sum(len(found) + len(given) for found, given in pairs), 1)
+
+
 def _suits(lexicon: Lexicon, examples: list[Example], kind: str) -> bool:
     """Whether most of what the lexicon says of these sentences is in their own label set."""
     theirs = {name for example in examples for name in example.labels[kind].names}
-    look_up = partial(_actions, lexicon) if kind == "actions" else lexicon.states
-    proposed = [
-        name
-        for example in examples
-        for name in look_up(example.tokens, lexicon.find_actions(example.tokens))
-        if example.labels[kind].judges(name)
-    ]
-    return not theirs or 2 * sum(name in theirs for name in proposed) > len(proposed)
+    found = [name for example in examples for name in _look_up(lexicon, example, kind)]
+    return not theirs or 2 * sum(name in theirs for name in found) > len(found)

@@ -12,11 +12,20 @@ def labellers_for(data, labeller="auto"):
     return choose_labellers(list(read_examples(data, LEXICON)), LEXICON, labeller)
 
 
-def test_a_tagger_labels_once_there_is_enough_to_train_it(sentences):
-    many = sentences * (ENOUGH_FOR_A_TAGGER // len(sentences))
-    assert labellers_for(sentences) == {"actions": "lexicon", "states": "lexicon"}
-    assert labellers_for(many) == {"actions": "tagger", "states": "lexicon"}
-    assert labellers_for(many, "lexicon") == {"actions": "lexicon", "states": "lexicon"}
+def test_a_tagger_labels_where_it_has_the_data_to_beat_look_up(sentences):
+    other_convention = sentences + [{"text": "Bring to a boil.", "actions": ["bring"]}] * 10
+    times = ENOUGH_FOR_A_TAGGER // len(sentences)
+    assert labellers_for(other_convention * times) == {"actions": "tagger", "states": "lexicon"}
+    assert labellers_for(other_convention * times, "lexicon")["actions"] == "lexicon"
+    assert labellers_for(other_convention)["actions"] == "lexicon"
+    assert labellers_for(sentences * times)["actions"] == "lexicon"
+
+
+def test_the_taggers_labels_leave_out_negated_verbs(sample_model):
+    plain = list(read_examples([{"steps": ["Chop the leeks, but do not stir them."]}], LEXICON))
+    (example,) = label(plain, {"actions": "tagger", "states": "lexicon"}, LEXICON, sample_model)
+    assert example.labels["actions"].names == {"chop"}
+    assert example.labels["states"].names == {"shape:separated"}
 
 
 def test_a_tagger_needs_given_actions(recipes):
