@@ -118,7 +118,7 @@ def test_doctor(run):
         ("train {good} --out {tmp}/m --hidden-sizes a", "invalid numbers value"),
         ("train {good} --out {tmp}/m --epoch 3", "unrecognized arguments"),
         ("train {good} --out {tmp}/m --device cuda:99", "not available"),
-        ("train {good} --out {tmp}/m --quiet --lr 1e30", "stopped being finite"),
+        ("train {good} --out {tmp}/m --quiet --lr 1e38", "stopped being finite"),
     ],
 )
 def test_bad_input_gives_one_line(run, model, tmp_path, arguments, message):
