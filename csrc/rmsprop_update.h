@@ -8,13 +8,13 @@
 
 namespace pyrecipe {
 
-// Python's RmspropSettings: lr, alpha, eps, weight_decay, momentum, maximize.
-using RmspropOptions = std::tuple<double, double, double, double, double, bool>;
+// Python's RmspropSettings: alpha, eps, weight_decay, momentum, maximize.
+using RmspropOptions = std::tuple<double, double, double, double, bool>;
 
 template <class T>
 struct RmspropSettings {
-  static RmspropSettings from(const RmspropOptions& options) {
-    const auto [lr, alpha, eps, weight_decay, momentum, maximize] = options;
+  static RmspropSettings from(double lr, const RmspropOptions& options) {
+    const auto [alpha, eps, weight_decay, momentum, maximize] = options;
     return {T(lr),           T(alpha),    T(1 - alpha),         T(eps),
             T(weight_decay), T(momentum), T(maximize ? -1 : 1), alpha};
   }

@@ -79,20 +79,21 @@ void bind_kernels(pybind11::module_ module) {
 
   module.def(
       "rmsprop",
-      [](In grad, Out weight, Out mean_square, Out mean, Out velocity, Index count,
+      [](In grad, Out weight, Out mean_square, Out mean, Out velocity, Index count, double lr,
          const RmspropOptions& options, int threads) {
-        rmsprop<T>({grad, weight, mean_square, mean, velocity, RmspropSettings<T>::from(options)},
-                   count, threads);
+        rmsprop<T>(
+            {grad, weight, mean_square, mean, velocity, RmspropSettings<T>::from(lr, options)},
+            count, threads);
       },
       without_gil);
 
   module.def(
       "rmsprop_rows",
       [](In grad, Indices rows, Out weight, Out mean_square, Address<Index> row_steps, Index count,
-         Index width, Index now, const RmspropOptions& options, int threads) {
+         Index width, Index now, double lr, const RmspropOptions& options, int threads) {
         rmsprop_rows<T>(
-            {grad, weight, mean_square, nullptr, nullptr, RmspropSettings<T>::from(options)}, rows,
-            count, width, row_steps, now, threads);
+            {grad, weight, mean_square, nullptr, nullptr, RmspropSettings<T>::from(lr, options)},
+            rows, count, width, row_steps, now, threads);
       },
       without_gil);
 }

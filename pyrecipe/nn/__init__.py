@@ -3,5 +3,6 @@
 from pyrecipe.nn.gru import GRU
 from pyrecipe.nn.loss import TanLoss
 from pyrecipe.nn.one_hot_gru import OneHotGRU
+from pyrecipe.nn.packing import PackedBuffer
 
-__all__ = ["GRU", "OneHotGRU", "TanLoss"]
+__all__ = ["GRU", "OneHotGRU", "PackedBuffer", "TanLoss"]

@@ -8,7 +8,16 @@ from torch.nn import functional
 from torch.nn.utils.rnn import PackedSequence
 
 from pyrecipe import ops
-from pyrecipe.nn.packing import Lengths, Packing, from_packed, from_padded
+from pyrecipe.nn.packing import (
+    Lengths,
+    PackedBuffer,
+    Packing,
+    Sequences,
+    from_buffer,
+    from_packed,
+    from_padded,
+)
+from pyrecipe.ops.backend import find_backend
 
 
 class GRU(nn.GRU):
@@ -31,16 +40,23 @@ class GRU(nn.GRU):
         self, input: PackedSequence, hx: Tensor | None = None
     ) -> tuple[PackedSequence, Tensor]: ...
 
+    @overload
+    def forward(
+        self, input: PackedBuffer, hx: Tensor | None = None
+    ) -> tuple[PackedBuffer, Tensor]: ...
+
     def forward(
         self,
-        input: Tensor | PackedSequence,
+        input: Sequences,
         hx: Tensor | None = None,
         lengths: Lengths | None = None,
-    ) -> tuple[Tensor | PackedSequence, Tensor]:
+    ) -> tuple[Sequences, Tensor]:
+        if isinstance(input, PackedSequence | PackedBuffer) and lengths is not None:
+            raise ValueError("packed input has its own lengths; pass no others")
         if isinstance(input, PackedSequence):
-            if lengths is not None:
-                raise ValueError("a PackedSequence has its own lengths; pass no others")
             return self._run(from_packed(input), hx)
+        if isinstance(input, PackedBuffer):
+            return self._run(from_buffer(input), hx)
         if not isinstance(input, Tensor):
             raise TypeError(f"the input must be a tensor or a PackedSequence, not {type(input)}")
         unbatched_dims = 1 + self._token_dims
@@ -61,7 +77,7 @@ class GRU(nn.GRU):
     def flatten_parameters(self) -> None:
         """Do nothing: the kernels read each parameter where it lies."""
 
-    def _run(self, packing: Packing, hx: Tensor | None) -> tuple[Tensor | PackedSequence, Tensor]:
+    def _run(self, packing: Packing, hx: Tensor | None) -> tuple[Sequences, Tensor]:
         suffixes = ("", "_reverse") if self.bidirectional else ("",)
         parameter = self.weight_hh_l0
         result_type, kernel_type = _types(parameter)
@@ -126,4 +142,10 @@ def _autocasting(parameter: Tensor) -> bool:
 
 def _types(parameter: Tensor) -> tuple[torch.dtype, torch.dtype]:
     """The type of the layer's results, and the type in which its kernels run."""
-    return parameter.dtype, torch.promote_types(parameter.dtype, torch.float32)
+    dtype = parameter.dtype
+    if parameter.is_cuda and _autocasting(parameter) and dtype != torch.float64:
+        dtype = torch.get_autocast_dtype("cuda")
+    backend = find_backend(parameter.device)
+    if backend is not None and dtype in backend.DTYPES:
+        return dtype, dtype
+    return dtype, torch.promote_types(dtype, torch.float32)

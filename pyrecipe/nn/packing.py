@@ -10,6 +10,21 @@ from torch.nn.utils.rnn import PackedSequence
 Lengths = Tensor | Sequence[int]
 
 
+class PackedBuffer(NamedTuple):
+    """A sorted PackedSequence whose shapes say nothing of its lengths, as a CUDA graph needs.
+
+    `batch_sizes` may be on the device and may end in zeros. Rows of `data` past their sum are
+    unused, but must be finite values or valid ids. Their outputs and gradients are zero.
+    """
+
+    data: Tensor
+    batch_sizes: Tensor
+    batch: int
+
+
+Sequences = Tensor | PackedSequence | PackedBuffer
+
+
 class Packing(NamedTuple):
     """Tokens step by step, longest sequence first."""
 
@@ -18,13 +33,20 @@ class Packing(NamedTuple):
     batch: int
     order: Tensor | None  # The caller's index of each sorted sequence, if they differ.
     inverse_order: Tensor | None
-    restore: Callable[[Tensor], Tensor | PackedSequence]  # Gives rows the input's layout.
+    restore: Callable[[Tensor], Sequences]  # Gives rows the input's layout.
+
+
+def from_buffer(buffer: PackedBuffer) -> Packing:
+    return Packing(*buffer, None, None, lambda rows: buffer._replace(data=rows))
 
 
 def from_packed(packed: PackedSequence) -> Packing:
     batch_sizes = packed.batch_sizes
     if batch_sizes.dim() != 1 or batch_sizes.numel() == 0:
         raise ValueError("a PackedSequence needs one batch size for each of at least one step")
+    tokens, rows = int(batch_sizes.sum()), len(packed.data)
+    if tokens != rows:
+        raise ValueError(f"batch_sizes add up to {tokens}, but there are {rows} tokens")
     return Packing(
         packed.data,
         batch_sizes,

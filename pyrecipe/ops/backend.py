@@ -18,13 +18,12 @@ class Recurrence(NamedTuple):
     """One layer in one direction. Tensors are contiguous; tokens lie as in a PackedSequence."""
 
     weight_hh: Tensor
-    batch_sizes: Tensor
+    batch_sizes: Tensor  # May add up to fewer tokens than there are rows; the rest get zeros.
     batch: int
     reverse: bool
 
 
 class RmspropSettings(NamedTuple):
-    lr: float
     alpha: float
     eps: float
     weight_decay: float
@@ -63,11 +62,16 @@ class Backend(Protocol):
     def matmul(self, left: Tensor, right: Tensor, out: Tensor) -> None:
         """Operands have any strides; `out` is contiguous."""
 
-    def sum_by_token(self, rows: Tensor, ids: Tensor, vocabulary: int) -> tuple[Tensor, Tensor]:
-        """The distinct ids in ascending order, and the sum of each one's rows, in a fixed order."""
+    def sum_by_token(
+        self, rows: Tensor, ids: Tensor, vocabulary: int, dtype: torch.dtype
+    ) -> tuple[Tensor, Tensor]:
+        """The ids in ascending order, and the sum of each one's rows, taken in a fixed order.
 
-    def scatter_columns(self, rows: Tensor, ids: Tensor, out: Tensor) -> None:
-        """Write `sum_by_token`'s result as columns of `out`, and zeros between them."""
+        A back end that would have to wait to count the ids repeats them, with rows of zeros.
+        """
+
+    def sum_into_columns(self, rows: Tensor, ids: Tensor, out: Tensor) -> None:
+        """Fill contiguous [width, vocabulary] `out` with the same sums, and zeros between them."""
 
     def rmsprop(
         self,
@@ -76,6 +80,7 @@ class Backend(Protocol):
         mean_square: Tensor,
         mean: Tensor | None,
         velocity: Tensor | None,
+        lr: Tensor,
         settings: RmspropSettings,
     ) -> None: ...
 
@@ -87,9 +92,10 @@ class Backend(Protocol):
         mean_square: Tensor,
         row_steps: Tensor,
         step: Tensor,
+        lr: Tensor,
         settings: RmspropSettings,
     ) -> None:
-        """`rows` and `grad` are `sum_by_token`'s result."""
+        """`rows` may repeat. `step` and `lr` have one element, on the CPU or the device."""
 
 
 def find_backend(device: torch.device) -> Backend | None:
@@ -97,13 +103,17 @@ def find_backend(device: torch.device) -> Backend | None:
         from pyrecipe.ops import cpu
 
         return cpu
+    if device.type == "cuda":
+        from pyrecipe.ops import cuda
+
+        return cuda
     return None
 
 
 def backend_for(tensor: Tensor) -> Backend:
     backend = find_backend(tensor.device)
     if backend is None:
-        raise RuntimeError(f"pyrecipe has no kernels for {tensor.device.type}; use the CPU")
+        raise RuntimeError(f"pyrecipe has no kernels for {tensor.device.type}; use the CPU or CUDA")
     if tensor.dtype not in backend.DTYPES:
         raise RuntimeError(f"pyrecipe has no {tensor.device.type} kernels for {tensor.dtype}")
     return backend

@@ -31,9 +31,12 @@ def check_ids(ids: Tensor, vocabulary: int) -> None:
             raise IndexError(f"token id {extreme} is out of range for a vocabulary of {vocabulary}")
 
 
-def check_batch_sizes(batch_sizes: Tensor, batch: int, tokens: int) -> None:
+def check_batch_sizes(batch_sizes: Tensor, batch: int, rows: int) -> int:
+    """Returns the number of tokens."""
     sizes = batch_sizes.tolist()
     if not sizes or sizes[0] != batch or sizes[-1] < 0 or sizes != sorted(sizes, reverse=True):
         raise ValueError(f"batch_sizes must start at the batch size, {batch}, and never rise")
-    if sum(sizes) != tokens:
-        raise ValueError(f"batch_sizes add up to {sum(sizes)}, but there are {tokens} tokens")
+    tokens: int = sum(sizes)
+    if tokens > rows:
+        raise ValueError(f"batch_sizes add up to {tokens}, but there are {rows} tokens")
+    return tokens

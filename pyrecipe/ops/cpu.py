@@ -18,11 +18,12 @@ def _kernels(tensor: Tensor) -> Any:
     return module.float32 if tensor.dtype == torch.float32 else module.float64
 
 
-def _steps(recurrence: Recurrence, tokens: int) -> tuple[int, int, bool]:
-    batch_sizes = recurrence.batch_sizes
-    if not batch_sizes.is_cpu:
-        raise RuntimeError(f"batch_sizes is on {batch_sizes.device}, but the weights are on cpu")
-    check_batch_sizes(batch_sizes, recurrence.batch, tokens)
+def _prepare_steps(recurrence: Recurrence, *results: Tensor) -> tuple[int, int, bool]:
+    """Check the steps, and clear the rows of `results` that they leave unused."""
+    batch_sizes, rows = recurrence.batch_sizes, results[0].shape[0]
+    tokens = check_batch_sizes(batch_sizes, recurrence.batch, rows)
+    for result in results if tokens < rows else ():
+        result[tokens:].zero_()
     return batch_sizes.data_ptr(), batch_sizes.numel(), recurrence.reverse
 
 
@@ -37,8 +38,8 @@ def gru_forward(
     last: Tensor,
     saved: Tensor | None,
 ) -> None:
-    tokens, hidden = output.shape
-    steps = _steps(recurrence, tokens)
+    hidden = output.shape[1]
+    steps = _prepare_steps(recurrence, output, *([] if saved is None else [saved]))
     if ids is not None:
         check_ids(ids, inputs.shape[0])
         if inputs.dtype != output.dtype:
@@ -72,7 +73,7 @@ def gru_backward(
     wants_initial: bool,
 ) -> Tensor:
     hidden = recurrence.weight_hh.shape[1]
-    steps = _steps(recurrence, saved.shape[0])
+    steps = _prepare_steps(recurrence, d_gates)
     d_state = saved.new_zeros(recurrence.batch, hidden) if d_last is None else d_last.clone()
     tensors = d_output, saved, recurrence.weight_hh, d_state, d_gates
     _kernels(saved).gru_backward(
@@ -97,11 +98,13 @@ def matmul(left: Tensor, right: Tensor, out: Tensor) -> None:
     )
 
 
-def sum_by_token(rows: Tensor, ids: Tensor, vocabulary: int) -> tuple[Tensor, Tensor]:
+def sum_by_token(
+    rows: Tensor, ids: Tensor, vocabulary: int, dtype: torch.dtype
+) -> tuple[Tensor, Tensor]:
     check_ids(ids, vocabulary)
     # Not `is_contiguous`, which ignores a single row's stride: torch's sparse kernels do not.
     if rows.stride() == (rows.shape[1], 1) and bool((ids[1:] > ids[:-1]).all()):
-        return ids.contiguous(), rows
+        return ids.contiguous(), rows.to(dtype)
     if rows.stride(1) != 1:
         rows = rows.contiguous()
     distinct, groups = ids.unique(return_inverse=True)
@@ -115,10 +118,14 @@ def sum_by_token(rows: Tensor, ids: Tensor, vocabulary: int) -> tuple[Tensor, Te
         distinct.numel(),
         torch.get_num_threads(),
     )
-    return distinct, sums
+    return distinct, sums.to(dtype)
 
 
-def scatter_columns(rows: Tensor, ids: Tensor, out: Tensor) -> None:
+def sum_into_columns(rows: Tensor, ids: Tensor, out: Tensor) -> None:
+    ids, rows = sum_by_token(rows, ids, out.shape[1], out.dtype)
+    if out.dtype not in DTYPES:
+        out.zero_().index_copy_(1, ids, rows.t())
+        return
     _kernels(rows).scatter_columns(
         rows.data_ptr(),
         ids.data_ptr(),
@@ -135,11 +142,12 @@ def rmsprop(
     mean_square: Tensor,
     mean: Tensor | None,
     velocity: Tensor | None,
+    lr: Tensor,
     settings: RmspropSettings,
 ) -> None:
     tensors = grad, weight, mean_square, mean, velocity
     _kernels(weight).rmsprop(
-        *map(address, tensors), weight.numel(), settings, torch.get_num_threads()
+        *map(address, tensors), weight.numel(), float(lr), settings, torch.get_num_threads()
     )
 
 
@@ -150,9 +158,11 @@ def rmsprop_rows(
     mean_square: Tensor,
     row_steps: Tensor,
     step: Tensor,
+    lr: Tensor,
     settings: RmspropSettings,
 ) -> None:
+    rows, grad = sum_by_token(grad, rows, len(weight), grad.dtype)
     tensors = grad, rows, weight, mean_square, row_steps
     _kernels(weight).rmsprop_rows(
-        *map(address, tensors), *grad.shape, int(step), settings, torch.get_num_threads()
+        *map(address, tensors), *grad.shape, int(step), float(lr), settings, torch.get_num_threads()
     )

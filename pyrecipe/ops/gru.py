@@ -4,6 +4,7 @@ Only the recurrence runs step by step. The input's product comes before it, and 
 gradient after it, each as one large product over all tokens.
 """
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -40,7 +41,13 @@ def gru(
     `input` and `batch_sizes` are those of a PackedSequence: [tokens, I] values, or [tokens] ids
     that stand for one-hot rows. `weight_in` is W_ih transposed, [I, 3H], with any strides. With
     ids it may have another floating type than the rest, and `sparse` makes its gradient sparse.
+
+    `batch_sizes` may be on the weights' device, and may leave the last rows of `input` unused.
     """
+    if weight_hh.is_cuda and weight_hh.dtype == torch.float64:
+        warnings.warn("float64 on CUDA runs the plain PyTorch reference", stacklevel=2)
+        operands = input, weight_in, weight_hh, bias_ih, bias_hh, initial
+        return gru_reference(*operands, batch_sizes, batch, reverse, sparse)
     tensors = input, weight_in, weight_hh, bias_ih, bias_hh, initial
     keep = torch.is_grad_enabled() and any(t is not None and t.requires_grad for t in tensors)
     output, last, _ = _FORWARD(*tensors, batch_sizes, batch, reverse, sparse, keep)
@@ -68,7 +75,8 @@ def _check(
     input_type = weight_in.dtype if may_differ else None
     expect("weight_ih, transposed,", weight_in, (width, 3 * hidden), weight_hh, input_type)
     expect("the initial state", initial, (batch, hidden), weight_hh)
-    expect("batch_sizes", batch_sizes, (batch_sizes.numel(),), batch_sizes, torch.int64)
+    beside = batch_sizes if batch_sizes.is_cpu else weight_hh
+    expect("batch_sizes", batch_sizes, (max(batch_sizes.numel(), 1),), beside, torch.int64)
     return tokens, hidden
 
 
@@ -161,13 +169,12 @@ def _input_weight_gradient(
     """A dense gradient comes in nn.GRU's memory layout, so autograd keeps it without a copy."""
     if input.is_floating_point():
         return _product(backend, d_x.t(), input).t()
-    ids, sums = backend.sum_by_token(d_x, input, weight_in.shape[0])
     if sparse:
-        sums = sums.to(weight_in.dtype)
+        ids, sums = backend.sum_by_token(d_x, input, weight_in.shape[0], weight_in.dtype)
         return torch.sparse_coo_tensor(ids[None], sums, weight_in.shape, check_invariants=False)
-    columns = sums.new_empty(weight_in.shape[::-1])
-    backend.scatter_columns(sums, ids, columns)
-    return columns.to(weight_in.dtype).t()
+    columns = weight_in.new_empty(weight_in.shape[::-1])
+    backend.sum_into_columns(d_x, input, columns)
+    return columns.t()
 
 
 def _recurrent_weight_gradient(backend: Backend, d_gates: Tensor, previous: Tensor) -> Tensor:

@@ -24,7 +24,8 @@ def gru_reference(
     if bias_ih is not None:
         gates = gates + bias_ih
     state = gates.new_zeros(batch, weight_hh.shape[1]) if initial is None else initial
-    steps = gates.split(batch_sizes.tolist())
+    sizes = batch_sizes.tolist()
+    *steps, unused = gates.split([*sizes, len(gates) - sum(sizes)])
     outputs = []
     for step in reversed(steps) if reverse else steps:
         previous, waiting = state[: len(step)], state[len(step) :]
@@ -34,4 +35,5 @@ def gru_reference(
         candidate = torch.tanh(x_n + reset * a_n)
         outputs.append((1 - update) * candidate + update * previous)
         state = torch.cat([outputs[-1], waiting])
-    return torch.cat(outputs[::-1] if reverse else outputs), state
+    output = torch.cat(outputs[::-1] if reverse else outputs)
+    return functional.pad(output, (0, 0, 0, len(unused))), state

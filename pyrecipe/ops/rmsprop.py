@@ -18,10 +18,11 @@ def rmsprop_reference_(
     mean_square: Tensor,
     mean: Tensor | None,
     velocity: Tensor | None,
+    lr: Tensor,
     *settings: Any,
 ) -> None:
     """What `rmsprop_` does, in plain PyTorch; `rmsprop_rows_` does it once its rows catch up."""
-    lr, alpha, eps, weight_decay, momentum, maximize = settings
+    alpha, eps, weight_decay, momentum, maximize = settings
     grad = -grad if maximize else grad
     if weight_decay:
         grad = grad.add(weight, alpha=weight_decay)
@@ -31,9 +32,9 @@ def rmsprop_reference_(
         variance = variance.addcmul(mean, mean, value=-1)
     scale = variance.sqrt() + eps
     if velocity is None:
-        weight.addcdiv_(grad, scale, value=-lr)
+        weight.addcdiv_(grad, scale, value=-float(lr))
     else:
-        weight.add_(velocity.mul_(momentum).addcdiv_(grad, scale), alpha=-lr)
+        weight.add_(velocity.mul_(momentum).addcdiv_(grad, scale), alpha=-float(lr))
 
 
 def _update(
@@ -42,6 +43,7 @@ def _update(
     mean_square: Tensor,
     mean: Tensor | None,
     velocity: Tensor | None,
+    lr: Tensor,
     *settings: Any,
 ) -> None:
     expect("the gradient", grad, weight.shape, weight)
@@ -50,7 +52,7 @@ def _update(
         expect("the optimizer's state", tensor, weight.shape, weight)
     # The kernel walks memory in order, so tensors with other strides go through a copy.
     flat = weight.contiguous(), mean_square.contiguous(), contiguous(mean), contiguous(velocity)
-    backend_for(weight).rmsprop(grad.contiguous(), *flat, RmspropSettings(*settings))
+    backend_for(weight).rmsprop(grad.contiguous(), *flat, lr, RmspropSettings(*settings))
     for tensor, updated in zip(written, flat, strict=True):
         if tensor is not None and updated is not None and tensor is not updated:
             tensor.copy_(updated)
@@ -64,6 +66,7 @@ def _update_rows(
     mean_square: Tensor,
     row_steps: Tensor,
     step: Tensor,
+    lr: Tensor,
     *settings: Any,
 ) -> None:
     count, shape = rows.numel(), weight.shape
@@ -73,15 +76,14 @@ def _update_rows(
     expect("row_steps", row_steps, shape[:1], weight, torch.int64)
     if not (weight.is_contiguous() and mean_square.is_contiguous() and row_steps.is_contiguous()):
         raise RuntimeError("rmsprop_rows_ updates contiguous tensors only")
-    backend = backend_for(weight)
-    rows, grad = backend.sum_by_token(grad.reshape(count, math.prod(shape[1:])), rows, shape[0])
-    backend.rmsprop_rows(
-        grad, rows, weight, mean_square, row_steps, step, RmspropSettings(*settings)
+    grad = grad.reshape(count, math.prod(shape[1:]))
+    backend_for(weight).rmsprop_rows(
+        grad, rows, weight, mean_square, row_steps, step, lr, RmspropSettings(*settings)
     )
     increment_version(weight)
 
 
-_SETTINGS = "float lr, float alpha, float eps, float weight_decay, float momentum, bool maximize"
+_SETTINGS = "Tensor lr, float alpha, float eps, float weight_decay, float momentum, bool maximize"
 
 rmsprop_ = define(
     "rmsprop_(Tensor(a!) weight, Tensor grad, Tensor(b!) mean_square, Tensor(c!)? mean, "

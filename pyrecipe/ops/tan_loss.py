@@ -90,6 +90,10 @@ def _fused(
     loss, slope = _results(prediction)
     if prediction.numel() == 0:
         return loss.zero_(), slope
+    if prediction.is_cuda:
+        from pyrecipe.ops.first_use import verify_tan_loss
+
+        verify_tan_loss(prediction.device)
     launch(prediction, target, weight, from_logits, loss, slope)
     return loss, slope
 

@@ -41,4 +41,4 @@ def _distinct_entries(grad: Tensor) -> Tensor:
     if backend is None or grad.dtype not in backend.DTYPES or grad.sparse_dim() != 1:
         return grad.coalesce().values()
     rows = grad._values().reshape(grad._nnz(), math.prod(grad.shape[1:]))
-    return backend.sum_by_token(rows, grad._indices()[0], grad.shape[0])[1]
+    return backend.sum_by_token(rows, grad._indices()[0], grad.shape[0], grad.dtype)[1]

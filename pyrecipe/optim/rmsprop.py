@@ -48,14 +48,27 @@ class RMSprop(torch.optim.RMSprop):
                 # Converted, since a setting may be a tensor.
                 fields = RmspropSettings.__annotations__.items()
                 settings = RmspropSettings(*(convert(group[name]) for name, convert in fields))
+                lr = group["lr"]
+                if not isinstance(lr, Tensor):
+                    lr = torch.tensor(lr, dtype=torch.float64, device="cpu")
                 for parameter in group["params"]:
                     if parameter.grad is not None:
-                        self._update(parameter, parameter.grad, group, settings)
+                        self._update(parameter, parameter.grad, group, lr, settings)
         return loss
 
     def _update(
-        self, parameter: Tensor, grad: Tensor, group: dict[str, Any], settings: RmspropSettings
+        self,
+        parameter: Tensor,
+        grad: Tensor,
+        group: dict[str, Any],
+        lr: Tensor,
+        settings: RmspropSettings,
     ) -> None:
+        is_captured = parameter.is_cuda and torch.cuda.is_current_stream_capturing()
+        if is_captured and not (group["capturable"] and self.state[parameter]):
+            raise RuntimeError(
+                "to capture RMSprop in a graph, pass capturable=True and take a step first"
+            )
         state = self._state_of(parameter, group)
         backend = find_backend(parameter.device)
         fused = backend is not None and parameter.dtype in backend.DTYPES
@@ -88,15 +101,16 @@ class RMSprop(torch.optim.RMSprop):
                 state["square_avg"],
                 self._deferred[parameter].row_steps,
                 state["step"],
+                lr,
                 *settings,
             )
             return
         tensors = parameter, grad.to_dense(), state["square_avg"], mean, velocity
         if fused:
-            ops.rmsprop_(*tensors, *settings)
+            ops.rmsprop_(*tensors, lr, *settings)
         else:
             real: list[Any] = [_as_real(tensor) for tensor in tensors]
-            ops.rmsprop_reference_(*real, *settings)
+            ops.rmsprop_reference_(*real, lr, *settings)
 
     def _state_of(self, parameter: Tensor, group: dict[str, Any]) -> dict[str, Tensor]:
         state: dict[str, Tensor] = self.state[parameter]
@@ -144,6 +158,9 @@ class RMSprop(torch.optim.RMSprop):
             self.state[parameter]["square_avg"] = saved["square_avg"].to(parameter)
             row_steps = saved["row_steps"].to(parameter.device)
             self._deferred[parameter] = _Deferred(row_steps, saved["alpha"])
+            # With `capturable`, torch has rounded the count to float32.
+            step = self.state[parameter]["step"]
+            self.state[parameter]["step"] = state_dict["state"][key]["step"].to(step.device)
 
 
 def _as_real(tensor: Tensor | None) -> Tensor | None:

@@ -8,7 +8,7 @@ from torch import nn
 from torch.nn.utils.rnn import PackedSequence, pack_sequence
 
 from pyrecipe import ops
-from pyrecipe.nn import GRU, OneHotGRU
+from pyrecipe.nn import GRU, OneHotGRU, PackedBuffer
 from tests.kernels.test_gru_numerics import operator_arguments
 
 OPTIONS = {"num_layers": 2, "bidirectional": True}
@@ -176,6 +176,8 @@ IDS, ROWS = torch.zeros(3, 2, dtype=torch.int64), torch.zeros(3, 2, 7)
         ("dense", [ROWS, None, [1.5, 3]], TypeError, "must be integers"),
         ("dense", [pack_sequence([ROWS[0]]), None, [2]], ValueError, "its own lengths"),
         ("dense", [PackedSequence(ROWS[0], torch.tensor([2, 1]))], ValueError, "add up to 3"),
+        ("dense", [PackedSequence(ROWS[0], torch.tensor([1]))], ValueError, "add up to 1"),
+        ("dense", [PackedBuffer(ROWS[0], torch.tensor([2, 1]), 2)], ValueError, "add up to 3"),
         ("dense", [PackedSequence(ROWS[:, 0], torch.tensor([1, 2]))], ValueError, "never rise"),
         ("dense", [PackedSequence(ROWS[0], torch.tensor([3, -1]))], ValueError, "never rise"),
         ("dense", [PackedSequence(ROWS[0], torch.tensor([2]).int())], RuntimeError, "int64"),

@@ -12,22 +12,29 @@ ROOT = Path(__file__).parents[2]
 
 def call(*command, **options):
     result = subprocess.run(command, capture_output=True, text=True, cwd=ROOT, **options)
-    assert result.returncode == 0, result.stdout[-6000:] + result.stderr[-6000:]
+    assert result.returncode == 0, result.stdout[-6000:] + result.stderr[-12000:]
     return result.stdout + result.stderr
 
 
-def build(folder, targets, *definitions):
+def configure(folder, *definitions, project=ROOT, **options):
     found = f"pybind11_DIR={pybind11.get_cmake_dir()}", f"Python_EXECUTABLE={sys.executable}"
-    call("cmake", "-B", folder, *(f"-D{definition}" for definition in (*found, *definitions)))
+    flags = (f"-D{definition}" for definition in (*found, *definitions))
+    return call("cmake", "-S", project, "-B", folder, *flags, **options)
+
+
+def build(folder, targets, *definitions, project=ROOT):
+    configure(folder, *definitions, project=project)
     return call("cmake", "--build", folder, "--parallel", "2", "--target", *targets)
 
 
-def sanitized_environment():
-    # Python is not built with AddressSanitizer, so its library has to be loaded first.
-    libraries = [
-        call("c++", f"-print-file-name={n}").strip() for n in ("libasan.so", "libstdc++.so")
-    ]
-    return {"LD_PRELOAD": " ".join(libraries), "ASAN_OPTIONS": "detect_leaks=0"}
+def sanitized_environment(library="libasan.so"):
+    # Python is not built with the sanitizer, so its library has to be loaded first.
+    paths = [call("c++", f"-print-file-name={name}").strip() for name in (library, "libstdc++.so")]
+    return {
+        "LD_PRELOAD": " ".join(paths),
+        "ASAN_OPTIONS": "detect_leaks=0",
+        "TSAN_OPTIONS": "halt_on_error=1",
+    }
 
 
 def run_tests(*arguments, modules_in=None, **environment):

@@ -13,7 +13,9 @@ from pyrecipe.ops.cpu_build import BASELINE, cpu_build
 from tests.kernels.cases import relative_error
 from tests.native.builds import ROOT, build, call, run_tests, sanitized_environment
 
-KERNEL_TESTS = [f"tests/kernels/test_{name}.py" for name in ("gru_numerics", "optim", "matmul")]
+KERNEL_TESTS = [
+    f"tests/kernels/test_{name}.py" for name in ("gru_numerics", "buffers", "optim", "matmul")
+]
 
 
 def target(instruction_set):
@@ -25,7 +27,7 @@ def sanitized_modules(tmp_path_factory):
     if sys.platform != "linux":
         pytest.skip("preloads AddressSanitizer as Linux does")
     folder = tmp_path_factory.mktemp("sanitized")
-    build(folder, map(target, cpu_build().runnable), "PYRECIPE_SANITIZE=ON")
+    build(folder, map(target, cpu_build().runnable), "PYRECIPE_SANITIZE=ON", "PYRECIPE_CUDA=OFF")
     return folder
 
 

@@ -1,0 +1,80 @@
+"""Finds the CUDA kernels, and says why when they cannot run."""
+
+import os
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
+
+import torch
+
+from pyrecipe.errors import PyrecipeError
+
+MODULE = "_pyrecipe_cuda"
+PATH_VARIABLE = "PYRECIPE_CUDA_PATH"
+OLDEST_CAPABILITY = 75
+_INSTALL = "pip install --no-cache-dir --force-reinstall --no-deps ."
+NOT_BUILT = (
+    "pyrecipe was built without its CUDA kernels; put nvcc (CUDA 12 or later) on PATH and run "
+    f"`PYRECIPE_CUDA=ON {_INSTALL}` in its checkout"
+)
+
+
+class CudaUnavailable(PyrecipeError, RuntimeError):
+    """The CUDA kernels cannot be used on a device. The message names the fix."""
+
+
+def built_module() -> ModuleType | None:
+    return import_module(MODULE) if find_spec(MODULE) else None
+
+
+def allows_persistent() -> bool:
+    path = os.environ.get(PATH_VARIABLE, "").lower() or "auto"
+    if path not in ("auto", "general"):
+        raise CudaUnavailable(f"{PATH_VARIABLE} must be auto or general, not {path!r}")
+    return path == "auto"
+
+
+def version_text(version: int) -> str:
+    return f"{version // 1000}.{version % 1000 // 10}"
+
+
+def mismatch(architectures: str, toolkit: int, driver: int, capability: int) -> str | None:
+    """Why a build cannot run on a card, and the fix. Versions are CUDA's: 12040 for 12.4."""
+    if capability < OLDEST_CAPABILITY:
+        return f"the kernels need compute capability 7.5 or later, not {capability / 10}"
+    if driver // 1000 < toolkit // 1000:
+        return (
+            f"the kernels were built with CUDA {version_text(toolkit)}, but the driver stops at "
+            f"{version_text(driver)}; update it, or run `{_INSTALL}` with an nvcc that it supports"
+        )
+    if not any(_runs_on(name, capability) for name in architectures.split()):
+        return (
+            f"the kernels were built for {architectures}, and this card is sm_{capability}; run "
+            f"`CUDAARCHS={capability} {_INSTALL}` in pyrecipe's checkout"
+        )
+    return None
+
+
+def _runs_on(architecture: str, capability: int) -> bool:
+    """`architecture` is CMake's: "80-real" is machine code, "80-virtual" PTX, and "80" both."""
+    name, _, kind = architecture.partition("-")
+    number = name.rstrip("af")
+    if not number.isdigit():  # "native" or "all": only a launch can tell.
+        return True
+    if name.endswith("a"):
+        return int(number) == capability
+    same_family = int(number) // 10 == capability // 10
+    return int(number) <= capability and (same_family or (kind != "real" and name == number))
+
+
+@cache
+def kernels_for(device: torch.device) -> ModuleType:
+    module = built_module()
+    if module is None:
+        raise CudaUnavailable(NOT_BUILT)
+    major, minor = torch.cuda.get_device_capability(device)
+    versions = module.toolkit_version, module.driver_version()
+    if problem := mismatch(module.architectures, *versions, 10 * major + minor):
+        raise CudaUnavailable(problem)
+    return module
