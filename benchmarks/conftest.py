@@ -1,16 +1,17 @@
 """The suite's options, its timer, and the report that ends a run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import pytest
 import torch
 
 from benchmarks import report
-from benchmarks.results import Entry, Result, Run
+from benchmarks.floors import finish, peak_bandwidth, peak_flops
+from benchmarks.results import Result, Run
+from benchmarks.variants import Variant, as_graph, variants
 
 RESULTS = pytest.StashKey[list[Result]]()
-Timer = Callable[..., None]
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -22,6 +23,19 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.stash[RESULTS] = []
+    config.addinivalue_line("markers", "sides(options_by_side): run for each of their variants")
+    device = config.getoption("--device")
+    if device.type == "cuda":
+        if not torch.cuda.is_available():
+            raise pytest.UsageError("--device cuda: torch sees no GPU")
+        torch.cuda.set_device(device.index or 0)
+        torch.set_float32_matmul_precision("high")  # TF32 for everyone, as cuDNN has by default.
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if marker := metafunc.definition.get_closest_marker("sides"):
+        device = metafunc.config.getoption("--device")
+        metafunc.parametrize("variant", variants(device, *marker.args), ids=str)
 
 
 @pytest.fixture
@@ -40,18 +54,29 @@ def record(pytestconfig: pytest.Config) -> Callable[[Result], None]:
 
 
 @pytest.fixture
-def timer(benchmark, record: Callable[[Result], None], device: torch.device) -> Timer:
-    def time_calls(entry: Entry, work: Callable[[], object], calls: int, flops: float = 0) -> None:
-        """Record the median time of a call. `work` makes `calls` of them, of `flops` each."""
+def timer(benchmark, record, device: torch.device, variant: Variant) -> Callable[..., None]:
+    def time_calls(
+        work: str,
+        case: str,
+        calls: Sequence[Callable[[], object]],
+        flops: float = 0,
+        traffic: float = 0,
+    ) -> None:
+        """Record the mean time of `calls`, as the median over rounds. The sizes are one call's."""
+        ready = list(map(as_graph, calls)) if variant.graphed else list(calls)
+        ready *= 10 if device.type == "cuda" else 1  # So that waiting for the GPU counts little.
 
-        def finished() -> None:
-            work()
-            if device.type == "cuda":
-                torch.cuda.synchronize(device)
+        def one_round() -> None:
+            for call in ready:
+                call()
+            finish(device)
 
-        benchmark.group = f"{entry.work}, {entry.case}"
-        benchmark.pedantic(finished, rounds=5, warmup_rounds=1)
-        record(Result(entry, benchmark.stats["median"] / calls, "s", flops))
+        work = f"{work} ({variant.precision})"
+        benchmark.group = f"{work}, {case}"
+        benchmark.pedantic(one_round, rounds=5, warmup_rounds=1)
+        floor = max(flops / peak_flops(device, variant.dtype), traffic / peak_bandwidth(device))
+        seconds = benchmark.stats["median"] / len(ready)
+        record(Result(work, case, variant.side, variant.name, seconds, "s", floor))
 
     return time_calls
 

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 
 from benchmarks.results import OURS
+from benchmarks.variants import Variant
 from benchmarks.workload import ACTIONS, STATES, Batch
 from pyrecipe.nn import GRU, OneHotGRU, TanLoss
 from pyrecipe.optim import RMSprop
@@ -17,22 +18,30 @@ ONE_HOT, GATHER = "nn.GRU on one-hots", "gather loop"
 
 
 class TorchOneHot(nn.Module):
-    """The paper as written: `nn.GRU`, which is cuDNN on a GPU, on packed one-hot rows."""
+    """The paper as written: `nn.GRU`, which is cuDNN on a GPU, on one-hot rows."""
 
     def __init__(self, vocabulary: int, hidden: int) -> None:
         super().__init__()
         self.gru = nn.GRU(vocabulary, hidden)
 
-    def forward(self, ids: PackedSequence) -> tuple[PackedSequence, Tensor]:
-        rows = self.gru.weight_hh_l0.new_zeros(len(ids.data), self.gru.input_size)
-        return self.gru(PackedSequence(rows.scatter_(1, ids.data[:, None], 1), ids.batch_sizes))
+    def forward(self, ids: PackedSequence | Tensor) -> tuple[PackedSequence | Tensor, Tensor]:
+        rows = self.gru.weight_hh_l0.new_zeros(*ids.data.shape, self.gru.input_size)
+        rows.scatter_(-1, ids.data[..., None], 1)
+        return self.gru(rows if isinstance(ids, Tensor) else PackedSequence(rows, ids.batch_sizes))
+
+
+def cell(x: Tensor, a: Tensor, state: Tensor) -> Tensor:
+    (x_r, x_z, x_n), (a_r, a_z, a_n) = x.chunk(3, dim=1), a.chunk(3, dim=1)
+    candidate = torch.tanh(torch.addcmul(x_n, torch.sigmoid(x_r + a_r), a_n))
+    return torch.lerp(candidate, state, torch.sigmoid(x_z + a_z))
 
 
 class GatherLoop(nn.Module):
     """What a good PyTorch user would write: an embedding, then a loop over real tokens only."""
 
-    def __init__(self, vocabulary: int, hidden: int) -> None:
+    def __init__(self, vocabulary: int, hidden: int, compiled: bool) -> None:
         super().__init__()
+        self.cell = torch.compile(cell, dynamic=True) if compiled else cell
         self.rows = nn.Embedding(vocabulary, 3 * hidden)
         nn.init.uniform_(self.rows.weight, -(hidden**-0.5), hidden**-0.5)
         self.bias = nn.Parameter(torch.zeros(3 * hidden))
@@ -44,10 +53,7 @@ class GatherLoop(nn.Module):
         states = []
         for step in steps:
             state = state[: len(step)]
-            x_r, x_z, x_n = step.chunk(3, dim=1)
-            a_r, a_z, a_n = self.recurrent(state).chunk(3, dim=1)
-            candidate = torch.tanh(torch.addcmul(x_n, torch.sigmoid(x_r + a_r), a_n))
-            state = torch.lerp(candidate, state, torch.sigmoid(x_z + a_z))
+            state = self.cell(step, self.recurrent(state), state)
             states.append(state)
         return PackedSequence(torch.cat(states), ids.batch_sizes), None
 
@@ -66,33 +72,49 @@ class PaperModel(nn.Module):
             for labels in (ACTIONS, STATES)
         )
 
-    def forward(self, batch: Batch) -> Tensor:
-        last = self.second(self.first(batch.ids)[0])[1][0]
+    def forward(self, batch: Batch, padded: bool) -> Tensor:
+        if padded:
+            last = self.second(self.first(batch.padded_ids)[0])[0][batch.last_places]
+        else:
+            last = self.second(self.first(batch.ids)[0])[1][0]
         return self.loss(self.actions(last), batch.actions) + self.loss(
             self.states(last), batch.states
         )
 
 
+def paper_model(variant: Variant, vocabulary: int, sparse: bool) -> PaperModel:
+    if variant.side == OURS:
+        first = OneHotGRU(vocabulary, FIRST, sparse=sparse)
+        return PaperModel(first, GRU(FIRST, SECOND), TanLoss(from_logits=True))
+    if variant.side == ONE_HOT:
+        peer = TorchOneHot(vocabulary, FIRST)
+    else:
+        peer = GatherLoop(vocabulary, FIRST, compiled=variant.option == "compiled")
+    return PaperModel(peer, nn.GRU(FIRST, SECOND), eager_tan_loss)
+
+
 def training_step(
-    side: str, optimizer_name: str, vocabulary: int, device: torch.device
+    variant: Variant, optimizer_name: str, vocabulary: int, device: torch.device
 ) -> Callable[[Batch], None]:
-    """With RMSprop ours has `sparse=True` and our optimizer; with AdamW, every default."""
+    """With RMSprop ours has `sparse=True` and our optimizer; with AdamW, every default.
+
+    16-bit models hold 16-bit weights, which cuDNN keeps flattened; under autocast it could not.
+    """
     torch.manual_seed(0)
-    if side == OURS:
-        first = OneHotGRU(vocabulary, FIRST, sparse=optimizer_name == "RMSprop")
-        model = PaperModel(first, GRU(FIRST, SECOND), TanLoss(from_logits=True))
-    else:
-        peer = {ONE_HOT: TorchOneHot, GATHER: GatherLoop}[side](vocabulary, FIRST)
-        model = PaperModel(peer, nn.GRU(FIRST, SECOND), eager_tan_loss)
-    model.to(device)
+    with device:
+        model = paper_model(variant, vocabulary, optimizer_name == "RMSprop").to(variant.dtype)
+    options = {"lr": 1e-4, "capturable": variant.graphed}
+    if variant.dtype == torch.float16:
+        options["eps"] = 1e-4  # The default is 0 in float16.
     if optimizer_name == "AdamW":
-        optimizer = torch.optim.AdamW(model.parameters(), lr=1e-4, fused=True)
+        optimizer = torch.optim.AdamW(model.parameters(), fused=True, **options)
     else:
-        optimizer = (RMSprop if side == OURS else torch.optim.RMSprop)(model.parameters(), lr=1e-4)
+        kind = RMSprop if variant.side == OURS else torch.optim.RMSprop
+        optimizer = kind(model.parameters(), **options)
 
     def step(batch: Batch) -> None:
         optimizer.zero_grad()
-        model(batch).backward()
+        model(batch, variant.option == "padded").backward()
         optimizer.step()
 
     return step

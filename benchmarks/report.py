@@ -16,8 +16,8 @@ def tables(run: Run) -> dict[str, Table]:
     """Each side's best variant, by work."""
     best: dict[str, Table] = defaultdict(lambda: defaultdict(dict))
     for result in run.results:
-        row = best[result.entry.work][result.entry.case]
-        row[result.entry.side] = min(result, row.get(result.entry.side, result), key=_value)
+        row = best[result.work][result.case]
+        row[result.side] = min(result, row.get(result.side, result), key=_value)
     return best
 
 
@@ -37,16 +37,16 @@ def _figure(result: Result | None) -> str:
     else:
         milliseconds = result.value * 1e3
         text = f"{milliseconds:,.0f} ms" if milliseconds >= 100 else f"{milliseconds:.3g} ms"
-    return f"{text} ({result.entry.variant})" if result.entry.variant else text
+    return f"{text} ({result.variant})" if result.variant else text
 
 
 def _ratio(row: dict[str, Result], peer: str) -> float | None:
     return row[peer].value / row[OURS].value if {peer, OURS} <= row.keys() else None
 
 
-def _markdown_table(table: Table, peak_flops: float) -> list[str]:
+def _markdown_table(table: Table) -> list[str]:
     peers = _peers(table)
-    has_floor = any(result.flops for row in table.values() for result in row.values())
+    has_floor = any(result.floor for row in table.values() for result in row.values())
     header = ["", OURS, *(name for peer in peers for name in (peer, "ratio"))]
     header += ["floor ÷ ours"] * has_floor
     lines = [header, ["---", *["---:"] * (len(header) - 1)]]
@@ -57,7 +57,7 @@ def _markdown_table(table: Table, peak_flops: float) -> list[str]:
             ratio = _ratio(row, peer)
             cells += [_figure(row.get(peer)), f"**{ratio:.1f}x**" if ratio else ""]
         if has_floor:
-            cells.append(f"{ours.flops / peak_flops / ours.value:.0%}" if ours else "")
+            cells.append(f"{ours.floor / ours.value:.0%}" if ours else "")
         lines.append(cells)
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return [f"| {' | '.join(map(str.rjust, cells, widths))} |" for cells in lines]
@@ -66,16 +66,16 @@ def _markdown_table(table: Table, peak_flops: float) -> list[str]:
 def markdown(run: Run) -> str:
     lines = [
         f"{run.setting}.",
-        f"The floor is the arithmetic at {run.peak_flops / 1e9:,.0f} GFLOP/s.",
+        f"Floors are at the best rates measured in this run: {run.rates}.",
     ]
     for work, table in tables(run).items():
-        lines += ["", f"## {work}", "", *_markdown_table(table, run.peak_flops)]
+        lines += ["", f"## {work}", "", *_markdown_table(table)]
     return "\n".join(lines) + "\n"
 
 
 def chart(run: Run) -> Figure:
     """Each peer's time over ours, a panel for each kind of work."""
-    timed = {result.entry.work for result in run.results if result.unit == "s"}
+    timed = {result.work for result in run.results if result.unit == "s"}
     panels = {work: table for work, table in tables(run).items() if work in timed and _peers(table)}
     heights = [1.5 + len(table) * len(_peers(table)) for table in panels.values()] or [1]
     figure = Figure(figsize=(8, 0.9 + 0.27 * sum(heights)), layout="constrained")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import PackedSequence, pack_sequence
+from torch.nn.utils.rnn import PackedSequence, pack_sequence, pad_sequence
 
 from pyrecipe.text import Recipe, read, tokenize
 
@@ -21,6 +21,8 @@ ZIPF_EXPONENT, ZIPF_OFFSET = 1.2, 2
 @dataclass(frozen=True)
 class Batch:
     ids: PackedSequence
+    padded_ids: Tensor
+    last_places: tuple[Tensor, Tensor]  # Of each sentence's last token in `padded_ids`.
     actions: Tensor
     states: Tensor
 
@@ -45,7 +47,10 @@ def batches(size: int, vocabulary: int, corpus: Path | None, device: torch.devic
             (torch.rand(size, labels, generator=random) < 2 / labels).float().to(device)
             for labels in (ACTIONS, STATES)
         )
-        made.append(Batch(pack_sequence(sentences).to(device), actions, states))
+        packed, padded = pack_sequence(sentences).to(device), pad_sequence(sentences).to(device)
+        last_steps = torch.tensor([len(sentence) - 1 for sentence in sentences], device=device)
+        last_places = last_steps, torch.arange(size, device=device)
+        made.append(Batch(packed, padded, last_places, actions, states))
     return made
 
 

@@ -27,21 +27,26 @@ class BackwardRecurrence {
     Barrier group = at_.group_barrier(), trio = at_.trio_barrier();
     if (phases.begin == 0) prepare();
     for (int phase = phases.begin > 0 ? phases.begin : 1; phase < phases.end; ++phase) {
-      const bool follows_another = phase > phases.begin;
       const int number = plan_.steps - 1 - (phase - 1) / 2;
       if (number < 0) {
-        if (follows_another) trio.wait();
+        trio.wait();
         at_.for_each_cell(
             [&](int row, Index place) { store(F, gru_.d_initial, place, state_gradient(row)); });
         return;
       }
       const Step step = at_.step(number);
       if (step.rows <= at_.first_pass()) continue;  // The whole group skips it.
-      const bool is_product = phase % 2 == 0;
-      if (follows_another && is_product) group.wait();
-      if (follows_another && !is_product) trio.wait();
-      for (int pass = at_.first_pass(); pass < step.rows; pass += at_.pass_stride()) {
-        is_product ? multiply(number, step, pass) : differentiate_cells(number, step, pass);
+      if (phase % 2) {
+        for (int pass = at_.first_pass(); pass < step.rows; pass += at_.pass_stride()) {
+          differentiate_cells(number, step, pass, trio);
+        }
+        group.arrive();
+      } else {
+        group.wait();
+        for (int pass = at_.first_pass(); pass < step.rows; pass += at_.pass_stride()) {
+          multiply(number, step, pass);
+        }
+        trio.arrive();
       }
     }
   }
@@ -77,8 +82,8 @@ class BackwardRecurrence {
     at_.clear_unused_rows(gru_.d_gates, kGradCount);
   }
 
-  PYRECIPE_DEVICE void differentiate_cells(int number, Step step, int pass) const {
-    // All the loads go out before the first store, which they could not pass.
+  PYRECIPE_DEVICE void differentiate_cells(int number, Step step, int pass, Barrier& trio) const {
+    // What forward saved is asked for first, and arrives during the wait.
     Word saved_bits[kRowsPerThread][kSavedCount] = {}, d_output_bits[kRowsPerThread] = {};
     float d_state[kRowsPerThread] = {};
 #pragma unroll
@@ -91,6 +96,7 @@ class BackwardRecurrence {
       }
       d_output_bits[i] = load_optional_bits(F, gru_.d_output, at_.place(token));
     }
+    trio.wait();  // For the partial sums.
 #pragma unroll
     for (int i = 0; i < kRowsPerThread; ++i) {
       if (at_.owns_cell(pass, i, step.rows)) d_state[i] = state_gradient(at_.row(pass, i));

@@ -32,16 +32,17 @@ class ForwardRecurrence {
 
   PYRECIPE_DEVICE void run(Phases phases) const {
     Barrier group = at_.group_barrier();
-    if (phases.begin == 0) prepare();
-    for (int phase = phases.begin > 0 ? phases.begin : 1; phase < phases.end; ++phase) {
-      const int number = phase - 1;
-      const Step step = at_.step(number);
-      if (step.rows <= at_.first_pass()) continue;  // The whole group skips it.
-      const bool has_product = number > 0 || gru_.initial;
-      if (has_product && phase > phases.begin) group.wait();
-      for (int pass = at_.first_pass(); pass < step.rows; pass += at_.pass_stride()) {
-        advance(number, step, pass, has_product);
+    for (int phase = phases.begin; phase < phases.end; ++phase) {
+      if (phase == 0) {
+        prepare();
+      } else {
+        const Step step = at_.step(phase - 1);
+        if (step.rows <= at_.first_pass()) continue;  // The whole group skips it.
+        for (int pass = at_.first_pass(); pass < step.rows; pass += at_.pass_stride()) {
+          advance(phase - 1, step, pass, group);
+        }
       }
+      group.arrive();
     }
   }
 
@@ -69,8 +70,8 @@ class ForwardRecurrence {
     at_.clear_unused_rows(gru_.saved, kSavedCount);
   }
 
-  PYRECIPE_DEVICE void advance(int number, Step step, int pass, bool has_product) const {
-    // The cells' other operands are asked for first, and arrive during the product.
+  PYRECIPE_DEVICE void advance(int number, Step step, int pass, Barrier& group) const {
+    // The cells' other operands are asked for first, and arrive during the wait and the product.
     const AnyMatrix& inputs = gru_.inputs;
     Word input_bits[kRowsPerThread][3] = {};
     float previous[kRowsPerThread] = {};
@@ -89,7 +90,10 @@ class ForwardRecurrence {
     const int surviving = at_.step(number + 1).rows;
 
     float sums[kRowsPerThread][kSlabs] = {};
-    if (has_product) at_.product().multiply(at_.exchange(number % 2), pass, step.rows - pass, sums);
+    group.wait();
+    if (number > 0 || gru_.initial) {
+      at_.product().multiply(at_.exchange(number % 2), pass, step.rows - pass, sums);
+    }
 
 #pragma unroll
     for (int i = 0; i < kRowsPerThread; ++i) {

@@ -67,20 +67,26 @@ struct WeightSlice {
   int rows[kSlabs];  // That exist; the rest are padding.
   int depth;
 
+  PYRECIPE_DEVICE bool has_whole_chunks() const {
+    return depth_stride == 1 && depth % kChunkValues<F> == 0 &&
+           reinterpret_cast<std::uintptr_t>(matrix) % sizeof(Chunk) == 0;
+  }
+
+  // Free of branches, so that the loads of several chunks can be in flight together.
+  template <bool kWholeChunks>
   PYRECIPE_DEVICE Chunk load(int slab, int row, int k) const {
+    const Index at = origin + slab * slab_stride + row * row_stride + k * depth_stride;
+    const int available = row >= rows[slab] ? 0 : depth - k;
     Chunk chunk{};
-    if (row >= rows[slab] || k >= depth) return chunk;
-    const Bits<F>* from =
-        matrix + origin + slab * slab_stride + row * row_stride + k * depth_stride;
-    const bool is_aligned = reinterpret_cast<std::uintptr_t>(from) % sizeof(Chunk) == 0;
-    if (depth_stride == 1 && is_aligned && k + kChunkValues<F> <= depth) {
-      return *reinterpret_cast<const Chunk*>(from);
-    }
-    constexpr int kPerWord = kChunkValues<F> / 4;
+    if constexpr (kWholeChunks) {
+      if (available > 0) chunk = *reinterpret_cast<const Chunk*>(matrix + at);
+    } else {
+      constexpr int kPerWord = kChunkValues<F> / 4;
 #pragma unroll
-    for (int i = 0; i < kChunkValues<F>; ++i) {
-      const Word bits = k + i < depth ? from[i * depth_stride] : 0;
-      chunk.words[i / kPerWord] |= bits << (16 * (i % kPerWord));
+      for (int i = 0; i < kChunkValues<F>; ++i) {
+        const Word bits = i < available ? matrix[at + i * depth_stride] : 0;
+        chunk.words[i / kPerWord] |= bits << (16 * (i % kPerWord));
+      }
     }
     return chunk;
   }
@@ -95,22 +101,7 @@ class BlockProduct {
 
   // Stores the weights as the fragments that each lane will load: [span][slab][half][lane].
   PYRECIPE_DEVICE void pack(const WeightSlice<F>& slice) const {
-    for (int span = warp(); span < spans_; span += kWarps) {
-      const int k = (span * 4 + lane() % 4) * kChunkValues<F>;
-      Chunk upper[kSlabs], lower[kSlabs];
-#pragma unroll
-      for (int slab = 0; slab < kSlabs; ++slab) {
-        upper[slab] = slice.load(slab, lane() / 4, k);
-        lower[slab] = slice.load(slab, lane() / 4 + 8, k);
-      }
-#pragma unroll
-      for (int fragment = 0; fragment < kSlabs * 2; ++fragment) {
-        const Word* u = upper[fragment / 2].words + fragment % 2 * 2;
-        const Word* l = lower[fragment / 2].words + fragment % 2 * 2;
-        weights(span)[fragment * kLanes + lane()] = {
-            {as_operand(u[0]), as_operand(l[0]), as_operand(u[1]), as_operand(l[1])}};
-      }
-    }
+    slice.has_whole_chunks() ? pack_spans<true>(slice) : pack_spans<false>(slice);
   }
 
   // Every thread of the block calls this. Thread i gets, for each slab, the sums of the slab's
@@ -139,10 +130,45 @@ class BlockProduct {
     return F == Format::kTf32 ? operand_bits<F>(__uint_as_float(word)) : word;
   }
 
-  PYRECIPE_DEVICE Chunk* weights(int span) const {
-    if (span < resident_spans_) return shared_memory() + kSumChunks + span * kWeightChunksPerSpan;
-    const Index before = Index{blockIdx.x} * (spans_ - resident_spans_) + span - resident_spans_;
-    return overflow_ + before * kWeightChunksPerSpan;
+  // Calls `use(the span's weights)`. With a call for each place, the compiler knows which memory it
+  // addresses.
+  template <class Use>
+  PYRECIPE_DEVICE void with_weights(int span, const Use& use) const {
+    if (span < resident_spans_) {
+      use(shared_memory() + kSumChunks + span * kWeightChunksPerSpan);
+    } else {
+      const Index before = Index{blockIdx.x} * (spans_ - resident_spans_) + span - resident_spans_;
+      use(overflow_ + before * kWeightChunksPerSpan);
+    }
+  }
+
+  PYRECIPE_DEVICE void load_fragments(int span, int of_lane, Chunk (&fragments)[kSlabs * 2]) const {
+    with_weights(span, [&](const Chunk* packed) {
+#pragma unroll
+      for (int f = 0; f < kSlabs * 2; ++f) fragments[f] = packed[f * kLanes + of_lane];
+    });
+  }
+
+  template <bool kWholeChunks>
+  PYRECIPE_DEVICE void pack_spans(const WeightSlice<F>& slice) const {
+    for (int span = warp(); span < spans_; span += kWarps) {
+      const int k = (span * 4 + lane() % 4) * kChunkValues<F>;
+      Chunk upper[kSlabs], lower[kSlabs];
+#pragma unroll
+      for (int slab = 0; slab < kSlabs; ++slab) {
+        upper[slab] = slice.template load<kWholeChunks>(slab, lane() / 4, k);
+        lower[slab] = slice.template load<kWholeChunks>(slab, lane() / 4 + 8, k);
+      }
+      with_weights(span, [&](Chunk* packed) {
+#pragma unroll
+        for (int f = 0; f < kSlabs * 2; ++f) {
+          const Word* u = upper[f / 2].words + f % 2 * 2;
+          const Word* l = lower[f / 2].words + f % 2 * 2;
+          packed[f * kLanes + lane()] = {
+              {as_operand(u[0]), as_operand(l[0]), as_operand(u[1]), as_operand(l[1])}};
+        }
+      });
+    }
   }
 
   static PYRECIPE_DEVICE void mma(float (&sums)[4], const Chunk& weights, Word b0, Word b1) {
@@ -162,23 +188,22 @@ class BlockProduct {
                                                   int tiles, Sums& sums) const {
     constexpr int kInFlight = 4;  // Spans whose loads go out together, to hide L2's latency.
     for (int first = warp(); first < spans_; first += kInFlight * kWarps) {
+      const Chunk* from = batch.at(first_tile, first) + lane();
       Chunk values[kInFlight][kTiles] = {};
 #pragma unroll
       for (int i = 0; i < kInFlight; ++i) {
 #pragma unroll
         for (int tile = 0; tile < kTiles; ++tile) {
           if (first + i * kWarps < spans_ && tile < tiles) {
-            values[i][tile] = load_fresh(batch.at(first_tile + tile, first + i * kWarps) + lane());
+            values[i][tile] = load_fresh(from + tile * spans_ * kLanes + i * kWarps * kLanes);
           }
         }
       }
 #pragma unroll
       for (int i = 0; i < kInFlight; ++i) {
         if (first + i * kWarps >= spans_) break;
-        const Chunk* packed = weights(first + i * kWarps) + lane();
         Chunk fragments[kSlabs * 2];
-#pragma unroll
-        for (int f = 0; f < kSlabs * 2; ++f) fragments[f] = packed[f * kLanes];
+        load_fragments(first + i * kWarps, lane(), fragments);
 #pragma unroll
         for (int tile = 0; tile < kTiles; ++tile) {
           if (tile >= tiles) break;
@@ -219,9 +244,7 @@ class BlockProduct {
           const int row = 2 * t + i % 2;
           values[i / 2][i % 2] = load_fresh(batch.at(first_tile + i / 2, span) + row * 4 + place);
         }
-#pragma unroll
-        for (int f = 0; f < kSlabs * 2; ++f)
-          fragments[f] = weights(span)[f * kLanes + g * 4 + place];
+        load_fragments(span, g * 4 + place, fragments);
 #pragma unroll
         for (int tile = 0; tile < kTiles; ++tile) {
           if (tile >= tiles) break;

@@ -21,27 +21,32 @@ struct Phases {
   int begin, end;
 };
 
+// In two halves, so that a block can load what it needs next while the others catch up. The counter
+// only rises, so it needs no reset. __syncthreads extends thread 0's release and acquire to its
+// whole block. With no counter there is nothing to do: the end of the launch is the barrier.
 class Barrier {
  public:
   PYRECIPE_DEVICE Barrier(Word* counter, int blocks) : counter_(counter), blocks_(blocks) {}
 
-  // The counter only rises, so it needs no reset. __syncthreads extends thread 0's release and
-  // acquire to its whole block.
-  PYRECIPE_DEVICE void wait() {
+  PYRECIPE_DEVICE void arrive() {
+    if (!counter_) return;
     target_ += blocks_;
     __syncthreads();
-    if (threadIdx.x == 0) {
-      increment_release(counter_);
-      while (static_cast<std::int32_t>(load_acquire(counter_) - target_) < 0) {
-      }
+    if (threadIdx.x == 0) increment_release(counter_);
+  }
+
+  PYRECIPE_DEVICE void wait() {
+    if (passed_ == target_) return;
+    while (threadIdx.x == 0 && static_cast<std::int32_t>(load_acquire(counter_) - target_) < 0) {
     }
     __syncthreads();
+    passed_ = target_;
   }
 
  private:
   Word* const counter_;
   const Word blocks_;
-  Word target_ = 0;
+  Word target_ = 0, passed_ = 0;
 };
 
 struct Step {
@@ -127,6 +132,7 @@ class Schedule {
   PYRECIPE_DEVICE const int* starts() const { return part<int>(plan_.starts_at); }
 
   PYRECIPE_DEVICE Word* counter(int index) const {
+    if (!plan_.persistent) return nullptr;
     return part<Word>((blockIdx.y * counters_per_group(plan_.blocks) + index) * kCounterBytes);
   }
 

@@ -6,14 +6,27 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from pyrecipe.nn import PackedBuffer
+
+
+class Capacity(NamedTuple):
+    """The size of a batch's buffers. Token slots that its sentences do not fill are spare."""
+
+    tokens: int
+    steps: int
+
 
 class Batch(NamedTuple):
     """What a network reads. Tokens are in `PackedSequence` order, longest sentence first."""
 
     features: Tensor  # [tokens, features] input ids; the word is the first
     named: Tensor  # [tokens, 2] the action and the state that each token would name, or UNK
-    rows: Tensor  # [tokens] the sentence that each token is in
-    batch_sizes: Tensor  # [steps] on the CPU
+    rows: Tensor  # [tokens] the sentence that each token is in; `size` for a spare slot
+    batch_sizes: Tensor  # [steps]
+    size: int
+
+    def packed(self, data: Tensor) -> PackedBuffer:
+        return PackedBuffer(data, self.batch_sizes, self.size)
 
 
 class Target(NamedTuple):
@@ -28,6 +41,7 @@ class Packing(NamedTuple):
 
     sentences: Tensor
     tokens: Tensor
+    is_spare: Tensor
 
 
 @dataclass(frozen=True)
@@ -43,16 +57,30 @@ class Corpus:
     def __len__(self) -> int:
         return len(self.lengths)
 
-    def batch(self, sentences: Tensor, device: torch.device) -> tuple[Batch, Packing]:
+    def to(self, device: torch.device) -> "Corpus":
+        return Corpus(*(tensor.to(device) for tensor in vars(self).values()))
+
+    def capacity(self, sentences: Tensor) -> Capacity:
+        """What these sentences need. This reads their lengths, so ask a corpus on the CPU."""
+        lengths = self.lengths[sentences]
+        return Capacity(int(lengths.sum()), int(lengths.max()))
+
+    def batch(self, sentences: Tensor, capacity: Capacity) -> tuple[Batch, Packing]:
+        """No shape here depends on the data, so a CUDA graph can repeat it for other sentences."""
         lengths, order = self.lengths[sentences].sort(descending=True, stable=True)
-        sentences = sentences[order]
-        is_token = torch.arange(int(lengths[0]))[:, None] < lengths
-        steps, rows = is_token.nonzero(as_tuple=True)
+        sentences, device = sentences[order], lengths.device
+        batch_sizes = (torch.arange(capacity.steps, device=device)[:, None] < lengths).sum(1)
+        ends = batch_sizes.cumsum(0)
+        slots = torch.arange(capacity.tokens, device=device)
+        is_spare = slots >= ends[-1]
+        slots = slots.masked_fill(is_spare, 0)  # They hold a copy of the first token.
+        steps = torch.searchsorted(ends, slots, right=True)
+        rows = slots - (ends - batch_sizes)[steps]
         tokens = self.starts[sentences][rows] + steps
         types = self.types[tokens]
-        features, named = self.features[types], self.named[types]
-        batch = Batch(features.to(device), named.to(device), rows.to(device), is_token.sum(1))
-        return batch, Packing(sentences, tokens)
+        rows = rows.masked_fill(is_spare, len(sentences))
+        batch = Batch(self.features[types], self.named[types], rows, batch_sizes, len(sentences))
+        return batch, Packing(sentences, tokens, is_spare)
 
 
 @dataclass(frozen=True)
@@ -63,11 +91,15 @@ class LabelTable:
     masks: Tensor  # [distinct masks, labels] 1 where a label was judged
     mask_ids: Tensor  # [sentences]
 
-    def target(self, sentences: Tensor, device: torch.device) -> Target:
+    def to(self, device: torch.device) -> "LabelTable":
+        return LabelTable(*(tensor.to(device) for tensor in vars(self).values()))
+
+    def target(self, sentences: Tensor) -> Target:
         size = self.masks.shape[1]
-        padded = torch.zeros(len(sentences), size + 1).scatter_(1, self.ids[sentences], 1.0)
-        weight = self.masks[self.mask_ids[sentences]]
-        return Target(padded[:, :size].contiguous().to(device), weight.to(device))
+        padded = self.masks.new_zeros(len(sentences), size + 1).scatter_(
+            1, self.ids[sentences], 1.0
+        )
+        return Target(padded[:, :size].contiguous(), self.masks[self.mask_ids[sentences]])
 
     def frequencies(self) -> Tensor:
         """How often each label is given where it is judged, smoothed away from 0 and 1."""
@@ -83,8 +115,13 @@ class Answers:
     labels: dict[str, LabelTable]
     tags: Target  # [tokens, 1] whether each token names an action
 
-    def targets(self, packing: Packing, device: torch.device) -> dict[str, Target]:
+    def to(self, device: torch.device) -> "Answers":
+        labels = {kind: table.to(device) for kind, table in self.labels.items()}
+        return Answers(labels, Target(*(part.to(device) for part in self.tags)))
+
+    def targets(self, packing: Packing) -> dict[str, Target]:
         """A target for each output that a network may have."""
-        targets = {kind: t.target(packing.sentences, device) for kind, t in self.labels.items()}
-        targets["tags"] = Target(*(part[packing.tokens].float().to(device) for part in self.tags))
+        targets = {kind: t.target(packing.sentences) for kind, t in self.labels.items()}
+        value, is_known = (part[packing.tokens] for part in self.tags)
+        targets["tags"] = Target(value.float(), (is_known & ~packing.is_spare[:, None]).float())
         return targets

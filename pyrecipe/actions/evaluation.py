@@ -42,7 +42,7 @@ class Scorer:
         self.sentences += len(given)
 
         table = label_table(given, self.vocabulary)
-        target, judged = table.target(torch.arange(len(given)), torch.device("cpu"))
+        target, judged = table.target(torch.arange(len(given)))
         self.error += total_error(probabilities, target.bool().numpy(), judged.bool().numpy())
 
     def summary(self) -> dict[str, Any]:

@@ -124,7 +124,9 @@ class RecipeModel(nn.Module):
         if not any(sentences):
             return probabilities, []
         corpus = self.encoding.corpus(sentences)
-        batch, packing = corpus.batch(corpus.lengths.nonzero()[:, 0], self.device)
+        present, device = corpus.lengths.nonzero()[:, 0], self.device
+        batch, packing = corpus.to(device).batch(present.to(device), corpus.capacity(present))
+        order, tokens = packing.sentences.cpu(), packing.tokens.cpu()
         was_training = self.training
         try:
             logits = self.eval()(batch)
@@ -132,12 +134,12 @@ class RecipeModel(nn.Module):
             self.train(was_training)
         for kind in KINDS:
             scores = logits[kind].float().sigmoid().cpu()
-            probabilities[kind][packing.sentences.numpy()] = scores.numpy()
+            probabilities[kind][order.numpy()] = scores.numpy()
         if "tags" not in logits:
             return probabilities, []
         tagged = (logits["tags"][:, 0].float().sigmoid() > self.settings.threshold).cpu()
-        rows = packing.sentences[batch.rows.cpu()[tagged]]
-        places = torch.stack([rows, packing.tokens[tagged] - corpus.starts[rows]], dim=1)
+        rows = order[batch.rows.cpu()[tagged]]
+        places = torch.stack([rows, tokens[tagged] - corpus.starts[rows]], dim=1)
         return probabilities, places.tolist()
 
 

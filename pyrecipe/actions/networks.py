@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import PackedSequence
+from torch.nn.functional import pad
 
 from pyrecipe.actions.corpus import Batch
 from pyrecipe.actions.settings import Settings
@@ -30,8 +30,9 @@ class Head(nn.Module):
 class Network(nn.Module):
     """What both networks have: dropout, and a head for each kind of label."""
 
-    def __init__(self, settings: Settings, width: int, labels: dict[str, int]) -> None:
+    def __init__(self, settings: Settings, inputs: int, width: int, labels: dict[str, int]) -> None:
         super().__init__()
+        self.inputs = inputs
         self.word_dropout = settings.word_dropout
         self.dropout = nn.Dropout(settings.dropout)
         self.heads = nn.ModuleDict(
@@ -63,7 +64,7 @@ class OneHotNetwork(Network):
 
     def __init__(self, settings: Settings, inputs: int, labels: dict[str, int]) -> None:
         sizes = settings.hidden_sizes
-        super().__init__(settings, sizes[-1], labels)
+        super().__init__(settings, inputs, sizes[-1], labels)
         self.first = OneHotGRU(inputs, sizes[0], sparse=settings.optimizer == "rmsprop")
         # nn.GRU's weights have variance 1 / 3H, as if H inputs were active; a one-hot has one.
         self.first.weight_ih_l0.detach().mul_(settings.input_std * (3 * sizes[0]) ** 0.5)
@@ -71,9 +72,9 @@ class OneHotNetwork(Network):
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         words = self.drop_words(batch.features)[:, 0]
-        states, final = self.first(PackedSequence(words, batch.batch_sizes))
+        states, final = self.first(batch.packed(words))
         for layer in self.upper:
-            states, final = layer(PackedSequence(self.dropout(states.data), batch.batch_sizes))
+            states, final = layer(batch.packed(self.dropout(states.data)))
         return self.classify(self.dropout(final[0]))
 
 
@@ -88,7 +89,7 @@ class Tagger(Network):
 
     def __init__(self, settings: Settings, inputs: int, labels: dict[str, int]) -> None:
         widths = [settings.embedding_size, *(2 * size for size in settings.hidden_sizes)]
-        super().__init__(settings, widths[-1], labels)
+        super().__init__(settings, inputs, widths[-1], labels)
         self.embedding = nn.Embedding(inputs, widths[0], sparse=settings.optimizer == "rmsprop")
         nn.init.normal_(self.embedding.weight, std=settings.input_std)
         self.layers = nn.ModuleList(
@@ -99,17 +100,19 @@ class Tagger(Network):
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         tokens = self.embedding(self.drop_words(batch.features)).sum(dim=1)
         for layer in self.layers:
-            states, final = layer(PackedSequence(self.dropout(tokens), batch.batch_sizes))
-            tokens = states.data
-        pooled = tokens.new_zeros(final.shape[1], tokens.shape[1]).scatter_reduce(
+            tokens = layer(batch.packed(self.dropout(tokens)))[0].data
+        # Spare token slots go into one more row, which is then dropped.
+        pooled = tokens.new_zeros(batch.size + 1, tokens.shape[1]).scatter_reduce(
             0, batch.rows[:, None].expand_as(tokens), tokens, "amax", include_self=False
-        )
+        )[:-1]
         tags = self.tag(tokens)
         logits = {"tags": tags[:, :1]}  # Spans tell where the actions are, but not the states.
         for index, (kind, whole) in enumerate(self.classify(self.dropout(pooled)).items()):
             cells = batch.rows * whole.shape[1] + batch.named[:, index]
-            largest = whole.flatten().scatter_reduce(0, cells, tags[:, index], "amax")
-            logits[kind] = largest.view_as(whole)
+            largest = (
+                pad(whole, (0, 0, 0, 1)).flatten().scatter_reduce(0, cells, tags[:, index], "amax")
+            )
+            logits[kind] = largest.view(batch.size + 1, -1)[:-1]
         return logits
 
 

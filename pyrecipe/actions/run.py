@@ -12,6 +12,7 @@ from pyrecipe.actions.evaluation import score
 from pyrecipe.actions.examples import Example
 from pyrecipe.actions.model import RecipeModel
 from pyrecipe.actions.progress import Advance
+from pyrecipe.actions.replay import Replay
 from pyrecipe.actions.runtime import seeded
 from pyrecipe.actions.step import Step
 
@@ -32,11 +33,12 @@ class Run:
     def __init__(self, model: RecipeModel, train: list[Example], valid: list[Example]) -> None:
         self.model, self.settings, self.valid = model, model.settings, valid
         self.corpus = model.encoding.corpus([example.tokens for example in train])
-        self.answers = model.encoding.answers(train)
+        answers = model.encoding.answers(train)
         if self.settings.prior_bias:
-            for kind, table in self.answers.labels.items():
+            for kind, table in answers.labels.items():
                 model.network.start_at(kind, table.frequencies())
-        self.step = Step(model.network, self.settings)
+        self.step = Step(model.network, self.settings, self.corpus, answers)
+        self.take_step = Replay(self.step) if model.device.type == "cuda" else self.step
         self.sentences = self._sentences_of_an_epoch(train)
         self.steps_per_epoch = math.ceil(len(self.sentences) / self.settings.batch_size)
 
@@ -95,7 +97,7 @@ class Run:
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.log, self.best_score, self.kept = state["log"], state["best_score"], state["kept"]
         self.model.network.load_state_dict(state["latest"] or self.kept)
-        self.step.optimizer.load_state_dict(state["optimizer"])
+        self.step.load_optimizer(state["optimizer"])
 
     def finish(self) -> RecipeModel:
         """The model, with the weights that were kept."""
@@ -110,9 +112,11 @@ class Run:
         device = self.model.device
         shuffled = self.sentences[torch.randperm(len(self.sentences))]
         total, last_read = torch.zeros((), device=device), -math.inf
-        for steps, sentences in enumerate(shuffled.split(self.settings.batch_size), start=1):
-            batch, packing = self.corpus.batch(sentences, device)
-            total += self.step(batch, self.answers.targets(packing, device))
+        here, there = (
+            order.split(self.settings.batch_size) for order in (shuffled, shuffled.to(device))
+        )
+        for steps, (sentences, on_device) in enumerate(zip(here, there, strict=True), start=1):
+            total += self.take_step(on_device, self.corpus.capacity(sentences))
             now = time.perf_counter()
             if now - last_read > _SECONDS_BETWEEN_READS or steps == self.steps_per_epoch:
                 loss, last_read = total.item() / steps, now

@@ -102,6 +102,9 @@ class Settings:
     lr_decay: float = _setting(0.75, _FACTOR, "its factor from one epoch to the next")
     alpha: float = _setting(0.99, _FRACTION, "decay of the optimizer's mean square")
     clip: float = _setting(5.0, _NON_NEGATIVE, "largest gradient norm; 0 for no clipping")
+    precision: str = _setting(
+        "float32", _one_of("float32", "bfloat16"), "of training's products; weights stay float32"
+    )
     seed: int = _setting(0, _whole(0), "fixes the split, the first weights and the batches")
 
     # The choice of the model to keep

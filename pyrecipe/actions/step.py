@@ -1,15 +1,18 @@
 """One training step, which reads nothing back from the device."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from pyrecipe.actions.corpus import Batch, Target
+from pyrecipe.actions.corpus import Answers, Capacity, Corpus
 from pyrecipe.actions.networks import Network
 from pyrecipe.actions.settings import Settings
 from pyrecipe.nn import TanLoss
+from pyrecipe.ops.checks import check_ids
 from pyrecipe.optim import RMSprop, clip_grad_norm_
 
 
@@ -18,33 +21,58 @@ def _cross_entropy(logits: Tensor, target: Tensor, weight: Tensor) -> Tensor:
 
 
 class Step:
-    """Forward, loss, backward, clip and update."""
+    """Batching, forward, loss, backward, clip and update, with all the data on the device."""
 
-    def __init__(self, network: Network, settings: Settings) -> None:
-        self.network = network
-        self.clip = settings.clip
+    def __init__(
+        self, network: Network, settings: Settings, corpus: Corpus, answers: Answers
+    ) -> None:
+        self.network, self.settings = network, settings
         self.parameters = list(network.parameters())
+        self.device = self.parameters[0].device
+        check_ids(corpus.features, network.inputs)  # Once, and where a failure is recoverable.
+        self.corpus, self.answers = corpus.to(self.device), answers.to(self.device)
         self.summed_loss: Callable[[Tensor, Tensor, Tensor], Tensor] = (
             TanLoss(from_logits=True, reduction="sum") if settings.loss == "tan" else _cross_entropy
         )
+        # A graph would keep a number as it was at capture, but reads a tensor at each replay.
+        captured = self.device.type == "cuda"
+        lr = torch.tensor(settings.lr, device=self.device) if captured else settings.lr
         self.optimizer: torch.optim.Optimizer = (
-            RMSprop(self.parameters, lr=settings.lr, alpha=settings.alpha)
+            RMSprop(self.parameters, lr, settings.alpha, capturable=captured)
             if settings.optimizer == "rmsprop"
-            else torch.optim.AdamW(self.parameters, settings.lr, (0.9, settings.alpha), fused=True)
+            else torch.optim.AdamW(
+                self.parameters, lr, (0.9, settings.alpha), fused=True, capturable=captured
+            )
         )
 
     def set_lr(self, lr: float) -> None:
         for group in self.optimizer.param_groups:
-            group["lr"] = lr
+            group["lr"] = group["lr"].fill_(lr) if isinstance(group["lr"], Tensor) else lr
 
-    def __call__(self, batch: Batch, targets: dict[str, Target]) -> Tensor:
-        """Returns the loss: the sum over outputs and labels, as a mean over sentences."""
-        logits = self.network(batch)
-        losses = [self.summed_loss(logits[name], *targets[name]) for name in logits]
-        loss = torch.stack(losses).sum() / len(logits["actions"])
+    def load_optimizer(self, state: dict[str, Any]) -> None:
+        """The groups stay this device's, whichever one wrote `state`."""
+        groups = self.optimizer.state_dict()["param_groups"]
+        self.optimizer.load_state_dict(state | {"param_groups": groups})
+
+    def loss(self, sentences: Tensor, capacity: Capacity) -> Tensor:
+        """The sum over outputs and labels, as a mean over sentences."""
+        batch, packing = self.corpus.batch(sentences, capacity)
+        targets = self.answers.targets(packing)
+        with self._precision():
+            logits = self.network(batch)
+        losses = [self.summed_loss(logits[name].float(), *targets[name]) for name in logits]
+        return torch.stack(losses).sum() / batch.size
+
+    def __call__(self, sentences: Tensor, capacity: Capacity) -> Tensor:
+        loss = self.loss(sentences, capacity)
         self.optimizer.zero_grad()
         loss.backward()
-        if self.clip:
-            clip_grad_norm_(self.parameters, self.clip)
+        if self.settings.clip:
+            clip_grad_norm_(self.parameters, self.settings.clip)
         self.optimizer.step()
         return loss.detach()
+
+    def _precision(self) -> AbstractContextManager[Any]:
+        if self.settings.precision == "float32":
+            return nullcontext()
+        return torch.autocast(self.device.type, torch.bfloat16, cache_enabled=False)

@@ -83,13 +83,12 @@ def _checked(given: Lengths, steps: int, batch: int) -> Tensor:
         raise ValueError(f"got {len(lengths)} lengths for a batch of {batch}")
     if batch and (lengths.is_floating_point() or lengths.dtype == torch.bool):
         raise TypeError(f"lengths must be integers, not {lengths.dtype}")
-    lengths = lengths.long()
     wrong = lengths[(lengths < 1) | (lengths > steps)]
     if len(wrong):
         raise ValueError(
             f"lengths must be from 1 to the input's {steps} steps, not {int(wrong[0])}"
         )
-    return lengths
+    return lengths.long()
 
 
 def _drop_padding(padded: Tensor, lengths: Tensor, steps: int, batch_first: bool) -> Packing:
@@ -102,7 +101,7 @@ def _drop_padding(padded: Tensor, lengths: Tensor, steps: int, batch_first: bool
 
     def restore(rows: Tensor) -> Tensor:
         spread = rows.new_zeros(steps * batch, rows.shape[1]).index_copy_(0, positions, rows)
-        return spread.unflatten(0, padded.shape[:2])
+        return spread.view(*padded.shape[:2], rows.shape[1])
 
     return Packing(
         padded.flatten(0, 1).index_select(0, positions),

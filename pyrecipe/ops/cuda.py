@@ -38,9 +38,8 @@ def _matrix(tensor: Tensor) -> tuple[Any, ...]:
 
 def recurrent_format(dtype: torch.dtype) -> str:
     """float32 follows the setting that governs nn.GRU on cuDNN."""
-    if dtype == torch.float32 and torch.backends.cudnn.rnn.fp32_precision == "tf32":
-        return "tf32"
-    return _FORMATS[dtype]
+    setting = torch.backends.cudnn.rnn.fp32_precision  # type: ignore[attr-defined]
+    return "tf32" if dtype == torch.float32 and setting == "tf32" else _FORMATS[dtype]
 
 
 @lru_cache(maxsize=4096)

@@ -48,9 +48,8 @@ class RMSprop(torch.optim.RMSprop):
                 # Converted, since a setting may be a tensor.
                 fields = RmspropSettings.__annotations__.items()
                 settings = RmspropSettings(*(convert(group[name]) for name, convert in fields))
-                lr = group["lr"]
-                if not isinstance(lr, Tensor):
-                    lr = torch.tensor(lr, dtype=torch.float64, device="cpu")
+                device = group["lr"].device if isinstance(group["lr"], Tensor) else "cpu"
+                lr = torch.as_tensor(group["lr"], dtype=torch.float64, device=device)
                 for parameter in group["params"]:
                     if parameter.grad is not None:
                         self._update(parameter, parameter.grad, group, lr, settings)

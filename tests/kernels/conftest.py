@@ -3,14 +3,13 @@ import torch
 
 
 @pytest.fixture(autouse=True)
-def _seeded():
+def _seeded_and_in_true_float32(monkeypatch):
     torch.manual_seed(0)
+    monkeypatch.setattr(torch.backends.cudnn.rnn, "fp32_precision", "ieee")
 
 
 @pytest.fixture(scope="session", params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 def device(request):
     if request.param == "cuda" and not torch.cuda.is_available():
         pytest.skip("needs a GPU")
-    # Tolerances are those of true float32.
-    torch.backends.cudnn.allow_tf32 = False
     return torch.device(request.param)

@@ -27,14 +27,12 @@ def build(folder, targets, *definitions, project=ROOT):
     return call("cmake", "--build", folder, "--parallel", "2", "--target", *targets)
 
 
-def sanitized_environment(library="libasan.so"):
+def sanitized_environment():
     # Python is not built with the sanitizer, so its library has to be loaded first.
-    paths = [call("c++", f"-print-file-name={name}").strip() for name in (library, "libstdc++.so")]
-    return {
-        "LD_PRELOAD": " ".join(paths),
-        "ASAN_OPTIONS": "detect_leaks=0",
-        "TSAN_OPTIONS": "halt_on_error=1",
-    }
+    paths = [
+        call("c++", f"-print-file-name={name}").strip() for name in ("libasan.so", "libstdc++.so")
+    ]
+    return {"LD_PRELOAD": " ".join(paths), "ASAN_OPTIONS": "detect_leaks=0"}
 
 
 def run_tests(*arguments, modules_in=None, **environment):

@@ -220,7 +220,7 @@ def test_first_use_stops_a_wrong_kernel_and_names_the_way_out(monkeypatch):
     monkeypatch.setattr(_pyrecipe_cuda, "gru_forward", faulty)
     monkeypatch.setattr(first_use, "_passed", set())
     with pytest.raises(
-        RuntimeError, match="differs from its reference.*PYRECIPE_CUDA_PATH=general"
+        RuntimeError, match=r"differs from its reference.*PYRECIPE_CUDA_PATH=general"
     ):
         GRU(3, 4)(torch.randn(2, 1, 3))
     monkeypatch.setenv("PYRECIPE_CUDA_PATH", "general")

@@ -1,4 +1,4 @@
-"""What can be known of the CUDA kernels with no GPU: how they compile, and how they run emulated."""
+"""The CUDA kernels with no GPU: how they compile, and how they run on the emulator."""
 
 import re
 import shutil
@@ -13,14 +13,12 @@ from pyrecipe.ops import cuda, cuda_build
 from tests.native.builds import ROOT, build, configure, run_tests, sanitized_environment
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
-LIBRARIES = {"address,undefined": "libasan.so", "thread": "libtsan.so"}
 
 
 def run_emulated(folder, sanitizer, *selection, definitions=()):
     definitions = f"SANITIZER={sanitizer}", *definitions
     build(folder, [cuda_build.MODULE], *definitions, project=ROOT / "tests/native/emulator")
-    # ThreadSanitizer cannot see OpenMP's barriers, so torch gets one thread.
-    environment = sanitized_environment(LIBRARIES[sanitizer]) | {"OMP_NUM_THREADS": "1"}
+    environment = {} if sanitizer == "thread" else sanitized_environment()
     return run_tests("tests/native/emulated_cuda.py", *selection, modules_in=folder, **environment)
 
 
@@ -36,8 +34,7 @@ def test_emulated_as_compute_capability_7_5(tmp_path):
 
 
 def test_emulated_under_the_race_check(tmp_path):
-    selection = "-k", "small or each_format or overflow or buffers or rmsprop"
-    assert " passed" in run_emulated(tmp_path, "thread", *selection)
+    assert " passed" in run_emulated(tmp_path, "thread")
 
 
 @pytest.mark.parametrize(
@@ -55,14 +52,14 @@ def test_emulated_under_the_race_check(tmp_path):
             "__syncthreads();  // Every warp's sums are written.",
             "",
             "thread",
-            "ThreadSanitizer: data race",
+            "data race within a block",
         ),
         (
             "gru_backward.cuh",
-            "if (follows_another && !is_product) trio.wait();",
+            "trio.wait();  // For the partial sums.",
             "",
             "thread",
-            "ThreadSanitizer: data race",
+            "data race between blocks",
         ),
     ],
     ids=["an index one too far", "a dropped block barrier", "a dropped grid barrier"],
@@ -103,7 +100,7 @@ def test_without_nvcc_auto_builds_for_the_cpu_and_on_fails(tmp_path):
 def test_a_build_without_kernels_names_the_fix(monkeypatch):
     monkeypatch.setattr(cuda_build, "MODULE", "_pyrecipe_absent")
     with pytest.raises(
-        RuntimeError, match="without its CUDA kernels.*PYRECIPE_CUDA=ON pip install"
+        RuntimeError, match=r"without its CUDA kernels.*PYRECIPE_CUDA=ON pip install"
     ):
         cuda.plan(torch.device("cuda", 99), "float16", False, 8, 8, 8, True)
     assert "PYRECIPE_CUDA=ON" in dict(ops.diagnose())["cuda kernels"]

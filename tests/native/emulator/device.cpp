@@ -1,22 +1,14 @@
-// The emulator's scheduler. It is compiled without sanitizers, so its own state is no race.
+// The emulator's scheduler.
 #include "device.h"
 
 #include <sys/mman.h>
 #include <ucontext.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <cstring>
 #include <deque>
 #include <vector>
 
-extern "C" {
-__attribute__((weak)) void* __tsan_get_current_fiber();
-__attribute__((weak)) void* __tsan_create_fiber(unsigned flags);
-__attribute__((weak)) void __tsan_switch_to_fiber(void* fiber, unsigned flags);
-__attribute__((weak)) void __tsan_acquire(const void* address);
-__attribute__((weak)) void __tsan_release(const void* address);
-}
+#include "races.h"
 
 namespace emulator {
 
@@ -26,10 +18,7 @@ dim3 gridDim;
 namespace {
 
 constexpr std::size_t kStackBytes = 128 << 10;
-constexpr unsigned kLanes = 32, kSwitchWithoutOrder = 1;
-
-void acquire(const void* address) { __tsan_acquire ? __tsan_acquire(address) : void(); }
-void release(const void* address) { __tsan_release ? __tsan_release(address) : void(); }
+constexpr unsigned kLanes = 32;
 
 struct Meeting {
   unsigned arrived = 0, round = 0;
@@ -41,16 +30,15 @@ struct Warp {
 };
 
 struct Block {
-  dim3 index;
+  unsigned number;
   void* shared;
   Meeting meeting;
-  char order[2];  // By the round's parity, or a fast thread's next arrival would order too much.
   Warp warps[32];
 };
 
 struct Fiber {
   ucontext_t context;
-  void* sanitizer;
+  char* stack;
   Block* block;
   unsigned thread;
   bool done;
@@ -61,15 +49,14 @@ struct Fiber {
 };
 
 std::deque<Fiber> fibers;  // Kept between launches: each is costly to start under a sanitizer.
-Fiber scheduler, *current;
+Fiber scheduler, *current = &scheduler;
 const Launch* launched;
 const char* failure;
-char launch_begun, launch_ended;
+std::deque<std::vector<unsigned char>> shared_memories;  // Of this launch's blocks.
 
 void switch_to(Fiber& next) {
   Fiber& previous = *current;
   current = &next;
-  if (__tsan_switch_to_fiber) __tsan_switch_to_fiber(next.sanitizer, kSwitchWithoutOrder);
   swapcontext(&previous.context, &next.context);
 }
 
@@ -81,9 +68,7 @@ void wait_for_change(const unsigned& value) {
 
 void serve_launches() {
   for (;;) {
-    acquire(&launch_begun);
     launched->kernel(launched->arguments);
-    release(&launch_ended);
     current->done = true;
     switch_to(scheduler);
   }
@@ -95,10 +80,10 @@ void add_fiber() {
   fiber.context.uc_stack.ss_sp =
       mmap(nullptr, kStackBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   fiber.context.uc_stack.ss_size = kStackBytes;
+  fiber.stack = static_cast<char*>(fiber.context.uc_stack.ss_sp);
   makecontext(&fiber.context, serve_launches, 0);
   // AddressSanitizer would otherwise clear the shadow of this whole stack at every switch.
   fiber.context.uc_stack.ss_size = 0;
-  fiber.sanitizer = __tsan_create_fiber ? __tsan_create_fiber(0) : nullptr;
 }
 
 // Runs one block as far as it can go. Returns whether any thread moved.
@@ -122,10 +107,9 @@ void run_together(unsigned first_block, unsigned count) {
   std::vector<Block> blocks(count);
   while (fibers.size() < count * threads) add_fiber();
   for (unsigned b = 0; b < count; ++b) {
-    blocks[b].index = {(first_block + b) % launched->grid.x, (first_block + b) / launched->grid.x};
+    blocks[b].number = first_block + b;
     // Exactly its size, for AddressSanitizer, and NaN in every format until it is written.
-    blocks[b].shared = std::malloc(launched->shared_bytes);
-    std::memset(blocks[b].shared, 0xff, launched->shared_bytes);
+    blocks[b].shared = shared_memories.emplace_back(launched->shared_bytes, 0xff).data();
     for (unsigned thread = 0; thread < threads; ++thread) {
       Fiber& fiber = fibers[b * threads + thread];
       fiber.block = &blocks[b];
@@ -133,7 +117,6 @@ void run_together(unsigned first_block, unsigned count) {
       fiber.done = false;
     }
   }
-  release(&launch_begun);
   for (bool moved = true; moved;) {
     moved = false;
     for (unsigned b = 0; b < count; ++b) moved |= advance(b * threads, threads);
@@ -142,8 +125,6 @@ void run_together(unsigned first_block, unsigned count) {
   if (!failure && !std::all_of(fibers.begin(), fibers.begin() + count * threads, is_done)) {
     failure = "the kernel hangs";
   }
-  acquire(&launch_ended);
-  for (Block& block : blocks) std::free(block.shared);
   if (failure) fibers.clear();  // They are stuck inside the kernel.
 }
 
@@ -161,8 +142,8 @@ const char* run(const Launch& launch) {
   launched = &launch;
   gridDim = launch.grid;
   failure = nullptr;
-  current = &scheduler;
-  scheduler.sanitizer = __tsan_get_current_fiber ? __tsan_get_current_fiber() : nullptr;
+  shared_memories.clear();
+  races::begin_launch(blocks);
   for (unsigned first = 0; first < blocks && !failure; first += resident) {
     run_together(first, std::min(resident, blocks - first));
   }
@@ -170,7 +151,9 @@ const char* run(const Launch& launch) {
 }
 
 dim3 thread_index() { return {current->thread, 0}; }
-dim3 block_index() { return current->block->index; }
+dim3 block_index() {
+  return {current->block->number % gridDim.x, current->block->number / gridDim.x};
+}
 void* shared_memory() { return current->block->shared; }
 
 void fail(const char* message) {
@@ -180,19 +163,17 @@ void fail(const char* message) {
 
 void sync_block() {
   Meeting& meeting = current->block->meeting;
-  const char* order = current->block->order + meeting.round % 2;
-  release(order);
   if (++meeting.arrived < launched->block.x) {
     wait_for_change(meeting.round);
   } else {
     meeting = {0, meeting.round + 1};
+    races::pass_barrier(current->block->number);
   }
-  acquire(order);
 }
 
 void increment_release(std::uint32_t* counter) {
   if (!launched->cooperative) fail("a grid barrier in a launch that is not cooperative");
-  release(counter);
+  races::release(current->block->number, counter);
   ++*counter;
   current->has_polled = false;
 }
@@ -202,7 +183,7 @@ std::uint32_t load_acquire(const std::uint32_t* counter) {
   if (current->has_polled && current->polled == *counter) wait_for_change(*counter);
   current->has_polled = true;
   current->polled = *counter;
-  acquire(counter);
+  races::acquire(current->block->number, counter);
   return *counter;
 }
 
@@ -212,6 +193,34 @@ void with_warp(void* operands, void (*combine)(void* const*)) {
   if (++warp.meeting.arrived < kLanes) return wait_for_change(warp.meeting.round);
   combine(warp.operands);
   warp.meeting = {0, warp.meeting.round + 1};
+}
+
+static void note_access(const void* address, std::size_t bytes, bool is_write) {
+  const auto place = reinterpret_cast<std::uintptr_t>(address);
+  const bool is_local = place - reinterpret_cast<std::uintptr_t>(current->stack) < kStackBytes;
+  if (current == &scheduler || is_local) return;
+  const char* race =
+      races::access(current->block->number, current->thread, address, bytes, is_write);
+  if (race) fail(race);
+}
+
+// -fsanitize=thread makes the kernels call these at each access. ThreadSanitizer's own library
+// tells 256 threads apart, which is one block, so it would miss races between blocks.
+#define ACCESS_HOOKS(bytes)                                                      \
+  void __tsan_read##bytes(void* address) { note_access(address, bytes, false); } \
+  void __tsan_write##bytes(void* address) { note_access(address, bytes, true); }
+
+extern "C" {
+ACCESS_HOOKS(1)
+ACCESS_HOOKS(2)
+ACCESS_HOOKS(4)
+ACCESS_HOOKS(8)
+ACCESS_HOOKS(16)
+void __tsan_read_range(void* address, std::size_t bytes) { note_access(address, bytes, false); }
+void __tsan_write_range(void* address, std::size_t bytes) { note_access(address, bytes, true); }
+void __tsan_init() {}
+void __tsan_func_entry(void*) {}
+void __tsan_func_exit() {}
 }
 
 }  // namespace emulator

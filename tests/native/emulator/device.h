@@ -1,6 +1,5 @@
 // A GPU, as far as the kernels can tell. Each of its threads is a fiber that runs until it has to
-// wait. ThreadSanitizer is told of no order between them but that of barriers, atomics and
-// launches, so it finds a race whether or not this run's schedule made it matter.
+// wait. Built with -fsanitize=thread, the kernels also go through the check of races.h.
 #pragma once
 
 #include <cstddef>

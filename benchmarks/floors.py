@@ -1,0 +1,41 @@
+"""The least time that some arithmetic or memory traffic can take here, from measured rates."""
+
+import time
+from collections.abc import Callable
+from functools import cache, partial
+
+import torch
+
+from pyrecipe.ops.backend import backend_for
+
+
+def finish(device: torch.device) -> None:
+    if device.type == "cuda":
+        torch.cuda.synchronize(device)
+
+
+def _best_time(call: Callable[[], object], device: torch.device) -> float:
+    times = []
+    for _ in range(15):
+        finish(device)
+        start = time.perf_counter()
+        call()
+        finish(device)
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+@cache
+def peak_flops(device: torch.device, dtype: torch.dtype) -> float:
+    """The best rate of a large product, by torch or by us: the faster sets the floor."""
+    size = 8192 if device.type == "cuda" else 2304
+    left, right, out = (torch.randn(size, size, device=device, dtype=dtype) for _ in range(3))
+    calls = [partial(mm, left, right, out=out) for mm in (torch.mm, backend_for(out).matmul)]
+    return 2 * size**3 / min(_best_time(call, device) for call in calls)
+
+
+@cache
+def peak_bandwidth(device: torch.device) -> float:
+    """Bytes read and written in a second, updating an array that is far larger than the caches."""
+    array = torch.zeros(2**27, device=device)
+    return 2 * array.nbytes / _best_time(partial(array.add_, 1), device)

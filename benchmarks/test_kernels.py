@@ -1,0 +1,58 @@
+"""Each kernel of the paper's first layer by itself, against its floor."""
+
+from functools import partial
+
+import pytest
+import torch
+
+from benchmarks.paper_step import FIRST, VOCABULARY
+from benchmarks.results import OURS
+from benchmarks.workload import batches
+from pyrecipe import ops
+from pyrecipe.ops.backend import GRAD_COLUMNS, SAVED_COLUMNS, Recurrence, backend_for
+
+pytestmark = pytest.mark.sides({OURS: []})
+WORK = "Kernels"
+SETTINGS = torch.tensor(1e-4, dtype=torch.float64), 0.99, 1e-3, 0.0, 0.0, False
+
+
+@pytest.fixture
+def draw(variant, device):
+    return lambda *shape: torch.rand(shape, device=device, dtype=variant.dtype) / FIRST**0.5
+
+
+@pytest.mark.parametrize("size", [8, 64, 256])
+@pytest.mark.parametrize("direction", ["forward", "backward"])
+def test_recurrence(timer, draw, corpus, device, direction, size):
+    ids = batches(size, VOCABULARY, corpus, device)[0].ids
+    tokens, table = len(ids.data), draw(VOCABULARY, 3 * FIRST)
+    recurrence = Recurrence(draw(3 * FIRST, FIRST) / FIRST**0.5, ids.batch_sizes, size, False)
+    output, last, saved = (
+        draw(tokens, FIRST),
+        draw(size, FIRST),
+        draw(tokens, SAVED_COLUMNS * FIRST),
+    )
+    backend = backend_for(table)
+    if direction == "forward":
+        call = partial(
+            backend.gru_forward, recurrence, table, ids.data, None, None, None, output, last, saved
+        )
+    else:
+        d_gates = draw(tokens, GRAD_COLUMNS * FIRST)
+        call = partial(backend.gru_backward, recurrence, output, last, saved, d_gates, False)
+    flops = 6 * FIRST**2 * (tokens - size)
+    timer(WORK, f"{direction} recurrence, batch {size}", [call], flops, recurrence.weight_hh.nbytes)
+
+
+def test_token_sums(timer, draw, corpus, device):
+    ids = batches(256, VOCABULARY, corpus, device)[0].ids.data
+    rows = draw(len(ids), 3 * FIRST)
+    call = partial(backend_for(rows).sum_by_token, rows, ids, VOCABULARY, rows.dtype)
+    traffic = rows.nbytes + len(ids.unique()) * rows[0].nbytes
+    timer(WORK, "gradient by token, batch 256", [call], traffic=traffic)
+
+
+def test_rmsprop(timer, draw):
+    weight, grad, mean_square = (draw(VOCABULARY, 3 * FIRST) for _ in range(3))
+    call = partial(ops.rmsprop_, weight, grad, mean_square, None, None, *SETTINGS)
+    timer(WORK, f"RMSprop, {weight.numel() / 1e6:.0f}M weights", [call], traffic=5 * weight.nbytes)

@@ -1,0 +1,54 @@
+"""The ways in which a side may run. Each is timed, and the side counts with its best."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import product
+
+import torch
+
+# What a table compares like with like, and the types that count as it.
+PRECISIONS = {
+    "cpu": {"float32": [torch.float32]},
+    "cuda": {"16 bits": [torch.float16, torch.bfloat16], "TF32": [torch.float32]},
+}
+
+
+@dataclass(frozen=True)
+class Variant:
+    side: str
+    precision: str
+    dtype: torch.dtype
+    option: str = ""  # "padded" or "compiled".
+    graphed: bool = False
+
+    @property
+    def name(self) -> str:
+        dtype = str(self.dtype).removeprefix("torch.") * (self.dtype != torch.float32)
+        return ", ".join(filter(None, [dtype, self.option, "graph" * self.graphed]))
+
+    def __str__(self) -> str:
+        return f"{self.side} {self.precision} {self.name}".strip()
+
+
+def variants(device: torch.device, options_by_side: dict[str, list[str]]) -> list[Variant]:
+    """The options are for a GPU. On a CPU, padding only adds work and there are no launches."""
+    on_gpu = device.type == "cuda"
+    return [
+        Variant(side, precision, dtype, option, graphed)
+        for precision, dtypes in PRECISIONS[device.type].items()
+        for side, options in options_by_side.items()
+        for dtype, option, graphed in product(
+            dtypes, ["", *options * on_gpu], [False, True][: 1 + on_gpu]
+        )
+    ]
+
+
+def as_graph(call: Callable[[], object]) -> Callable[[], None]:
+    stream, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
+    stream.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(stream):
+        for _ in range(2):
+            call()
+    with torch.cuda.graph(graph, stream=stream):
+        call()
+    return graph.replay
