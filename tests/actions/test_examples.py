@@ -16,7 +16,6 @@ from pyrecipe.errors import InputError
 from pyrecipe.text import Sentence
 
 LEXICON = Lexicon.load()
-CPU = torch.device("cpu")
 
 
 def examples_of(data):
@@ -26,8 +25,9 @@ def examples_of(data):
 def targets_of(record, others=()):
     examples = examples_of([record, *others])
     encoding = Encoding.build(examples, LEXICON, Settings())
-    _, packing = encoding.corpus([e.tokens for e in examples]).batch(torch.tensor([0]), CPU)
-    return encoding.answers(examples).targets(packing, CPU)
+    corpus, first = encoding.corpus([e.tokens for e in examples]), torch.tensor([0])
+    _, packing = corpus.batch(first, corpus.capacity(first))
+    return encoding.answers(examples).targets(packing)
 
 
 def test_a_file_with_no_label_key_is_refused_with_its_keys(tmp_path):
@@ -41,7 +41,8 @@ def test_batches_are_in_packed_order():
     sentences = [["a"], ["b", "c", "d"], ["e", "f"], ["g", "h", "i"]]
     examples = examples_of({"text": " ".join(words), "actions": []} for words in sentences)
     encoding = Encoding.build(examples, LEXICON, PRESETS["paper"].replace(min_count=1))
-    batch, packing = encoding.corpus(sentences).batch(torch.tensor([0, 3, 2]), CPU)
+    corpus, chosen = encoding.corpus(sentences), torch.tensor([0, 3, 2])
+    batch, packing = corpus.batch(chosen, corpus.capacity(chosen))
     assert packing.sentences.tolist() == [3, 2, 0]
     ids = [torch.tensor([encoding.inputs.id(word) for word in sentences[i]]) for i in (3, 2, 0)]
     expected = pack_sequence(ids)
