@@ -1,0 +1,63 @@
+"""Times our GRU and its peers over a grid of shapes, and compares them with the targets."""
+
+import argparse
+import dataclasses
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from benchmarks.grid import measure, report
+from benchmarks.grid.cells import AXES, CPU, MOST_TOKENS, Cell, grid
+from benchmarks.grid.runtimes import VERSIONS
+from benchmarks.grid.sides import SMALLEST_INT8
+from benchmarks.grid.targets import TARGETS
+from benchmarks.results import Result, Run
+
+GROUPS = list(dict.fromkeys(target.group for target in TARGETS))
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.grid", description=__doc__)
+    add = parser.add_argument
+    add("--report", type=Path, default="build/benchmarks", metavar="DIR", help="for the results")
+    add("--only", nargs="+", choices=GROUPS, default=GROUPS)
+    for axis, values in AXES.items():
+        kind = {"choices": values} if axis == "directions" else {"metavar": "N"}
+        add(f"--{axis}", nargs="+", type=positive, default=values, help=f"default {values}", **kind)
+    arguments = parser.parse_args(argv)
+
+    cells = grid(*(getattr(arguments, axis) for axis in AXES))
+    results = []
+    for case in _cases(cells, arguments.only):
+        best = {each.side: each.value for each in sorted(case, key=lambda each: -each.value)}
+        times = ", ".join(f"{side} {report.duration(value)}" for side, value in best.items())
+        print(f"{case[0].work}, {case[0].case}: {times}", file=sys.stderr)
+        results += case
+    if not results:
+        parser.error(f"a cell has at most {MOST_TOKENS} tokens; int8 needs hidden {SMALLEST_INT8}")
+    run = Run.describe(results, CPU, None)
+    run = dataclasses.replace(run, setting=f"{run.setting}; {VERSIONS}")
+    print(report.summary(run))
+    print(f"\nWritten to {report.write(run, cells, arguments.report)}")
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def _cases(cells: list[Cell], groups: list[str]) -> Iterator[list[Result]]:
+    if "training" in groups:
+        yield from map(measure.training, cells)
+    for cell in cells:
+        wanted = {"inference", "int8"} if cell.hidden >= SMALLEST_INT8 else {"inference"}
+        targets = [target for target in TARGETS if target.group in wanted.intersection(groups)]
+        if names := {name for target in targets for name in (target.side, *target.peers)}:
+            yield measure.inference(cell, names)
+    if "paper" in groups:
+        yield from map(measure.paper, measure.PAPER_BATCHES)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,65 @@
+"""The shapes of the grid, and the least time that each can take."""
+
+from collections.abc import Iterable
+from functools import cache
+from itertools import product
+from typing import NamedTuple
+
+import torch
+
+from benchmarks.floors import peak_flops
+from benchmarks.grid.timing import seconds
+
+AXES = {
+    "hidden": (32, 100, 256, 640, 1600),
+    "batch": (1, 6, 48, 256),
+    "length": (1, 12, 64, 512),
+    "directions": (1, 2),
+}
+MOST_TOKENS = 16_384
+CPU = torch.device("cpu")
+PRIVATE_CACHE = 2**21  # Bytes; no less than a current core's L2, so that floors err low.
+
+
+class Cell(NamedTuple):
+    hidden: int  # Also the size of the input.
+    batch: int
+    length: int
+    directions: int
+
+    def __str__(self) -> str:
+        ways = "one way" if self.directions == 1 else "both ways"
+        return f"hidden {self.hidden}, batch {self.batch}, length {self.length}, {ways}"
+
+    @property
+    def has_state(self) -> bool:
+        """One step is streaming, and without a state its recurrent product could be skipped."""
+        return self.length == 1
+
+    def floor(self, training: bool) -> float:
+        """In float32: the longer of the arithmetic and the reading of the weights."""
+        weights = 3 * self.hidden**2  # Of one matrix.
+        recurrent_steps = self.length - (not self.has_state)
+        flops = 2 * weights * (self.length + recurrent_steps) * self.batch * self.directions
+        # A call reads all its weights, and each step reads its own direction's again.
+        reading = max(
+            _reading_time(2 * weights * self.directions),
+            _reading_time(weights) * recurrent_steps * self.directions,
+        )
+        products, passes = (3, 2) if training else (1, 1)
+        return max(products * flops / peak_flops(CPU, torch.float32), passes * reading)
+
+
+def grid(*axes: Iterable[int]) -> list[Cell]:
+    cells = map(Cell._make, product(*axes))
+    return [cell for cell in cells if cell.batch * cell.length <= MOST_TOKENS]
+
+
+@cache
+def _reading_time(floats: int) -> float:
+    """Of the part of an array that the cores' own caches cannot keep between readings."""
+    spilled = 1 - PRIVATE_CACHE * torch.get_num_threads() / (4 * floats)
+    if spilled <= 0:
+        return 0
+    array = torch.ones(floats)
+    return spilled * min(seconds(array.sum), seconds(array.max))
