@@ -18,7 +18,7 @@ _KEY = "pyrecipe"
 def dump(identity: dict[str, Any], state: dict[str, Any]) -> bytes:
     """`identity` says which run this is. `state` nests dicts, lists, tuples and tensors."""
     tensors: dict[str, Tensor] = {}
-    document = header("checkpoint") | {"identity": identity, "state": _flatten(state, tensors)}
+    document = header("checkpoint") | {"identity": identity, "state": flatten(state, tensors)}
     return safetensors.torch.save(tensors, {_KEY: json.dumps(document)})
 
 
@@ -29,7 +29,7 @@ def read_identity(path: Path) -> dict[str, Any]:
 
 def read_state(path: Path) -> dict[str, Any]:
     flat = _read_document(path)["state"]
-    state: dict[str, Any] = _restore(flat, safetensors.torch.load(path.read_bytes()))
+    state: dict[str, Any] = restore(flat, safetensors.torch.load(path.read_bytes()))
     return state
 
 
@@ -42,29 +42,32 @@ def _read_document(path: Path) -> dict[str, Any]:
     return parse(metadata.get(_KEY, "{}"), "checkpoint", path)
 
 
-def _flatten(value: Any, tensors: dict[str, Tensor]) -> Any:
-    """JSON has no tuples and no integer keys, so each container is tagged with its type."""
+def flatten(value: Any, tensors: dict[str, Tensor]) -> Any:
+    """`value` as JSON, with its tensors put into `tensors`.
+
+    JSON has no tuples and no integer keys, so each container is tagged with its type.
+    """
     match value:
         case Tensor():
             tensors[name := str(len(tensors))] = value.detach().cpu().contiguous()
             return {"tensor": name}
         case Mapping():
-            return {"dict": [[key, _flatten(item, tensors)] for key, item in value.items()]}
+            return {"dict": [[key, flatten(item, tensors)] for key, item in value.items()]}
         case tuple():
-            return {"tuple": [_flatten(item, tensors) for item in value]}
+            return {"tuple": [flatten(item, tensors) for item in value]}
         case list():
-            return [_flatten(item, tensors) for item in value]
+            return [flatten(item, tensors) for item in value]
     return value
 
 
-def _restore(value: Any, tensors: dict[str, Tensor]) -> Any:
+def restore(value: Any, tensors: dict[str, Tensor]) -> Any:
     match value:
         case {"tensor": name}:
             return tensors[name].clone()  # Into torch's own, aligned memory.
         case {"dict": items}:
-            return {key: _restore(item, tensors) for key, item in items}
+            return {key: restore(item, tensors) for key, item in items}
         case {"tuple": items}:
-            return tuple(_restore(items, tensors))
+            return tuple(restore(items, tensors))
         case list():
-            return [_restore(item, tensors) for item in value]
+            return [restore(item, tensors) for item in value]
     return value

@@ -1,11 +1,13 @@
 """Corpora differ on what counts as an action. These steps settle it, and say what they did."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
+from itertools import groupby
 
 from pyrecipe.actions.examples import Example, action_name
 from pyrecipe.actions.lexicon import Lexicon
+from pyrecipe.actions.spool import Spool
 
 Note = Callable[[str], None]
 
@@ -15,22 +17,19 @@ _HARDLY_EVER = 0.1
 _AS_A_RULE = 0.5
 
 
-def reconcile(examples: list[Example], note: Note) -> list[Example]:
+def reconcile(examples: Spool, note: Note) -> Iterator[Example]:
     """Make unknown the actions of sentences that mark a word which earlier files do not.
 
     For "bring to a boil" one corpus marks `boil` and another `bring`. A model that learns from
     both wavers between the two.
     """
-    files: dict[str, list[int]] = defaultdict(list)
-    for index, example in enumerate(examples):
-        labels = example.labels.get("actions")
-        if labels is not None and labels.among is None:
-            files[example.source].append(index)
-    examples = examples.copy()
     seen_before, marked_before = Counter[str](), Counter[str]()
-    for source, indices in files.items():
-        seen = Counter(token for index in indices for token in examples[index].tokens)
-        marked = Counter(word for index in indices for word in _marked(examples[index]))
+    # Each file is read twice: to count its words, and then to pass it on.
+    for (source, file), (_, again) in zip(_files(examples), _files(examples), strict=True):
+        seen, marked = Counter[str](), Counter[str]()
+        for example in filter(_judges_all, file):
+            seen.update(example.tokens)
+            marked.update(_marked(example))
         disputed = {
             word
             for word in marked
@@ -38,19 +37,29 @@ def reconcile(examples: list[Example], note: Note) -> list[Example]:
             and marked[word] >= _AS_A_RULE * seen[word]
             and marked_before[word] <= _HARDLY_EVER * seen_before[word]
         }
-        left_out = [index for index in indices if disputed.intersection(_marked(examples[index]))]
-        for index in left_out:
-            others = {k: v for k, v in examples[index].labels.items() if k != "actions"}
-            examples[index] = replace(examples[index], labels=others, positions=())
+        left_out = 0
+        for example in again:
+            if _judges_all(example) and disputed.intersection(_marked(example)):
+                others = {k: v for k, v in example.labels.items() if k != "actions"}
+                example = replace(example, labels=others, positions=())
+                left_out += 1
+            yield example
         if left_out:
             note(
                 f"{source or 'the records'} has {', '.join(sorted(disputed))} as actions and "
-                f"earlier files do not: left out the actions of {len(left_out):,} of its "
+                f"earlier files do not: left out the actions of {left_out:,} of its "
                 "sentences (setting: reconcile)"
             )
         seen_before.update(seen)
         marked_before.update({word: marked[word] for word in marked.keys() - disputed})
-    return examples
+
+
+def _files(examples: Spool) -> Iterator[tuple[str, Iterator[Example]]]:
+    return groupby(examples, lambda example: example.source)
+
+
+def _judges_all(example: Example) -> bool:
+    return "actions" in example.labels and example.labels["actions"].among is None
 
 
 def _marked(example: Example) -> list[str]:
@@ -58,12 +67,11 @@ def _marked(example: Example) -> list[str]:
 
 
 def drop_actions(
-    examples: list[Example], names: Collection[str], lexicon: Lexicon, note: Note
-) -> list[Example]:
+    examples: Iterable[Example], names: Collection[str], lexicon: Lexicon, note: Note
+) -> Iterator[Example]:
     """Remove the action labels in `names`."""
-    examples = examples.copy()
     dropped = Counter[str]()
-    for index, example in enumerate(examples):
+    for example in examples:
         labels = example.labels.get("actions")
         if labels is not None and (unwanted := labels.names.intersection(names)):
             dropped.update(unwanted)
@@ -73,9 +81,9 @@ def drop_actions(
                 for p in example.positions
                 if action_name(example.tokens[p], lexicon) in kept.names
             )
-            examples[index] = replace(
+            example = replace(
                 example, labels=example.labels | {"actions": kept}, positions=positions
             )
+        yield example
     for name, count in sorted(dropped.items()):
         note(f"left out the action {name!r}, {count:,} of the given labels (setting: not_actions)")
-    return examples

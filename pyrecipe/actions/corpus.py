@@ -28,12 +28,34 @@ class Batch(NamedTuple):
     def packed(self, data: Tensor) -> PackedBuffer:
         return PackedBuffer(data, self.batch_sizes, self.size)
 
+    def to(self, device: torch.device) -> "Batch":
+        features, named, rows, batch_sizes = (t.to(device, non_blocking=True) for t in self[:-1])
+        return Batch(features, named, rows, batch_sizes, self.size)
+
 
 class Target(NamedTuple):
     """What a network should answer. Where `weight` is 0 the answer is unknown."""
 
     value: Tensor
     weight: Tensor
+
+
+class Lesson(NamedTuple):
+    """What one process learns from in one step."""
+
+    batch: Batch
+    targets: dict[str, Target]
+    whole: int  # the sentences of this step, in all processes
+
+    def tensors(self) -> list[Tensor]:
+        return [*self.batch[:-1], *(part for target in self.targets.values() for part in target)]
+
+    def to(self, device: torch.device) -> "Lesson":
+        targets = {
+            name: Target(*(part.to(device, non_blocking=True) for part in target))
+            for name, target in self.targets.items()
+        }
+        return Lesson(self.batch.to(device), targets, self.whole)
 
 
 class Packing(NamedTuple):
@@ -57,21 +79,18 @@ class Corpus:
     def __len__(self) -> int:
         return len(self.lengths)
 
-    def to(self, device: torch.device) -> "Corpus":
-        return Corpus(*(tensor.to(device) for tensor in vars(self).values()))
-
     def capacity(self, sentences: Tensor) -> Capacity:
-        """What these sentences need. This reads their lengths, so ask a corpus on the CPU."""
+        """What these sentences need."""
         lengths = self.lengths[sentences]
         return Capacity(int(lengths.sum()), int(lengths.max()))
 
     def batch(self, sentences: Tensor, capacity: Capacity) -> tuple[Batch, Packing]:
-        """No shape here depends on the data, so a CUDA graph can repeat it for other sentences."""
+        """`capacity` fixes the shapes, so that a CUDA graph can take one batch for another."""
         lengths, order = self.lengths[sentences].sort(descending=True, stable=True)
-        sentences, device = sentences[order], lengths.device
-        batch_sizes = (torch.arange(capacity.steps, device=device)[:, None] < lengths).sum(1)
+        sentences = sentences[order]
+        batch_sizes = (torch.arange(capacity.steps)[:, None] < lengths).sum(1)
         ends = batch_sizes.cumsum(0)
-        slots = torch.arange(capacity.tokens, device=device)
+        slots = torch.arange(capacity.tokens)
         is_spare = slots >= ends[-1]
         slots = slots.masked_fill(is_spare, 0)  # They hold a copy of the first token.
         steps = torch.searchsorted(ends, slots, right=True)
@@ -87,25 +106,24 @@ class Corpus:
 class LabelTable:
     """One kind of label for every sentence, without a dense [sentences, labels] matrix."""
 
-    ids: Tensor  # [sentences, most labels] padded with the number of labels
+    starts: Tensor  # [sentences]
+    counts: Tensor  # [sentences]
+    ids: Tensor  # [given labels] those of each sentence, laid end to end
     masks: Tensor  # [distinct masks, labels] 1 where a label was judged
     mask_ids: Tensor  # [sentences]
 
-    def to(self, device: torch.device) -> "LabelTable":
-        return LabelTable(*(tensor.to(device) for tensor in vars(self).values()))
-
     def target(self, sentences: Tensor) -> Target:
-        size = self.masks.shape[1]
-        padded = self.masks.new_zeros(len(sentences), size + 1).scatter_(
-            1, self.ids[sentences], 1.0
-        )
-        return Target(padded[:, :size].contiguous(), self.masks[self.mask_ids[sentences]])
+        counts, weight = self.counts[sentences], self.masks[self.mask_ids[sentences]]
+        rows, places = (torch.arange(int(counts.max())) < counts[:, None]).nonzero(as_tuple=True)
+        value = torch.zeros_like(weight)
+        value[rows, self.ids[self.starts[sentences][rows] + places]] = 1
+        return Target(value, weight)
 
     def frequencies(self) -> Tensor:
         """How often each label is given where it is judged, smoothed away from 0 and 1."""
-        given = self.ids.flatten().bincount(minlength=self.masks.shape[1] + 1)[:-1]
+        given = self.ids.bincount(minlength=self.masks.shape[1])
         judged = self.mask_ids.bincount(minlength=len(self.masks)).float() @ self.masks
-        return (given + 0.5) / (judged + 1)
+        return ((given + 0.5) / (judged + 1)).clamp(max=1 - 1e-6)  # Millions round it to 1.
 
 
 @dataclass(frozen=True)
@@ -114,10 +132,6 @@ class Answers:
 
     labels: dict[str, LabelTable]
     tags: Target  # [tokens, 1] whether each token names an action
-
-    def to(self, device: torch.device) -> "Answers":
-        labels = {kind: table.to(device) for kind, table in self.labels.items()}
-        return Answers(labels, Target(*(part.to(device) for part in self.tags)))
 
     def targets(self, packing: Packing) -> dict[str, Target]:
         """A target for each output that a network may have."""

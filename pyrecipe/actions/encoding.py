@@ -1,7 +1,7 @@
 """Between words and tensors: a model's vocabularies, and the features of a token."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -29,16 +29,22 @@ class Encoding:
     open_actions: bool  # whether a tagged word is an action even if it is not among the labels
 
     @classmethod
-    def build(cls, examples: Sequence[Example], lexicon: Lexicon, settings: Settings) -> Self:
+    def build(cls, examples: Iterable[Example], lexicon: Lexicon, settings: Settings) -> Self:
+        words, names, located = Counter[str](), {kind: Counter[str]() for kind in KINDS}, 0
+        for example in examples:
+            words.update(example.tokens)
+            located += len(example.positions)
+            for kind, given in example.labels.items():
+                names[kind].update(given.names)
         words_only = settings.encoder == "one-hot"
         counts = Counter[str]()
-        for token, count in Counter(t for example in examples for t in example.tokens).items():
+        for token, count in words.items():
             counts.update(dict.fromkeys(_features(token, lexicon, words_only), count))
         del counts[_NO_FEATURE]
         inputs = Vocabulary(name for name, count in counts.items() if count >= settings.min_count)
-        labels = {kind: Vocabulary(_names(examples, kind)) for kind in KINDS}
+        labels = {kind: Vocabulary(names[kind]) for kind in KINDS}
         is_open = settings.action_set == "open" or (
-            settings.action_set == "auto" and _look_open(examples)
+            settings.action_set == "auto" and _look_open(names["actions"], located)
         )
         return cls(lexicon, words_only, inputs, labels, is_open)
 
@@ -101,15 +107,14 @@ class Encoding:
 def label_table(rows: Sequence[Labels | None], vocabulary: Vocabulary) -> LabelTable:
     """The labels of each row as ids, with UNK for any that the vocabulary lacks."""
     known = [_UNKNOWN if labels is None else labels for labels in rows]
-    ids = np.full((len(known), max(len(labels.names) for labels in known)), len(vocabulary))
-    for row, labels in zip(ids, known, strict=True):
-        row[: len(labels.names)] = [vocabulary.id(name) for name in labels.names]
+    counts = _ids([len(labels.names) for labels in known])
+    ids = _ids([vocabulary.id(name) for labels in known for name in labels.names])
     distinct: dict[frozenset[str] | None, int] = {}
     mask_ids = [distinct.setdefault(labels.among, len(distinct)) for labels in known]
     masks = torch.zeros(len(distinct), len(vocabulary))
     for mask, among in zip(masks, distinct, strict=True):
         mask[slice(None) if among is None else [vocabulary.id(name) for name in among]] = 1
-    return LabelTable(torch.from_numpy(ids), masks, _ids(mask_ids))
+    return LabelTable(counts.cumsum(0) - counts, counts, ids, masks, _ids(mask_ids))
 
 
 def _ids(values: Sequence[int] | Sequence[Sequence[int]]) -> torch.Tensor:
@@ -129,16 +134,10 @@ def _features(token: str, lexicon: Lexicon, words_only: bool) -> tuple[str, ...]
     return token, effects, form, f"ending {token[-3:]}"
 
 
-def _names(examples: Sequence[Example], kind: str) -> Iterator[str]:
-    return (name for example in examples for name in example.labels.get(kind, _UNKNOWN).names)
-
-
-def _look_open(examples: Sequence[Example]) -> bool:
+def _look_open(counts: Counter[str], located: int) -> bool:
     """Whether the actions are any verb of the text, rather than a list that the user fixed.
 
     They are if most are words of their sentence, and there are many, with a tail of rare ones.
     """
-    counts = Counter(_names(examples, "actions"))
-    located = sum(len(example.positions) for example in examples)
     rare = sum(count == 1 for count in counts.values())
     return located >= 0.8 * counts.total() and len(counts) >= 20 and rare >= 0.05 * len(counts)

@@ -9,9 +9,9 @@ import torch
 from numpy.typing import NDArray
 
 from pyrecipe.actions.encoding import label_table
-from pyrecipe.actions.examples import KINDS, Example, Labels
+from pyrecipe.actions.examples import KINDS, Example, Labels, batched
 from pyrecipe.actions.metrics import tally, total_error
-from pyrecipe.actions.model import RecipeModel, batched
+from pyrecipe.actions.model import RecipeModel
 from pyrecipe.actions.vocabulary import Vocabulary
 
 

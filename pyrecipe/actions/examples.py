@@ -1,16 +1,18 @@
 """Records to examples: tokens, with whatever is known of their labels."""
 
 import os
-import sys
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import islice
+from typing import NamedTuple, TypeVar
 
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.errors import InputError
 from pyrecipe.text import Data, Recipe, Sentence, records, token_spans, tokenize
+
+T = TypeVar("T")
 
 KINDS = ("actions", "states")
 
@@ -63,15 +65,25 @@ def action_name(token: str, lexicon: Lexicon) -> str:
     return lexicon.lemma(token) or token
 
 
+def batched(items: Iterable[T], size: int = 256) -> Iterator[list[T]]:
+    iterator = iter(items)
+    while batch := list(islice(iterator, size)):
+        yield batch
+
+
+def paths_in(data: Data | None) -> list[str]:
+    """The files in `data`, as far as that shows without reading it."""
+    items = data if isinstance(data, list | tuple) else [data]
+    return [os.fspath(item) for item in items if isinstance(item, str | os.PathLike)]
+
+
 def name_of(data: Data) -> str:
     """The files in `data`, for a message."""
-    items = data if isinstance(data, list | tuple) else [data]
-    paths = [os.fspath(item) for item in items if isinstance(item, str | os.PathLike)]
-    return ", ".join(paths) or "the records"
+    return ", ".join(paths_in(data)) or "the records"
 
 
 def _example(sentence: Sentence, lexicon: Lexicon, given: bool) -> Example:
-    tokens = tuple(map(sys.intern, tokenize(sentence.text)))
+    tokens = tuple(tokenize(sentence.text))
     labels = {}
     for kind in KINDS:
         names, among = getattr(sentence, kind), getattr(sentence, f"{kind}_among")

@@ -1,12 +1,14 @@
 """Labels for the sentences of plain recipes. Sentence records are never touched."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from pyrecipe.actions.examples import KINDS, Example, Labels, action_name
+from pyrecipe.actions.examples import KINDS, Example, Labels, action_name, batched
 from pyrecipe.actions.lexicon import Lexicon
-from pyrecipe.actions.model import RecipeModel, batched
+from pyrecipe.actions.model import RecipeModel
+from pyrecipe.actions.spool import Spool
 from pyrecipe.errors import InputError
 from pyrecipe.text.grammar import Context
 
@@ -17,9 +19,9 @@ ENOUGH_FOR_A_TAGGER = 200
 _GOOD_LOOK_UP = 0.95
 
 
-def choose_labellers(train: list[Example], lexicon: Lexicon, labeller: str) -> dict[str, str]:
+def choose_labellers(train: Spool, lexicon: Lexicon, labeller: str) -> dict[str, str]:
     """Where each kind of label comes from: "tagger" or "lexicon". One left out stays unknown."""
-    given = {kind: [e for e in train if kind in e.labels] for kind in KINDS}
+    given = {kind: _giving(train, kind) for kind in KINDS}
     foreign = {kind for kind in KINDS if given[kind] and not _suits(lexicon, given[kind], kind)}
     if labeller == "auto":
         enough = len(given["actions"]) >= ENOUGH_FOR_A_TAGGER
@@ -35,14 +37,17 @@ def choose_labellers(train: list[Example], lexicon: Lexicon, labeller: str) -> d
 
 
 def label(
-    examples: list[Example], labellers: dict[str, str], lexicon: Lexicon, tagger: RecipeModel | None
-) -> list[Example]:
+    examples: Iterable[Example],
+    labellers: dict[str, str],
+    lexicon: Lexicon,
+    tagger: RecipeModel | None,
+) -> Iterator[Example]:
     """`examples`, with labels on those that come from plain recipes."""
-    examples = examples.copy()
-    for indices in batched(index for index, example in enumerate(examples) if not example.given):
-        readings = tagger.read([examples[index].tokens for index in indices]) if tagger else None
+    for batch in batched(examples):
+        indices = [index for index, example in enumerate(batch) if not example.given]
+        readings = tagger.read([batch[index].tokens for index in indices]) if tagger else None
         for row, index in enumerate(indices):
-            tokens = examples[index].tokens
+            tokens = batch[index].tokens
             if readings and labellers["actions"] == "tagger":
                 # Few labelled sentences say "do not", so the tagger is unsure of those.
                 tagged = readings.positions[row]
@@ -55,8 +60,12 @@ def label(
                 labels["states"] = Labels(frozenset(readings.labels["states"][row]))
             elif "states" in labellers:
                 labels["states"] = Labels(frozenset(lexicon.states(tokens, positions)))
-            examples[index] = replace(examples[index], labels=labels, positions=tuple(positions))
-    return examples
+            batch[index] = replace(batch[index], labels=labels, positions=tuple(positions))
+        yield from batch
+
+
+def _giving(examples: Spool, kind: str) -> Spool:
+    return examples.where(lambda example: kind in example.labels)
 
 
 def _actions(lexicon: Lexicon, tokens: Sequence[str], positions: Sequence[int]) -> frozenset[str]:
@@ -70,14 +79,17 @@ def _look_up(lexicon: Lexicon, example: Example, kind: str) -> set[str]:
     return set(filter(example.labels[kind].judges, names))
 
 
-def _look_up_f1(lexicon: Lexicon, examples: list[Example]) -> float:
-    pairs = [(_look_up(lexicon, e, "actions"), e.labels["actions"].names) for e in examples]
-    right = sum(len(found & given) for found, given in pairs)
-    return 2 * right / max(sum(len(found) + len(given) for found, given in pairs), 1)
+def _look_up_f1(lexicon: Lexicon, examples: Spool) -> float:
+    right = total = 0
+    for example in examples:
+        found, given = _look_up(lexicon, example, "actions"), example.labels["actions"].names
+        right += len(found & given)
+        total += len(found) + len(given)
+    return 2 * right / max(total, 1)
 
 
-def _suits(lexicon: Lexicon, examples: list[Example], kind: str) -> bool:
+def _suits(lexicon: Lexicon, examples: Spool, kind: str) -> bool:
     """Whether most of what the lexicon says of these sentences is in their own label set."""
     theirs = {name for example in examples for name in example.labels[kind].names}
-    found = [name for example in examples for name in _look_up(lexicon, example, kind)]
-    return not theirs or 2 * sum(name in theirs for name in found) > len(found)
+    found = Counter(name in theirs for e in examples for name in _look_up(lexicon, e, kind))
+    return not theirs or found[True] > found[False]

@@ -3,8 +3,7 @@
 import dataclasses
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -13,7 +12,7 @@ from torch import Tensor, nn
 
 from pyrecipe.actions.corpus import Batch
 from pyrecipe.actions.encoding import Encoding, Tokens
-from pyrecipe.actions.examples import KINDS, action_name, name_of, read_examples
+from pyrecipe.actions.examples import KINDS, action_name, batched, name_of, read_examples
 from pyrecipe.actions.networks import NETWORKS
 from pyrecipe.actions.runtime import find_device, seeded
 from pyrecipe.actions.settings import Settings
@@ -23,10 +22,7 @@ from pyrecipe.errors import InputError
 from pyrecipe.text import Data, Recipe, Record, records, tokenize
 from pyrecipe.text.lines import PathName
 
-T = TypeVar("T")
 Input = str | Mapping[str, object] | Record
-
-BATCH_SIZE = 256
 
 
 class Readings(NamedTuple):
@@ -44,6 +40,7 @@ class RecipeModel(nn.Module):
         super().__init__()
         self.settings = settings
         self.encoding = encoding
+        self.is_replica = False  # of the model that process 0 has, after training on several
         labels = {kind: len(vocabulary) for kind, vocabulary in encoding.labels.items()}
         with seeded(torch.device("cpu"), settings.seed, "weights"):
             self.network = NETWORKS[settings.encoder](settings, len(encoding.inputs), labels)
@@ -85,7 +82,12 @@ class RecipeModel(nn.Module):
         return scores
 
     def save(self, path: PathName, *, overwrite: bool = False) -> None:
-        """Write the model into the folder `path`. An earlier model stays unless `overwrite`."""
+        """Write the model into the folder `path`. An earlier model stays unless `overwrite`.
+
+        Of the processes that trained it together, only process 0 writes.
+        """
+        if self.is_replica:
+            return
         folder = Folder(path)
         with folder.claim(overwrite=overwrite):
             folder.write_model(self.describe(), self.network.state_dict())
@@ -124,12 +126,11 @@ class RecipeModel(nn.Module):
         if not any(sentences):
             return probabilities, []
         corpus = self.encoding.corpus(sentences)
-        present, device = corpus.lengths.nonzero()[:, 0], self.device
-        batch, packing = corpus.to(device).batch(present.to(device), corpus.capacity(present))
-        order, tokens = packing.sentences.cpu(), packing.tokens.cpu()
+        present = corpus.lengths.nonzero()[:, 0]
+        batch, (order, tokens, _) = corpus.batch(present, corpus.capacity(present))
         was_training = self.training
         try:
-            logits = self.eval()(batch)
+            logits = self.eval()(batch.to(self.device))
         finally:
             self.train(was_training)
         for kind in KINDS:
@@ -138,7 +139,7 @@ class RecipeModel(nn.Module):
         if "tags" not in logits:
             return probabilities, []
         tagged = (logits["tags"][:, 0].float().sigmoid() > self.settings.threshold).cpu()
-        rows = order[batch.rows.cpu()[tagged]]
+        rows = order[batch.rows[tagged]]
         places = torch.stack([rows, tokens[tagged] - corpus.starts[rows]], dim=1)
         return probabilities, places.tolist()
 
@@ -159,12 +160,6 @@ def load(path: PathName | None = None, device: str | torch.device = "cpu") -> Re
     except (KeyError, TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"{path}: {MODEL} is damaged, or does not fit its weights") from error
     return model.to(device)
-
-
-def batched(items: Iterable[T]) -> Iterator[list[T]]:
-    iterator = iter(items)
-    while batch := list(islice(iterator, BATCH_SIZE)):
-        yield batch
 
 
 def _texts(inputs: Iterable[Input]) -> Iterator[str]:

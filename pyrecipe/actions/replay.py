@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from pyrecipe.actions.corpus import Capacity
+from pyrecipe.actions.corpus import Capacity, Lesson
 from pyrecipe.actions.step import Step
 
 
@@ -20,7 +20,7 @@ def shared_capacity(needed: Capacity) -> Capacity:
 
 class _Graph(NamedTuple):
     graph: torch.cuda.CUDAGraph
-    sentences: Tensor
+    lesson: Lesson
     loss: Tensor
 
 
@@ -29,31 +29,36 @@ class Replay:
 
     def __init__(self, step: Step) -> None:
         self.step = step
-        self.graphs: dict[tuple[int, Capacity], _Graph] = {}
+        self.graphs: dict[tuple[torch.Size, ...], _Graph] = {}
         self.stream = torch.cuda.Stream(step.device)
         # The graphs can share memory: all that outlives a replay is its loss, which they keep.
         self.pool = torch.cuda.graph_pool_handle()
 
-    def __call__(self, sentences: Tensor, needed: Capacity) -> Tensor:
+    def __call__(self, lesson: Lesson) -> Tensor:
         """The loss, which the next call may overwrite."""
-        capacity = shared_capacity(needed)
         with torch.cuda.device(self.step.device):
-            known = self.graphs.get((len(sentences), capacity))
+            known = self.graphs.get(_shapes(lesson))
             if known is None:
-                return self._take_and_capture(sentences.clone(), capacity)
-            known.sentences.copy_(sentences)
+                return self._take_and_capture(lesson.to(self.step.device))
+            for buffer, tensor in zip(known.lesson.tensors(), lesson.tensors(), strict=True):
+                # From pinned memory, so that the host cuts the next batch while this one runs.
+                buffer.copy_(tensor.pin_memory(), non_blocking=True)
             known.graph.replay()
             return known.loss
 
-    def _take_and_capture(self, sentences: Tensor, capacity: Capacity) -> Tensor:
+    def _take_and_capture(self, lesson: Lesson) -> Tensor:
         # The real step does what a capture cannot: it makes the optimizer's state and cuBLAS's
         # workspace for this stream, compiles the loss, and runs the kernels' first-use checks.
         self.stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(self.stream):
-            loss = self.step(sentences, capacity)
+            loss = self.step(lesson)
         torch.cuda.current_stream().wait_stream(self.stream)
         graph = torch.cuda.CUDAGraph()
         with torch.cuda.graph(graph, self.pool, self.stream):
-            replayed_loss = self.step(sentences, capacity)
-        self.graphs[len(sentences), capacity] = _Graph(graph, sentences, replayed_loss)
+            replayed_loss = self.step(lesson)
+        self.graphs[_shapes(lesson)] = _Graph(graph, lesson, replayed_loss)
         return loss
+
+
+def _shapes(lesson: Lesson) -> tuple[torch.Size, ...]:
+    return tuple(tensor.shape for tensor in lesson.tensors())

@@ -2,25 +2,28 @@
 
 import math
 import time
+from collections.abc import Iterator
+from contextlib import nullcontext
 from statistics import fmean
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from pyrecipe.actions.corpus import Lesson
+from pyrecipe.actions.dataset import Dataset
 from pyrecipe.actions.evaluation import score
-from pyrecipe.actions.examples import Example
 from pyrecipe.actions.model import RecipeModel
 from pyrecipe.actions.progress import Advance
-from pyrecipe.actions.replay import Replay
+from pyrecipe.actions.replay import Replay, shared_capacity
 from pyrecipe.actions.runtime import seeded
+from pyrecipe.actions.spool import Spool
 from pyrecipe.actions.step import Step
+from pyrecipe.actions.team import Team
+from pyrecipe.ops.checks import check_ids
 
-# Reading the loss waits for the device, so it is done no more often than this.
-_SECONDS_BETWEEN_READS = 0.2
-
-# A handful of given sentences should not fill a quarter of every batch.
-_MOST_REPEATS = 10
+# Reading the loss waits for an accelerator. Steps, not seconds, since processes must stop as one.
+_STEPS_BETWEEN_READS = 64
 
 
 class NotFinite(ArithmeticError):
@@ -30,17 +33,19 @@ class NotFinite(ArithmeticError):
 class Run:
     """The model in training, its optimizer, its log, and the weights that are worth keeping."""
 
-    def __init__(self, model: RecipeModel, train: list[Example], valid: list[Example]) -> None:
-        self.model, self.settings, self.valid = model, model.settings, valid
-        self.corpus = model.encoding.corpus([example.tokens for example in train])
-        answers = model.encoding.answers(train)
+    def __init__(self, model: RecipeModel, train: Dataset, valid: Spool, team: Team) -> None:
+        self.model, self.settings, self.team = model, model.settings, team
+        self.train, self.valid = train, valid
+        check_ids(train.corpus.features, model.network.inputs)  # Here a failure is recoverable.
         if self.settings.prior_bias:
-            for kind, table in answers.labels.items():
+            for kind, table in train.answers.labels.items():
                 model.network.start_at(kind, table.frequencies())
-        self.step = Step(model.network, self.settings, self.corpus, answers)
-        self.take_step = Replay(self.step) if model.device.type == "cuda" else self.step
-        self.sentences = self._sentences_of_an_epoch(train)
-        self.steps_per_epoch = math.ceil(len(self.sentences) / self.settings.batch_size)
+        self.step = Step(model.network, self.settings, team)
+        # A graph would not repeat what DistributedDataParallel does on the host.
+        is_replayed = model.device.type == "cuda" and team.size == 1
+        self.replay = Replay(self.step) if is_replayed else None
+        if team.size > 1:
+            self._rehearse()
 
         self.log: list[dict[str, Any]] = []
         self.best_score: float | None = None
@@ -60,7 +65,11 @@ class Run:
         lr = settings.lr * settings.lr_decay**self.epoch
         self.step.set_lr(lr)
         with seeded(self.model.device, settings.seed, "epoch", epoch):
-            loss = self._learn(advance)
+            batches = self.train.shuffle()
+            # All processes draw the same order, but each its own dropout.
+            own = seeded(self.model.device, settings.seed, "epoch", epoch, self.team.rank)
+            with nullcontext() if self.team.leads else own:
+                loss = self._learn(batches, advance)
         seconds = round(time.perf_counter() - start, 3)
         self.log.append(
             {"epoch": epoch, "kept_epoch": self.kept_epoch}
@@ -73,7 +82,9 @@ class Run:
 
     def check(self) -> None:
         """Validate the latest epoch, and keep its weights if they are the best or nearly so."""
-        scores = score(self.model, self.valid)
+        with self.team.together():
+            scores = score(self.model, self.valid) if self.team.leads else {}
+        scores = self.team.share(scores)
         error = sum(kind["error"] for kind in scores.values())
         if not math.isfinite(error):
             return
@@ -103,41 +114,45 @@ class Run:
         """The model, with the weights that were kept."""
         self.model.network.load_state_dict(self.kept)
         self.model.zero_grad()
+        self.model.is_replica = not self.team.leads
         return self.model.eval()
 
     @torch.enable_grad()
-    def _learn(self, advance: Advance) -> float:
-        """One pass over the shuffled sentences. Returns the mean loss."""
+    def _rehearse(self) -> None:
+        """DistributedDataParallel regroups its sums after the first pass, which changes their
+        rounding. With that pass behind it, a resumed run repeats an unbroken one."""
         self.model.train()
-        device = self.model.device
-        shuffled = self.sentences[torch.randperm(len(self.sentences))]
-        total, last_read = torch.zeros((), device=device), -math.inf
-        here, there = (
-            order.split(self.settings.batch_size) for order in (shuffled, shuffled.to(device))
-        )
-        for steps, (sentences, on_device) in enumerate(zip(here, there, strict=True), start=1):
-            total += self.take_step(on_device, self.corpus.capacity(sentences))
-            now = time.perf_counter()
-            if now - last_read > _SECONDS_BETWEEN_READS or steps == self.steps_per_epoch:
-                loss, last_read = total.item() / steps, now
-                if not math.isfinite(loss):
+        with seeded(self.model.device):
+            self.step.loss(self.train.blank_lesson()).backward()
+
+    @torch.enable_grad()
+    def _learn(self, batches: Iterator[Tensor], advance: Advance) -> float:
+        """One pass over `batches`. Returns the mean loss."""
+        self.model.train()
+        device, take_step, last = self.model.device, self.replay or self.step, self.train.steps
+        total, unread = 0.0, torch.zeros((), device=device)
+        for steps, sentences in enumerate(batches, start=1):
+            unread += take_step(self._share_of(sentences))
+            if device.type == "cpu" or steps % _STEPS_BETWEEN_READS == 0 or steps == last:
+                total += sum(self.team.gather(unread.item()))
+                unread.zero_()
+                if not math.isfinite(total):
                     raise NotFinite
-                advance(self.epoch * self.steps_per_epoch + steps, loss)
+                advance(self.epoch * last + steps, total / steps)
         # No loss has seen the last update yet.
-        if not all(parameter.isfinite().all() for parameter in self.model.parameters()):
+        if not all(self.team.gather(all(p.isfinite().all() for p in self.model.parameters()))):
             raise NotFinite
-        return loss
+        return total / last
+
+    def _share_of(self, sentences: Tensor) -> Lesson:
+        mine = sentences[self.team.rank :: self.team.size]
+        if not len(mine):
+            return self.train.blank_lesson()
+        needed = self.train.corpus.capacity(mine)
+        capacity = shared_capacity(needed) if self.replay else needed
+        return self.train.lesson(mine, capacity, len(sentences))
 
     def _keep(self) -> None:
         weights = self.model.network.state_dict()
         self.kept = {name: weight.to("cpu", copy=True) for name, weight in weights.items()}
         self.log[-1]["kept_epoch"] = self.epoch
-
-    def _sentences_of_an_epoch(self, train: list[Example]) -> Tensor:
-        """Each sentence's index, as many times as an epoch visits it."""
-        settings, given = self.settings, torch.tensor([example.given for example in train])
-        wanted = int((~given).sum()) * settings.given_share / (1 - settings.given_share)
-        repeats = min(max(round(wanted / max(int(given.sum()), 1)), 1), _MOST_REPEATS)
-        sentences = torch.arange(len(train)).repeat_interleave(torch.where(given, repeats, 1))
-        fewest = (settings.min_steps - 1) * settings.batch_size + 1
-        return sentences.repeat(math.ceil(fewest / len(sentences)))

@@ -88,13 +88,14 @@ class Settings:
     use_dev: bool = _setting(True, _FLAG, "validate on the dev split, where the data has one")
     valid_share: float = _setting(0.1, _FRACTION, "otherwise, the share of recipes to hold out")
     min_valid: int = _setting(50, _whole(1), "hold out nothing if that gives fewer sentences")
+    max_valid: int = _setting(10_000, _whole(1), "hold out at most this many recipes")
     given_share: float = _setting(
         0.25, _FRACTION, "repeat given sentences, up to ten times, to be this share of an epoch"
     )
 
     # The schedule
     epochs: int = _setting(8, _whole(1), "passes over the data")
-    batch_size: int = _setting(64, _whole(1), "sentences in a step")
+    batch_size: int = _setting(64, _whole(1), "sentences in a step, over all processes")
     min_steps: int = _setting(30, _whole(1), "repeat small data until an epoch has this many steps")
     loss: str = _setting("cross-entropy", _one_of("cross-entropy", "tan"), "the loss of each label")
     optimizer: str = _setting("rmsprop", _one_of("rmsprop", "adamw"), "the optimizer")

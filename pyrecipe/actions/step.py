@@ -8,11 +8,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from pyrecipe.actions.corpus import Answers, Capacity, Corpus
+from pyrecipe.actions.corpus import Lesson
 from pyrecipe.actions.networks import Network
 from pyrecipe.actions.settings import Settings
+from pyrecipe.actions.team import Team
 from pyrecipe.nn import TanLoss
-from pyrecipe.ops.checks import check_ids
 from pyrecipe.optim import RMSprop, clip_grad_norm_
 
 
@@ -21,16 +21,13 @@ def _cross_entropy(logits: Tensor, target: Tensor, weight: Tensor) -> Tensor:
 
 
 class Step:
-    """Batching, forward, loss, backward, clip and update, with all the data on the device."""
+    """Forward, loss, backward, clip and update."""
 
-    def __init__(
-        self, network: Network, settings: Settings, corpus: Corpus, answers: Answers
-    ) -> None:
+    def __init__(self, network: Network, settings: Settings, team: Team) -> None:
         self.network, self.settings = network, settings
+        self.forward = team.parallel(network)
         self.parameters = list(network.parameters())
         self.device = self.parameters[0].device
-        check_ids(corpus.features, network.inputs)  # Once, and where a failure is recoverable.
-        self.corpus, self.answers = corpus.to(self.device), answers.to(self.device)
         self.summed_loss: Callable[[Tensor, Tensor, Tensor], Tensor] = (
             TanLoss(from_logits=True, reduction="sum") if settings.loss == "tan" else _cross_entropy
         )
@@ -54,17 +51,16 @@ class Step:
         groups = self.optimizer.state_dict()["param_groups"]
         self.optimizer.load_state_dict(state | {"param_groups": groups})
 
-    def loss(self, sentences: Tensor, capacity: Capacity) -> Tensor:
-        """The sum over outputs and labels, as a mean over sentences."""
-        batch, packing = self.corpus.batch(sentences, capacity)
-        targets = self.answers.targets(packing)
+    def loss(self, lesson: Lesson) -> Tensor:
+        """The sum over outputs and labels, as this process's part of the mean over sentences."""
+        batch, targets, whole = lesson.to(self.device)
         with self._precision():
-            logits = self.network(batch)
+            logits = self.forward(batch)
         losses = [self.summed_loss(logits[name].float(), *targets[name]) for name in logits]
-        return torch.stack(losses).sum() / batch.size
+        return torch.stack(losses).sum() / whole
 
-    def __call__(self, sentences: Tensor, capacity: Capacity) -> Tensor:
-        loss = self.loss(sentences, capacity)
+    def __call__(self, lesson: Lesson) -> Tensor:
+        loss = self.loss(lesson)
         self.optimizer.zero_grad()
         loss.backward()
         if self.settings.clip:

@@ -1,26 +1,31 @@
 """From files of recipes and sentences to a trained model."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack
 from typing import Any
 
 import torch
 
 from pyrecipe.actions.conventions import drop_actions, reconcile
+from pyrecipe.actions.dataset import Dataset
 from pyrecipe.actions.encoding import Encoding
-from pyrecipe.actions.examples import KINDS, Example, name_of, read_examples
+from pyrecipe.actions.examples import KINDS, Example, name_of, paths_in, read_examples
+from pyrecipe.actions.identity import Identity, difference, identify
 from pyrecipe.actions.journal import Journal
 from pyrecipe.actions.labelling import choose_labellers, label
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.actions.model import RecipeModel
 from pyrecipe.actions.progress import Progress
 from pyrecipe.actions.run import NotFinite, Run
-from pyrecipe.actions.runtime import find_device
 from pyrecipe.actions.settings import PRESETS, Settings
 from pyrecipe.actions.splits import split
+from pyrecipe.actions.spool import Spool
 from pyrecipe.actions.storage import Folder
+from pyrecipe.actions.team import Team
 from pyrecipe.errors import InputError, PyrecipeError
 from pyrecipe.text import Data
-from pyrecipe.text.lines import PathName
+from pyrecipe.text.lines import STDIN, PathName
 
 
 class DivergenceWarning(PyrecipeError, RuntimeWarning):
@@ -28,7 +33,7 @@ class DivergenceWarning(PyrecipeError, RuntimeWarning):
 
 
 class Trainer:
-    """Trains models with one set of settings.
+    """Trains models with one set of settings. The processes that torchrun starts train as one.
 
     Args:
         preset: "default", or "paper" for Wan and Choe's model and schedule.
@@ -47,12 +52,14 @@ class Trainer:
         verbose: bool = True,
         **settings: Any,
     ) -> None:
-        if preset not in PRESETS:
-            raise InputError(f"preset must be one of {', '.join(PRESETS)}, not {preset!r}")
-        self.settings = PRESETS[preset].replace(**settings)
-        self.device = find_device(device)
-        self.lexicon = Lexicon.load(lexicon)
-        self.progress = Progress(verbose)
+        self.team = Team()
+        with self.team.together():
+            if preset not in PRESETS:
+                raise InputError(f"preset must be one of {', '.join(PRESETS)}, not {preset!r}")
+            self.settings = PRESETS[preset].replace(**settings)
+            self.device = self.team.find_device(device)
+            self.lexicon = Lexicon.load(lexicon)
+        self.progress = Progress(verbose and self.team.leads)
         self.log: list[dict[str, Any]] = []  # of the latest `fit`, a row for each epoch
 
     def fit(
@@ -70,84 +77,111 @@ class Trainer:
         model, a checkpoint and the log after every epoch. `resume` continues the run in it, and
         `overwrite` replaces that run.
         """
-        if resume and (overwrite or out is None):
-            raise InputError("resume needs out, and excludes overwrite")
-        if out is None:
-            return self._fit(*self._read(data, valid), journal=None)
-        folder = Folder(out)
-        folder.check(overwrite=overwrite, resume=resume)  # Before the wait for the data.
-        train, held_out = self._read(data, valid)
-        with folder.claim(overwrite=overwrite, resume=resume):
-            if resume and not folder.has_checkpoint():
-                self.progress.note(f"{folder.path} has no checkpoint, so training starts afresh")
-            journal = Journal(folder, self.settings, self.lexicon, train, held_out)
-            return self._fit(train, held_out, journal)
+        team = self.team
+        with team.together():
+            if resume and (overwrite or out is None):
+                raise InputError("resume needs out, and excludes overwrite")
+            if team.size > 1 and STDIN in paths_in(data) + paths_in(valid):
+                raise InputError("several processes cannot all read standard input; name a file")
+            folder = Folder(out) if out is not None and team.leads else None
+            if folder:
+                folder.check(overwrite=overwrite, resume=resume)  # Before the wait for the data.
+        with team.together():
+            train, held_out = self._read(data, valid)
+            identity = identify(self.settings, self.lexicon, train, held_out)
+        self._agree_on(identity)
+        with ExitStack() as stack:
+            journal = None
+            with team.together():
+                if folder:
+                    stack.enter_context(folder.claim(overwrite=overwrite, resume=resume))
+                    if resume and not folder.has_checkpoint():
+                        note = f"{folder.path} has no checkpoint, so training starts afresh"
+                        self.progress.note(note)
+                    journal = Journal(folder, identity)
+            train, held_out = self._label(train, held_out, journal)
+            return self._train("model", self.settings, train, held_out, journal)
 
-    def _read(self, data: Data, valid: Data | None) -> tuple[list[Example], list[Example]]:
+    def _read(self, data: Data, valid: Data | None) -> tuple[Spool, Spool]:
         settings, note = self.settings, self.progress.note
-        examples = self._usable(data)
-        if settings.reconcile:
-            examples = reconcile(examples, note)
-        examples = drop_actions(examples, settings.not_actions, self.lexicon, note)
-        examples = [example for example in examples if example.labels or not example.given]
-        chosen = None if valid is None else self._usable(valid)
+        examples = Spool(self._usable(data))
+        if examples.count("actions", given=True):
+            agreed = reconcile(examples, note) if settings.reconcile else examples
+            wanted = drop_actions(agreed, settings.not_actions, self.lexicon, note)
+            examples = Spool(example for example in wanted if example.labels or not example.given)
+        chosen = None if valid is None else Spool(self._usable(valid))
         train, held_out = split(examples, chosen, settings)
         if not train:
             raise InputError("nothing to learn from: every sentence is in a dev or test split")
-        if chosen and not any(e.given for e in chosen) and any(e.given for e in train):
+        if chosen and not chosen.count(given=True) and train.count(given=True):
             note("the validation data gives no labels, so it is not used")
         note(f"{len(train):,} sentences to learn from, {len(held_out):,} to validate on")
         return train, held_out
 
-    def _usable(self, data: Data) -> list[Example]:
-        examples = list(read_examples(data, self.lexicon))
-        usable = [e for e in examples if e.tokens and (e.labels or not e.given)]
+    def _usable(self, data: Data) -> Iterator[Example]:
+        usable = left_out = 0
+        for example in read_examples(data, self.lexicon):
+            if example.tokens and (example.labels or not example.given):
+                usable += 1
+                yield example
+            else:
+                left_out += 1
         if not usable:
             raise InputError(f"{name_of(data)}: no sentences found")
-        if left_out := len(examples) - len(usable):
+        if left_out:
             self.progress.note(f"left out {left_out:,} sentences with no words or no label key")
-        return usable
 
-    def _fit(
-        self, train: list[Example], valid: list[Example], journal: Journal | None
-    ) -> RecipeModel:
+    def _agree_on(self, identity: Identity) -> None:
+        leaders = self.team.share(identity)
+        with self.team.together():
+            if change := difference(leaders, identity):
+                raise InputError(f"from process 0 to process {self.team.rank}, {change}")
+
+    def _label(self, train: Spool, valid: Spool, journal: Journal | None) -> tuple[Spool, Spool]:
+        """`train` and `valid`, with labels on the sentences of plain recipes."""
         labellers: dict[str, str] = {}
-        if not all(example.given for example in train):
-            labellers = choose_labellers(train, self.lexicon, self.settings.labeller)
+        if train.count(given=False):
+            with self.team.together():
+                given = train.only(given=True)
+                labellers = choose_labellers(given, self.lexicon, self.settings.labeller)
             tagger = None
             if "tagger" in labellers.values():
                 settings = Settings(seed=self.settings.seed, action_set=self.settings.action_set)
-                given = [example for example in train if example.given]
                 tagger = self._train("tagger", settings, given, valid, journal)
-            train, valid = (label(part, labellers, self.lexicon, tagger) for part in (train, valid))
+            with self.team.together():
+                train = Spool(label(train, labellers, self.lexicon, tagger))
+                valid = Spool(label(valid, labellers, self.lexicon, tagger))
         for kind in KINDS:
-            origins = [example.given for example in train + valid if kind in example.labels]
+            kept, made = (
+                train.count(kind, given=g) + valid.count(kind, given=g) for g in (True, False)
+            )
             by = f" by the {labellers[kind]}" if kind in labellers else ""
-            counts = f"{origins.count(True):,} given, {origins.count(False):,} generated{by}"
-            outlook = "" if origins else ", so the model will predict none"
+            outlook = "" if kept or made else ", so the model will predict none"
+            counts = f"{kept:,} given, {made:,} generated{by}"
             self.progress.note(f"sentences with {kind}: {counts}{outlook}")
-        return self._train("model", self.settings, train, valid, journal)
+        return train, valid
 
     def _train(
         self,
         role: str,
         settings: Settings,
-        train: list[Example],
-        valid: list[Example],
+        train: Spool,
+        valid: Spool,
         journal: Journal | None,
     ) -> RecipeModel:
         """Train the model, or the tagger that labels its data, which leaves only a checkpoint."""
         run = self._start(role, settings, train, valid, journal)
         publisher = journal if role == "model" else None
-        self.log, steps, failure = run.log, run.steps_per_epoch, None
+        self.log, steps, failure = run.log, run.train.steps, None
         try:
             with self.progress.bar(role, run.epoch * steps, settings.epochs * steps) as advance:
                 while run.epoch < settings.epochs:
                     run.train_epoch(advance)
-                    if journal:
-                        journal.write_checkpoint(role, run)
-                    if publisher:
-                        publisher.publish(run, last=False)
+                    with self.team.together():
+                        if journal:
+                            journal.write_checkpoint(role, run)
+                        if publisher:
+                            publisher.publish(run, last=False)
                     self.progress.epoch(role, run.log[-1], settings.epochs)
             # Outside the checkpoint, since a longer run would not make this check.
             if valid and run.epoch % settings.check_every:
@@ -156,12 +190,15 @@ class Trainer:
             failure = f"the loss stopped being finite in epoch {run.epoch + 1}; try a lower lr"
         if not run.kept:
             raise PyrecipeError(failure or "the model's outputs are not finite; try a lower lr")
-        if publisher:
-            publisher.publish(run, last=True)
+        with self.team.together():
+            if publisher:
+                publisher.publish(run, last=True)
         kept = f"kept the {role} of epoch {run.kept_epoch}"
         kept += f" in {publisher.folder.path}" if publisher else ""
         if failure:
-            warnings.warn(DivergenceWarning(f"{failure}; {kept}"), stacklevel=4)
+            warnings.warn(
+                DivergenceWarning(f"{failure}; {kept}"), stacklevel=3 if role == "model" else 4
+            )
         else:
             self.progress.note(kept)
         return run.finish()
@@ -170,16 +207,23 @@ class Trainer:
         self,
         role: str,
         settings: Settings,
-        train: list[Example],
-        valid: list[Example],
+        train: Spool,
+        valid: Spool,
         journal: Journal | None,
     ) -> Run:
-        state = journal.read_checkpoint(role) if journal else None
-        if state:
-            encoding = Encoding.from_json(state["encoding"])
-        else:
-            encoding = Encoding.build(train, self.lexicon, settings)
-        run = Run(RecipeModel(settings, encoding).to(self.device), train, valid)
+        team = self.team
+        with team.together():
+            state = journal.read_checkpoint(role) if journal else None
+            described = state["encoding"] if state else {}
+            if team.leads and not described:
+                described = Encoding.build(train, self.lexicon, settings).to_json()
+        # Only process 0 has the folder, and another machine's tagger may have labelled differently.
+        state, described = team.share((state, described))
+        with team.together():
+            encoding = Encoding.from_json(described)
+            model = RecipeModel(settings, encoding).to(self.device)
+            dataset = Dataset(train, encoding, settings)
+        run = Run(model, dataset, valid, team)
         if state:
             run.load_state_dict(state)
             if run.epoch > settings.epochs:

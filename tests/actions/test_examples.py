@@ -12,6 +12,7 @@ from pyrecipe.actions.examples import read_examples
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.actions.settings import PRESETS, Settings
 from pyrecipe.actions.splits import split
+from pyrecipe.actions.spool import Spool
 from pyrecipe.errors import InputError
 from pyrecipe.text import Sentence
 
@@ -19,7 +20,7 @@ LEXICON = Lexicon.load()
 
 
 def examples_of(data):
-    return list(read_examples(data, LEXICON))
+    return Spool(read_examples(data, LEXICON))
 
 
 def targets_of(record, others=()):
@@ -27,7 +28,7 @@ def targets_of(record, others=()):
     encoding = Encoding.build(examples, LEXICON, Settings())
     corpus, first = encoding.corpus([e.tokens for e in examples]), torch.tensor([0])
     _, packing = corpus.batch(first, corpus.capacity(first))
-    return encoding.answers(examples).targets(packing)
+    return encoding.answers(list(examples)).targets(packing)
 
 
 def test_a_file_with_no_label_key_is_refused_with_its_keys(tmp_path):
@@ -102,9 +103,15 @@ def test_only_given_labels_choose_the_model(sentences, recipes):
         assert sum(not e.given for e in train) == 24
 
 
+def test_the_held_out_recipes_are_bounded(sentences):
+    settings = Settings(valid_share=0.5, min_valid=1, max_valid=2)
+    train, valid = split(examples_of(sentences), None, settings)
+    assert (len(train), len(valid)) == (30, 10)
+
+
 def test_little_data_is_all_learned_from(sentences):
     train, valid = split(examples_of(sentences), None, Settings())
-    assert (len(train), valid) == (40, [])
+    assert (len(train), len(valid)) == (40, 0)
 
 
 def test_the_earlier_file_settles_a_convention():
@@ -114,13 +121,13 @@ def test_the_earlier_file_settles_a_convention():
     notes = []
     undisputed = Sentence("Stir.", ("stir",), (), source="second")
     examples = examples_of([*file("first", "boil"), *file("second", "bring"), undisputed])
-    examples = reconcile(examples, notes.append)
+    examples = list(reconcile(examples, notes.append))
     assert ["actions" in e.labels for e in examples] == [True] * 10 + [False] * 10 + [True]
     assert all("states" in e.labels for e in examples)
     assert ["second has bring" in note and "10 of its" in note for note in notes] == [True]
 
     alone = examples_of(file("second", "bring"))
-    assert reconcile(alone, notes.append) == alone
+    assert list(reconcile(alone, notes.append)) == list(alone)
 
 
 def test_dropping_an_action_is_reported():

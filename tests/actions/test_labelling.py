@@ -3,13 +3,14 @@ import pytest
 from pyrecipe.actions.examples import read_examples
 from pyrecipe.actions.labelling import ENOUGH_FOR_A_TAGGER, choose_labellers, label
 from pyrecipe.actions.lexicon import Lexicon
+from pyrecipe.actions.spool import Spool
 from pyrecipe.errors import InputError
 
 LEXICON = Lexicon.load()
 
 
 def labellers_for(data, labeller="auto"):
-    return choose_labellers(list(read_examples(data, LEXICON)), LEXICON, labeller)
+    return choose_labellers(Spool(read_examples(data, LEXICON)), LEXICON, labeller)
 
 
 def test_a_tagger_labels_where_it_has_the_data_to_beat_look_up(sentences):

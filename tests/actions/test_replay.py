@@ -3,10 +3,9 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pyrecipe.actions import run as run_module
 from pyrecipe.actions.corpus import Capacity
 from pyrecipe.actions.replay import shared_capacity
-from pyrecipe.actions.step import Step
+from pyrecipe.actions.run import Run
 
 each_preset = pytest.mark.parametrize("preset", ["default", "paper"])
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -20,15 +19,15 @@ def uneven(sentences):
 
 
 @pytest.fixture
-def steps(monkeypatch):
-    """Every Step that training makes."""
+def runs(monkeypatch):
+    """Every Run that training makes."""
     made = []
 
     def make(*arguments):
-        made.append(Step(*arguments))
+        made.append(Run(*arguments))
         return made[-1]
 
-    monkeypatch.setattr(run_module, "Step", make)
+    monkeypatch.setattr("pyrecipe.actions.trainer.Run", make)
     return made
 
 
@@ -42,27 +41,38 @@ def test_a_shared_capacity_is_enough_and_wastes_little(tokens, steps):
 
 
 @each_preset
-def test_spare_capacity_changes_neither_loss_nor_gradients(trainer, uneven, steps, preset):
+def test_spare_capacity_changes_neither_loss_nor_gradients(trainer, uneven, runs, preset):
     trainer(preset, **NO_DROPOUT).fit(uneven)
-    step, chosen = steps[0], torch.tensor([7, 0, 11, 5])
+    step, data, chosen = runs[0].step, runs[0].train, torch.tensor([7, 0, 11, 5])
 
     def results(capacity):
-        loss = step.loss(chosen, capacity)
+        loss = step.loss(data.lesson(chosen, capacity, 4))
         return [loss, *(grad.to_dense() for grad in torch.autograd.grad(loss, step.parameters))]
 
-    needed = step.corpus.capacity(chosen)
+    needed = data.corpus.capacity(chosen)
     torch.testing.assert_close(results(shared_capacity(needed)), results(needed))
 
 
 @each_preset
-def test_forward_and_backward_read_no_value(trainer, uneven, steps, preset):
+def test_one_batch_can_be_copied_over_another(trainer, uneven, runs, preset):
+    """As a graph's input is."""
+    trainer(preset, **NO_DROPOUT).fit(uneven)
+    step, data = runs[0].step, runs[0].train
+    first, second = (data.lesson(torch.arange(n, n + 4), Capacity(32, 64), 4) for n in (0, 7))
+    assert step.loss(first) != step.loss(second)
+    for buffer, tensor in zip(first.tensors(), second.tensors(), strict=True):
+        buffer.copy_(tensor)
+    assert step.loss(first) == step.loss(second)
+
+
+@each_preset
+def test_forward_and_backward_read_no_value(trainer, uneven, runs, preset):
     """Meta tensors have none, so whatever would wait for a GPU fails on them."""
     model = trainer(preset, optimizer="adamw").fit(uneven)
-    step = steps[0]
-    step.network = model.network.to("meta").train()
-    step.corpus, step.answers = step.corpus.to("meta"), step.answers.to("meta")
-    step.loss(torch.arange(4, device="meta"), Capacity(32, 64)).backward()
-    assert all(parameter.grad.is_meta for parameter in step.network.parameters())
+    step, lesson = runs[0].step, runs[0].train.lesson(torch.arange(4), Capacity(32, 64), 4)
+    step.forward, step.device = model.network.to("meta").train(), torch.device("meta")
+    step.loss(lesson).backward()
+    assert all(parameter.grad.is_meta for parameter in model.parameters())
 
 
 @each_preset

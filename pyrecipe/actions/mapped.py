@@ -1,0 +1,57 @@
+"""Tensors in temporary files: the system keeps in memory as much of them as it has room for."""
+
+import mmap
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+import torch
+from torch import Tensor
+
+
+class Columns:
+    """Named tensors, which grow by a part at a time.
+
+    `indices` names the columns that hold row numbers, each with the column whose rows they number.
+    A part counts those from its own first row.
+    """
+
+    def __init__(self, **indices: str) -> None:
+        self._indices = indices
+        self._columns = defaultdict[str, _Column](_Column)
+
+    def append(self, part: Mapping[str, Tensor]) -> None:
+        shifted = {name: part[name] + self._columns[of].rows for name, of in self._indices.items()}
+        for name, rows in {**part, **shifted}.items():
+            self._columns[name].append(rows)
+
+    def finish(self) -> dict[str, Tensor]:
+        return {name: column.finish() for name, column in self._columns.items()}
+
+
+def concatenate(parts: Iterable[Tensor]) -> Tensor:
+    """`torch.cat`, into a file."""
+    column = _Column()
+    for part in parts:
+        column.append(part)
+    return column.finish()
+
+
+class _Column:
+    def __init__(self) -> None:
+        self.file = tempfile.TemporaryFile()  # noqa: SIM115
+        self.rows = 0
+
+    def append(self, rows: Tensor) -> None:
+        self.file.write(rows.numpy().tobytes())
+        self.rows += len(rows)
+        self.dtype, self.row_shape = rows.dtype, rows.shape[1:]
+
+    def finish(self) -> Tensor:
+        """The file has no name, so it goes with the tensor, or with the process."""
+        with self.file:
+            self.file.flush()
+            if not self.rows:  # An empty file cannot be mapped.
+                return torch.empty(0, *self.row_shape, dtype=self.dtype)
+            memory = mmap.mmap(self.file.fileno(), 0)
+        return torch.frombuffer(memory, dtype=self.dtype).view(self.rows, *self.row_shape)
