@@ -1,6 +1,5 @@
 """Times a call on cores that no other runtime is using."""
 
-import statistics
 import time
 from collections.abc import Callable
 
@@ -11,7 +10,7 @@ NAP, MOST_NAPS = 0.01, 100
 
 
 def seconds(call: Callable[[], object]) -> float:
-    """The median time of a call, after a warm-up."""
+    """The time of a call, after a warm-up."""
     start = time.perf_counter()
     while time.perf_counter() - start < WARM_UP:
         call()
@@ -19,6 +18,7 @@ def seconds(call: Callable[[], object]) -> float:
 
 
 def sampled(call: Callable[[], object]) -> float:
+    """The lower quartile of some calls' times, since other processes only ever add to them."""
     times: list[float] = []
     spent = 0.0
     while spent < (SHORTEST if len(times) >= 3 else LONGEST):
@@ -26,7 +26,7 @@ def sampled(call: Callable[[], object]) -> float:
         call()
         times.append(time.perf_counter() - start)
         spent += times[-1]
-    return statistics.median(times)
+    return sorted(times)[len(times) // 4]
 
 
 def wait_for_idle_threads() -> None:
