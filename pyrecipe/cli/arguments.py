@@ -28,6 +28,7 @@ def build_parser() -> argparse.ArgumentParser:
         (commands.train, _train),
         (commands.predict, _predict),
         (commands.evaluate, _evaluate),
+        (commands.export, _export),
         (commands.doctor, None),
     ]:
         command = subparsers.add_parser(run.__name__, help=run.__doc__, description=run.__doc__)
@@ -67,6 +68,7 @@ def _predict(command: argparse.ArgumentParser) -> None:
     add("inputs", nargs="+", metavar="INPUT", help="JSON Lines or plain text; - is standard input")
     add("--format", choices=["table", "jsonl"], default="table", help="default: table")
     _model(command)
+    _device(command)
 
 
 def _evaluate(command: argparse.ArgumentParser) -> None:
@@ -75,11 +77,18 @@ def _evaluate(command: argparse.ArgumentParser) -> None:
     add("--split", choices=SPLITS, help="score only the records of this split")
     add("--format", choices=["table", "json"], default="table", help="default: table")
     _model(command)
+    _device(command)
+
+
+def _export(command: argparse.ArgumentParser) -> None:
+    _model(command)
+    add = command.add_argument
+    add("--onnx", required=True, metavar="FILE", help="for the network; FILE.json gets the rest")
+    add("--overwrite", action="store_true", help="replace an earlier export")
 
 
 def _model(command: argparse.ArgumentParser) -> None:
     command.add_argument("--model", metavar="DIR", help="a folder that `pyrecipe train` wrote")
-    _device(command)
 
 
 def _device(command: argparse.ArgumentParser) -> None:

@@ -2,10 +2,12 @@
 
 import dataclasses
 import json
+import sys
 import warnings
 from argparse import Namespace
 
 from pyrecipe.actions.settings import Settings
+from pyrecipe.actions.terminal import printable
 from pyrecipe.text import records
 
 
@@ -56,6 +58,15 @@ def evaluate(arguments: Namespace) -> None:
         print(json.dumps(scores, indent=2))
     else:
         show_scores(scores)
+
+
+def export(arguments: Namespace) -> None:
+    """Write a model for ONNX Runtime, with its vocabulary and labels."""
+    from pyrecipe.actions.export import export_onnx
+    from pyrecipe.actions.model import load
+
+    paths = export_onnx(load(arguments.model), arguments.onnx, overwrite=arguments.overwrite)
+    print(printable("Wrote {} and {}".format(*paths)), file=sys.stderr)
 
 
 def doctor(arguments: Namespace) -> None:

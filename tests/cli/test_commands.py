@@ -160,3 +160,15 @@ def test_a_stopped_run_resumes_to_the_same_model(run, model, tmp_path, stop, sta
     pyrecipe.load(tmp_path)
     assert run(*train, "--resume")[0] == 0
     assert (tmp_path / "model.json").read_text() == Path(model, "model.json").read_text()
+
+
+def test_export_replaces_files_only_when_told_to(run, model, tmp_path):
+    path = tmp_path / "a.onnx"
+    command = "export", "--model", model, "--onnx", path
+    assert run(*command) == (0, "", f"Wrote {path} and {path}.json\n")
+    exported = path.read_bytes()
+    path.write_text("changed")
+    status, _, message = run(*command)
+    assert (status, message.count("\n"), path.read_text()) == (1, 1, "changed")
+    assert run(*command, "--overwrite")[0] == 0
+    assert path.read_bytes() == exported
