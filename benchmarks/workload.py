@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import PackedSequence, pack_sequence, pad_sequence
 
-from pyrecipe.text import Recipe, read, tokenize
+from pyrecipe.text import Recipe, records, tokenize
 
 ACTIONS, STATES = 384, 40  # About as many labels as the paper's data has.
 
@@ -68,7 +68,7 @@ def _ranked_sentences(corpus: Path) -> list[Tensor]:
     """Each sentence as its tokens' ranks by frequency."""
     sentences = [
         tokens
-        for record in read(corpus)
+        for record in records(corpus)
         for sentence in (record.sentences() if isinstance(record, Recipe) else [record])
         if (tokens := tokenize(sentence.text))
     ]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Self
 
 from pyrecipe.errors import InputError
@@ -10,8 +9,7 @@ from pyrecipe.text import tokenize
 from pyrecipe.text.fields import Fields, show
 from pyrecipe.text.grammar import Context
 from pyrecipe.text.lines import Line, PathName, read_lines, source_name
-
-BUNDLED = Path(__file__).with_name("lexicon.txt")
+from pyrecipe.text.verbs import BUNDLED, is_base_form
 
 _NAMED_PLACE = "location:*"
 _STATE = re.compile(r"[^\s:]+:[^\s:]+")
@@ -103,9 +101,7 @@ class Lexicon:
             return False
         if word != lemma and word.endswith("ing"):
             return context.is_gerund_action(ambiguous)
-        # Another spelling ("mould") is a base form too, if it has forms of its own.
-        is_base = word == lemma or self._lemmas.get(f"{word}s") == lemma
-        return is_base and context.is_imperative(ambiguous, first)
+        return is_base_form(word, self._lemmas) and context.is_imperative(ambiguous, first)
 
     def _add_verb(self, line: str, place: str) -> None:
         forms, _, effects = line.partition("|")

@@ -1,5 +1,6 @@
 """Typed access to one JSON object, with errors that name its place and the key at fault."""
 
+import math
 import re
 import reprlib
 from collections.abc import Mapping, Sequence
@@ -9,6 +10,9 @@ from pyrecipe.errors import InputError
 MAX_TEXT = 100_000  # characters in one sentence, step or other string
 
 SURROGATE = re.compile("[\ud800-\udfff]")
+
+# The value of a key that appears twice: a fault only if the key is read.
+REPEATED = ...
 
 
 class Fields:
@@ -22,15 +26,20 @@ class Fields:
         self._values: dict[str, object] = {}
         for key, item in value.items():
             name = str(key).strip().lower()
-            if name in self._values:
-                raise self.error(f"the key {show(name)} appears twice")
-            self._values[name] = item
+            self._values[name] = REPEATED if name in self._values else item
 
     def error(self, cause: str) -> InputError:
         return InputError(f"{self.place}: {cause}")
 
     def get(self, key: str) -> object:
-        return self._values.get(key)
+        value = self._values.get(key)
+        if value is REPEATED:
+            raise self.error(f"the key {show(key)} appears twice")
+        return value
+
+    def given(self) -> list[str]:
+        """The keys that have a value, as they were spelled."""
+        return [key for key in self.keys if self._values[key.strip().lower()] is not None]
 
     def string(self, key: str) -> str | None:
         value = self.get(key)
@@ -39,6 +48,8 @@ class Fields:
     def name(self, key: str) -> str | None:
         """An identifier, which databases and spreadsheets often export as a number."""
         value = self.get(key)
+        if isinstance(value, float) and math.isfinite(value):
+            return str(int(value) if value.is_integer() else value)  # data frames write 7 as 7.0
         return str(value) if type(value) is int else (self.string(key) or "").strip() or None
 
     def sequence(self, key: str) -> Sequence[object] | None:

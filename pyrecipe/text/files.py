@@ -17,6 +17,7 @@ Item = PathName | Mapping[str, object] | Record
 Data = PathName | Iterable[Item]
 
 _JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
+_JSON_OBJECT = re.compile(r'\[?\s*+\{\s*+(?:"[^"]*+"\s*+:|$)')
 
 # Formats that would otherwise pass for plain text: their suffixes, and how their first line starts.
 _UNREAD = {
@@ -35,28 +36,32 @@ _UNREAD = {
 }
 
 
-def read(path: PathName) -> Iterator[Record]:
-    """The records of a file, or of a folder in Bosselut et al.'s layout, as they are read.
+def read(path: PathName) -> list[Record]:
+    """The records of a file, or of a folder in Bosselut et al.'s layout. "-" is standard input.
 
-    "-" is standard input.
+    `records` streams them instead.
     """
-    # Path.is_dir raises for a name that is too long, which `read_lines` reports better.
-    if path != STDIN and os.path.isdir(path):  # noqa: PTH112
-        return _read_folder(Path(path))
-    return _read_file(path)
+    return list(_read_path(path))
 
 
 def records(data: Data) -> Iterator[Record]:
-    """The records of a path, or of any mix of paths, dictionaries and records."""
+    """The records of a path, or of any mix of paths, dictionaries and records, as they are read."""
     if isinstance(data, str | os.PathLike):
         data = [data]
     elif isinstance(data, Mapping | bytes) or not isinstance(data, Iterable):
         raise InputError(f"expected a path, or a list of paths and records; found {show(data)}")
     for number, item in enumerate(data, 1):
         if isinstance(item, str | os.PathLike):
-            yield from read(item)
+            yield from _read_path(item)
         else:
             yield from _from_value(item, f"record {number}", "")
+
+
+def _read_path(path: PathName) -> Iterator[Record]:
+    # Path.is_dir raises for a name that is too long, which `read_lines` reports better.
+    if path != STDIN and os.path.isdir(path):  # noqa: PTH112
+        return _read_folder(Path(path))
+    return _read_file(path)
 
 
 def _read_folder(folder: Path) -> Iterator[Record]:
@@ -84,7 +89,7 @@ def _read_file(path: PathName) -> Iterator[Record]:
     elif opening.startswith("{") or suffix == ".json":
         yield from _read_json_document(lines, source, number)
     else:
-        yield from read_plain(lines, source)
+        yield from read_plain(_without_json(lines, source, number), source)
 
 
 def _unread_format(suffix: str, opening: str) -> str | None:
@@ -92,6 +97,17 @@ def _unread_format(suffix: str, opening: str) -> str | None:
         if suffix in suffixes.split() or (start and re.match(start, opening[:200], re.IGNORECASE)):
             return name
     return None
+
+
+def _without_json(lines: Iterable[Line], source: str, start: int) -> Iterator[Line]:
+    """Refuse a record among lines of prose: read as a step, it would lose its labels."""
+    for number, text in lines:
+        if _JSON_OBJECT.match(text):
+            raise InputError(
+                f"{source}:{number}: found JSON, but line {start} is plain text; "
+                "JSON Lines has a record on every line, with no title or comment"
+            )
+        yield number, text
 
 
 def _read_json_lines(lines: Iterable[Line], source: str) -> Iterator[Record]:

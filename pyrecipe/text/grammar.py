@@ -5,30 +5,32 @@ from collections.abc import Container, Iterator, Sequence
 _REACH = 20  # tokens that a rule looks along, which keeps time linear in the sentence
 
 
-def _words(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_STOPS = _words(". ; : ! ? (") | {""}  # "" lies beyond either end of the sentence
-_JOINERS = _words(", and or but & ) -")
-_ADVERBS = _words("again also always first just next now then well please meanwhile very even")
-_ADVERBS |= _words("once twice often halfway lengthwise crosswise")
-_NOT_ADVERBS = _words("apply belly chilly jelly")
-_PREFIXES = _words("air blind deep dry hard over pan par pre pressure re shallow slow soft stir")
-_DETERMINERS = _words("a an the each every all both your its their some this these those any")
-_OBJECT_STARTS = _DETERMINERS | _words("it them everything with")
-_PREPOSITIONS = _words("in into on onto to inside")  # those that name where a thing goes
-_NEGATIONS = _words("not never don't dont without avoid cannot can't won't shouldn't")
-_RESULTS = _words("boil simmer")
-_LETTING = _words("let letting")
-_BEFORE_GERUND = _words(", by continue keep begin start finish")
-_BEFORE_INFINITIVE = _words("allow allowing leave use using continue sure remember")
-_FRONTED = _words("in into on to with using for over from after when once if while")
-_BEFORE_NON_VERB = _DETERMINERS | _words("is are be when until")
-_AFTER_NON_VERB = _words("- : of side is are has will should")
-_CLAUSES = _words("until till when while so that as if because unless")
+_STOPS = word_set(". ; : ! ? (") | {""}  # "" lies beyond either end of the sentence
+_JOINERS = word_set(", and or but & ) -")
+_ADVERBS = word_set("again also always first just next now then well please meanwhile very even")
+_ADVERBS |= word_set("once twice often halfway lengthwise crosswise")
+_NOT_ADVERBS = word_set("apply belly chilly jelly")
+_PREFIXES = word_set("air blind deep dry hard over pan par pre pressure re shallow slow soft stir")
+_DETERMINERS = word_set("a an the each every all both your its their some this these those any")
+_OBJECT_STARTS = _DETERMINERS | word_set("it them everything with")
+_PREPOSITIONS = word_set("in into on onto to inside")  # those that name where a thing goes
+_NEGATIONS = word_set("not never don't dont without avoid cannot can't won't shouldn't")
+_RESULTS = word_set("boil simmer")
+_LETTING = word_set("let letting")
+_BEFORE_GERUND = word_set(", by continue keep begin start finish")
+_BEFORE_INFINITIVE = word_set("allow allowing leave use using continue sure remember")
+_FRONTED = word_set("in into on to with using for over from after when once if while")
+_BEFORE_NON_VERB = _DETERMINERS | word_set("is are be when until")
+_AFTER_NON_VERB = word_set("- : of side is are has will should")
+_CLAUSES = word_set("until till when while so that as if because unless")
 _DESTINATION_ENDS = (_STOPS | _CLAUSES) - {".", "("}  # "Put 1 tsp. salt (fine) in a bowl"
-_PHRASE_ENDS = _STOPS | _JOINERS | _PREPOSITIONS | _CLAUSES | _words("up out off down over for at")
+_PHRASE_ENDS = (
+    _STOPS | _JOINERS | _PREPOSITIONS | _CLAUSES | word_set("up out off down over for at")
+)
 
 
 class Context:
@@ -42,7 +44,7 @@ class Context:
         self._head = position
         if self._at(position - 1) == "-" and self._at(position - 2) in _PREFIXES:
             self._head -= 2
-        while position - self._head < _REACH and _is_adverb(self._at(self._head - 1)):
+        while position - self._head < _REACH and is_adverb(self._at(self._head - 1)):
             self._head -= 1
         self._previous, self._next = self._at(self._head - 1), self._at(position + 1)
 
@@ -127,13 +129,13 @@ class Context:
         return self.word in _RESULTS and "bring" in self._before(_STOPS)
 
     def _takes_object(self) -> bool:
-        return self._next in _OBJECT_STARTS or _is_adverb(self._next)
+        return self._next in _OBJECT_STARTS or is_adverb(self._next)
 
     def _ends_phrase(self) -> bool:
-        return self._next in _PHRASE_ENDS or _is_adverb(self._next)
+        return self._next in _PHRASE_ENDS or is_adverb(self._next)
 
 
-def _is_adverb(word: str) -> bool:
+def is_adverb(word: str) -> bool:
     return word in _ADVERBS or (word.endswith("ly") and word not in _NOT_ADVERBS)
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TextIO
 
 from pyrecipe.errors import InputError
-from pyrecipe.text.fields import SURROGATE, show
+from pyrecipe.text.fields import REPEATED, SURROGATE
 
 MAX_LINE = 1_000_000  # characters in one line, or in one JSON document
 MAX_DEPTH = 64  # lists and objects inside one another
@@ -50,7 +50,7 @@ def parse_json(text: str, source: str, line: int) -> object:
         cause = f"not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}"
     except RecursionError:
         cause = too_deep
-    except ValueError as error:  # a repeated key, or an integer of thousands of digits
+    except ValueError as error:  # an integer of thousands of digits
         cause = str(error)
     else:
         if text.count("[") + text.count("{") <= MAX_DEPTH or _depth(value) <= MAX_DEPTH:
@@ -81,16 +81,14 @@ def _fault(line: str) -> str | None:
     return None
 
 
-def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+def _marking_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     value: dict[str, object] = {}
     for key, item in pairs:
-        if key in value:
-            raise ValueError(f"the key {show(key)} appears twice")
-        value[key] = item
+        value[key] = REPEATED if key in value else item
     return value
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
+_DECODER = json.JSONDecoder(object_pairs_hook=_marking_repeats)
 
 
 def _depth(value: object) -> int:

@@ -67,9 +67,9 @@ def as_record(value: object, place: str, source: str = "") -> Record:
         return _sentence(text, fields, source)
     if steps is not None:
         return _recipe(steps, fields, source)
-    given = [key for key in fields.keys if fields.get(key.strip().lower()) is not None]
+    given = show(fields.given())
     raise fields.error(
-        f"a sentence needs 'text' and a recipe needs 'steps'; found values for {show(given)}"
+        f"a sentence needs 'text' and a recipe needs 'steps'; found values for {given}"
     )
 
 

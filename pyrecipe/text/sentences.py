@@ -1,15 +1,24 @@
 """Lines to steps, and steps to sentences.
 
-Every decision looks at a few characters on each side of a break, so time is linear in the text.
+Every decision looks at a few characters or lines on each side of a break, so time is linear.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, groupby, repeat
+
+from pyrecipe.text.grammar import is_adverb, word_set
+from pyrecipe.text.tokens import tokenize
+from pyrecipe.text.verbs import imperatives
 
 _CONTEXT = 24  # characters read on each side of a possible break
-_WRAP_WIDTH = 40  # a shorter line was ended by its writer, not by an editor
+_NEARBY = 3  # lines read on each side of a line break
+_MARGINS = range(40, 133)  # the columns at which editors wrap
+_RAGGED = 0.85  # of the margin: wrapping by hand, or in a proportional font, is not exact
 
 _STOP = re.compile(r"""(?<![.!?…])([.!?…]++)(["'\u2019\u201d)\]]*+)(?: |(?=[A-Z][a-z]))""")
+_LETTERS = re.compile(r"[^\W\d_]{2}")
 _MARKER = re.compile(
     r"(?:[-*+\u2013\u2014] |[•·▪◦‣●▢] ?"
     r"|step \d{1,3}(?: ?[-.:)\u2013\u2014] ?|$| (?=(?-i:[A-Z])))"
@@ -25,93 +34,160 @@ def _ending(words: str) -> re.Pattern[str]:
 _START = r"(?<![^\W\d])"  # of a word, which may touch a number: "2tsp"
 _NEVER_FINAL = _ending(r"\b(?:approx|appx|ca|cf|dr|e\.? ?g|esp|i\.? ?e|incl|mrs?|st|viz|vs)")
 _BEFORE_NUMBER = _ending(r"\b(?:figs?|nos?|pp?|vol|max)")
+_NUMBER = r"[\d¼-¾⅐-⅞]"
 # A measure is followed by its food, which may be a name: "1 tsp. Dijon mustard".
 _MEASURE = _ending(
     rf"{_START}(?:tsps?|tbsps?|tbls?p?|tbs?|teasp|ozs?|fl|lbs?|pts?|qts?|gals?|pkgs?|pkts?|doz"
-    r"|lge?|med|sm|sq|kg|ml|gms?)|(?:(?<!\d)\d|[¼-¾⅐-⅞]) ?[ct]|\d ?[gl]"
+    r"|envs?|bu|ea|cont|lge?|med|sm|sq|kg|ml|gms?)|(?:(?<!\d)\d|[¼-¾⅐-⅞]) ?[ct]|\d ?[gl]"
+    rf"|{_NUMBER} ?(?!nd|rd|th)[b-df-hj-np-tv-xz]{{2,5}}"  # any word with no vowel: "1 ctn."
 )
-_ABBREVIATION = _ending(
-    rf"{_START}(?<!['\u2019])(?:[a-z]|mins?|hrs?|secs?|deg|fahr|temp|etc|cm|mm|ft|diam)"
-    r"|[\d¼-¾⅐-⅞][ -]?in|º[cf]"
+# Perhaps a measure ("1 bot. beer"), perhaps a whole word ("1 egg."), as plurals and times are.
+_COUNTED = _ending(
+    rf"(?:{_NUMBER}\)?|\b(?:one|two|three|half)) ?(?!hour|min|day)[a-z]{{2,6}}(?<!s)"
 )
+_LENGTH = _ending(rf"{_START}(?:cm|mm|ft|diam)|{_NUMBER}[ -]?in")
+_TIME_OR_HEAT = _ending(
+    rf"{_START}(?:mins?|hrs?|secs?|deg|fahr|temp)|(?<!\d )\b(?:to|at) \d ?(?-i:C)"
+)
+_ABBREVIATION = _ending(rf"{_START}(?<!['\u2019])(?:[a-z]|etc)|º[cf]")
+_BEFORE_NOUN = _ending(r"\b(?:an?|the|in|into|on) \d+\D{1,10}")  # "in 350 F. oil"
 _DANGLING = _ending(r"[,;(&]|\b(?:an?|the|of|and|or|to|with|into|for|at|until|about|some)")
 
-# Words that open a sentence in any letter case, and seldom follow a measure as its food.
-_IMPERATIVE = re.compile(
-    r"(?:add|allow|arrange|bake|beat|blend|boil|bring|brush|chill|chop|combine|continue|cook|cool"
-    r"|cover|cut|divide|drain|drizzle|fill|flip|fold|fry|garnish|grease|heat|knead|leave|let|melt"
-    r"|mix|peel|place|pour|preheat|press|put|reduce|refrigerate|remove|repeat|return|rinse|season"
-    r"|serve|set|sift|simmer|spread|sprinkle|stir|strain|take|toss|transfer|turn|wash|whisk)\b",
-    re.IGNORECASE,
-)
-_OPENER = re.compile(r"(?:A|After|Do|For|If|In|It|Meanwhile|Once|The|Then|This|When|While|You)\b")
+# Besides the lexicon's verbs, these open a sentence. The leading ones do so in any letter case.
+_LEADING = word_set("allow be begin continue do don't enjoy let meanwhile start try use")
+_OPENERS = word_set("a after as at before for if in it once the then this using when while you")
+# After a verb, these show that it is one: the objects even after "butter" or "slice".
+_OBJECTS = word_set("the it them everything")
+_COMPLEMENTS = word_set("a an all and at for in into off on out over to until up with . !")
 
 
 def split_sentences(step: str) -> list[str]:
     """The sentences of a step, with single spaces and without step numbers or bullets."""
-    sentences = (
-        _unmarked(piece) for passage in unwrap(step.splitlines()) for piece in _cut(passage)
-    )
+    lines = step.splitlines()
+    passages = unwrap(lines) if len(lines) > 1 else [" ".join(step.split())]
+    sentences = (_unmarked(piece) for passage in passages for piece in _cut(passage))
     return [sentence for sentence in sentences if any(map(str.isalnum, sentence))]
 
 
 def unwrap(lines: Iterable[str]) -> Iterator[str]:
     """Join the lines that an editor wrapped; any other line break ends a step."""
-    held: list[str] = []
-    for raw in lines:
-        line = " ".join(raw.split())
-        if held and not (line and _wraps(held[-1], line)):
-            yield " ".join(held)
-            held = []
-        if line:
+    for has_text, paragraph in groupby((" ".join(line.split()) for line in lines), key=bool):
+        if not has_text:
+            continue
+        held: list[str] = []
+        cased = False
+        for nearby in _windows(paragraph):
+            line = nearby[_NEARBY]
+            if not held:
+                cased = _is_cased(line)
             held.append(line)
-    if held:
-        yield " ".join(held)
+            if not (nearby[_NEARBY + 1] and _wraps(nearby, cased)):
+                yield " ".join(held)
+                held = []
 
 
-def _wraps(line: str, following: str) -> bool:
-    """Whether `following` carries on a sentence that `line` leaves unfinished."""
+def _windows(lines: Iterable[str]) -> Iterator[Sequence[str]]:
+    """Each line in the middle of its neighbours, which are empty beyond the ends."""
+    size = 2 * _NEARBY + 1
+    window = deque(repeat("", _NEARBY), size)
+    for line in chain(lines, repeat("", _NEARBY)):
+        window.append(line)
+        if len(window) == size:
+            yield window
+
+
+def _wraps(nearby: Sequence[str], cased: bool) -> bool:
+    """Whether the next line carries on a sentence that the middle one leaves unfinished."""
+    line, following = nearby[_NEARBY], nearby[_NEARBY + 1]
     before, after = line[-_CONTEXT:], following[:_CONTEXT]
     if _MARKER.match(after):
         return after[0].isdigit() and bool(_DANGLING.search(before))  # "gas mark 3 or\n4. Bake"
     for stop in _STOP.finditer(f"{before} {after}"):
         if stop.end() == len(before) + 1:
-            return not _ends_sentence(stop)
+            return not _ends_sentence(stop, cased)
     if _DANGLING.search(before):
         return True
-    if after[0].islower():
-        # In lower-case notes, a line that starts with a verb is the next step.
-        return not (line[0].islower() and len(line) < _WRAP_WIDTH and _IMPERATIVE.match(after))
-    return len(line) >= _WRAP_WIDTH and not _opens_sentence(after)
+    # An editor breaks a line only where the next word would pass the margin.
+    margin = max(map(len, nearby))
+    reach = len(line) + 1 + len(following.partition(" ")[0])
+    full = margin in _MARGINS and reach > _RAGGED * margin
+    word = _first_words(after)[0]
+    is_verb = word in imperatives() or word in _LEADING
+    if cased and after[0].islower():
+        return full or not is_verb
+    if not full or (after[:2].istitle() and (is_verb or word in _OPENERS)):
+        return False
+    # A writer who ends steps with a stop has not ended this one.
+    if any(_ends_sentence(stop, cased) for stop in _STOP.finditer(" ".join([*nearby, ""]))):
+        return True
+    return not (after[:2].istitle() or is_verb or word in _OPENERS)
 
 
 def _cut(passage: str) -> Iterator[str]:
-    start = 0
+    start, cased = 0, _is_cased(passage)
     for stop in _STOP.finditer(passage):
-        if _ends_sentence(stop):
+        if _ends_sentence(stop, cased):
             yield passage[start : stop.end()].rstrip()
             start = stop.end()
     yield passage[start:]
 
 
-def _ends_sentence(stop: re.Match[str]) -> bool:
+def _is_cased(text: str) -> bool:
+    """Whether the writer starts sentences with a capital, and goes on in small letters."""
+    letters = _LETTERS.search(text, 0, _CONTEXT)
+    return letters is not None and letters[0].istitle()
+
+
+def _ends_sentence(stop: re.Match[str], cased: bool) -> bool:
     marks, closers = stop.groups()
     before = stop.string[max(stop.start() - _CONTEXT, 0) : stop.start()]
     after = stop.string[stop.end() : stop.end() + _CONTEXT]
     if closers or marks != ".":
-        return after.lstrip("(\"'\u201c")[:1].isupper() or bool(_IMPERATIVE.match(after))
+        return after.lstrip("(\"'\u201c")[:1].isupper() or _opens_sentence(after, cased)
     if _NEVER_FINAL.search(before) or (after[:1].isdigit() and _BEFORE_NUMBER.search(before)):
         return False
-    if _MEASURE.search(before):
-        return _opens_sentence(after)
-    if _ABBREVIATION.search(before):
-        # Only a capital before a small letter tells: in "350 F. FOR AN HOUR" it does not.
-        return after.lstrip("(")[:2].istitle() or _opens_sentence(after)
+    # Only a capital before a small letter tells: in "350 F. FOR AN HOUR" it does not.
+    capital = after.lstrip("(")[:2].istitle()
+    if _MEASURE.search(before) and not (_TIME_OR_HEAT.search(before) or _LENGTH.search(before)):
+        return _opens_sentence(after, cased)
+    if capital:
+        return True
+    if _TIME_OR_HEAT.search(before) or _ABBREVIATION.search(before):
+        is_verb = _first_words(after)[0] in imperatives()
+        return (is_verb and not _BEFORE_NOUN.search(before)) or _opens_sentence(after, cased)
+    if _LENGTH.search(before):
+        return _opens_sentence(after, cased)
+    if after[:1].islower() and _COUNTED.search(before):
+        word = _first_words(after)[0]
+        is_verb = imperatives().get(word) is False
+        return is_verb or word in _OPENERS or _opens_sentence(after, cased=False)
     return True
 
 
-def _opens_sentence(text: str) -> bool:
-    return bool(_IMPERATIVE.match(text) or _OPENER.match(text) or _MARKER.match(text))
+def _opens_sentence(text: str, cased: bool) -> bool:
+    """Whether `text` starts a sentence, in a place where a noun could follow instead."""
+    word, following = _first_words(text)
+    capital = text[:2].istitle()
+    if word in _LEADING or (capital and word in _OPENERS) or _MARKER.match(text):
+        return True
+    ambiguous = imperatives().get(word)
+    if ambiguous is None:
+        return False
+    if following in _OBJECTS:
+        return True
+    if not capital:
+        return not (cased or ambiguous) and (following in _COMPLEMENTS or is_adverb(following))
+    if ambiguous:
+        return following in ("a", "an", "into") or is_adverb(following)
+    is_name = following.isalpha() and text[len(word) + 1 :][:2].istitle()  # "8 oz. Cool Whip"
+    return not is_name
+
+
+def _first_words(text: str) -> tuple[str, str]:
+    """The first two tokens, after an adverb: "finely chop the" gives "chop" and "the"."""
+    tokens = [*tokenize(text), "", "", ""]
+    skip = is_adverb(tokens[0]) and tokens[1] in imperatives()
+    return tokens[skip], tokens[skip + 1]
 
 
 def _unmarked(sentence: str) -> str:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.errors import InputError
 from pyrecipe.text import read, tokenize
+from pyrecipe.text.verbs import imperatives
 
 ROOT = Path(__file__).parents[2]
 RISEC = ROOT.parent / "shared" / "data" / "actions" / "risec-train.jsonl"
@@ -31,6 +32,11 @@ def test_the_bundled_verbs_use_bosseluts_dimensions():
         *(f"shape:{value}" for value in ("separated", "deformed", "hit", "molded")),
         *(f"cleanliness:{value}" for value in ("clean", "dirty", "dry")),
     }
+
+
+def test_the_splitter_knows_the_same_verbs():
+    assert set(map(LEXICON.lemma, imperatives())) == set(LEXICON.verbs)
+    assert [imperatives().get(w) for w in ("chop", "mould", "chopped")] == [False, True, None]
 
 
 def test_inflections():

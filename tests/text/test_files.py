@@ -50,8 +50,33 @@ def test_records_know_their_place(write):
     assert [(r.source, r.place) for r in found] == [("a.jsonl", f"a.jsonl:{n}") for n in (2, 3)]
 
 
+def test_what_read_returns_can_be_used_twice(write):
+    found = read(write("a.jsonl", LINES))
+    assert texts(found) == texts(found) == TEXTS
+
+
+def test_a_repeated_key_that_is_not_read_is_ignored(write):
+    line = '{"text": "a", "id": 1, "ID": 2, "x": 1, "x": {"text": 1, "text": 2}}'
+    assert texts(read(write("a.jsonl", line))) == ["a"]
+
+
+@pytest.mark.parametrize(("number", "name"), [("1", "1"), ("1.0", "1"), ("1.5", "1.5")])
+def test_a_recipe_may_be_named_by_any_number(write, number, name):
+    assert read(write("a.jsonl", f'{{"text": "a", "recipe": {number}}}'))[0].recipe == name
+
+
+def test_json_after_a_title_is_refused_on_standard_input(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(f"Mine\n{LINES}".encode())))
+    with pytest.raises(InputError, match=r"^<stdin>:2: found JSON, but line 1 is plain text"):
+        read("-")
+
+
+def test_braces_in_prose_are_not_json(write):
+    assert texts(read(write("a.txt", "Stir.\n{Optional} Serve."))) == ["Stir.", "{Optional} Serve."]
+
+
 def test_records_stream_out_before_a_later_fault(write):
-    found = read(write("a.jsonl", LINES + "oops"))
+    found = records(write("a.jsonl", LINES + "oops"))
     assert next(found).actions == ("saute",)
     with pytest.raises(InputError, match=r"^a\.jsonl:3: not valid JSON"):
         list(found)
@@ -60,14 +85,14 @@ def test_records_stream_out_before_a_later_fault(write):
 @pytest.mark.parametrize("content", [LINES, "\ufeffSauté it. Stir.\r\nServe."])
 def test_standard_input(monkeypatch, content):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content.encode()), "ascii"))
-    found = list(read("-"))
+    found = read("-")
     assert texts(found) == TEXTS
     assert found[0].place == "<stdin>:1"
     assert not sys.stdin.closed
 
 
 def test_each_paragraph_of_plain_text_is_a_recipe(write):
-    found = list(read(write("a.txt", "1. Melt the\n   butter.\n2. Stir.\n\n\nServe\n")))
+    found = read(write("a.txt", "1. Melt the\n   butter.\n2. Stir.\n\n\nServe\n"))
     assert [(texts([recipe]), recipe.place) for recipe in found] == [
         (["Melt the butter.", "Stir."], "a.txt:1"),
         (["Serve"], "a.txt:6"),
@@ -76,13 +101,13 @@ def test_each_paragraph_of_plain_text_is_a_recipe(write):
 
 def test_a_long_paragraph_comes_in_parts(write):
     lines = [f"Add {n} eggs." for n in range(120)]
-    found = list(read(write("a.txt", "\n".join(lines))))
+    found = read(write("a.txt", "\n".join(lines)))
     assert [len(recipe.steps) for recipe in found] == [50, 50, 20]
     assert texts(found) == lines
 
 
 def test_an_empty_file_has_no_records(write):
-    assert list(read(write("a.txt", " \n"))) == []
+    assert read(write("a.txt", " \n")) == []
 
 
 def test_any_mix_of_paths_and_records(write, tmp_path):
@@ -113,6 +138,10 @@ FAULTS = [
     ("a.txt", "Stir.".encode("utf-16"), "1: not UTF-8 text"),
     ("a.txt", "a" * 1_000_001, "1: the line is longer"),
     ("a.txt", "stir in the\n" * 100_000, "90910: the paragraph is longer"),
+    ("a.txt", "# labelled\n" + LINES, "2: found JSON, but line 1 is plain text"),
+    ("a.txt", '\nMine\n\n{\n"text": "Stir."}', "4: found JSON, but line 2 is plain text"),
+    ("a.jsonl", '{"text": "a", "recipe": NaN}', "1: 'recipe' must be a string"),
+    ("a.jsonl", '{"id": 1, "ID": 2}', "1: a sentence needs 'text' and"),
     ("a.png", b"\x89PNG\r\n\x1a\n\0", "1: not UTF-8 text"),
     ("a.html", "Stir.", "1: cannot read HTML"),
     ("a", "\n<!DOCTYPE html>", "2: cannot read HTML"),
@@ -128,14 +157,14 @@ FAULTS = [
 @pytest.mark.parametrize(("name", "content", "cause"), FAULTS, ids=[f[2] for f in FAULTS])
 def test_a_fault_is_named_by_file_and_line(write, name, content, cause):
     with pytest.raises(InputError, match="^" + re.escape(f"{name}:{cause}")):
-        list(read(write(name, content)))
+        read(write(name, content))
 
 
 def test_a_missing_file_and_an_empty_folder(tmp_path):
     with pytest.raises(InputError, match=r"nope\.jsonl: cannot be read: No such file"):
-        list(read(tmp_path / "nope.jsonl"))
+        read(tmp_path / "nope.jsonl")
     with pytest.raises(InputError, match=r"no \.json file in this folder"):
-        list(read(tmp_path))
+        read(tmp_path)
 
 
 BOSSELUT = {
@@ -150,7 +179,7 @@ BOSSELUT = {
 
 @pytest.mark.parametrize("indent", [None, 2])
 def test_bosselut_layout(write, indent):
-    found = list(read(write("a.json", json.dumps(BOSSELUT, indent=indent))))
+    found = read(write("a.json", json.dumps(BOSSELUT, indent=indent)))
     assert [(s.text, s.actions, s.states) for s in found] == [
         ("melt ( gently )", ("melt",), ("location:pan", "temperature:hot")),
         ("wait .", (), ()),
@@ -179,4 +208,4 @@ def test_bosselut_folder(write):
 )
 def test_bosselut_faults(write, change, cause):
     with pytest.raises(InputError, match=rf"^a\.json:1: .*{cause}"):
-        list(read(write("a.json", json.dumps(BOSSELUT | change))))
+        read(write("a.json", json.dumps(BOSSELUT | change)))
