@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import torch
 
-from benchmarks.floors import peak_flops
+from benchmarks.floors import peak_bandwidth, peak_flops
 from benchmarks.grid.timing import seconds
 
 AXES = {
@@ -62,4 +62,4 @@ def _reading_time(floats: int) -> float:
     if spilled <= 0:
         return 0
     array = torch.ones(floats)
-    return spilled * min(seconds(array.sum), seconds(array.max))
+    return spilled * min(seconds(array.sum), array.nbytes / peak_bandwidth(CPU))
