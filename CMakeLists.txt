@@ -27,7 +27,7 @@ function(add_cpu_module name)
   pybind11_add_module(${target} NO_EXTRAS csrc/cpu/module.cpp)
   target_compile_definitions(${target} PRIVATE PYRECIPE_MODULE=${target})
   target_compile_options(${target} PRIVATE
-    -Wall -Wextra -ffp-contract=fast -fno-math-errno -fno-trapping-math ${ARGN})
+    -Wall -Wextra -ffp-contract=fast -fno-math-errno -fno-trapping-math -fno-strict-aliasing ${ARGN})
   if(OpenMP_CXX_FOUND)
     target_link_libraries(${target} PRIVATE OpenMP::OpenMP_CXX)
   else()
@@ -44,7 +44,8 @@ endfunction()
 add_cpu_module(baseline)  # SSE2 on x86-64, NEON on Arm.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_cpu_module(avx2 -mavx2 -mfma)
-  add_cpu_module(avx512 -mavx2 -mfma -mavx512f)
+  add_cpu_module(avx512 -mavx2 -mfma -mavx512f -mavx512bw)
+  add_cpu_module(avx512vnni -mavx2 -mfma -mavx512f -mavx512bw -mavx512vnni)
 endif()
 
 if(NOT PYRECIPE_CUDA MATCHES "^(AUTO|ON|OFF)$")

@@ -11,7 +11,9 @@ from benchmarks.floors import finish, peak_bandwidth, peak_flops
 from benchmarks.results import Result, Run
 from benchmarks.variants import Variant, as_graph, variants
 
-RESULTS = pytest.StashKey[list[Result]]()
+
+def raw_figures(config: pytest.Config) -> Path:
+    return config.getoption("--report") / f"{config.getoption('--device').type}.jsonl"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -19,10 +21,12 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--device", type=torch.device, default="cpu", help="cpu or cuda")
     group.addoption("--corpus", type=Path, help="recipes or sentences to time, not drawn ones")
     group.addoption("--report", type=Path, default="build/benchmarks", help="folder for results")
+    group.addoption("--append", action="store_true", help="add to the results in that folder")
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.stash[RESULTS] = []
+    if not config.getoption("--append"):
+        raw_figures(config).unlink(missing_ok=True)
     config.addinivalue_line("markers", "sides(options_by_side): run for each of their variants")
     device = config.getoption("--device")
     if device.type == "cuda":
@@ -50,7 +54,7 @@ def corpus(pytestconfig: pytest.Config) -> Path | None:
 
 @pytest.fixture
 def record(pytestconfig: pytest.Config) -> Callable[[Result], None]:
-    return pytestconfig.stash[RESULTS].append
+    return lambda result: result.append_to(raw_figures(pytestconfig))
 
 
 @pytest.fixture
@@ -74,18 +78,20 @@ def timer(benchmark, record, device: torch.device, variant: Variant) -> Callable
         work = f"{work} ({variant.precision})"
         benchmark.group = f"{work}, {case}"
         benchmark.pedantic(one_round, rounds=5, warmup_rounds=1)
-        floor = max(flops / peak_flops(device, variant.dtype), traffic / peak_bandwidth(device))
         seconds = benchmark.stats["median"] / len(ready)
-        record(Result(work, case, variant.side, variant.name, seconds, "s", floor))
+        sizes = flops, traffic, peak_flops(device, variant.dtype), peak_bandwidth(device)
+        record(
+            Result(work, case, variant.side, variant.name, seconds, "s", variant.precision, *sizes)
+        )
 
     return time_calls
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_terminal_summary(terminalreporter, config: pytest.Config) -> None:
-    if not config.stash[RESULTS]:
+    if not raw_figures(config).exists():
         return
-    run = Run.describe(config.stash[RESULTS], *map(config.getoption, ("--device", "--corpus")))
+    run = Run.read(raw_figures(config), *map(config.getoption, ("--device", "--corpus")))
     folder = config.getoption("--report")
     terminalreporter.section("pyrecipe beside its peers")
     terminalreporter.write_line(report.markdown(run))

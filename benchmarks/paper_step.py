@@ -31,6 +31,8 @@ class TorchOneHot(nn.Module):
 
 
 def cell(x: Tensor, a: Tensor, state: Tensor) -> Tensor:
+    if x.is_cuda:  # nn.GRUCell's own kernel: what compiling the lines below would give.
+        return torch.ops.aten._thnn_fused_gru_cell(x, a, state)[0]
     (x_r, x_z, x_n), (a_r, a_z, a_n) = x.chunk(3, dim=1), a.chunk(3, dim=1)
     candidate = torch.tanh(torch.addcmul(x_n, torch.sigmoid(x_r + a_r), a_n))
     return torch.lerp(candidate, state, torch.sigmoid(x_z + a_z))
@@ -39,9 +41,8 @@ def cell(x: Tensor, a: Tensor, state: Tensor) -> Tensor:
 class GatherLoop(nn.Module):
     """What a good PyTorch user would write: an embedding, then a loop over real tokens only."""
 
-    def __init__(self, vocabulary: int, hidden: int, compiled: bool) -> None:
+    def __init__(self, vocabulary: int, hidden: int) -> None:
         super().__init__()
-        self.cell = torch.compile(cell, dynamic=True) if compiled else cell
         self.rows = nn.Embedding(vocabulary, 3 * hidden)
         nn.init.uniform_(self.rows.weight, -(hidden**-0.5), hidden**-0.5)
         self.bias = nn.Parameter(torch.zeros(3 * hidden))
@@ -53,7 +54,7 @@ class GatherLoop(nn.Module):
         states = []
         for step in steps:
             state = state[: len(step)]
-            state = self.cell(step, self.recurrent(state), state)
+            state = cell(step, self.recurrent(state), state)
             states.append(state)
         return PackedSequence(torch.cat(states), ids.batch_sizes), None
 
@@ -89,7 +90,7 @@ def paper_model(variant: Variant, vocabulary: int, sparse: bool) -> PaperModel:
     if variant.side == ONE_HOT:
         peer = TorchOneHot(vocabulary, FIRST)
     else:
-        peer = GatherLoop(vocabulary, FIRST, compiled=variant.option == "compiled")
+        peer = GatherLoop(vocabulary, FIRST)
     return PaperModel(peer, nn.GRU(FIRST, SECOND), eager_tan_loss)
 
 

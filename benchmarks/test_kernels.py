@@ -35,7 +35,7 @@ def test_recurrence(timer, draw, corpus, device, direction, size):
     backend = backend_for(table)
     if direction == "forward":
         call = partial(
-            backend.gru_forward, recurrence, table, ids.data, None, None, None, output, last, saved
+            backend.gru_forward, recurrence, ids.data, table, None, None, None, output, last, saved
         )
     else:
         d_gates = draw(tokens, GRAD_COLUMNS * FIRST)

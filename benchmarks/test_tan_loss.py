@@ -11,7 +11,7 @@ from pyrecipe.nn import TanLoss
 LOSSES = {
     OURS: lambda: TanLoss(from_logits=True),
     "eager PyTorch": lambda: eager_tan_loss,
-    "torch.compile": lambda: torch.compile(eager_tan_loss, dynamic=True),
+    "torch.compile": lambda: torch.compile(eager_tan_loss, dynamic=True, fullgraph=True),
 }
 
 

@@ -11,7 +11,7 @@ from benchmarks.results import OURS, Result
 from benchmarks.variants import variants
 from benchmarks.workload import batches
 
-SIDES = {OURS: [], ONE_HOT: ["padded"], GATHER: ["compiled"]}
+SIDES = {OURS: [], ONE_HOT: ["padded"], GATHER: []}
 each_batch = pytest.mark.parametrize("size", [8, 64, 256])
 
 
@@ -52,4 +52,5 @@ def test_vocabulary(time_steps, size, vocabulary):
 def test_peak_memory(record, corpus, device, side, size):
     variant = variants(device, {side: []})[0]
     peak = peak_memory(variant, size, corpus, device)
-    record(Result(f"Peak memory ({variant.precision})", f"batch {size}", side, "", peak, "bytes"))
+    work = f"Peak memory ({variant.precision})"
+    record(Result(work, f"batch {size}", side, "", peak, "bytes", variant.precision))

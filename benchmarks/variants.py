@@ -1,5 +1,6 @@
 """The ways in which a side may run. Each is timed, and the side counts with its best."""
 
+import gc
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
@@ -18,7 +19,7 @@ class Variant:
     side: str
     precision: str
     dtype: torch.dtype
-    option: str = ""  # "padded" or "compiled".
+    option: str = ""  # Or "padded".
     graphed: bool = False
 
     @property
@@ -49,6 +50,10 @@ def as_graph(call: Callable[[], object]) -> Callable[[], None]:
     with torch.cuda.stream(stream):
         for _ in range(2):
             call()
-    with torch.cuda.graph(graph, stream=stream):
-        call()
+    gc.disable()  # Collecting an earlier graph during the capture would spoil it.
+    try:
+        with torch.cuda.graph(graph, stream=stream):
+            call()
+    finally:
+        gc.enable()
     return graph.replay

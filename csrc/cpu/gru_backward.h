@@ -32,14 +32,14 @@ class BackwardRecurrence {
         multiplies_(steps.count() > 1 || gru.wants_initial) {}
 
   void run(int threads) const {
-    const Schedule schedule = Schedule::choose<T>(steps_, gru_.hidden, panels_, threads);
+    const Schedule schedule(steps_, 3 * gru_.hidden * gru_.hidden * sizeof(T), 0, panels_, threads);
     const Scratch<T> packed(multiplies_ ? panels_ * 3 * gate_size_ : 0);
     prefer_huge_pages(gru_.d_gates, steps_.tokens() * gru_.hidden * kGradCount);
     schedule.run(
         steps_, [&](Range panels) { pack(panels, packed.data()); },
-        [&](Range rows, Range panels, const auto& meet) {
+        [&](const Share& share) {
           for (Index step = steps_.count() - 1; step >= 0; --step) {
-            take_step(step, rows, panels, packed.data(), meet);
+            take_step(step, share, packed.data());
           }
         });
   }
@@ -56,11 +56,9 @@ class BackwardRecurrence {
                    packed + panels.begin * 3 * gate_size_, 3 * gate_size_);
   }
 
-  template <class Meet>
-  void take_step(Index step, Range own_rows, Range panels, const T* packed,
-                 const Meet& meet) const {
-    Range rows{own_rows.begin, std::min(own_rows.end, steps_.rows(step))};
-    const Range units = units_of(panels);
+  void take_step(Index step, const Share& share, const T* packed) const {
+    Range rows{share.rows.begin, std::min(share.rows.end, steps_.rows(step))};
+    const Range units = units_of(share.panels);
     for (Index row = rows.begin; row < rows.end; ++row) {
       Index unit = units.begin;
       for (; unit + kLanes<T> <= units.end; unit += kLanes<T>) {
@@ -68,10 +66,10 @@ class BackwardRecurrence {
       }
       if (unit < units.end) differentiate_cell(step, row, unit, units.end - unit);
     }
-    meet();
+    share.meet();
     if (!gru_.wants_initial) rows.end = std::min(rows.end, steps_.rows(step - 1));
     if (rows.size() > 0) {
-      sweep(panels, step,
+      sweep(share.panels, step,
             [&](Index panel, Index next) { add_product(step, rows, packed, panel, next); });
     }
   }

@@ -1,124 +1,184 @@
-// The forward recurrence: each tile of W_hh h goes straight from the product into the cell.
+// A layer's forward pass in one direction.
+//
+// The steps go in chunks. A chunk's W_ih x is one product, small enough to stay in the cache until
+// its steps use it. Then each tile of W_hh h goes straight from its product into the cell.
 #pragma once
 
 #include "../gru_cell.h"
+#include "float_weights.h"
 #include "schedule.h"
 
 namespace pyrecipe::cpu {
 
-// Arrays are contiguous. Those marked optional may be null.
+// Rows are contiguous. Arrays marked optional may be null.
 template <class T>
 struct GruForward {
-  const T* inputs;     // [tokens, 3H] W_ih x, or [vocabulary, 3H] when `ids` picks its rows.
-  const Index* ids;    // [tokens], optional.
-  const T* weight_hh;  // [3H, H]
-  const T* bias_ih;    // [3H], optional.
-  const T* bias_hh;    // [3H], optional.
-  const T* initial;    // [batch, H], optional.
-  T* output;           // [tokens, H]
-  T* last;             // [batch, H]
-  T* saved;            // [tokens, kSavedCount, H], optional.
-  Index hidden;
+  const T* inputs;   // [tokens, I]; or W_ih transposed, [vocabulary, 3H], when there are `ids`.
+  const Index* ids;  // [tokens], optional.
+  const T* bias_ih;  // [3H], optional.
+  const T* bias_hh;  // [3H], optional.
+  const T* initial;  // [batch, H], optional.
+  Matrix<T> output;  // [tokens, H]
+  T* last;           // [batch, H]
+  T* saved;          // [tokens, kSavedCount, H], optional.
 };
 
-template <class T>
+template <class Weights>
 class ForwardRecurrence {
- public:
-  ForwardRecurrence(const GruForward<T>& gru, const Steps& steps)
-      : gru_(gru),
-        steps_(steps),
-        panels_(ceil_div(gru.hidden, kLanes<T>)),
-        panel_size_(gru.hidden * kPanelWidth<T>),
-        products_(steps.count() - (gru.initial ? 0 : 1)) {}
+  using T = typename Weights::Value;
 
-  void run(int threads) const {
-    const Schedule schedule = Schedule::choose<T>(steps_, gru_.hidden, panels_, threads);
-    const Scratch<T> packed(products_ > 0 ? panels_ * panel_size_ : 0);
-    prefer_huge_pages(gru_.output, steps_.tokens() * gru_.hidden);
-    prefer_huge_pages(gru_.saved, steps_.tokens() * gru_.hidden * kSavedCount);
-    schedule.run(
-        steps_, [&](Range panels) { pack(panels, packed.data()); },
-        [&](Range rows, Range panels, const auto& meet) {
-          for (Index step = 0; step < steps_.count(); ++step) {
-            if (step > 0) meet();
-            take_step(step, rows, panels, packed.data());
-          }
-        });
+ public:
+  // `weight_ih` is null when there are ids.
+  ForwardRecurrence(const GruForward<T>& gru, const Weights* weight_ih, const Weights& weight_hh,
+                    const Steps& steps)
+      : gru_(gru),
+        weight_ih_(weight_ih),
+        weight_hh_(weight_hh),
+        steps_(steps),
+        hidden_(weight_hh.hidden()),
+        panels_(ceil_div(hidden_, kLanes<T>)),
+        chunk_tokens_(std::min(steps.tokens(), std::max(steps.batch(), kChunkTokens))) {}
+
+  // If `packs`, each thread first packs the weights that it will use.
+  void run(int threads, bool packs) const {
+    const Index input_bytes = weight_ih_ ? weight_ih_->bytes() : 0;
+    const Schedule schedule(steps_, weight_hh_.bytes(), input_bytes, panels_, threads);
+    const Index projected_size = weight_ih_ ? panels_ * chunk_tokens_ * kPanelWidth<T> : 0;
+    const Index prepared_size =
+        std::max(steps_.batch() * weight_hh_.prepared_row_size(),
+                 weight_ih_ ? chunk_tokens_ * weight_ih_->prepared_row_size() : 0);
+    const Scratch<T> projected(schedule.row_shares() * projected_size);
+    const Scratch<T> prepared(schedule.threads() * prepared_size);
+    prefer_huge_pages(gru_.output.data, steps_.tokens() * hidden_);
+    prefer_huge_pages(gru_.saved, steps_.tokens() * hidden_ * kSavedCount);
+
+    const auto pack = [&](Range panels) {
+      if (packs && weight_ih_) weight_ih_->pack(panels);
+      if (packs) weight_hh_.pack(panels);
+    };
+    schedule.run(steps_, pack, [&](const Share& share) {
+      Work work{share, projected.data() + share.row_share * projected_size,
+                prepared.data() + share.thread * prepared_size};
+      for (Index step = 0, chunk_end = 0; step < steps_.count(); ++step) {
+        if (weight_ih_ && step == chunk_end) chunk_end = project_chunk(step, work);
+        if (step > 0) share.meet();
+        take_step(step, work);
+      }
+    });
   }
 
  private:
-  void pack(Range panels, T* packed) const {
-    const Index hidden = gru_.hidden;
-    const Matrix<const T> transposed{gru_.weight_hh, 1, hidden};
-    for (Index panel = panels.begin; products_ > 0 && panel < panels.end; ++panel) {
-      const Index unit = panel * kLanes<T>;
-      for (int gate = 0; gate < 3; ++gate) {
-        pack_vector(transposed.from(0, gate * hidden + unit), hidden, hidden - unit,
-                    packed + panel * panel_size_ + gate * kLanes<T>);
-      }
-    }
+  static constexpr Index kChunkTokens = 144;
+
+  struct Work : Share {
+    T* projected;  // [panel][token of the chunk][kPanelWidth]
+    T* prepared;
+    Index first_token = 0;  // Of the chunk.
+  };
+
+  Range own_rows(Index step, const Work& work) const {
+    return {work.rows.begin, std::min(work.rows.end, steps_.rows(step))};
   }
 
-  void take_step(Index step, Range own_rows, Range panels, const T* packed) const {
-    const Index end = std::min(own_rows.end, steps_.rows(step));
-    const Range continuing{own_rows.begin, std::min(end, steps_.rows(step - 1))};
-    const Range starting{std::max(continuing.begin, continuing.end), end};
-    const T* previous = step ? gru_.output + steps_.first_token(step - 1) * gru_.hidden : nullptr;
-    sweep(panels, step, [&](Index panel, Index next) {
-      advance(step, continuing, previous, packed, panel, next);
-      advance(step, starting, gru_.initial, packed, panel, -1);
+  T* projection(Index panel, Index token, const Work& work) const {
+    return work.projected + (panel * chunk_tokens_ + token - work.first_token) * kPanelWidth<T>;
+  }
+
+  // Returns the step after the chunk.
+  Index project_chunk(Index begin, Work& work) const {
+    Index end = begin, tokens = 0;
+    while (end < steps_.count() && tokens + steps_.rows(end) <= chunk_tokens_) {
+      tokens += steps_.rows(end++);
+    }
+    work.first_token = std::min(steps_.first_token(begin), steps_.first_token(end - 1));
+    if (work.rows.size() == steps_.batch()) {
+      project({0, tokens}, begin, work);
+      return end;
+    }
+    for (Index step = begin; step < end; ++step) {
+      const Index offset = steps_.first_token(step) - work.first_token;
+      project({offset + work.rows.begin, offset + own_rows(step, work).end}, 0, work);
+    }
+    return end;
+  }
+
+  void project(Range tokens, Index step, const Work& work) const {
+    const Index width = weight_ih_->depth();
+    const Matrix<const T> rows =
+        weight_ih_->prepare({gru_.inputs + work.first_token * width, width}, tokens, work.prepared);
+    sweep(work.panels, step, [&](Index panel, Index next) {
+      weight_ih_->for_each_tile_of(tokens, next, [&](Range tile, Prefetch prefetch) {
+        T* sums = projection(panel, work.first_token + tile.begin, work);
+        weight_ih_->multiply(rows, tile, panel, prefetch, sums);
+      });
     });
   }
 
-  // Takes one vector of units of some rows through one step. Null `states` are zeros, which need
-  // no product.
-  void advance(Index step, Range rows, const T* states, const T* packed, Index panel,
-               Index next) const {
-    const Index hidden = gru_.hidden, unit = panel * kLanes<T>;
-    const T* next_panel = states && next >= 0 ? packed + next * panel_size_ : nullptr;
-    for_each_tile(rows, next_panel, hidden, [&](Range tile, Prefetch prefetch) {
-      alignas(kCacheLineBytes) T sums[kTileRows * kPanelWidth<T>];
-      if (states) {
-        prefetch_operands(step, tile, unit);
-        multiply_tile<T>(tile.size(), {{states + tile.begin * hidden, hidden},
-                                       packed + panel * panel_size_,
-                                       hidden,
-                                       {sums, kPanelWidth<T>},
-                                       kPanelWidth<T>,
-                                       false,
-                                       prefetch});
+  // Some rows of a step, and their states before it. Null states are zeros, which need no product.
+  struct Rows {
+    Range range;
+    Matrix<const T> states, operand;
+  };
+
+  void take_step(Index step, const Work& work) const {
+    const auto from = [&](Range range, Matrix<const T> states) {
+      return Rows{range, states,
+                  states.data ? weight_hh_.prepare(states, range, work.prepared) : states};
+    };
+    const Range own = own_rows(step, work);
+    const Index carried = std::max(own.begin, std::min(own.end, steps_.rows(step - 1)));
+    const T* previous = step ? gru_.output.at(steps_.first_token(step - 1), 0) : nullptr;
+    const Rows continuing = from({own.begin, carried}, {previous, gru_.output.row_stride});
+    const Rows starting = from({carried, own.end}, {gru_.initial, hidden_});
+    sweep(work.panels, step, [&](Index panel, Index next) {
+      if (continuing.range.size() > 0) advance(step, continuing, panel, next, work);
+      if (starting.range.size() > 0) advance(step, starting, panel, next, work);
+    });
+  }
+
+  // Takes one vector of units of some rows through one step.
+  void advance(Index step, const Rows& rows, Index panel, Index next, const Work& work) const {
+    const Index units = hidden_ - panel * kLanes<T>;
+    weight_hh_.for_each_tile_of(rows.range, next, [&](Range tile, Prefetch prefetch) {
+      alignas(kCacheLineBytes) T product[kTileRows * kPanelWidth<T>];
+      const T* sums = rows.states.data ? product : nullptr;
+      if (sums) {
+        prefetch_operands(step, tile, panel, work);
+        weight_hh_.multiply(rows.operand, tile, panel, prefetch, product);
       }
       // Two inlined copies, so that the usual one has no partial vectors.
-      if (hidden - unit >= kLanes<T>) {
-        apply_cell(step, tile, states, states ? sums : nullptr, unit, kLanes<T>);
+      if (units >= kLanes<T>) {
+        apply_cell(step, tile, rows.states, sums, panel, kLanes<T>, work);
       } else {
-        apply_cell(step, tile, states, states ? sums : nullptr, unit, hidden - unit);
+        apply_cell(step, tile, rows.states, sums, panel, units, work);
       }
     });
   }
 
-  const T* input_row(Index token) const {
-    return gru_.inputs + (gru_.ids ? gru_.ids[token] : token) * 3 * gru_.hidden;
+  // A token's W_ih x for one panel, a row for each gate.
+  PYRECIPE_INLINE Matrix<const T> input_gates(Index token, Index panel, const Work& work) const {
+    if (!gru_.ids) return {projection(panel, token, work), kLanes<T>};
+    return {gru_.inputs + gru_.ids[token] * 3 * hidden_ + panel * kLanes<T>, hidden_};
   }
 
   // The cell touches one cache line in each of many rows; they arrive during the product.
-  PYRECIPE_INLINE void prefetch_operands(Index step, Range rows, Index unit) const {
-    const Index hidden = gru_.hidden;
+  PYRECIPE_INLINE void prefetch_operands(Index step, Range rows, Index panel,
+                                         const Work& work) const {
+    const Index unit = panel * kLanes<T>;
     for (Index row = rows.begin; row < rows.end; ++row) {
       const Index token = steps_.first_token(step) + row;
-      for (int gate = 0; gate < 3; ++gate) {
-        __builtin_prefetch(input_row(token) + gate * hidden + unit, 0, 2);
-      }
-      __builtin_prefetch(gru_.output + token * hidden + unit, 1, 2);
+      const Matrix<const T> gates = input_gates(token, panel, work);
+      for (int gate = 0; gate < 3; ++gate) __builtin_prefetch(gates.at(gate, 0), 0, 2);
+      __builtin_prefetch(gru_.output.at(token, unit), 1, 2);
       for (int part = 0; gru_.saved && part < kSavedCount; ++part) {
-        __builtin_prefetch(gru_.saved + (token * kSavedCount + part) * hidden + unit, 1, 2);
+        __builtin_prefetch(gru_.saved + (token * kSavedCount + part) * hidden_ + unit, 1, 2);
       }
     }
   }
 
-  PYRECIPE_INLINE void apply_cell(Index step, Range rows, const T* states, const T* sums,
-                                  Index unit, Index units) const {
-    const Index hidden = gru_.hidden, surviving = steps_.rows(step + 1);
+  PYRECIPE_INLINE void apply_cell(Index step, Range rows, Matrix<const T> states, const T* sums,
+                                  Index panel, Index units, const Work& work) const {
+    const Index hidden = hidden_, unit = panel * kLanes<T>, surviving = steps_.rows(step + 1);
     Vec<T> bias_ih[3], bias_hh[3];
     for (int gate = 0; gate < 3; ++gate) {
       bias_ih[gate] = load_or_zero(gru_.bias_ih, gate * hidden + unit, units);
@@ -126,16 +186,17 @@ class ForwardRecurrence {
     }
     for (Index row = rows.begin; row < rows.end; ++row) {
       const Index token = steps_.first_token(step) + row;
+      const Matrix<const T> gates = input_gates(token, panel, work);
       Vec<T> x[3], a[3];
       for (int gate = 0; gate < 3; ++gate) {
         const Index sum = (row - rows.begin) * kPanelWidth<T> + gate * kLanes<T>;
-        x[gate] = bias_ih[gate] + load(input_row(token) + gate * hidden + unit, units);
+        x[gate] = bias_ih[gate] + load(gates.at(gate, 0), units);
         a[gate] = bias_hh[gate] + load_or_zero(sums, sum, kLanes<T>);
       }
-      const auto cell =
-          cell_forward<VectorMath<T>>(x, a, load_or_zero(states, row * hidden + unit, units));
+      const Vec<T> previous = load_or_zero(states.data, row * states.row_stride + unit, units);
+      const auto cell = cell_forward<VectorMath<T>>(x, a, previous);
       const Vec<T> state = cell.next_state();
-      store(gru_.output + token * hidden + unit, state, units);
+      store(gru_.output.at(token, unit), state, units);
       if (row >= surviving) store(gru_.last + row * hidden + unit, state, units);
       for (int part = 0; gru_.saved && part < kSavedCount; ++part) {
         store(gru_.saved + (token * kSavedCount + part) * hidden + unit, cell.saved[part], units);
@@ -144,8 +205,22 @@ class ForwardRecurrence {
   }
 
   const GruForward<T> gru_;
+  const Weights* const weight_ih_;
+  const Weights& weight_hh_;
   const Steps& steps_;
-  const Index panels_, panel_size_, products_;
+  const Index hidden_, panels_, chunk_tokens_;
 };
+
+// With the weights as nn.GRU holds them, packed for this call only, and only if that pays.
+template <class T>
+void gru_forward(const GruForward<T>& gru, const T* weight_ih, const T* weight_hh, Index width,
+                 Index hidden, const Steps& steps, int threads) {
+  using Weights = FloatWeights<T>;
+  const Index inputs = gru.ids ? 0 : steps.tokens();
+  const Index states = steps.tokens() - (gru.initial ? 0 : steps.batch());
+  const Weights ih(weight_ih, hidden, width, Weights::repays_packing(hidden, width, inputs));
+  const Weights hh(weight_hh, hidden, hidden, Weights::repays_packing(hidden, hidden, states));
+  ForwardRecurrence<Weights>(gru, gru.ids ? nullptr : &ih, hh, steps).run(threads, true);
+}
 
 }  // namespace pyrecipe::cpu

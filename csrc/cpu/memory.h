@@ -23,6 +23,13 @@ inline Index level2_cache_bytes() {
   return kTypical;
 }
 
+// The address may be past the end of its array, so it is not formed as a pointer.
+template <class T>
+PYRECIPE_INLINE void prefetch_ahead(const T* from, Index count) {
+  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(from) + count * sizeof(T);
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
+}
+
 // Call before first writing a large array: faulting it in 4 KB at a time costs more than filling
 // it.
 template <class T>
@@ -40,7 +47,7 @@ template <class T>
 class Scratch {
  public:
   explicit Scratch(Index count)
-      : data_(static_cast<T*>(::operator new(count * sizeof(T), kAlignment))) {
+      : data_(count ? static_cast<T*>(::operator new(count * sizeof(T), kAlignment)) : nullptr) {
     prefer_huge_pages(data_, count);
   }
   Scratch(const Scratch&) = delete;

@@ -2,12 +2,49 @@
 #include "../address.h"
 #include "gru_backward.h"
 #include "gru_forward.h"
+#include "int8_weights.h"
 #include "matmul.h"
 #include "rmsprop.h"
 #include "token_rows.h"
 
 namespace pyrecipe::cpu {
 namespace {
+
+// Python passes the arguments of Steps, and the fields of GruForward, as tuples.
+using StepsFields = std::tuple<Address<const Index>, Index, Index, bool>;
+
+template <class T>
+using ForwardArrays =
+    std::tuple<Address<const T>, Address<const Index>, Address<const T>, Address<const T>,
+               Address<const T>, Address<T>, Index, Address<T>, Address<T>>;
+
+Steps steps_from(const StepsFields& fields) { return std::make_from_tuple<Steps>(fields); }
+
+template <class T>
+GruForward<T> forward_from(const ForwardArrays<T>& arrays) {
+  const auto& [inputs, ids, bias_ih, bias_hh, initial, output, output_stride, last, saved] = arrays;
+  return {inputs, ids, bias_ih, bias_hh, initial, {output, output_stride}, last, saved};
+}
+
+// Weights that are packed once, and a `gru_forward` that takes them in place of addresses.
+template <class Weights>
+void bind_frozen(pybind11::module_ module) {
+  const pybind11::call_guard<pybind11::gil_scoped_release> without_gil;
+  pybind11::class_<Weights>(module, "Weights", pybind11::module_local())
+      .def(pybind11::init([](Address<const float> matrix, Index hidden, Index depth) {
+        auto weights = std::make_unique<Weights>(matrix, hidden, depth, true);
+        weights->pack({0, ceil_div(hidden, kLanes<float>)});
+        return weights;
+      }));
+  module.def(
+      "gru_forward",
+      [](const Weights* weight_ih, const Weights& weight_hh, Index, Index,
+         const ForwardArrays<float>& arrays, const StepsFields& steps, int threads) {
+        ForwardRecurrence<Weights>(forward_from(arrays), weight_ih, weight_hh, steps_from(steps))
+            .run(threads, false);
+      },
+      without_gil);
+}
 
 template <class T>
 void bind_kernels(pybind11::module_ module) {
@@ -18,21 +55,18 @@ void bind_kernels(pybind11::module_ module) {
 
   module.def(
       "gru_forward",
-      [](In inputs, Indices ids, In weight_hh, In bias_ih, In bias_hh, In initial, Out output,
-         Out last, Out saved, Index hidden, Indices batch_sizes, Index count, bool reverse,
-         int threads) {
-        const Steps steps(batch_sizes, count, reverse);
-        const GruForward<T> gru{inputs,  ids,    weight_hh, bias_ih, bias_hh,
-                                initial, output, last,      saved,   hidden};
-        ForwardRecurrence<T>(gru, steps).run(threads);
+      [](In weight_ih, In weight_hh, Index width, Index hidden, const ForwardArrays<T>& arrays,
+         const StepsFields& steps, int threads) {
+        gru_forward<T>(forward_from(arrays), weight_ih, weight_hh, width, hidden, steps_from(steps),
+                       threads);
       },
       without_gil);
 
   module.def(
       "gru_backward",
       [](In d_output, In saved, In weight_hh, Out d_state, Out d_gates, Index hidden,
-         bool wants_initial, Indices batch_sizes, Index count, bool reverse, int threads) {
-        const Steps steps(batch_sizes, count, reverse);
+         bool wants_initial, const StepsFields& fields, int threads) {
+        const Steps steps = steps_from(fields);
         const GruBackward<T> gru{d_output, saved,  weight_hh,    d_state,
                                  d_gates,  hidden, wants_initial};
         BackwardRecurrence<T>(gru, steps).run(threads);
@@ -104,7 +138,10 @@ void describe_processor(pybind11::module_ module) {
   bool is_amd = false;
 #ifdef __x86_64__
   const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-  if (avx2 && __builtin_cpu_supports("avx512f")) runnable.append("avx512");
+  const bool avx512 =
+      avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw");
+  if (avx512 && __builtin_cpu_supports("avx512vnni")) runnable.append("avx512vnni");
+  if (avx512) runnable.append("avx512");
   if (avx2) runnable.append("avx2");
   is_amd = __builtin_cpu_is("amd");
 #endif
@@ -119,6 +156,9 @@ PYBIND11_MODULE(PYRECIPE_MODULE, module) {
   using namespace pyrecipe::cpu;
   bind_kernels<float>(module.def_submodule("float32"));
   bind_kernels<double>(module.def_submodule("float64"));
+  bind_frozen<FloatWeights<float>>(module.def_submodule("packed"));
+  bind_frozen<Int8Weights>(module.def_submodule("int8"));
+  module.attr("max_int8_depth") = Int8Weights::kMaxDepth;
   describe_processor(module);
   module.attr("compiler") = __VERSION__;
 #ifdef _OPENMP

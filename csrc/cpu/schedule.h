@@ -11,11 +11,13 @@ namespace pyrecipe::cpu {
 // the order in which the recurrence takes them, so a reversed one starts at the last tokens.
 class Steps {
  public:
-  Steps(const Index* batch_sizes, Index count, bool reverse) : steps_(count) {
+  // With no `batch_sizes`, every step has the whole batch.
+  Steps(const Index* batch_sizes, Index count, Index batch, bool reverse)
+      : steps_(count), batch_(batch) {
     for (Index t = 0; t < count; ++t) {
-      steps_[reverse ? count - 1 - t : t] = {tokens_, batch_sizes[t]};
-      tokens_ += batch_sizes[t];
-      batch_ = std::max(batch_, batch_sizes[t]);
+      const Index rows = batch_sizes ? batch_sizes[t] : batch;
+      steps_[reverse ? count - 1 - t : t] = {tokens_, rows};
+      tokens_ += rows;
     }
   }
 
@@ -51,7 +53,18 @@ class Steps {
   }
 
   std::vector<Step> steps_;
-  Index tokens_ = 0, batch_ = 0;
+  const Index batch_;
+  Index tokens_ = 0;
+};
+
+// One thread's part of a recurrence.
+struct Share {
+  Range rows, panels;
+  int thread, row_share;
+  Worker among;  // The threads that have the same rows.
+
+  // Returns when their writes are visible.
+  void meet() const { among.wait_for_team(); }
 };
 
 // Threads share a recurrence in one of two ways. By panels, each keeps its own slice of the weights
@@ -59,41 +72,41 @@ class Steps {
 // which wins while all the weights fit in one core's cache.
 class Schedule {
  public:
-  template <class T>
-  static Schedule choose(const Steps& steps, Index hidden, Index panels, int threads) {
-    constexpr Index kWorthThreads = 1 << 19, kWorthMeeting = 1 << 17;  // Multiply-adds.
-    const Index weights = 3 * hidden * hidden;
-    const bool weights_fit = weights * Index{sizeof(T)} <= level2_cache_bytes() / 2;
-    const Index mean_rows = steps.tokens() / steps.count();
-    if (weights * steps.tokens() < kWorthThreads) return {1, false, panels};
-    if (weights_fit && mean_rows >= 2 * threads) return {threads, true, panels};
-    if (weights * mean_rows >= kWorthMeeting) return {threads, false, panels};
-    return {mean_rows > 1 ? threads : 1, mean_rows > 1, panels};
+  Schedule(const Steps& steps, Index recurrent_bytes, Index input_bytes, Index panels, int threads)
+      : panels_(panels) {
+    // Work counts as bytes of weights times rows. Reading the weights takes as long as a few rows.
+    constexpr Index kWorthThreads = 1 << 20, kWorthMeeting = 1 << 18, kRowsOfReading = 3;
+    const Index bytes = recurrent_bytes + input_bytes, rows = steps.tokens() / steps.count();
+    const Index cost_in_rows = std::max(rows, kRowsOfReading);
+    const bool worth_meeting = recurrent_bytes * cost_in_rows >= kWorthMeeting;
+    const bool weights_fit = bytes <= level2_cache_bytes() / 2;
+    by_rows_ = rows > 1 && (!worth_meeting || (weights_fit && rows >= 2 * threads));
+    const bool is_worth = bytes * cost_in_rows * steps.count() >= kWorthThreads;
+    threads_ = is_worth && (by_rows_ || worth_meeting) ? threads : 1;
   }
 
   int threads() const { return threads_; }
+  int row_shares() const { return by_rows_ ? threads_ : 1; }
 
-  // Runs `pack(panels)` once for every panel, then `recur(rows, panels, meet)` on each thread.
-  // `meet()` returns when the other threads' writes to these rows are visible.
+  // Runs `pack(panels)` once for every panel, then `recur(Share)` on each thread.
   template <class Pack, class Recur>
   void run(const Steps& steps, const Pack& pack, const Recur& recur) const {
     run_team(threads_, [&](Worker worker) {
       const Range own_panels = worker.share_of(panels_);
       pack(own_panels);
-      if (by_rows_) worker.wait_for_team();
-      const Worker meeting = by_rows_ ? Worker{0, 1} : worker;
-      recur(by_rows_ ? steps.share_of_rows(worker) : Range{0, steps.batch()},
-            by_rows_ ? Range{0, panels_} : own_panels, [&] { meeting.wait_for_team(); });
+      Share share{{0, steps.batch()}, own_panels, worker.index, 0, worker};
+      if (by_rows_ && worker.count > 1) {
+        worker.wait_for_team();
+        share = {steps.share_of_rows(worker), {0, panels_}, worker.index, worker.index, {0, 1}};
+      }
+      recur(share);
     });
   }
 
  private:
-  Schedule(int threads, bool by_rows, Index panels)
-      : threads_(threads), by_rows_(by_rows), panels_(panels) {}
-
+  const Index panels_;
   int threads_;
   bool by_rows_;
-  Index panels_;
 };
 
 // Calls `visit(panel, next panel or -1)`. Alternate steps sweep in opposite directions, so that

@@ -1,6 +1,10 @@
 // Vectors as wide as the instruction set that this file is compiled for.
 #pragma once
 
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
 #include <cstring>
 #include <type_traits>
 #include <utility>
@@ -31,13 +35,21 @@ using Vec = typename VectorOf<T>::type;
 template <class T>
 inline constexpr int kLanes = kVectorBytes / sizeof(T);
 
+PYRECIPE_INLINE constexpr std::uint64_t first_bytes(Index count) {
+  return (std::uint64_t{1} << count) - 1;
+}
+
 // Reads `count` values, or a whole vector if there are more. Other lanes are zero.
 template <class T>
 PYRECIPE_INLINE Vec<T> load(const T* from, Index count = kLanes<T>) {
   if (count >= kLanes<T>) return *reinterpret_cast<const typename VectorOf<T>::unaligned*>(from);
+#ifdef __AVX512BW__
+  return (Vec<T>)_mm512_maskz_loadu_epi8(first_bytes(count * sizeof(T)), from);
+#else
   Vec<T> value{};
   std::memcpy(&value, from, count * sizeof(T));
   return value;
+#endif
 }
 
 // As `load`, from an optional array: an absent one reads as zeros.
@@ -51,9 +63,50 @@ PYRECIPE_INLINE void store(T* to, Vec<T> value, Index count = kLanes<T>) {
   if (count >= kLanes<T>) {
     *reinterpret_cast<typename VectorOf<T>::unaligned*>(to) = value;
   } else {
+#ifdef __AVX512BW__
+    _mm512_mask_storeu_epi8(to, first_bytes(count * sizeof(T)), (__m512i)value);
+#else
     const Vec<T> spilled = value;  // Keeps `value` in a register on the common path.
     std::memcpy(to, &spilled, count * sizeof(T));
+#endif
   }
+}
+
+template <class T>
+PYRECIPE_INLINE void multiply_add(Vec<T>& sums, T value, Vec<T> weights) {
+  sums += value * weights;
+}
+
+// Four bytes, each from -127 to 127, which are multiplied with four others and summed.
+using Quad = std::int32_t;
+
+// VNNI takes the left bytes as unsigned, so they are stored with this added.
+#ifdef __AVX512VNNI__
+inline constexpr int kByteOffset = 128;
+#else
+inline constexpr int kByteOffset = 0;
+#endif
+
+PYRECIPE_INLINE void multiply_add(Vec<Quad>& sums, Quad value, Vec<Quad> weights) {
+  const Vec<Quad> values = Vec<Quad>{} + value;
+#if defined(__AVX512VNNI__)
+  asm("vpdpbusd %2, %1, %0"
+      : "+v"(sums)
+      : "v"(values), "v"(weights));  // GCC 12 spills the intrinsic.
+#elif defined(__AVX2__) && !defined(__AVX512F__)
+  // The values' signs move to the weights, since this too takes the left bytes as unsigned.
+  const __m256i pairs = _mm256_maddubs_epi16(_mm256_abs_epi8((__m256i)values),
+                                             _mm256_sign_epi8((__m256i)weights, (__m256i)values));
+  sums += (Vec<Quad>)_mm256_madd_epi16(pairs, _mm256_set1_epi16(1));
+#else
+  // Shifts extend the signs. Two products fit in 16 bits.
+  using Pairs = Vec<std::int16_t>;
+  const auto low = [](Vec<Quad> bytes) { return (Pairs)((Vec<std::uint16_t>)bytes << 8) >> 8; };
+  const auto high = [](Vec<Quad> bytes) { return (Pairs)bytes >> 8; };
+  const auto pairs =
+      (Vec<std::uint32_t>)(low(values) * low(weights) + high(values) * high(weights));
+  sums += ((Vec<Quad>)(pairs << 16) >> 16) + ((Vec<Quad>)pairs >> 16);
+#endif
 }
 
 template <int kFirst, class V, int... kLane>

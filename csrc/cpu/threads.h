@@ -8,6 +8,9 @@
 #include <xmmintrin.h>
 #endif
 
+#include <atomic>
+#include <thread>
+
 #include "../portable.h"
 
 namespace pyrecipe::cpu {
@@ -23,15 +26,35 @@ inline Range share(Index count, Index part, Index parts) {
   return {count * part / parts, count * (part + 1) / parts};
 }
 
+// libgomp's barrier makes a system call each time, which takes as long as a small step.
+class alignas(64) Barrier {
+ public:
+  // `arrivals` is the number that there will have been in all, once this meeting is complete.
+  void arrive_and_wait(Index arrivals) {
+    arrived_.fetch_add(1, std::memory_order_release);
+    for (int spins = 0; arrived_.load(std::memory_order_acquire) < arrivals; ++spins) {
+      // The thread that is late may be waiting for this core.
+      if (spins >= kSpinsBeforeYielding) std::this_thread::yield(), spins = 0;
+#ifdef __x86_64__
+      _mm_pause();
+#endif
+    }
+  }
+
+ private:
+  static constexpr int kSpinsBeforeYielding = 256;
+  std::atomic<Index> arrived_{0};
+};
+
 struct Worker {
   int index, count;
+  Barrier* barrier = nullptr;
+  mutable Index meetings = 0;
 
   Range share_of(Index items) const { return share(items, index, count); }
 
   void wait_for_team() const {
-    if (count > 1) {
-#pragma omp barrier
-    }
+    if (count > 1) barrier->arrive_and_wait(++meetings * count);
   }
 };
 
@@ -58,8 +81,9 @@ void run_team(int threads, const Work& work) {
   };
 #ifdef _OPENMP
   if (threads > 1) {
+    Barrier barrier;
 #pragma omp parallel num_threads(threads)
-    run({omp_get_thread_num(), omp_get_num_threads()});
+    run({omp_get_thread_num(), omp_get_num_threads(), &barrier});
     return;
   }
 #endif

@@ -43,9 +43,7 @@ void pack_vector(Matrix<const T> source, Index depth, Index columns, T* panel) {
   if (source.column_stride == 1) {
     for (Index k = 0; k < depth; ++k) {
       // The rows are too short and far apart for the processor to see the next band coming.
-      const auto ahead = reinterpret_cast<std::uintptr_t>(source.at(k, 0)) +
-                         kPackingBand * source.row_stride * sizeof(T);
-      __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);
+      prefetch_ahead(source.at(k, 0), kPackingBand * source.row_stride);
       store(panel + k * kPanelWidth<T>, load(source.at(k, 0), columns));
     }
     return;
@@ -121,7 +119,7 @@ void multiply_fixed_tile(const TileProduct<T>& product) {
     for (int i = 0; i < kRows; ++i) {
       const T value = left[i * row_stride + k * depth_stride];
 #pragma GCC unroll 3
-      for (int v = 0; v < kVectors; ++v) sums[i][v] += value * right[v];
+      for (int v = 0; v < kVectors; ++v) multiply_add(sums[i][v], value, right[v]);
     }
     __builtin_prefetch(reinterpret_cast<const void*>(upcoming), 0, 2);
     upcoming += product.prefetch.stride;

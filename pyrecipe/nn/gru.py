@@ -1,26 +1,25 @@
 """`torch.nn.GRU` on the fused kernels."""
 
-from typing import overload
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.nn.utils.rnn import PackedSequence
 
 from pyrecipe import ops
-from pyrecipe.nn.packing import (
-    Lengths,
-    PackedBuffer,
-    Packing,
-    Sequences,
-    from_buffer,
-    from_packed,
-    from_padded,
-)
-from pyrecipe.ops.backend import find_backend
+from pyrecipe.nn.dynamo import let_dynamo_trace
+from pyrecipe.nn.frozen import FrozenGRU
+from pyrecipe.nn.packing import Packing
+from pyrecipe.nn.sequence_layer import SequenceLayer, check_types
+from pyrecipe.ops import direct
+from pyrecipe.ops.modes import is_observed
+
+T = TypeVar("T")
 
 
-class GRU(nn.GRU):
+class GRU(SequenceLayer, nn.GRU):  # type: ignore[misc]
     """`torch.nn.GRU`, with its arguments, parameters and results.
 
     `forward` also takes `lengths`, one for each sequence of a padded batch. Padding is then never
@@ -28,66 +27,66 @@ class GRU(nn.GRU):
     """
 
     weight_hh_l0: Tensor
-    _token_dims = 1  # Dimensions that one token of the input has.
-
-    @overload
-    def forward(
-        self, input: Tensor, hx: Tensor | None = None, lengths: Lengths | None = None
-    ) -> tuple[Tensor, Tensor]: ...
-
-    @overload
-    def forward(
-        self, input: PackedSequence, hx: Tensor | None = None
-    ) -> tuple[PackedSequence, Tensor]: ...
-
-    @overload
-    def forward(
-        self, input: PackedBuffer, hx: Tensor | None = None
-    ) -> tuple[PackedBuffer, Tensor]: ...
-
-    def forward(
-        self,
-        input: Sequences,
-        hx: Tensor | None = None,
-        lengths: Lengths | None = None,
-    ) -> tuple[Sequences, Tensor]:
-        if isinstance(input, PackedSequence | PackedBuffer) and lengths is not None:
-            raise ValueError("packed input has its own lengths; pass no others")
-        if isinstance(input, PackedSequence):
-            return self._run(from_packed(input), hx)
-        if isinstance(input, PackedBuffer):
-            return self._run(from_buffer(input), hx)
-        if not isinstance(input, Tensor):
-            raise TypeError(f"the input must be a tensor or a PackedSequence, not {type(input)}")
-        unbatched_dims = 1 + self._token_dims
-        if input.dim() == unbatched_dims + 1:
-            return self._run(from_padded(input, lengths, self.batch_first), hx)
-        if input.dim() != unbatched_dims:
-            raise ValueError(
-                f"{type(self).__name__}: Expected input to be {unbatched_dims}D or "
-                f"{unbatched_dims + 1}D, got {input.dim()}D instead"
-            )
-        if hx is not None and hx.dim() != 2:
-            raise RuntimeError(f"for unbatched input, hx must be 2-D, not {hx.dim()}-D")
-        packing = from_padded(input.unsqueeze(1), lengths, batch_first=False)
-        output, last = self._run(packing, None if hx is None else hx.unsqueeze(1))
-        assert isinstance(output, Tensor)
-        return output.squeeze(1), last.squeeze(1)
 
     def flatten_parameters(self) -> None:
         """Do nothing: the kernels read each parameter where it lies."""
 
-    def _run(self, packing: Packing, hx: Tensor | None) -> tuple[Sequences, Tensor]:
-        suffixes = ("", "_reverse") if self.bidirectional else ("",)
-        parameter = self.weight_hh_l0
-        result_type, kernel_type = _types(parameter)
-        rows = self._checked_tokens(packing.tokens, parameter)
-        if hx is not None:
-            expected = self.num_layers * len(suffixes), packing.batch, self.hidden_size
-            self.check_hidden_size(hx, expected)
-            if hx.dtype != parameter.dtype and not _autocasting(parameter):
-                raise RuntimeError(f"hx is {hx.dtype}, but the weights are {parameter.dtype}")
-            hx = self.permute_hidden(hx, packing.order)
+    def freeze(self, int8: bool = False) -> FrozenGRU:
+        """A snapshot for inference on the CPU, with its weights packed, and no dropout.
+
+        With `int8`, the weights and what they multiply are rounded to 8 bits a row.
+        """
+        layers = self._each_direction(self._weights(), partial(direct.packed, int8=int8))
+        return FrozenGRU(self, layers, int8)
+
+    def _weights(self) -> list[list[Tensor]]:
+        """`all_weights`, sooner. Each is read once a call, since a parametrization computes it."""
+        own = self._parameters
+        return [
+            [own[name] if name in own else getattr(self, name) for name in names]  # type: ignore[misc]
+            for names in self._all_weights
+        ]
+
+    def _each_direction(
+        self, weights: list[list[Tensor]], make: Callable[[list[Tensor], int, int, bool], T]
+    ) -> list[list[T]]:
+        """By layer and direction, `make(its weights, width, hidden size, whether it takes ids)`."""
+        count, hidden = 2 if self.bidirectional else 1, self.hidden_size
+        layers = [[make(own, self.input_size, hidden, self.takes_ids) for own in weights[:count]]]
+        for first in range(count, len(weights), count):
+            upper = weights[first : first + count]
+            layers.append([make(own, count * hidden, hidden, False) for own in upper])
+        return layers
+
+    def _recur(self, packing: Packing, rows: Tensor, hx: Tensor | None) -> tuple[Tensor, Tensor]:
+        weights = self._weights()
+        if self._is_plain_inference(weights, rows, hx):
+            layers = self._each_direction(weights, direct.in_place)
+            if all(map(all, layers)):
+                check_types(rows, hx, torch.float32, self.takes_ids)
+                shape = packing.batch_sizes, packing.batch, packing.steps
+                return direct.run(layers, self.hidden_size, rows, hx, *shape)  # type: ignore[arg-type]
+        return self._recur_by_operator(weights, packing, rows, hx)
+
+    def _is_plain_inference(
+        self, weights: list[list[Tensor]], rows: Tensor, hx: Tensor | None
+    ) -> bool:
+        if is_observed() or (self.dropout and self.training) or torch.is_autocast_enabled("cpu"):
+            return False
+        given = [rows] if hx is None else [rows, hx]
+        if torch.is_grad_enabled() and any(
+            t.requires_grad for own in (*weights, given) for t in own
+        ):
+            return False
+        return all(map(direct.is_readable, given))
+
+    def _recur_by_operator(
+        self, weights: list[list[Tensor]], packing: Packing, rows: Tensor, hx: Tensor | None
+    ) -> tuple[Tensor, Tensor]:
+        result_type, kernel_type = self._types(weights[0][1], rows, hx)
+        batch_sizes = packing.batch_sizes
+        if batch_sizes is None:
+            batch_sizes = torch.full((packing.steps,), packing.batch, device="cpu")
 
         def cast(tensor: Tensor) -> Tensor:
             needs_cast = tensor.dtype != kernel_type and tensor.is_floating_point()
@@ -98,54 +97,51 @@ class GRU(nn.GRU):
             if layer and self.dropout:
                 rows = functional.dropout(rows, self.dropout, self.training)
             outputs = []
-            for suffix in suffixes:
-                name = f"l{layer}{suffix}"
-                weight_in, sparse = self._input_weight(f"weight_ih_{name}")
+            for reverse in (False, True) if self.bidirectional else (False,):
+                weight_ih, weight_hh, *biases = weights[len(lasts)]
+                weight_in, sparse = self._input_weight(len(lasts), weight_ih)
                 output, last = ops.gru(
                     cast(rows),
                     # The operator casts only the rows that ids pick, not the whole vocabulary.
                     cast(weight_in) if rows.is_floating_point() else weight_in,
-                    cast(getattr(self, f"weight_hh_{name}")),
-                    cast(getattr(self, f"bias_ih_{name}")) if self.bias else None,
-                    cast(getattr(self, f"bias_hh_{name}")) if self.bias else None,
+                    cast(weight_hh),
+                    cast(biases[0]) if biases else None,
+                    cast(biases[1]) if biases else None,
                     None if hx is None else cast(hx[len(lasts)]),
-                    packing.batch_sizes,
+                    batch_sizes,
                     packing.batch,
-                    reverse=bool(suffix),
-                    sparse=sparse,
+                    reverse,
+                    sparse,
                 )
                 outputs.append(output)
                 lasts.append(last)
             rows = torch.cat(outputs, dim=1) if self.bidirectional else outputs[0]
-        last = self.permute_hidden(torch.stack(lasts), packing.inverse_order)
-        return packing.restore(rows.to(result_type)), last.to(result_type)
+        last = torch.stack(lasts)
+        if result_type != kernel_type:
+            return rows.to(result_type), last.to(result_type)
+        return rows, last
 
-    def _checked_tokens(self, tokens: Tensor, parameter: Tensor) -> Tensor:
-        castable = _autocasting(parameter) and tokens.is_floating_point()
-        if tokens.dtype != parameter.dtype and not castable:
-            raise ValueError(f"the input is {tokens.dtype}, but the weights are {parameter.dtype}")
-        if tokens.shape[1:] != (self.input_size,):
-            raise RuntimeError(
-                f"input.size(-1) must be equal to input_size. Expected {self.input_size}, "
-                f"got {tokens.shape[-1]}"
-            )
-        return tokens
+    def _input_weight(self, index: int, weight_ih: Tensor) -> tuple[Tensor, bool]:
+        """The operator's `weight_in` and `sparse`, for this place in `all_weights`."""
+        return weight_ih.t(), False
 
-    def _input_weight(self, name: str) -> tuple[Tensor, bool]:
-        """The operator's `weight_in` and `sparse`."""
-        return getattr(self, name).t(), False
+    def _types(
+        self, weight: Tensor, rows: Tensor, hx: Tensor | None
+    ) -> tuple[torch.dtype, torch.dtype]:
+        """The type of the layer's results, as nn.GRU has it, and the type of its kernels."""
+        dtype = weight.dtype
+        autocasts = not weight.is_meta and torch.is_autocast_enabled(weight.device.type)
+        if (
+            not autocasts
+            or dtype == torch.float64
+            or not (self.takes_ids or rows.is_floating_point())
+        ):
+            check_types(rows, hx, dtype, self.takes_ids)
+        elif weight.is_cuda:
+            dtype = torch.get_autocast_dtype("cuda")
+        elif hx is not None or not self.takes_ids:
+            dtype = (rows if hx is None else hx).dtype
+        return dtype, dtype if weight.is_cuda else torch.promote_types(dtype, torch.float32)
 
 
-def _autocasting(parameter: Tensor) -> bool:
-    return not parameter.is_meta and torch.is_autocast_enabled(parameter.device.type)
-
-
-def _types(parameter: Tensor) -> tuple[torch.dtype, torch.dtype]:
-    """The type of the layer's results, and the type in which its kernels run."""
-    dtype = parameter.dtype
-    if parameter.is_cuda and _autocasting(parameter) and dtype != torch.float64:
-        dtype = torch.get_autocast_dtype("cuda")
-    backend = find_backend(parameter.device)
-    if backend is not None and dtype in backend.DTYPES:
-        return dtype, dtype
-    return dtype, torch.promote_types(dtype, torch.float32)
+let_dynamo_trace(GRU)

@@ -7,8 +7,6 @@ from torch import Tensor, nn
 
 from pyrecipe.nn.gru import GRU
 
-_ID_TYPES = (torch.int64, torch.int32, torch.int16, torch.int8, torch.uint8, torch.uint16)
-
 
 class OneHotGRU(GRU):
     """`nn.GRU(vocab_size, hidden_size, ...)` on `one_hot(ids)`, given the ids.
@@ -17,7 +15,7 @@ class OneHotGRU(GRU):
     `embedding_reverse`), and get sparse gradients. The `state_dict` is `nn.GRU`'s either way.
     """
 
-    _token_dims = 0
+    takes_ids = True
 
     def __init__(
         self, vocab_size: int, hidden_size: int, *args: Any, sparse: bool = False, **kwargs: Any
@@ -47,6 +45,11 @@ class OneHotGRU(GRU):
         child = self.__dict__.get("_moved", {}).get(name)
         return super().__getattr__(name) if child is None else getattr(self, child).weight.t()
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if child := self.__dict__.get("_moved", {}).get(name):
+            raise AttributeError(f"with sparse=True, {name} is a view: set {child}.weight instead")
+        super().__setattr__(name, value)
+
     def reset_parameters(self) -> None:
         if not self._moved:
             super().reset_parameters()
@@ -61,14 +64,10 @@ class OneHotGRU(GRU):
     def extra_repr(self) -> str:
         return super().extra_repr() + (", sparse=True" if self.sparse else "")
 
-    def _checked_tokens(self, tokens: Tensor, parameter: Tensor) -> Tensor:
-        if tokens.dtype not in _ID_TYPES:
-            raise TypeError(f"OneHotGRU takes integer token ids, not {tokens.dtype}")
-        return tokens.long()
-
-    def _input_weight(self, name: str) -> tuple[Tensor, bool]:
-        child = self._moved.get(name)
-        return (getattr(self, child).weight, True) if child else super()._input_weight(name)
+    def _input_weight(self, index: int, weight_ih: Tensor) -> tuple[Tensor, bool]:
+        child = self._moved.get(self._all_weights[index][0])
+        # A sparse gradient cannot pass back through a transposition.
+        return (getattr(self, child).weight, True) if child else (weight_ih.t(), False)
 
 
 def _save_as_gru(layer: OneHotGRU, state: dict[str, Tensor], prefix: str, _: Any) -> None:

@@ -7,7 +7,11 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import PackedSequence
 
+from pyrecipe.ops.modes import is_transformed
+from pyrecipe.ops.pack import pack_order
+
 Lengths = Tensor | Sequence[int]
+_WRONG_ORDER = "a PackedSequence needs one sorted index for each sequence"
 
 
 class PackedBuffer(NamedTuple):
@@ -29,85 +33,81 @@ class Packing(NamedTuple):
     """Tokens step by step, longest sequence first."""
 
     tokens: Tensor
-    batch_sizes: Tensor
+    batch_sizes: Tensor | None  # None if every step has the whole batch.
     batch: int
+    steps: int
     order: Tensor | None  # The caller's index of each sorted sequence, if they differ.
     inverse_order: Tensor | None
     restore: Callable[[Tensor], Sequences]  # Gives rows the input's layout.
 
 
 def from_buffer(buffer: PackedBuffer) -> Packing:
-    return Packing(*buffer, None, None, lambda rows: buffer._replace(data=rows))
+    return Packing(
+        *buffer, buffer.batch_sizes.numel(), None, None, lambda rows: buffer._replace(data=rows)
+    )
 
 
 def from_packed(packed: PackedSequence) -> Packing:
     batch_sizes = packed.batch_sizes
     if batch_sizes.dim() != 1 or batch_sizes.numel() == 0:
         raise ValueError("a PackedSequence needs one batch size for each of at least one step")
-    tokens, rows = int(batch_sizes.sum()), len(packed.data)
-    if tokens != rows:
-        raise ValueError(f"batch_sizes add up to {tokens}, but there are {rows} tokens")
+    if not torch.compiler.is_compiling() and (tokens := int(batch_sizes.sum())) != len(packed.data):
+        raise ValueError(f"batch_sizes add up to {tokens}, but there are {len(packed.data)} tokens")
+    batch = int(batch_sizes[0])
+    if packed.sorted_indices is not None:
+        torch._check_value(batch == packed.sorted_indices.numel(), lambda: _WRONG_ORDER)
     return Packing(
         packed.data,
         batch_sizes,
-        int(batch_sizes[0]),
+        batch,
+        batch_sizes.numel(),
         packed.sorted_indices,
         packed.unsorted_indices,
         lambda rows: PackedSequence(rows, *packed[1:]),
     )
 
 
+def from_step(tokens: Tensor) -> Packing:
+    return Packing(tokens, None, tokens.shape[0], 1, None, None, lambda rows: rows)
+
+
 def from_padded(padded: Tensor, lengths: Lengths | None, batch_first: bool) -> Packing:
-    steps, batch = padded.shape[1::-1] if batch_first else padded.shape[:2]
+    shape = padded.shape
+    steps, batch = (shape[1], shape[0]) if batch_first else (shape[0], shape[1])
     if steps == 0:
         raise RuntimeError("Expected sequence length to be larger than 0 in GRU")
     if lengths is not None:
-        return _drop_padding(padded, _checked(lengths, steps, batch), steps, batch_first)
-
-    def swap(tensor: Tensor) -> Tensor:
-        return tensor.transpose(0, 1) if batch_first else tensor
-
-    return Packing(
-        swap(padded).flatten(0, 1),
-        torch.full((steps,), batch, device="cpu"),
-        batch,
-        None,
-        None,
-        lambda rows: swap(rows.unflatten(0, (steps, batch))),
-    )
-
-
-def _checked(given: Lengths, steps: int, batch: int) -> Tensor:
-    lengths: Tensor = torch.as_tensor(given, device="cpu").reshape(-1)
-    if len(lengths) != batch:
-        raise ValueError(f"got {len(lengths)} lengths for a batch of {batch}")
-    if batch and (lengths.is_floating_point() or lengths.dtype == torch.bool):
-        raise TypeError(f"lengths must be integers, not {lengths.dtype}")
-    wrong = lengths[(lengths < 1) | (lengths > steps)]
-    if len(wrong):
-        raise ValueError(
-            f"lengths must be from 1 to the input's {steps} steps, not {int(wrong[0])}"
-        )
-    return lengths.long()
-
-
-def _drop_padding(padded: Tensor, lengths: Tensor, steps: int, batch_first: bool) -> Packing:
-    batch = len(lengths)
-    lengths, order = lengths.sort(descending=True, stable=True)
-    is_real = torch.arange(steps, device="cpu")[:, None] < lengths
-    step, rank = is_real.nonzero(as_tuple=True)
-    positions = order[rank] * steps + step if batch_first else step * batch + order[rank]
-    positions = positions.to(padded.device, non_blocking=True)
+        return _drop_padding(padded, lengths, steps, batch, batch_first)
 
     def restore(rows: Tensor) -> Tensor:
-        spread = rows.new_zeros(steps * batch, rows.shape[1]).index_copy_(0, positions, rows)
-        return spread.view(*padded.shape[:2], rows.shape[1])
+        rows = rows.view(steps, batch, rows.shape[1])
+        return rows.transpose(0, 1) if batch_first else rows
 
-    return Packing(
-        padded.flatten(0, 1).index_select(0, positions),
-        is_real.sum(1),
-        batch,
-        order.to(padded.device, non_blocking=True),
-        order.argsort().to(padded.device, non_blocking=True),
-        restore,
-    )
+    tokens = (padded.transpose(0, 1) if batch_first else padded).flatten(0, 1)
+    return Packing(tokens, None, batch, steps, None, None, restore)
+
+
+def _drop_padding(
+    padded: Tensor, lengths: Lengths, steps: int, batch: int, batch_first: bool
+) -> Packing:
+    listed = torch.as_tensor(lengths, device="cpu")
+    if listed.dim() > 1 or listed.numel() != batch:
+        raise ValueError(f"got lengths of shape {list(listed.shape)} for a batch of {batch}")
+    if batch and (listed.is_floating_point() or listed.dtype == torch.bool):
+        raise TypeError(f"lengths must be integers, not {listed.dtype}")
+    batch_sizes, *indices = pack_order(listed.long().reshape(batch), steps, batch_first)
+    positions, order, inverse = (index.to(padded.device, non_blocking=True) for index in indices)
+
+    def restore(rows: Tensor) -> Tensor:
+        zeros = rows.new_zeros(steps * batch, rows.shape[1])
+        # In place, except where vmap would have to run that one sample at a time.
+        spread = zeros.index_copy if is_transformed() else zeros.index_copy_
+        return spread(0, positions, rows).view(padded.shape[0], padded.shape[1], rows.shape[1])
+
+    # Not through `flatten`, which would copy all the padding of an input that is not contiguous.
+    inner = padded.shape[1]
+    if padded.is_contiguous():
+        tokens = padded.flatten(0, 1).index_select(0, positions)
+    else:
+        tokens = padded[positions // inner, positions % inner]
+    return Packing(tokens, batch_sizes, batch, steps, order, inverse, restore)

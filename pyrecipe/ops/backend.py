@@ -37,8 +37,8 @@ class Backend(Protocol):
     def gru_forward(
         self,
         recurrence: Recurrence,
-        inputs: Tensor,
-        ids: Tensor | None,
+        input: Tensor,
+        weight_in: Tensor,
         bias_ih: Tensor | None,
         bias_hh: Tensor | None,
         initial: Tensor | None,
@@ -46,7 +46,7 @@ class Backend(Protocol):
         last: Tensor,
         saved: Tensor | None,
     ) -> None:
-        """`inputs` is W_ih x for each token, or a table with any strides whose rows `ids` pick."""
+        """`input` is rows or ids. `weight_in` is W_ih transposed, and has any strides."""
 
     def gru_backward(
         self,

@@ -18,19 +18,20 @@ def _kernels(tensor: Tensor) -> Any:
     return module.float32 if tensor.dtype == torch.float32 else module.float64
 
 
-def _prepare_steps(recurrence: Recurrence, *results: Tensor) -> tuple[int, int, bool]:
+def _prepare_steps(recurrence: Recurrence, *results: Tensor) -> tuple[int, int, int, bool]:
     """Check the steps, and clear the rows of `results` that they leave unused."""
-    batch_sizes, rows = recurrence.batch_sizes, results[0].shape[0]
-    tokens = check_batch_sizes(batch_sizes, recurrence.batch, rows)
+    _, batch_sizes, batch, reverse = recurrence
+    rows = results[0].shape[0]
+    tokens = check_batch_sizes(batch_sizes, batch, rows)
     for result in results if tokens < rows else ():
         result[tokens:].zero_()
-    return batch_sizes.data_ptr(), batch_sizes.numel(), recurrence.reverse
+    return batch_sizes.data_ptr(), batch_sizes.numel(), batch, reverse
 
 
 def gru_forward(
     recurrence: Recurrence,
-    inputs: Tensor,
-    ids: Tensor | None,
+    input: Tensor,
+    weight_in: Tensor,
     bias_ih: Tensor | None,
     bias_hh: Tensor | None,
     initial: Tensor | None,
@@ -38,20 +39,33 @@ def gru_forward(
     last: Tensor,
     saved: Tensor | None,
 ) -> None:
-    hidden = output.shape[1]
     steps = _prepare_steps(recurrence, output, *([] if saved is None else [saved]))
-    if ids is not None:
-        check_ids(ids, inputs.shape[0])
-        if inputs.dtype != output.dtype:
-            inputs, ids = inputs[ids].to(output.dtype).contiguous(), None
-        elif not inputs.is_contiguous():
-            inputs, ids = _gather_used_rows(inputs, ids)
-    tensors = inputs, ids, recurrence.weight_hh, bias_ih, bias_hh, initial, output, last, saved
-    _kernels(output).gru_forward(*map(address, tensors), hidden, *steps, torch.get_num_threads())
+    if input.is_floating_point():
+        inputs, ids, weight_ih = input, None, weight_in.t().contiguous()
+    else:
+        (inputs, ids), weight_ih = table_rows(weight_in, input, output.dtype), None
+    width, hidden = weight_in.shape[0], output.shape[1]
+    read = map(address, (inputs, ids, bias_ih, bias_hh, initial))
+    arrays = *read, output.data_ptr(), hidden, last.data_ptr(), address(saved)
+    _kernels(output).gru_forward(
+        address(weight_ih),
+        recurrence.weight_hh.data_ptr(),
+        width,
+        hidden,
+        arrays,
+        steps,
+        torch.get_num_threads(),
+    )
 
 
-def _gather_used_rows(table: Tensor, ids: Tensor) -> tuple[Tensor, Tensor]:
+def table_rows(table: Tensor, ids: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
+    """A contiguous table of this type, and checked ids that pick the same rows from it."""
+    check_ids(ids, table.shape[0])
+    if table.dtype == dtype and table.is_contiguous():
+        return table, ids
     used, positions = ids.unique(return_inverse=True)
+    if table.dtype != dtype:
+        return table[used].to(dtype).contiguous(), positions
     rows = table.new_empty(used.numel(), table.shape[1])
     _kernels(table).gather_rows(
         table.data_ptr(),
@@ -77,7 +91,7 @@ def gru_backward(
     d_state = saved.new_zeros(recurrence.batch, hidden) if d_last is None else d_last.clone()
     tensors = d_output, saved, recurrence.weight_hh, d_state, d_gates
     _kernels(saved).gru_backward(
-        *map(address, tensors), hidden, wants_initial, *steps, torch.get_num_threads()
+        *map(address, tensors), hidden, wants_initial, steps, torch.get_num_threads()
     )
     return d_state
 

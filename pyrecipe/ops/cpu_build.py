@@ -49,5 +49,5 @@ def cpu_build() -> CpuBuild:
             stacklevel=1,
         )
     reason = f"set by {CHOICE_VARIABLE}" if asked else "the widest that this processor runs"
-    own_matmul = baseline.is_amd and name == "avx512" and torch.backends.mkl.is_available()
+    own_matmul = baseline.is_amd and name.startswith("avx512") and torch.backends.mkl.is_available()
     return CpuBuild(module, name, reason, runnable, own_matmul and module.has_threads)

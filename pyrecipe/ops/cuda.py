@@ -67,7 +67,7 @@ def _recur(name: str, recurrence: Recurrence, rows: int, *arguments: Any) -> Non
         allows_persistent(),
     )
     chosen = plan(device, format, name == "gru_backward", hidden, batch, steps, persistent)
-    first_use.verify_gru(device, format, chosen.persistent)
+    first_use.verify_gru(device, format, chosen.persistent, hidden)
     workspace = weight_hh.new_empty(chosen.workspace_bytes, dtype=torch.uint8)
     fields = weight_hh.data_ptr(), batch_sizes.data_ptr(), on_device, rows, reverse
     _call(name, device, chosen, (*fields, workspace.data_ptr()), *arguments)
@@ -79,8 +79,8 @@ def _is_on_device(tensor: Tensor) -> bool:
 
 def gru_forward(
     recurrence: Recurrence,
-    inputs: Tensor,
-    ids: Tensor | None,
+    input: Tensor,
+    weight_in: Tensor,
     bias_ih: Tensor | None,
     bias_hh: Tensor | None,
     initial: Tensor | None,
@@ -88,6 +88,11 @@ def gru_forward(
     last: Tensor,
     saved: Tensor | None,
 ) -> None:
+    if input.is_floating_point():
+        inputs, ids = input.new_empty(len(input), weight_in.shape[1]), None
+        matmul(input, weight_in, inputs)
+    else:
+        inputs, ids = weight_in, input
     addresses = map(address, (ids, bias_ih, bias_hh, initial, output, last, saved))
     _recur("gru_forward", recurrence, len(output), _matrix(inputs), len(inputs), *addresses)
 
@@ -114,7 +119,7 @@ class _TokenRows:
     """Keeps the sorted ids alive for as long as their addresses are in use."""
 
     def __init__(self, rows: Tensor, ids: Tensor, vocabulary: int) -> None:
-        first_use.verify_updates(rows.device)
+        first_use.verify_updates(rows.device, _FORMATS[rows.dtype])
         self.ids, self.order = ids.contiguous().sort(stable=True)
         addresses = self.ids.data_ptr(), self.order.data_ptr()
         self.fields = _matrix(rows), *addresses, *rows.shape, vocabulary
@@ -154,7 +159,7 @@ def rmsprop(
     lr: Tensor,
     settings: RmspropSettings,
 ) -> None:
-    first_use.verify_updates(weight.device)
+    first_use.verify_updates(weight.device, _FORMATS[weight.dtype])
     rate, tensors = _Scalar("lr", lr, weight), (weight, mean_square, mean, velocity)
     update = _format(weight), *map(address, tensors), rate.fields, settings
     _call("rmsprop", weight.device, update, grad.data_ptr(), weight.numel())

@@ -60,7 +60,7 @@ def _device_finding(device: torch.device) -> str:
     name = torch.cuda.get_device_name(device)
     try:
         plan = cuda.plan(device, "float16", True, 1600, 64, 1, cuda_build.allows_persistent())
-        first_use.verify_gru(device, "float16", plan.persistent)
+        first_use.verify_gru(device, "float16", plan.persistent, 1600)
     except RuntimeError as error:
         return f"{name}: {error}"
     on_chip = f"{plan.resident_spans / plan.spans:.0%} of the weights on chip"

@@ -6,6 +6,7 @@ The kernels have run on an emulator but not yet on a GPU, and a wrong result mus
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 import torch
@@ -29,20 +30,25 @@ def trial() -> tuple[str, bool] | None:
     return getattr(_checking, "recurrence", None)
 
 
-def verify_gru(device: torch.device, format: str, persistent: bool) -> None:
+def verify_gru(device: torch.device, format: str, persistent: bool, hidden: int) -> None:
+    """At the caller's hidden size, which decides where weights lie and how they are loaded."""
     if persistent:
         name, way_out = "persistent", f"set {PATH_VARIABLE}=general to take the general path"
     else:
         name, way_out = "general", "use torch.nn.GRU, which loads the same state_dict"
-    _verify(device, f"{name} {format} GRU", _gru_trial, way_out, format, (format, persistent))
+    kernel, run = f"{name} {format} GRU of {hidden} units", partial(_gru_trial, hidden)
+    _verify(device, kernel, run, way_out, format, (format, persistent))
 
 
-def verify_updates(device: torch.device) -> None:
-    _verify(device, "token sum or RMSprop", _updates_trial, "use torch's layers and optimizer")
+def verify_updates(device: torch.device, format: str) -> None:
+    way_out = "use torch's layers and optimizer"
+    _verify(device, f"{format} token sum or RMSprop", _updates_trial, way_out, format)
 
 
 def verify_tan_loss(device: torch.device) -> None:
-    _verify(device, "tan loss", _tan_loss_trial, "use pyrecipe.ops.tan_loss_reference")
+    # Near its pole the tangent magnifies the last bit of Triton's division a thousandfold.
+    way_out = "use pyrecipe.ops.tan_loss_reference"
+    _verify(device, "tan loss", _tan_loss_trial, way_out, "float32", tolerance=1e-3)
 
 
 def _verify(
@@ -52,6 +58,7 @@ def _verify(
     way_out: str,
     format: str = "float32",
     recurrence: tuple[str, bool] | None = None,
+    tolerance: float = 0,
 ) -> None:
     if (device, kernel) in _passed or getattr(_checking, "kernel", None) == kernel:
         return
@@ -75,7 +82,7 @@ def _verify(
     # A new thread has none of the caller's modes: autocast, no_grad, or being inside an operator.
     with ThreadPoolExecutor(1) as thread:
         error = thread.submit(largest_error).result()
-    if not error < _TOLERANCES[format]:
+    if not error < (tolerance or _TOLERANCES[format]):
         raise CudaUnavailable(
             f"pyrecipe's {kernel} kernel differs from its reference on {device} (relative error "
             f"{error:.2g}); {way_out}, and please report this with the output of `pyrecipe doctor`"
@@ -94,15 +101,15 @@ def _drawer(device: torch.device, dtype: torch.dtype) -> Callable[..., Tensor]:
     return draw
 
 
-def _gru_trial(device: torch.device, dtype: torch.dtype) -> list[Tensor]:
-    """Several blocks, spans, tiles and passes, each with a ragged end."""
-    hidden, sizes, vocabulary = 70, [37, 34, 9, 1], 11
-    draw = _drawer(device, dtype)
-    leaves = [draw(vocabulary, 3 * hidden), draw(3 * hidden, hidden, scale=0.25)]
+def _gru_trial(hidden: int, device: torch.device, dtype: torch.dtype) -> list[Tensor]:
+    """Two passes and several tiles with ragged ends, an empty step, and rows to spare."""
+    sizes, vocabulary = [37, 34, 9, 0], 11
+    draw, scale = _drawer(device, dtype), 2.0 ** -(hidden.bit_length() // 2)
+    leaves = [draw(vocabulary, 3 * hidden), draw(3 * hidden, hidden, scale=scale)]
     leaves += [draw(3 * hidden), draw(3 * hidden), draw(sizes[0], hidden)]
-    ids = torch.arange(sum(sizes), device=device) % vocabulary
+    ids = torch.arange(sum(sizes) + 3, device=device) % vocabulary
     gru: Callable[..., Any] = ops.gru_reference if dtype == torch.float64 else ops.gru
-    results = gru(ids, *leaves, torch.tensor(sizes, device="cpu"), sizes[0], reverse=True)
+    results = gru(ids, *leaves, torch.tensor(sizes, device=device), sizes[0], reverse=True)
     return [*results, *torch.autograd.grad(results, leaves, [draw(*r.shape) for r in results])]
 
 

@@ -1,7 +1,7 @@
 """One GRU layer in one direction, on dense rows or token ids, as an operator with a gradient.
 
-Only the recurrence runs step by step. The input's product comes before it, and every weight's
-gradient after it, each as one large product over all tokens.
+Only the recurrence runs step by step. Every weight's gradient comes after it, as one large product
+over all tokens.
 """
 
 import warnings
@@ -22,6 +22,7 @@ from pyrecipe.ops.backend import (
 from pyrecipe.ops.checks import expect
 from pyrecipe.ops.gru_reference import gru_reference
 from pyrecipe.ops.library import LIBRARY, define
+from pyrecipe.ops.modes import is_transformed, needs_reference_backward
 
 
 def gru(
@@ -44,11 +45,12 @@ def gru(
 
     `batch_sizes` may be on the weights' device, and may leave the last rows of `input` unused.
     """
+    tensors = input, weight_in, weight_hh, bias_ih, bias_hh, initial
+    if is_transformed():
+        return gru_reference(*tensors, batch_sizes, batch, reverse)
     if weight_hh.is_cuda and weight_hh.dtype == torch.float64:
         warnings.warn("float64 on CUDA runs the plain PyTorch reference", stacklevel=2)
-        operands = input, weight_in, weight_hh, bias_ih, bias_hh, initial
-        return gru_reference(*operands, batch_sizes, batch, reverse, sparse)
-    tensors = input, weight_in, weight_hh, bias_ih, bias_hh, initial
+        return gru_reference(*tensors, batch_sizes, batch, reverse, sparse)
     keep = torch.is_grad_enabled() and any(t is not None and t.requires_grad for t in tensors)
     output, last, _ = _FORWARD(*tensors, batch_sizes, batch, reverse, sparse, keep)
     return output, last
@@ -110,14 +112,17 @@ def _forward(*arguments: Any) -> tuple[Tensor, Tensor, Tensor]:
     output, last, saved = _forward_results(*arguments)
     input, weight_in, weight_hh, *optional, batch_sizes, batch, reverse, _, keep = arguments
     bias_ih, bias_hh, initial = map(contiguous, optional)
-    backend = backend_for(weight_hh)
-    if input.is_floating_point():
-        inputs, ids = _product(backend, input, weight_in), None
-    else:
-        inputs, ids = weight_in, input.contiguous()
     recurrence = Recurrence(weight_hh.contiguous(), batch_sizes.contiguous(), batch, reverse)
-    backend.gru_forward(
-        recurrence, inputs, ids, bias_ih, bias_hh, initial, output, last, saved if keep else None
+    backend_for(weight_hh).gru_forward(
+        recurrence,
+        input.contiguous(),
+        weight_in,
+        bias_ih,
+        bias_hh,
+        initial,
+        output,
+        last,
+        saved if keep else None,
     )
     return output, last, saved
 
@@ -201,25 +206,29 @@ def _remember(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, ...]) -> 
     ctx.set_materialize_grads(False)
 
 
+def _reference_gradients(
+    tensors: list[Any], options: tuple[int, bool], wanted: list[bool], *d_results: Tensor | None
+) -> tuple[Tensor, ...]:
+    create_graph = torch.is_grad_enabled()
+    with torch.enable_grad():
+        # Views keep apart the gradients of arguments that are one tensor, or depend on each other.
+        arguments: list[Any] = [t if t is None else t.view_as(t) for t in tensors]
+        results = gru_reference(*arguments, *options)
+    return torch.autograd.grad(
+        results,
+        [argument for argument, is_wanted in zip(arguments, wanted, strict=False) if is_wanted],
+        [torch.zeros_like(r) if d is None else d for r, d in zip(results, d_results, strict=True)],
+        create_graph=create_graph,
+    )
+
+
 def _differentiate(
     ctx: Any, d_output: Tensor | None, d_last: Tensor | None, _: None
 ) -> tuple[Tensor | None, ...]:
     saved, *tensors = ctx.saved_tensors
     wanted = list(ctx.needs_input_grad[:6])
-    if torch.is_grad_enabled():
-        # create_graph=True: the kernel's result has no derivative, but the reference's has.
-        # Views keep apart the gradients of arguments that are one tensor, or depend on each other.
-        tensors = [t if t is None else t.view_as(t) for t in tensors]
-        output, last = gru_reference(*tensors, *ctx.options[:2])
-        gradients = torch.autograd.grad(
-            (output, last),
-            [tensor for tensor, is_wanted in zip(tensors, wanted, strict=False) if is_wanted],
-            (
-                torch.zeros_like(output) if d_output is None else d_output,
-                torch.zeros_like(last) if d_last is None else d_last,
-            ),
-            create_graph=True,
-        )
+    if needs_reference_backward(d_output, d_last):
+        gradients = _reference_gradients(tensors, ctx.options[:2], wanted, d_output, d_last)
     else:
         gradients = _BACKWARD(
             d_output, d_last, saved, *tensors[:3], *tensors[5:], *ctx.options, wanted

@@ -11,6 +11,7 @@ from torch import Tensor
 from torch.nn.functional import logsigmoid
 
 from pyrecipe.ops.library import LIBRARY, define
+from pyrecipe.ops.modes import is_transformed
 
 SCALE = 10.0
 ANGLE = 0.499 * math.pi
@@ -41,7 +42,7 @@ def tan_loss(
         raise RuntimeError(f"the target and weight must be on {prediction.device} too")
     # The kernel differentiates the prediction only.
     fits_kernel = prediction.dtype != torch.float64 and not any(t.requires_grad for t in others)
-    if prediction.is_cuda and fits_kernel:
+    if prediction.is_cuda and fits_kernel and not is_transformed():
         if has_triton():
             return _FUSED(prediction, target, weight, from_logits)[0]  # type: ignore[no-any-return]
         warnings.warn("Triton is not installed, so the tan loss is not fused", stacklevel=2)
@@ -53,6 +54,8 @@ def tan_loss(
 
 def _check_unit_range(values: Tensor, message: str) -> None:
     """NaN passes, and shows in the loss: that is how a training loop learns that it diverged."""
+    if is_transformed():  # vmap cannot branch on values.
+        return
     outside = ((values < 0) | (values > 1)).any()
     if not values.is_cpu or torch.compiler.is_compiling():
         torch._assert_async(~outside, message)

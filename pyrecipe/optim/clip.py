@@ -20,7 +20,11 @@ def clip_grad_norm_(
 ) -> Tensor:
     """`torch.nn.utils.clip_grad_norm_`, for sparse gradients too. Returns the norm as it was."""
     listed = [parameters] if isinstance(parameters, Tensor) else parameters
-    grads = [parameter.grad for parameter in listed if parameter.grad is not None]
+    owners, grads = [], []
+    for parameter in listed:
+        if parameter.grad is not None:
+            owners.append(parameter)
+            grads.append(parameter.grad)
     if float(norm_type) <= 0 and any(grad.is_sparse for grad in grads):
         raise ValueError(f"sparse gradients need a positive norm_type, not {norm_type}")
     entries = [_distinct_entries(grad) for grad in grads]
@@ -28,8 +32,15 @@ def clip_grad_norm_(
     scale = (max_norm / (norm + 1e-6)).clamp(max=1.0)
     if scale.is_cpu and scale == 1:  # On the CPU, looking costs nothing and saves a pass.
         return norm
-    for grad in grads:
-        (grad._values() if grad.is_sparse else grad).mul_(scale.to(grad.device))
+    for parameter, grad in zip(owners, grads, strict=True):
+        if grad.is_sparse:
+            # Not in place: autograd may give two sparse gradients the same values.
+            values = grad._values() * scale.to(grad.device)
+            parameter.grad = torch.sparse_coo_tensor(
+                grad._indices(), values, grad.shape, check_invariants=False
+            )
+        else:
+            grad.mul_(scale.to(grad.device))
     return norm
 
 

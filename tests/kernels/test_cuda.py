@@ -27,14 +27,25 @@ def test_small_enough_for_compute_sanitizer(path, dtype):
     assert_matches_torch(Case(70, LENGTHS[:37], "sparse", initial=True), "cuda", dtype)
 
 
-@pytest.mark.parametrize("hidden", [256, 1600, 2300])
+def test_weights_that_overflow_shared_memory(monkeypatch):
+    monkeypatch.setattr(torch.backends.cudnn.rnn, "fp32_precision", "tf32")
+    assert max(errors(Case(1600, (2,) * 37, "one-hot"), "cuda").values()) < 5e-3
+
+
+@pytest.mark.parametrize(("hidden", "kind"), [(256, "dense"), (1600, "sparse"), (2300, "dense")])
 @pytest.mark.parametrize("format", ["ieee", "tf32", "float16", "bfloat16"])
-def test_errors_are_within_twice_cudnns(path, monkeypatch, hidden, format):
+def test_errors_are_within_twice_cudnns(path, monkeypatch, hidden, kind, format):
     if format == "tf32":
         monkeypatch.setattr(torch.backends.cudnn.rnn, "fp32_precision", "tf32")
-    case, dtype = Case(hidden, LENGTHS, initial=True), getattr(torch, format, torch.float32)
+    case, dtype = (
+        Case(hidden, LENGTHS[:40], kind, initial=True),
+        getattr(torch, format, torch.float32),
+    )
     ours, theirs = (errors(case, "cuda", dtype, peer) for peer in (False, True))
-    assert max(ours.values()) <= 2 * max(theirs.values()), (ours, theirs)
+    pairs = {name: (ours[name], theirs[name]) for name in ours}
+    print(*(f"{name} {a:.1e} (cuDNN {b:.1e})" for name, (a, b) in pairs.items()), sep="; ")
+    # Either may by chance be nearer than the type can tell.
+    assert all(a <= 2 * max(b, torch.finfo(dtype).eps / 2) for a, b in pairs.values()), pairs
 
 
 class Training:

@@ -159,3 +159,12 @@ def test_clipping_can_refuse_a_norm_that_is_not_finite():
     weight.grad = sparse_gradient((4, 2), 0) * torch.inf
     with pytest.raises(RuntimeError, match="non-finite"):
         clip_grad_norm_(weight, 1.0, error_if_nonfinite=True)
+
+
+def test_sparse_gradients_that_share_their_values_are_each_clipped_once():
+    words, places = nn.Embedding(10, 4, sparse=True), nn.Embedding(10, 4, sparse=True)
+    ids = torch.tensor([1, 2, 3])
+    (words(ids) + places(ids)).square().sum().mul(10).backward()
+    clip_grad_norm_([words.weight, places.weight], 1.0)
+    clipped = torch.cat([table.weight.grad.to_dense() for table in (words, places)])
+    assert float(clipped.norm()) == pytest.approx(1.0)

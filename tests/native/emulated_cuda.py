@@ -196,9 +196,9 @@ def test_first_use_passes_once_and_disturbs_nothing(monkeypatch, format):
     monkeypatch.setattr(first_use, "_passed", set())
     random_state = torch.get_rng_state()
     with torch.inference_mode():
-        first_use.verify_gru(CPU, format, True)
+        first_use.verify_gru(CPU, format, True, 40)
     launches = DEVICE.launches
-    first_use.verify_gru(CPU, format, True)
+    first_use.verify_gru(CPU, format, True, 40)
     assert (len(first_use._passed), DEVICE.launches) == (2, launches)  # The token sums too.
     assert torch.equal(torch.get_rng_state(), random_state)
 

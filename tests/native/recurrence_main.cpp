@@ -2,6 +2,7 @@
 // Arguments: hidden, then the batch sizes. In: gates, weight_hh, d_output. Out: output, d_gates.
 #include <cstdio>
 #include <cstdlib>
+#include <numeric>
 
 #include "cpu/gru_backward.h"
 #include "cpu/gru_forward.h"
@@ -19,17 +20,24 @@ int main(int count, char** arguments) {
   const Index hidden = std::atoi(arguments[1]);
   std::vector<Index> sizes;
   for (int i = 2; i < count; ++i) sizes.push_back(std::atoi(arguments[i]));
-  const Steps steps(sizes.data(), sizes.size(), false);
+  const Steps steps(sizes.data(), sizes.size(), sizes[0], false);
   const Index values = steps.tokens() * hidden;
 
   const auto gates = read_floats(3 * values), weight_hh = read_floats(3 * hidden * hidden);
   const auto d_output = read_floats(values);
   std::vector<float> output(values), saved(kSavedCount * values), d_gates(kGradCount * values);
   std::vector<float> last(steps.batch() * hidden), d_state(last.size());
-  ForwardRecurrence<float>({gates.data(), nullptr, weight_hh.data(), nullptr, nullptr, nullptr,
-                            output.data(), last.data(), saved.data(), hidden},
-                           steps)
-      .run(2);
+  std::vector<Index> ids(steps.tokens());
+  std::iota(ids.begin(), ids.end(), 0);
+  gru_forward<float>({gates.data(),
+                      ids.data(),
+                      nullptr,
+                      nullptr,
+                      nullptr,
+                      {output.data(), hidden},
+                      last.data(),
+                      saved.data()},
+                     nullptr, weight_hh.data(), 0, hidden, steps, 2);
   BackwardRecurrence<float>({d_output.data(), saved.data(), weight_hh.data(), d_state.data(),
                              d_gates.data(), hidden, false},
                             steps)

@@ -1,0 +1,58 @@
+"""A GRU's weights, packed once for inference on the CPU."""
+
+from typing import Any, Self
+
+import torch
+from torch import Tensor, nn
+
+from pyrecipe.nn.packing import Packing
+from pyrecipe.nn.sequence_layer import SequenceLayer, check_types
+from pyrecipe.ops import direct
+from pyrecipe.ops.modes import is_observed
+
+
+class FrozenGRU(SequenceLayer, nn.Module):
+    """What `GRU.freeze` returns. It is called like the layer, on float32 CPU tensors."""
+
+    def __init__(
+        self, layer: SequenceLayer, layers: list[list[direct.Direction]], int8: bool
+    ) -> None:
+        super().__init__()
+        for name in *SequenceLayer.__annotations__, "takes_ids":
+            setattr(self, name, getattr(layer, name))
+        self.int8 = int8
+        self._layers = layers
+        self.eval()
+
+    def extra_repr(self) -> str:
+        return f"{self.input_size}, {self.hidden_size}, int8={self.int8}"
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """The weights never change, so a copy shares them."""
+        return type(self)(self, self._layers, self.int8)
+
+    def __reduce__(self) -> Any:
+        raise TypeError(
+            "frozen weights suit only this processor: save the layer, and freeze it later"
+        )
+
+    def _recur(self, packing: Packing, rows: Tensor, hx: Tensor | None) -> tuple[Tensor, Tensor]:
+        if is_observed():
+            raise RuntimeError("a frozen GRU cannot be traced or transformed; use the layer itself")
+        check_types(rows, hx, torch.float32, self.takes_ids)
+        for tensor in (rows,) if hx is None else (rows, hx):
+            if not direct.is_readable(tensor):
+                raise RuntimeError(
+                    f"a frozen GRU takes plain CPU tensors, not one on {tensor.device}"
+                )
+            if tensor.requires_grad and torch.is_grad_enabled():
+                raise RuntimeError("a frozen GRU has no gradient; call it under torch.no_grad()")
+        return direct.run(
+            self._layers,
+            self.hidden_size,
+            rows,
+            hx,
+            packing.batch_sizes,
+            packing.batch,
+            packing.steps,
+        )

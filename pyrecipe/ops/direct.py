@@ -1,0 +1,137 @@
+"""Inference on the CPU without the dispatcher: one call into C++ for each layer and direction.
+
+Directions write side by side into one output, and nothing is kept for a backward pass.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from pyrecipe.ops.backend import address
+from pyrecipe.ops.checks import check_batch_sizes, expect
+from pyrecipe.ops.cpu import table_rows
+from pyrecipe.ops.cpu_build import cpu_build
+
+_PLAIN_TYPES = Tensor, nn.Parameter
+
+
+class Direction(NamedTuple):
+    """One layer's weights for one direction. Its tensors are contiguous and float32."""
+
+    kernels: Any
+    weight_ih: Any  # What `kernels.gru_forward` takes: an address, or packed weights.
+    weight_hh: Any
+    bias_ih: Tensor | None
+    bias_hh: Tensor | None
+    table: Tensor | None  # [vocabulary, 3H] with any strides, if the input is ids.
+    owners: tuple[Tensor, ...] = ()  # Of the addresses.
+
+
+def is_readable(tensor: Tensor) -> bool:
+    """Whether its values lie in memory at its address."""
+    return type(tensor) in _PLAIN_TYPES and tensor.is_cpu and tensor.layout is torch.strided
+
+
+def _is_plain(tensor: Tensor, shape: tuple[int, ...]) -> bool:
+    return (
+        is_readable(tensor)
+        and tensor.dtype is torch.float32
+        and tensor.shape == shape
+        and tensor.is_contiguous()
+    )
+
+
+def in_place(
+    weights: Sequence[Tensor], width: int, hidden: int, takes_ids: bool
+) -> Direction | None:
+    """For nn.GRU's two or four tensors as they are now, if the kernel can read them so."""
+    weight_ih, weight_hh, bias_ih, bias_hh = *weights[:2], *(weights[2:] or (None, None))
+    gates = 3 * hidden
+    table = weight_ih.t() if takes_ids else None
+    if not (
+        (
+            _is_plain(weight_ih, (gates, width))
+            or (table is not None and _is_plain(table, (width, gates)))
+        )
+        and _is_plain(weight_hh, (gates, hidden))
+        and (bias_ih is None or _is_plain(bias_ih, (gates,)))
+        and (bias_hh is None or _is_plain(bias_hh, (gates,)))
+    ):
+        return None
+    kernels, addresses = cpu_build().module.float32, (weight_ih.data_ptr(), weight_hh.data_ptr())
+    return Direction(kernels, *addresses, bias_ih, bias_hh, table, (weight_ih, weight_hh))
+
+
+def packed(
+    weights: Sequence[Tensor], width: int, hidden: int, takes_ids: bool, int8: bool
+) -> Direction:
+    """A snapshot of the same tensors."""
+    module = cpu_build().module
+    if int8 and max(0 if takes_ids else width, hidden) > module.max_int8_depth:
+        raise ValueError(f"int8 takes inputs and states of at most {module.max_int8_depth} values")
+    kernels = module.int8 if int8 else module.packed
+    shapes = (3 * hidden, width), (3 * hidden, hidden), (3 * hidden,), (3 * hidden,)
+    for weight, shape in zip(weights, shapes, strict=False):
+        expect("a weight", weight, shape, weight)
+
+    def copy(tensor: Tensor) -> Tensor:
+        return tensor.detach().to(
+            "cpu", torch.float32, copy=True, memory_format=torch.contiguous_format
+        )
+
+    def pack(matrix: Tensor) -> Any:
+        matrix = copy(matrix)
+        return kernels.Weights(matrix.data_ptr(), hidden, matrix.shape[1])
+
+    weight_ih, table = (None, copy(weights[0].t())) if takes_ids else (pack(weights[0]), None)
+    bias_ih, bias_hh = map(copy, weights[2:]) if weights[2:] else (None, None)
+    return Direction(kernels, weight_ih, pack(weights[1]), bias_ih, bias_hh, table)
+
+
+def run(
+    layers: Sequence[Sequence[Direction]],
+    hidden: int,
+    rows: Tensor,
+    initial: Tensor | None,
+    batch_sizes: Tensor | None,
+    batch: int,
+    steps: int,
+) -> tuple[Tensor, Tensor]:
+    """Every token's output and the last states. The caller has checked `rows` and `initial`."""
+    tokens, directions = rows.shape[0], len(layers[0])
+    new, stride, state_bytes = torch.empty, directions * hidden, 4 * batch * hidden
+    if batch_sizes is not None:
+        expect("batch_sizes", batch_sizes, (steps,), rows, torch.int64)
+        batch_sizes = batch_sizes.contiguous()
+        if check_batch_sizes(batch_sizes, batch, tokens) < tokens:
+            new = torch.zeros  # For the rows that are unused.
+    rows, initial = rows.contiguous(), None if initial is None else initial.contiguous()
+    last = new((len(layers) * directions, batch, hidden), dtype=torch.float32, device="cpu")
+    initial_at, last_at = address(initial), last.data_ptr()
+    sizes_at, threads = address(batch_sizes), torch.get_num_threads()
+    for layer in layers:
+        output = new((tokens, stride), dtype=torch.float32, device="cpu")
+        for reverse, (kernels, weight_ih, weight_hh, bias_ih, bias_hh, table, _) in enumerate(
+            layer
+        ):
+            inputs, ids = (rows, None) if table is None else table_rows(table, rows, torch.float32)
+            arrays = (
+                inputs.data_ptr(),
+                address(ids),
+                address(bias_ih),
+                address(bias_hh),
+                initial_at,
+                output.data_ptr() + 4 * hidden * reverse,
+                stride,
+                last_at,
+                0,
+            )
+            order = sizes_at, steps, batch, reverse == 1
+            kernels.gru_forward(
+                weight_ih, weight_hh, inputs.shape[1], hidden, arrays, order, threads
+            )
+            initial_at, last_at = initial_at and initial_at + state_bytes, last_at + state_bytes
+        rows = output
+    return rows, last

@@ -1,0 +1,29 @@
+"""Which of torch's modes a call is in. All use of torch's private names for that is here."""
+
+import torch
+from torch import _C, Tensor
+from torch.autograd import forward_ad
+
+
+def is_transformed() -> bool:
+    """Inside `torch.func`, or forward-mode differentiation: only plain operations work there."""
+    return _C._are_functorch_transforms_active() or forward_ad._current_level >= 0
+
+
+def needs_reference_backward(*gradients: Tensor | None) -> bool:
+    """With `create_graph` or batched gradients, neither of which a kernel provides for."""
+    return (
+        torch.is_grad_enabled()
+        or is_transformed()
+        or any(g is not None and _C._functorch.is_legacy_batchedtensor(g) for g in gradients)
+    )
+
+
+def is_observed() -> bool:
+    """Whether something records or replaces operators, and would miss a kernel called directly."""
+    return (
+        torch.compiler.is_compiling()
+        or _C._len_torch_dispatch_stack() > 0
+        or _C._get_tracing_state() is not None
+        or is_transformed()
+    )
