@@ -78,11 +78,9 @@ def timer(benchmark, record, device: torch.device, variant: Variant) -> Callable
         work = f"{work} ({variant.precision})"
         benchmark.group = f"{work}, {case}"
         benchmark.pedantic(one_round, rounds=5, warmup_rounds=1)
+        floor = max(flops / peak_flops(device, variant.dtype), traffic / peak_bandwidth(device))
         seconds = benchmark.stats["median"] / len(ready)
-        sizes = flops, traffic, peak_flops(device, variant.dtype), peak_bandwidth(device)
-        record(
-            Result(work, case, variant.side, variant.name, seconds, "s", variant.precision, *sizes)
-        )
+        record(Result(work, case, variant.side, variant.name, seconds, "s", floor))
 
     return time_calls
 
@@ -91,7 +89,8 @@ def timer(benchmark, record, device: torch.device, variant: Variant) -> Callable
 def pytest_terminal_summary(terminalreporter, config: pytest.Config) -> None:
     if not raw_figures(config).exists():
         return
-    run = Run.read(raw_figures(config), *map(config.getoption, ("--device", "--corpus")))
+    results = Result.all_in(raw_figures(config))
+    run = Run.describe(results, *map(config.getoption, ("--device", "--corpus")))
     folder = config.getoption("--report")
     terminalreporter.section("pyrecipe beside its peers")
     terminalreporter.write_line(report.markdown(run))

@@ -15,8 +15,9 @@ def finish(device: torch.device) -> None:
 
 
 def _best_time(call: Callable[[], object], device: torch.device) -> float:
-    times = []
-    for _ in range(15):
+    times: list[float] = []
+    # A shared machine's speed drifts, so a CPU gets long enough to show its best.
+    while len(times) < 15 or (device.type == "cpu" and sum(times) < 2):
         finish(device)
         start = time.perf_counter()
         call()
@@ -28,7 +29,7 @@ def _best_time(call: Callable[[], object], device: torch.device) -> float:
 @cache
 def peak_flops(device: torch.device, dtype: torch.dtype) -> float:
     """The best rate of a large product, by torch or by us: the faster sets the floor."""
-    size = 8192 if device.type == "cuda" else 2304
+    size = 8192 if device.type == "cuda" else 1536
     left, right, out = (torch.randn(size, size, device=device, dtype=dtype) for _ in range(3))
     calls = [partial(mm, left, right, out=out) for mm in (torch.mm, backend_for(out).matmul)]
     return 2 * size**3 / min(_best_time(call, device) for call in calls)
@@ -37,5 +38,8 @@ def peak_flops(device: torch.device, dtype: torch.dtype) -> float:
 @cache
 def peak_bandwidth(device: torch.device) -> float:
     """Bytes read and written in a second, updating an array that is far larger than the caches."""
-    array = torch.zeros(2**27, device=device)
-    return 2 * array.nbytes / _best_time(partial(array.add_, 1), device)
+    array, *others = (torch.ones(2**26, device=device) for _ in range(3))
+    return max(
+        2 * array.nbytes / _best_time(partial(array.add_, 1), device),
+        4 * array.nbytes / _best_time(partial(array.addcmul_, *others), device),
+    )

@@ -42,9 +42,9 @@ def _ratio(row: dict[str, Result], peer: str) -> float | None:
     return row[peer].value / row[OURS].value if {peer, OURS} <= row.keys() else None
 
 
-def _markdown_table(table: Table, run: Run) -> list[str]:
+def _markdown_table(table: Table) -> list[str]:
     peers = _peers(table)
-    has_floor = any(run.floor(result) for row in table.values() for result in row.values())
+    has_floor = any(result.floor for row in table.values() for result in row.values())
     header = ["", OURS, *(name for peer in peers for name in (peer, "ratio"))]
     header += ["floor ÷ ours"] * has_floor
     lines = [header, ["---", *["---:"] * (len(header) - 1)]]
@@ -55,22 +55,19 @@ def _markdown_table(table: Table, run: Run) -> list[str]:
             ratio = _ratio(row, peer)
             cells += [_figure(row.get(peer)), f"**{ratio:.1f}x**" if ratio else ""]
         if has_floor:
-            cells.append(f"{run.floor(ours) / ours.value:.0%}" if ours else "")
+            cells.append(f"{ours.floor / ours.value:.0%}" if ours else "")
         lines.append(cells)
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return [f"| {' | '.join(map(str.rjust, cells, widths))} |" for cells in lines]
 
 
 def markdown(run: Run) -> str:
-    precisions = dict.fromkeys(result.precision for result in run.results)
-    rates = [f"{run.peak_flops(name) / 1e9:,.0f} GFLOP/s in {name}" for name in precisions]
-    rates.append(f"{run.peak_bandwidth() / 1e9:,.0f} GB/s")
     lines = [
         f"{run.setting}.",
-        f"Floors are at the best rates measured in this run: {', '.join(rates)}.",
+        f"Floors are at the best rates measured in this run: {run.rates}.",
     ]
     for work, table in tables(run).items():
-        lines += ["", f"## {work}", "", *_markdown_table(table, run)]
+        lines += ["", f"## {work}", "", *_markdown_table(table)]
     return "\n".join(lines) + "\n"
 
 

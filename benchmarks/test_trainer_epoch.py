@@ -41,6 +41,6 @@ def test_epoch(record, corpus, device, size):
         )
         trainer.fit(records)
         seconds = min(row["seconds"] for row in trainer.log[1:])  # The first warms up.
-        sizes = step_flops(tokens, count), 0, peak_flops(device, dtypes[-1])
+        floor = step_flops(tokens, count) / peak_flops(device, dtypes[-1])
         work = f"An epoch of {count:,} sentences through Trainer ({precision})"
-        record(Result(work, f"batch {size}", OURS, "", seconds, "s", precision, *sizes))
+        record(Result(work, f"batch {size}", OURS, "", seconds, "s", floor))

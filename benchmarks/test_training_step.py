@@ -52,5 +52,4 @@ def test_vocabulary(time_steps, size, vocabulary):
 def test_peak_memory(record, corpus, device, side, size):
     variant = variants(device, {side: []})[0]
     peak = peak_memory(variant, size, corpus, device)
-    work = f"Peak memory ({variant.precision})"
-    record(Result(work, f"batch {size}", side, "", peak, "bytes", variant.precision))
+    record(Result(f"Peak memory ({variant.precision})", f"batch {size}", side, "", peak, "bytes"))

@@ -39,11 +39,11 @@ def test_each_peer_computes_our_loss_and_gradient(monkeypatch, side, option):
 
 def test_a_side_counts_with_its_best_variant(tmp_path):
     results = [
-        Result("Work", "small", OURS, "", 0.002, "s", "TF32", flops=1e6, peak_flops=1e9),
-        Result("Work", "small", "peer", "packed", 0.009, "s", "TF32"),
-        Result("Work", "small", "peer", "padded", 0.006, "s", "TF32"),
-        Result("Work", "large", "peer", "", 1.0, "s", "TF32"),
+        Result("Work", "small", OURS, "", 0.002, "s", floor=0.001),
+        Result("Work", "small", "peer", "packed", 0.009, "s"),
+        Result("Work", "small", "peer", "padded", 0.006, "s"),
+        Result("Work", "large", "peer", "", 1.0, "s"),
     ]
-    page = report.write(Run("cuda", "a card", results), tmp_path).read_text("utf-8")
+    page = report.write(Run("cuda", "a card", "a rate", results), tmp_path).read_text("utf-8")
     assert "small | 2 ms | 6 ms (padded) | **3.0x** | 50% |" in " ".join(page.split())
     assert {path.suffix for path in tmp_path.iterdir()} == {".md", ".png"}
