@@ -6,7 +6,7 @@ from functools import cache, partial
 
 import torch
 
-from pyrecipe.ops.backend import backend_for
+from pyrecipe.ops import cpu
 
 
 def finish(device: torch.device) -> None:
@@ -31,7 +31,8 @@ def peak_flops(device: torch.device, dtype: torch.dtype) -> float:
     """The best rate of a large product, by torch or by us: the faster sets the floor."""
     size = 8192 if device.type == "cuda" else 1536
     left, right, out = (torch.randn(size, size, device=device, dtype=dtype) for _ in range(3))
-    calls = [partial(mm, left, right, out=out) for mm in (torch.mm, backend_for(out).matmul)]
+    products = [torch.mm, cpu.matmul] if device.type == "cpu" else [torch.mm]
+    calls = [partial(mm, left, right, out=out) for mm in products]
     return 2 * size**3 / min(_best_time(call, device) for call in calls)
 
 

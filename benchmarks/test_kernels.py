@@ -9,7 +9,7 @@ from benchmarks.paper_step import FIRST, VOCABULARY
 from benchmarks.results import OURS
 from benchmarks.workload import batches
 from pyrecipe import ops
-from pyrecipe.ops.backend import GRAD_COLUMNS, SAVED_COLUMNS, Recurrence, backend_for
+from pyrecipe.ops.backend import SAVED_COLUMNS, Gradients, Recurrence, backend_for
 
 pytestmark = pytest.mark.sides({OURS: []})
 WORK = "Kernels"
@@ -38,8 +38,10 @@ def test_recurrence(timer, draw, corpus, device, direction, size):
             backend.gru_forward, recurrence, ids.data, table, None, None, None, output, last, saved
         )
     else:
-        d_gates = draw(tokens, GRAD_COLUMNS * FIRST)
-        call = partial(backend.gru_backward, recurrence, output, last, saved, d_gates, False)
+        nothing = Gradients(*[None] * 6)
+        call = partial(
+            backend.gru_backward, recurrence, output, last, saved, ids.data, table, 0, nothing
+        )
     flops = 6 * FIRST**2 * (tokens - size)
     timer(WORK, f"{direction} recurrence, batch {size}", [call], flops, recurrence.weight_hh.nbytes)
 

@@ -6,26 +6,34 @@
 
 namespace pyrecipe::cpu {
 
+enum class Packing {
+  kNone,     // Dot products with the rows where they lie.
+  kEachUse,  // One panel at a time, which never leaves the cache.
+  kOnce,
+};
+
 template <class T>
 class FloatWeights {
  public:
   using Value = T;
 
-  // `matrix` has to outlive this object, unless `packs`: then it is needed only until `pack` is
-  // done.
-  FloatWeights(const T* matrix, Index hidden, Index depth, bool packs)
+  // `matrix` has to outlive this object; with kOnce, only until `pack` is done.
+  FloatWeights(const T* matrix, Index hidden, Index depth, Packing packing = Packing::kOnce)
       : matrix_(matrix),
         hidden_(hidden),
         depth_(depth),
-        packs_(packs),
-        panels_(packs ? ceil_div(hidden, kLanes<T>) * panel_size() : 0) {}
+        packing_(packing),
+        panels_(packing == Packing::kOnce ? ceil_div(hidden, kLanes<T>) * panel_size() : 0) {}
 
-  // Whether `rows` rows in all lose more on dot products than packing would cost. Both are in the
-  // time of one row; a copy that leaves the cache costs more.
-  static bool repays_packing(Index hidden, Index depth, Index rows) {
-    const bool is_large = 3 * hidden * depth * Index{sizeof(T)} > 2 * level2_cache_bytes();
-    const double loss = rows * (0.25 + 1.5 * kLanes<T> / depth);
-    return rows > 0 && (depth < kLanes<T> || loss > (is_large ? 32 : 8));
+  // For `rows` rows in all, over `uses` passes through the weights. Costs are measured ones, in the
+  // time that one row takes with packed weights.
+  static Packing cheapest_packing(Index hidden, Index depth, Index rows, Index uses) {
+    if (rows == 0) return Packing::kNone;
+    const bool leaves_cache = 3 * hidden * depth * Index{sizeof(T)} > 2 * level2_cache_bytes();
+    const double once = leaves_cache ? 32 : 6, each_use = 4.0 * uses;
+    const double none = rows * ((rows > uses * kDotRows ? 0.4 : 0.15) + 1.5 * kLanes<T> / depth);
+    if (depth >= kLanes<T> && none < std::min(once, each_use)) return Packing::kNone;
+    return each_use < once ? Packing::kEachUse : Packing::kOnce;
   }
 
   Index hidden() const { return hidden_; }
@@ -33,52 +41,67 @@ class FloatWeights {
   Index bytes() const { return 3 * hidden_ * depth_ * sizeof(T); }
 
   void pack(Range panels) const {
-    const Matrix<const T> transposed{matrix_, 1, depth_};
-    for (Index panel = panels.begin; packs_ && panel < panels.end; ++panel) {
-      const Index unit = panel * kLanes<T>;
-      for (int gate = 0; gate < 3; ++gate) {
-        pack_vector(transposed.from(0, gate * hidden_ + unit), depth_, hidden_ - unit,
-                    panels_.data() + panel * panel_size() + gate * kLanes<T>);
-      }
+    for (Index panel = panels.begin; packing_ == Packing::kOnce && panel < panels.end; ++panel) {
+      pack_panel(panel, panels_.data() + panel * panel_size());
     }
   }
 
-  // Rows are multiplied as they are, and need no scratch.
-  Index prepared_row_size() const { return 0; }
+  // What a thread needs for up to `rows` rows.
+  Index scratch_size(Index) const { return packing_ == Packing::kEachUse ? panel_size() : 0; }
+
+  // The rows in the form that `for_each_tile_of` takes.
   Matrix<const T> prepare(Matrix<const T> rows, Range, T*) const { return rows; }
 
+  // Calls `visit(tile, multiply)`. `multiply(sums)` writes kPanelWidth values for each of its rows.
   template <class Visit>
-  PYRECIPE_INLINE void for_each_tile_of(Range rows, Index next, const Visit& visit) const {
-    const T* upcoming = packs_ && next >= 0 ? panels_.data() + next * panel_size() : nullptr;
-    for_each_tile(rows, upcoming, depth_, visit);
-  }
-
-  // `sums` gets kPanelWidth values for each row of the tile.
-  PYRECIPE_INLINE void multiply(Matrix<const T> rows, Range tile, Index panel, Prefetch prefetch,
-                                T* sums) const {
-    const Matrix<const T> left = rows.from(tile.begin, 0);
-    if (packs_) {
-      const T* weights = panels_.data() + panel * panel_size();
-      return multiply_tile<T>(
-          tile.size(),
-          {left, weights, depth_, {sums, kPanelWidth<T>}, kPanelWidth<T>, false, prefetch});
+  PYRECIPE_INLINE void for_each_tile_of(Matrix<const T> rows, Range range, Index panel, Index next,
+                                        T* scratch, const Visit& visit) const {
+    const T *weights = nullptr, *upcoming = nullptr;
+    if (packing_ == Packing::kOnce) {
+      weights = panels_.data() + panel * panel_size();
+      if (next >= 0) upcoming = panels_.data() + next * panel_size();
+    } else if (packing_ == Packing::kEachUse) {
+      pack_panel(panel, scratch);
+      weights = scratch;
     }
-    const Index unit = panel * kLanes<T>;
-    for (int gate = 0; gate < 3; ++gate) {
-      multiply_dots<T>(tile.size(), {left,
-                                     matrix_ + (gate * hidden_ + unit) * depth_,
-                                     hidden_ - unit,
-                                     depth_,
-                                     {sums + gate * kLanes<T>, kPanelWidth<T>}});
-    }
+    int gate_to_prefetch = packing_ == Packing::kEachUse && next >= 0 ? 0 : 3;
+    for_each_tile(range, upcoming, depth_, [&](Range tile, Prefetch prefetch) {
+      if (gate_to_prefetch < 3) prefetch = {source(next, gate_to_prefetch++), kVectorBytes};
+      visit(tile, [&](T* sums) {
+        multiply(rows.from(tile.begin, 0), tile.size(), panel, weights, prefetch, sums);
+      });
+    });
   }
 
  private:
   Index panel_size() const { return depth_ * kPanelWidth<T>; }
 
+  const T* source(Index panel, int gate) const {
+    return matrix_ + (gate * hidden_ + panel * kLanes<T>)*depth_;
+  }
+
+  void pack_panel(Index panel, T* to) const {
+    for (int gate = 0; gate < 3; ++gate) {
+      pack_vector<T>({source(panel, gate), 1, depth_}, depth_, hidden_ - panel * kLanes<T>,
+                     to + gate * kLanes<T>);
+    }
+  }
+
+  PYRECIPE_INLINE void multiply(Matrix<const T> left, Index rows, Index panel, const T* packed,
+                                Prefetch prefetch, T* sums) const {
+    const Matrix<T> result{sums, kPanelWidth<T>};
+    if (packed)
+      return multiply_tile<T>(rows,
+                              {left, packed, depth_, result, kPanelWidth<T>, false, prefetch});
+    for (int gate = 0; gate < 3; ++gate) {
+      multiply_dots<T>(rows, {left, source(panel, gate), hidden_ - panel * kLanes<T>, depth_,
+                              result.from(0, gate * kLanes<T>)});
+    }
+  }
+
   const T* const matrix_;
   const Index hidden_, depth_;
-  const bool packs_;
+  const Packing packing_;
   const Scratch<T> panels_;
 };
 

@@ -1,8 +1,9 @@
-// The backward recurrence. It leaves each token's gate gradients, from which the caller gets the
-// weights' gradients in one large product.
+// The backward recurrence. It leaves each token's gate gradients, from which
+// layer_gradients.h gets the rest.
 #pragma once
 
 #include "../gru_cell.h"
+#include "matmul.h"
 #include "schedule.h"
 
 namespace pyrecipe::cpu {
@@ -29,11 +30,11 @@ class BackwardRecurrence {
         steps_(steps),
         panels_(ceil_div(gru.hidden, kPanelWidth<T>)),
         gate_size_(gru.hidden * kPanelWidth<T>),
-        multiplies_(steps.count() > 1 || gru.wants_initial) {}
+        packs_(repays_packing(steps, gru.wants_initial)) {}
 
   void run(int threads) const {
     const Schedule schedule(steps_, 3 * gru_.hidden * gru_.hidden * sizeof(T), 0, panels_, threads);
-    const Scratch<T> packed(multiplies_ ? panels_ * 3 * gate_size_ : 0);
+    const Scratch<T> packed(packs_ ? panels_ * 3 * gate_size_ : 0);
     prefer_huge_pages(gru_.d_gates, steps_.tokens() * gru_.hidden * kGradCount);
     schedule.run(
         steps_, [&](Range panels) { pack(panels, packed.data()); },
@@ -45,13 +46,19 @@ class BackwardRecurrence {
   }
 
  private:
+  static bool repays_packing(const Steps& steps, bool wants_initial) {
+    constexpr Index kFewProducts = 4;
+    const Index products = steps.count() - (wants_initial ? 0 : 1);
+    return products > kFewProducts || (products > 0 && steps.batch() > kTileRows);
+  }
+
   Range units_of(Range panels) const {
     return {panels.begin * kPanelWidth<T>, std::min(panels.end * kPanelWidth<T>, gru_.hidden)};
   }
 
   void pack(Range panels, T* packed) const {
     const Range units = units_of(panels);
-    if (!multiplies_ || units.size() <= 0) return;
+    if (!packs_ || units.size() <= 0) return;
     pack_panels<T>({gru_.weight_hh + units.begin, gru_.hidden}, 3 * gru_.hidden, units.size(),
                    packed + panels.begin * 3 * gate_size_, 3 * gate_size_);
   }
@@ -68,7 +75,18 @@ class BackwardRecurrence {
     }
     share.meet();
     if (!gru_.wants_initial) rows.end = std::min(rows.end, steps_.rows(step - 1));
-    if (rows.size() > 0) {
+    if (rows.size() <= 0) return;
+    for (int gate = 0; !packs_ && gate < 3; ++gate) {
+      const Index hidden = gru_.hidden;
+      multiply_in_place<T>({gate_gradients(step, gate).from(rows.begin, 0),
+                            {gru_.weight_hh + gate * hidden * hidden, hidden},
+                            {gru_.d_state + rows.begin * hidden, hidden},
+                            rows.size(),
+                            hidden,
+                            hidden},
+                           units, true);
+    }
+    if (packs_) {
       sweep(share.panels, step,
             [&](Index panel, Index next) { add_product(step, rows, packed, panel, next); });
     }
@@ -89,12 +107,15 @@ class BackwardRecurrence {
     store(d_state, grad.state, units);
   }
 
+  Matrix<const T> gate_gradients(Index step, int gate) const {
+    const Index column = steps_.first_token(step) * kGradCount + recurrent_grad_column(gate);
+    return {gru_.d_gates + column * gru_.hidden, kGradCount * gru_.hidden};
+  }
+
   // d_state += d_a W_hh for one panel of units, a gate at a time so that the weights stay in L2.
   void add_product(Index step, Range rows, const T* packed, Index panel, Index next) const {
     const Index hidden = gru_.hidden;
     const Range units = units_of({panel, panel + 1});
-    const Matrix<const T> d_gates{gru_.d_gates + steps_.first_token(step) * kGradCount * hidden,
-                                  kGradCount * hidden};
     const Matrix<T> d_state{gru_.d_state + units.begin, hidden};
     const T* next_panel = next >= 0 ? packed + next * 3 * gate_size_ : nullptr;
     for (int gate = 0; gate < 3; ++gate) {
@@ -102,8 +123,8 @@ class BackwardRecurrence {
       const T* upcoming = gate < 2 ? weights + gate_size_ : next_panel;
       for_each_tile(rows, upcoming, hidden, [&](Range tile, Prefetch prefetch) {
         multiply_tile<T>(tile.size(),
-                         {d_gates.from(tile.begin, recurrent_grad_column(gate) * hidden), weights,
-                          hidden, d_state.from(tile.begin, 0), units.size(), true, prefetch});
+                         {gate_gradients(step, gate).from(tile.begin, 0), weights, hidden,
+                          d_state.from(tile.begin, 0), units.size(), true, prefetch});
       });
     }
   }
@@ -111,7 +132,7 @@ class BackwardRecurrence {
   const GruBackward<T> gru_;
   const Steps& steps_;
   const Index panels_, gate_size_;
-  const bool multiplies_;
+  const bool packs_;
 };
 
 }  // namespace pyrecipe::cpu

@@ -23,6 +23,11 @@ struct GruForward {
   T* saved;          // [tokens, kSavedCount, H], optional.
 };
 
+// The most that a chunk holds: enough rows to repay reading W_ih, and at least one step.
+inline Index chunk_tokens(const Steps& steps) {
+  return std::max(steps.batch(), std::clamp<Index>(steps.tokens(), 1, 144));
+}
+
 template <class Weights>
 class ForwardRecurrence {
   using T = typename Weights::Value;
@@ -37,18 +42,17 @@ class ForwardRecurrence {
         steps_(steps),
         hidden_(weight_hh.hidden()),
         panels_(ceil_div(hidden_, kLanes<T>)),
-        chunk_tokens_(std::min(steps.tokens(), std::max(steps.batch(), kChunkTokens))) {}
+        chunk_tokens_(chunk_tokens(steps)) {}
 
   // If `packs`, each thread first packs the weights that it will use.
   void run(int threads, bool packs) const {
     const Index input_bytes = weight_ih_ ? weight_ih_->bytes() : 0;
     const Schedule schedule(steps_, weight_hh_.bytes(), input_bytes, panels_, threads);
     const Index projected_size = weight_ih_ ? panels_ * chunk_tokens_ * kPanelWidth<T> : 0;
-    const Index prepared_size =
-        std::max(steps_.batch() * weight_hh_.prepared_row_size(),
-                 weight_ih_ ? chunk_tokens_ * weight_ih_->prepared_row_size() : 0);
+    const Index scratch_size = std::max(weight_hh_.scratch_size(steps_.batch()),
+                                        weight_ih_ ? weight_ih_->scratch_size(chunk_tokens_) : 0);
     const Scratch<T> projected(schedule.row_shares() * projected_size);
-    const Scratch<T> prepared(schedule.threads() * prepared_size);
+    const Scratch<T> scratch(schedule.threads() * scratch_size);
     prefer_huge_pages(gru_.output.data, steps_.tokens() * hidden_);
     prefer_huge_pages(gru_.saved, steps_.tokens() * hidden_ * kSavedCount);
 
@@ -58,7 +62,7 @@ class ForwardRecurrence {
     };
     schedule.run(steps_, pack, [&](const Share& share) {
       Work work{share, projected.data() + share.row_share * projected_size,
-                prepared.data() + share.thread * prepared_size};
+                scratch.data() + share.thread * scratch_size};
       for (Index step = 0, chunk_end = 0; step < steps_.count(); ++step) {
         if (weight_ih_ && step == chunk_end) chunk_end = project_chunk(step, work);
         if (step > 0) share.meet();
@@ -68,11 +72,12 @@ class ForwardRecurrence {
   }
 
  private:
-  static constexpr Index kChunkTokens = 144;
+  static constexpr Index kWorthPrefetching =
+      128;  // Units. Fewer make rows that are adjacent anyway.
 
   struct Work : Share {
     T* projected;  // [panel][token of the chunk][kPanelWidth]
-    T* prepared;
+    T* scratch;
     Index first_token = 0;  // Of the chunk.
   };
 
@@ -105,12 +110,12 @@ class ForwardRecurrence {
   void project(Range tokens, Index step, const Work& work) const {
     const Index width = weight_ih_->depth();
     const Matrix<const T> rows =
-        weight_ih_->prepare({gru_.inputs + work.first_token * width, width}, tokens, work.prepared);
+        weight_ih_->prepare({gru_.inputs + work.first_token * width, width}, tokens, work.scratch);
     sweep(work.panels, step, [&](Index panel, Index next) {
-      weight_ih_->for_each_tile_of(tokens, next, [&](Range tile, Prefetch prefetch) {
-        T* sums = projection(panel, work.first_token + tile.begin, work);
-        weight_ih_->multiply(rows, tile, panel, prefetch, sums);
-      });
+      weight_ih_->for_each_tile_of(
+          rows, tokens, panel, next, work.scratch, [&](Range tile, const auto& multiply) {
+            multiply(projection(panel, work.first_token + tile.begin, work));
+          });
     });
   }
 
@@ -123,7 +128,7 @@ class ForwardRecurrence {
   void take_step(Index step, const Work& work) const {
     const auto from = [&](Range range, Matrix<const T> states) {
       return Rows{range, states,
-                  states.data ? weight_hh_.prepare(states, range, work.prepared) : states};
+                  states.data ? weight_hh_.prepare(states, range, work.scratch) : states};
     };
     const Range own = own_rows(step, work);
     const Index carried = std::max(own.begin, std::min(own.end, steps_.rows(step - 1)));
@@ -138,21 +143,22 @@ class ForwardRecurrence {
 
   // Takes one vector of units of some rows through one step.
   void advance(Index step, const Rows& rows, Index panel, Index next, const Work& work) const {
-    const Index units = hidden_ - panel * kLanes<T>;
-    weight_hh_.for_each_tile_of(rows.range, next, [&](Range tile, Prefetch prefetch) {
-      alignas(kCacheLineBytes) T product[kTileRows * kPanelWidth<T>];
-      const T* sums = rows.states.data ? product : nullptr;
-      if (sums) {
-        prefetch_operands(step, tile, panel, work);
-        weight_hh_.multiply(rows.operand, tile, panel, prefetch, product);
-      }
+    const auto finish = [&](Range tile, const T* sums) {
       // Two inlined copies, so that the usual one has no partial vectors.
-      if (units >= kLanes<T>) {
-        apply_cell(step, tile, rows.states, sums, panel, kLanes<T>, work);
-      } else {
-        apply_cell(step, tile, rows.states, sums, panel, units, work);
-      }
-    });
+      const Index units = hidden_ - panel * kLanes<T>;
+      if (units >= kLanes<T>)
+        return apply_cell(step, tile, rows.states, sums, panel, kLanes<T>, work);
+      apply_cell(step, tile, rows.states, sums, panel, units, work);
+    };
+    if (!rows.states.data) return finish(rows.range, nullptr);
+    weight_hh_.for_each_tile_of(rows.operand, rows.range, panel, next, work.scratch,
+                                [&](Range tile, const auto& multiply) {
+                                  alignas(kCacheLineBytes) T sums[kTileRows * kPanelWidth<T>];
+                                  if (hidden_ >= kWorthPrefetching)
+                                    prefetch_operands(step, tile, panel, work);
+                                  multiply(sums);
+                                  finish(tile, sums);
+                                });
   }
 
   // A token's W_ih x for one panel, a row for each gate.
@@ -218,8 +224,12 @@ void gru_forward(const GruForward<T>& gru, const T* weight_ih, const T* weight_h
   using Weights = FloatWeights<T>;
   const Index inputs = gru.ids ? 0 : steps.tokens();
   const Index states = steps.tokens() - (gru.initial ? 0 : steps.batch());
-  const Weights ih(weight_ih, hidden, width, Weights::repays_packing(hidden, width, inputs));
-  const Weights hh(weight_hh, hidden, hidden, Weights::repays_packing(hidden, hidden, states));
+  const Index chunks = ceil_div(inputs, chunk_tokens(steps));
+  const Index products = steps.count() - (gru.initial ? 0 : 1);
+  const Weights ih(weight_ih, hidden, width,
+                   Weights::cheapest_packing(hidden, width, inputs, chunks));
+  const Weights hh(weight_hh, hidden, hidden,
+                   Weights::cheapest_packing(hidden, hidden, states, products));
   ForwardRecurrence<Weights>(gru, gru.ids ? nullptr : &ih, hh, steps).run(threads, true);
 }
 

@@ -16,7 +16,7 @@ class Int8Weights {
   static constexpr Index kMaxDepth = 1 << 16;
 
   // `matrix` is needed until `pack` is done.
-  Int8Weights(const float* matrix, Index hidden, Index depth, bool)
+  Int8Weights(const float* matrix, Index hidden, Index depth)
       : matrix_(matrix),
         hidden_(hidden),
         depth_(depth),
@@ -46,8 +46,7 @@ class Int8Weights {
     }
   }
 
-  // A prepared row is its scale, then its bytes.
-  Index prepared_row_size() const { return round_up(1 + quads_ + kLanes<float> / 4, 16); }
+  Index scratch_size(Index rows) const { return rows * prepared_row_size(); }
 
   Matrix<const float> prepare(Matrix<const float> rows, Range wanted, float* scratch) const {
     typedef std::uint8_t Bytes __attribute__((vector_size(kLanes<float>)));
@@ -66,9 +65,19 @@ class Int8Weights {
   }
 
   template <class Visit>
-  PYRECIPE_INLINE void for_each_tile_of(Range rows, Index next, const Visit& visit) const {
-    for_each_tile(rows, next >= 0 ? panel_at(next) : nullptr, quads_, visit);
+  PYRECIPE_INLINE void for_each_tile_of(Matrix<const float> rows, Range range, Index panel,
+                                        Index next, float*, const Visit& visit) const {
+    for_each_tile(range, next >= 0 ? panel_at(next) : nullptr, quads_,
+                  [&](Range tile, Prefetch prefetch) {
+                    visit(tile, [&](float* sums) { multiply(rows, tile, panel, prefetch, sums); });
+                  });
   }
+
+ private:
+  static constexpr Index kWidth = kPanelWidth<float>;
+
+  // A prepared row is its scale, then its bytes.
+  Index prepared_row_size() const { return round_up(1 + quads_ + kLanes<float> / 4, 16); }
 
   PYRECIPE_INLINE void multiply(Matrix<const float> rows, Range tile, Index panel,
                                 Prefetch prefetch, float* sums) const {
@@ -87,9 +96,6 @@ class Int8Weights {
       }
     }
   }
-
- private:
-  static constexpr Index kWidth = kPanelWidth<float>;
 
   const Quad* panel_at(Index panel) const { return panels_.data() + panel * quads_ * kWidth; }
 

@@ -1,4 +1,4 @@
-// The products outside the time loop, for processors on which torch's BLAS leaves speed unused.
+// The products that follow the backward recurrence.
 //
 // Each thread owns a rectangle of the result. A block of packed right-hand panels stays in L2 while
 // tiles of left-hand rows pass through L1.
@@ -30,6 +30,35 @@ void pack_row_tiles(Matrix<const T> source, Index rows, Index depth, T* tiles) {
           }
         }
       }
+    }
+  }
+}
+
+// For one tile of rows, which would not repay packing. `right` is row-major, and is read where it
+// lies, a band of rows at a time.
+template <class T>
+void multiply_in_place(const Matmul<T>& product, Range columns, bool accumulate) {
+  constexpr Index kBand = 16;
+  const Index stride = product.right.row_stride;
+  for (Index k = 0; k < product.depth; k += kBand) {
+    for (Index j = columns.begin; j < columns.end; j += kPanelWidth<T>) {
+      const Index depth = std::min(kBand, product.depth - k);
+      const Index width = std::min<Index>(kPanelWidth<T>, columns.end - j);
+      TileProduct<T> tile{product.left.from(0, k),
+                          product.right.at(k, j),
+                          depth,
+                          product.result.from(0, j),
+                          width,
+                          accumulate || k > 0,
+                          {},
+                          stride};
+      alignas(kCacheLineBytes) T edge[kBand * kPanelWidth<T>];
+      if (width % kLanes<T>) {  // A whole vector would run past the end of the last row.
+        pack_panels(product.right.from(k, j), depth, width, edge, 0);
+        tile.panel = edge;
+        tile.panel_stride = kPanelWidth<T>;
+      }
+      multiply_tile(product.rows, tile);
     }
   }
 }
@@ -88,25 +117,31 @@ class BlockedMatmul {
   const Index block_depth_, block_rows_, block_columns_;
 };
 
-// Every size is at least 1.
 template <class T>
 void matmul(const Matmul<T>& product, int threads) {
-  constexpr Index kWorthThreads = 1 << 19;  // Multiply-adds.
-  if (product.rows * product.columns * product.depth < kWorthThreads) threads = 1;
+  if (product.rows == 0 || product.columns == 0) return;
+  if (product.depth == 0)
+    return void(std::fill(product.result.data, product.result.at(product.rows, 0), T{}));
+  // Multiply-adds; moving a value takes as long as a few.
+  constexpr Index kWorthThreads = 1 << 18, kFew = 4;
+  if (std::max(product.rows, kFew) * product.columns * std::max(product.depth, kFew) <
+      kWorthThreads)
+    threads = 1;
+  const bool in_place = product.rows <= kTileRows && product.right.column_stride == 1;
   const BlockedMatmul<T> blocked(product);
-  const Scratch<T> scratch(threads * blocked.scratch_size());
+  const Scratch<T> scratch(in_place ? 0 : threads * blocked.scratch_size());
   prefer_huge_pages(product.result.data, product.rows * product.result.row_stride);
 
   run_team(threads, [&](Worker worker) {
     // Cutting the longer side leaves the smaller operand as the one that every thread reads.
     Range rows{0, product.rows}, columns{0, product.columns};
-    Range& cut = product.rows > product.columns ? rows : columns;
+    Range& cut = product.rows > product.columns && !in_place ? rows : columns;
     const Index unit = &cut == &rows ? kTileRows : kLanes<T>;
     const Range units = worker.share_of(ceil_div(cut.end, unit));
     cut = {units.begin * unit, std::min(units.end * unit, cut.end)};
-    if (cut.size() > 0) {
-      blocked.run(rows, columns, scratch.data() + worker.index * blocked.scratch_size());
-    }
+    if (cut.size() <= 0) return;
+    if (in_place) return multiply_in_place(product, columns, false);
+    blocked.run(rows, columns, scratch.data() + worker.index * blocked.scratch_size());
   });
 }
 

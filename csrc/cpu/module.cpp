@@ -3,7 +3,7 @@
 #include "gru_backward.h"
 #include "gru_forward.h"
 #include "int8_weights.h"
-#include "matmul.h"
+#include "layer_gradients.h"
 #include "rmsprop.h"
 #include "token_rows.h"
 
@@ -32,7 +32,7 @@ void bind_frozen(pybind11::module_ module) {
   const pybind11::call_guard<pybind11::gil_scoped_release> without_gil;
   pybind11::class_<Weights>(module, "Weights", pybind11::module_local())
       .def(pybind11::init([](Address<const float> matrix, Index hidden, Index depth) {
-        auto weights = std::make_unique<Weights>(matrix, hidden, depth, true);
+        auto weights = std::make_unique<Weights>(matrix, hidden, depth);
         weights->pack({0, ceil_div(hidden, kLanes<float>)});
         return weights;
       }));
@@ -64,12 +64,17 @@ void bind_kernels(pybind11::module_ module) {
 
   module.def(
       "gru_backward",
-      [](In d_output, In saved, In weight_hh, Out d_state, Out d_gates, Index hidden,
-         bool wants_initial, const StepsFields& fields, int threads) {
+      [](In d_output, In saved, In input, In weight_ih, In weight_hh, Out d_gates, Out d_state,
+         Out d_input, Out d_weight_ih, Out d_weight_hh, Out d_bias_ih, Out d_bias_hh, Index rows,
+         Index width, Index hidden, Index stateless_tokens, bool wants_initial,
+         const StepsFields& fields, int threads) {
         const Steps steps = steps_from(fields);
-        const GruBackward<T> gru{d_output, saved,  weight_hh,    d_state,
-                                 d_gates,  hidden, wants_initial};
-        BackwardRecurrence<T>(gru, steps).run(threads);
+        BackwardRecurrence<T>({d_output, saved, weight_hh, d_state, d_gates, hidden, wants_initial},
+                              steps)
+            .run(threads);
+        layer_gradients<T>({d_gates, saved, input, weight_ih, d_input, d_weight_ih, d_weight_hh,
+                            d_bias_ih, d_bias_hh, rows, width, hidden, stateless_tokens},
+                           threads);
       },
       without_gil);
 
@@ -135,7 +140,6 @@ void bind_kernels(pybind11::module_ module) {
 // Asked of the baseline build, which is the only one that is safe to load before knowing.
 void describe_processor(pybind11::module_ module) {
   pybind11::list runnable;
-  bool is_amd = false;
 #ifdef __x86_64__
   const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
   const bool avx512 =
@@ -143,10 +147,8 @@ void describe_processor(pybind11::module_ module) {
   if (avx512 && __builtin_cpu_supports("avx512vnni")) runnable.append("avx512vnni");
   if (avx512) runnable.append("avx512");
   if (avx2) runnable.append("avx2");
-  is_amd = __builtin_cpu_is("amd");
 #endif
   module.attr("wider_sets") = runnable;
-  module.attr("is_amd") = is_amd;
 }
 
 }  // namespace

@@ -80,7 +80,7 @@ class Schedule {
     const Index cost_in_rows = std::max(rows, kRowsOfReading);
     const bool worth_meeting = recurrent_bytes * cost_in_rows >= kWorthMeeting;
     const bool weights_fit = bytes <= level2_cache_bytes() / 2;
-    by_rows_ = rows > 1 && (!worth_meeting || (weights_fit && rows >= 2 * threads));
+    by_rows_ = rows > 1 && (!worth_meeting || (weights_fit && rows >= 4 * threads));
     const bool is_worth = bytes * cost_in_rows * steps.count() >= kWorthThreads;
     threads_ = is_worth && (by_rows_ || worth_meeting) ? threads : 1;
   }

@@ -93,6 +93,7 @@ struct TileProduct {
   Index columns;
   bool accumulate;
   Prefetch prefetch = {};
+  Index panel_stride = kPanelWidth<T>;
 };
 
 template <class T, int kRows, int kVectors>
@@ -100,6 +101,7 @@ void multiply_fixed_tile(const TileProduct<T>& product) {
   const Index row_stride = product.left.row_stride, depth_stride = product.left.column_stride;
   const T* left = product.left.data;
   const T* panel = product.panel;
+  const Index panel_stride = product.panel_stride;
   auto upcoming = reinterpret_cast<std::uintptr_t>(product.prefetch.begin ? product.prefetch.begin
                                                                           : product.panel);
 #pragma GCC unroll 8
@@ -114,7 +116,7 @@ void multiply_fixed_tile(const TileProduct<T>& product) {
   for (Index k = 0; k < product.depth; ++k) {
     Vec<T> right[kVectors];
 #pragma GCC unroll 3
-    for (int v = 0; v < kVectors; ++v) right[v] = load(panel + v * kLanes<T>);
+    for (int v = 0; v < kVectors; ++v) right[v] = load(panel + k * panel_stride + v * kLanes<T>);
 #pragma GCC unroll 8
     for (int i = 0; i < kRows; ++i) {
       const T value = left[i * row_stride + k * depth_stride];
@@ -123,7 +125,6 @@ void multiply_fixed_tile(const TileProduct<T>& product) {
     }
     __builtin_prefetch(reinterpret_cast<const void*>(upcoming), 0, 2);
     upcoming += product.prefetch.stride;
-    panel += kPanelWidth<T>;
   }
 #pragma GCC unroll 8
   for (int i = 0; i < kRows; ++i) {

@@ -92,6 +92,8 @@ class GRU(SequenceLayer, nn.GRU):  # type: ignore[misc]
             needs_cast = tensor.dtype != kernel_type and tensor.is_floating_point()
             return tensor.to(kernel_type) if needs_cast else tensor
 
+        # A single state is squeezed, since that has the cheapest gradient.
+        initials = () if hx is None else hx.unbind() if len(weights) > 1 else (hx.squeeze(0),)
         lasts: list[Tensor] = []
         for layer in range(self.num_layers):
             if layer and self.dropout:
@@ -107,7 +109,7 @@ class GRU(SequenceLayer, nn.GRU):  # type: ignore[misc]
                     cast(weight_hh),
                     cast(biases[0]) if biases else None,
                     cast(biases[1]) if biases else None,
-                    None if hx is None else cast(hx[len(lasts)]),
+                    None if hx is None else cast(initials[len(lasts)]),
                     batch_sizes,
                     packing.batch,
                     reverse,

@@ -23,6 +23,17 @@ class Recurrence(NamedTuple):
     reverse: bool
 
 
+class Gradients(NamedTuple):
+    """Contiguous tensors to fill, or None where one is not wanted. For ids, the first two are None."""
+
+    input: Tensor | None
+    weight_ih: Tensor | None
+    weight_hh: Tensor | None
+    bias_ih: Tensor | None
+    bias_hh: Tensor | None
+    initial: Tensor | None
+
+
 class RmspropSettings(NamedTuple):
     alpha: float
     eps: float
@@ -54,13 +65,12 @@ class Backend(Protocol):
         d_output: Tensor | None,
         d_last: Tensor | None,
         saved: Tensor,
-        d_gates: Tensor,
-        wants_initial: bool,
+        input: Tensor,
+        weight_in: Tensor,
+        stateless_tokens: int,
+        gradients: Gradients,
     ) -> Tensor:
-        """Fill `d_gates`. The result is the initial state's gradient, if that is wanted."""
-
-    def matmul(self, left: Tensor, right: Tensor, out: Tensor) -> None:
-        """Operands have any strides; `out` is contiguous."""
+        """Fill `gradients` and return `d_gates`. The first `stateless_tokens` follow zero states."""
 
     def sum_by_token(
         self, rows: Tensor, ids: Tensor, vocabulary: int, dtype: torch.dtype

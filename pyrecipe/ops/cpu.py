@@ -5,12 +5,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from pyrecipe.ops.backend import Recurrence, RmspropSettings, address
+from pyrecipe.ops.backend import GRAD_COLUMNS, Gradients, Recurrence, RmspropSettings, address
 from pyrecipe.ops.checks import check_batch_sizes, check_ids
 from pyrecipe.ops.cpu_build import cpu_build
 
 DTYPES: tuple[torch.dtype, ...] = (torch.float32, torch.float64)
-_ROWS_WORTH_PACKING = 4
 
 
 def _kernels(tensor: Tensor) -> Any:
@@ -83,23 +82,33 @@ def gru_backward(
     d_output: Tensor | None,
     d_last: Tensor | None,
     saved: Tensor,
-    d_gates: Tensor,
-    wants_initial: bool,
+    input: Tensor,
+    weight_in: Tensor,
+    stateless_tokens: int,
+    gradients: Gradients,
 ) -> Tensor:
-    hidden = recurrence.weight_hh.shape[1]
+    (rows, _), hidden = saved.shape, recurrence.weight_hh.shape[1]
+    d_gates = saved.new_empty((rows, GRAD_COLUMNS * hidden))
     steps = _prepare_steps(recurrence, d_gates)
-    d_state = saved.new_zeros(recurrence.batch, hidden) if d_last is None else d_last.clone()
-    tensors = d_output, saved, recurrence.weight_hh, d_state, d_gates
+    d_state = gradients.initial
+    if d_state is None:
+        d_state = saved.new_empty((recurrence.batch, hidden))
+    d_state = d_state.zero_() if d_last is None else d_state.copy_(d_last)
+    weight_ih = None if gradients.input is None else weight_in.t().contiguous()
+    tensors = d_output, saved, input, weight_ih, recurrence.weight_hh, d_gates, d_state
+    sizes = rows, weight_in.shape[0], hidden, stateless_tokens
     _kernels(saved).gru_backward(
-        *map(address, tensors), hidden, wants_initial, steps, torch.get_num_threads()
+        *map(address, tensors + gradients[:5]),
+        *sizes,
+        gradients.initial is not None,
+        steps,
+        torch.get_num_threads(),
     )
-    return d_state
+    return d_gates
 
 
 def matmul(left: Tensor, right: Tensor, out: Tensor) -> None:
-    if not (cpu_build().uses_own_matmul and len(left) >= _ROWS_WORTH_PACKING and right.numel()):
-        torch.mm(left, right, out=out)
-        return
+    """The product that `gru_backward` uses, by itself. `out` is contiguous."""
     _kernels(out).matmul(
         left.data_ptr(),
         *left.stride(),

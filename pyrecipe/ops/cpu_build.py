@@ -8,7 +8,7 @@ from functools import cache
 from importlib import import_module
 from types import ModuleType
 
-import torch  # Loaded first, so that the kernels bind to its OpenMP library and share its threads.
+import torch  # noqa: F401 - first, so that the kernels bind to its OpenMP and share its threads.
 
 from pyrecipe.errors import PyrecipeError
 
@@ -22,8 +22,6 @@ class CpuBuild:
     instruction_set: str
     reason: str
     runnable: tuple[str, ...]
-    # On AMD processors MKL, which is torch's BLAS, reaches only the speed of AVX2.
-    uses_own_matmul: bool
 
 
 @cache
@@ -49,5 +47,4 @@ def cpu_build() -> CpuBuild:
             stacklevel=1,
         )
     reason = f"set by {CHOICE_VARIABLE}" if asked else "the widest that this processor runs"
-    own_matmul = baseline.is_amd and name.startswith("avx512") and torch.backends.mkl.is_available()
-    return CpuBuild(module, name, reason, runnable, own_matmul and module.has_threads)
+    return CpuBuild(module, name, reason, runnable)

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from pyrecipe.ops import first_use
-from pyrecipe.ops.backend import Recurrence, RmspropSettings, address
+from pyrecipe.ops.backend import GRAD_COLUMNS, Gradients, Recurrence, RmspropSettings, address
 from pyrecipe.ops.checks import check_batch_sizes, expect
 from pyrecipe.ops.cuda_build import allows_persistent, kernels_for
 
@@ -90,7 +90,7 @@ def gru_forward(
 ) -> None:
     if input.is_floating_point():
         inputs, ids = input.new_empty(len(input), weight_in.shape[1]), None
-        matmul(input, weight_in, inputs)
+        torch.mm(input, weight_in, out=inputs)  # With `out`, autocast leaves it alone.
     else:
         inputs, ids = weight_in, input
     addresses = map(address, (ids, bias_ih, bias_hh, initial, output, last, saved))
@@ -102,17 +102,31 @@ def gru_backward(
     d_output: Tensor | None,
     d_last: Tensor | None,
     saved: Tensor,
-    d_gates: Tensor,
-    wants_initial: bool,
+    input: Tensor,
+    weight_in: Tensor,
+    stateless_tokens: int,
+    gradients: Gradients,
 ) -> Tensor:
-    d_initial = saved.new_empty(recurrence.batch, recurrence.weight_hh.shape[1])
-    tensors = d_output, d_last, saved, d_gates, d_initial if wants_initial else None
+    hidden = recurrence.weight_hh.shape[1]
+    d_gates = saved.new_empty(len(saved), GRAD_COLUMNS * hidden)
+    tensors = d_output, d_last, saved, d_gates, gradients.initial
     _recur("gru_backward", recurrence, len(saved), *map(address, tensors))
-    return d_initial
-
-
-def matmul(left: Tensor, right: Tensor, out: Tensor) -> None:
-    torch.mm(left, right, out=out)
+    d_x, shared, own = d_gates[:, : 3 * hidden], slice(2 * hidden), slice(3 * hidden, None)
+    if gradients.input is not None:
+        torch.mm(d_x, weight_in.t(), out=gradients.input)
+    if gradients.weight_ih is not None:
+        torch.mm(d_x.t(), input, out=gradients.weight_ih)
+    if gradients.weight_hh is not None:
+        d_a, previous = d_gates[stateless_tokens:], saved[stateless_tokens:, -hidden:]
+        torch.mm(d_a[:, shared].t(), previous, out=gradients.weight_hh[shared])
+        torch.mm(d_a[:, own].t(), previous, out=gradients.weight_hh[2 * hidden :])
+    if gradients.bias_ih is not None or gradients.bias_hh is not None:
+        sums = d_gates.sum(0, dtype=d_gates.dtype)
+        if gradients.bias_ih is not None:
+            gradients.bias_ih.copy_(sums[: 3 * hidden])
+        if gradients.bias_hh is not None:
+            torch.cat([sums[shared], sums[own]], out=gradients.bias_hh)
+    return d_gates
 
 
 class _TokenRows:

@@ -27,16 +27,11 @@ def _cpu_findings() -> list[tuple[str, str]]:
         threads = f"{torch.get_num_threads()}, shared with torch (torch.set_num_threads)"
     else:
         threads = "1: built without OpenMP; install it for your compiler and reinstall pyrecipe"
-    if build.uses_own_matmul:
-        products = "pyrecipe's own: torch's BLAS does not reach AVX-512 speed on AMD"
-    else:
-        products = "torch.mm"
     return [
         ("cpu kernels", f"{build.instruction_set}: {build.reason}"),
         ("also available", f"{', '.join(build.runnable)} (choose with {CHOICE_VARIABLE})"),
         ("compiler", build.module.compiler),
         ("threads", threads),
-        ("large products", products),
     ]
 
 

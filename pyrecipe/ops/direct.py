@@ -7,14 +7,13 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from pyrecipe.ops.backend import address
 from pyrecipe.ops.checks import check_batch_sizes, expect
 from pyrecipe.ops.cpu import table_rows
 from pyrecipe.ops.cpu_build import cpu_build
-
-_PLAIN_TYPES = Tensor, nn.Parameter
+from pyrecipe.ops.modes import PLAIN_TYPES
 
 
 class Direction(NamedTuple):
@@ -31,7 +30,7 @@ class Direction(NamedTuple):
 
 def is_readable(tensor: Tensor) -> bool:
     """Whether its values lie in memory at its address."""
-    return type(tensor) in _PLAIN_TYPES and tensor.is_cpu and tensor.layout is torch.strided
+    return type(tensor) in PLAIN_TYPES and tensor.is_cpu and tensor.layout is torch.strided
 
 
 def _is_plain(tensor: Tensor, shape: tuple[int, ...]) -> bool:

@@ -5,16 +5,14 @@ over all tokens.
 """
 
 import warnings
-from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from pyrecipe.ops.backend import (
-    GRAD_COLUMNS,
     SAVED_COLUMNS,
-    Backend,
+    Gradients,
     Recurrence,
     backend_for,
     contiguous,
@@ -22,7 +20,7 @@ from pyrecipe.ops.backend import (
 from pyrecipe.ops.checks import expect
 from pyrecipe.ops.gru_reference import gru_reference
 from pyrecipe.ops.library import LIBRARY, define
-from pyrecipe.ops.modes import is_transformed, needs_reference_backward
+from pyrecipe.ops.modes import PLAIN_TYPES, is_observed, is_transformed, needs_reference_backward
 
 
 def gru(
@@ -52,7 +50,9 @@ def gru(
         warnings.warn("float64 on CUDA runs the plain PyTorch reference", stacklevel=2)
         return gru_reference(*tensors, batch_sizes, batch, reverse, sparse)
     keep = torch.is_grad_enabled() and any(t is not None and t.requires_grad for t in tensors)
-    output, last, _ = _FORWARD(*tensors, batch_sizes, batch, reverse, sparse, keep)
+    is_plain = not is_observed() and all(t is None or type(t) in PLAIN_TYPES for t in tensors)
+    call = _Eager.apply if is_plain and not weight_hh.is_meta else _FORWARD
+    output, last, _ = call(*tensors, batch_sizes, batch, reverse, sparse, keep)
     return output, last
 
 
@@ -80,12 +80,6 @@ def _check(
     beside = batch_sizes if batch_sizes.is_cpu else weight_hh
     expect("batch_sizes", batch_sizes, (max(batch_sizes.numel(), 1),), beside, torch.int64)
     return tokens, hidden
-
-
-def _product(backend: Backend, left: Tensor, right: Tensor) -> Tensor:
-    out = left.new_empty(left.shape[0], right.shape[1])
-    backend.matmul(left, right, out)
-    return out
 
 
 def _forward_results(
@@ -145,58 +139,62 @@ def _backward(
     tokens, hidden = _check(input, weight_in, weight_hh, initial, batch_sizes, batch)
     expect("the output's gradient", d_output, (tokens, hidden), weight_hh)
     expect("the last state's gradient", d_last, (batch, hidden), weight_hh)
+    if wanted[0] and not input.is_floating_point():
+        raise RuntimeError("token ids have no gradient")
     expect("saved", saved, (tokens, SAVED_COLUMNS * hidden), weight_hh)
-    backend = backend_for(weight_hh)
     recurrence = Recurrence(weight_hh.contiguous(), batch_sizes.contiguous(), batch, reverse)
-    saved = saved.contiguous()
-    d_gates = saved.new_empty(tokens, GRAD_COLUMNS * hidden)
-    d_initial = backend.gru_backward(
-        recurrence, contiguous(d_output), contiguous(d_last), saved, d_gates, wanted[5]
+    by_token = wanted[1] and not input.is_floating_point()
+    gradients = _new_gradients(
+        input, weight_in, weight_hh, batch, [wanted[0], wanted[1] and not by_token, *wanted[2:]]
     )
-    d_x = d_gates[:, : 3 * hidden]
     # Zero states add nothing to W_hh's gradient, and going forwards they are the first rows.
-    first = batch if initial is None and not reverse else 0
-    d_biases = d_gates.sum(0) if wanted[3] or wanted[4] else d_gates
-    gradients: tuple[Callable[[], Tensor], ...] = (
-        lambda: _product(backend, d_x, weight_in.t()),
-        lambda: _input_weight_gradient(backend, d_x, input, weight_in, sparse),
-        lambda: _recurrent_weight_gradient(backend, d_gates[first:], saved[first:, -hidden:]),
-        lambda: d_biases[: 3 * hidden].clone(),
-        lambda: torch.cat([d_biases[: 2 * hidden], d_biases[3 * hidden :]]),
-        lambda: d_initial,
+    stateless = batch if initial is None and not reverse else 0
+    operands = saved.contiguous(), input.contiguous(), weight_in, stateless
+    d_gates = backend_for(weight_hh).gru_backward(
+        recurrence, contiguous(d_output), contiguous(d_last), *operands, gradients
     )
-    return [compute() for compute, is_wanted in zip(gradients, wanted, strict=True) if is_wanted]
+    if by_token:
+        return _listed(
+            gradients, _table_gradient(d_gates[:, : 3 * hidden], input, weight_in, sparse)
+        )
+    return _listed(gradients)
 
 
-def _input_weight_gradient(
-    backend: Backend, d_x: Tensor, input: Tensor, weight_in: Tensor, sparse: bool
-) -> Tensor:
-    """A dense gradient comes in nn.GRU's memory layout, so autograd keeps it without a copy."""
-    if input.is_floating_point():
-        return _product(backend, d_x.t(), input).t()
+def _new_gradients(
+    input: Tensor, weight_in: Tensor, weight_hh: Tensor, batch: int, wanted: list[bool]
+) -> Gradients:
+    gates, hidden = weight_hh.shape
+    new = weight_hh.new_empty
+    return Gradients(
+        input.new_empty(input.shape) if wanted[0] else None,
+        weight_in.new_empty((gates, weight_in.shape[0])) if wanted[1] else None,
+        new((gates, hidden)) if wanted[2] else None,
+        new(gates) if wanted[3] else None,
+        new(gates) if wanted[4] else None,
+        new((batch, hidden)) if wanted[5] else None,
+    )
+
+
+def _listed(gradients: Gradients, d_weight_in: Tensor | None = None) -> list[Tensor]:
+    """A dense `d_weight_in` lies in memory as nn.GRU's weight does, so autograd need not copy it."""
+    if gradients.weight_ih is not None:
+        d_weight_in = gradients.weight_ih.t()
+    return [each for each in (gradients.input, d_weight_in, *gradients[2:]) if each is not None]
+
+
+def _table_gradient(d_x: Tensor, ids: Tensor, table: Tensor, sparse: bool) -> Tensor:
+    backend = backend_for(d_x)
     if sparse:
-        ids, sums = backend.sum_by_token(d_x, input, weight_in.shape[0], weight_in.dtype)
-        return torch.sparse_coo_tensor(ids[None], sums, weight_in.shape, check_invariants=False)
-    columns = weight_in.new_empty(weight_in.shape[::-1])
-    backend.sum_into_columns(d_x, input, columns)
+        ids, sums = backend.sum_by_token(d_x, ids, table.shape[0], table.dtype)
+        return torch.sparse_coo_tensor(ids[None], sums, table.shape, check_invariants=False)
+    columns = table.new_empty(table.shape[::-1])
+    backend.sum_into_columns(d_x, ids, columns)
     return columns.t()
 
 
-def _recurrent_weight_gradient(backend: Backend, d_gates: Tensor, previous: Tensor) -> Tensor:
-    hidden = previous.shape[1]
-    gradient = d_gates.new_empty(3 * hidden, hidden)
-    backend.matmul(d_gates[:, : 2 * hidden].t(), previous, gradient[: 2 * hidden])
-    backend.matmul(d_gates[:, 3 * hidden :].t(), previous, gradient[2 * hidden :])
-    return gradient
-
-
 def _backward_results(*arguments: Any) -> list[Tensor]:
-    _, _, saved, input, weight_in, weight_hh, _, _, batch, _, _, wanted = arguments
-    gates, hidden = weight_hh.shape
-    shapes = input.shape, weight_in.shape[::-1], weight_hh.shape, [gates], [gates], [batch, hidden]
-    gradients = [saved.new_empty(shape) for shape in shapes]
-    gradients[1] = gradients[1].to(weight_in.dtype).t()
-    return [gradient for gradient, is_wanted in zip(gradients, wanted, strict=True) if is_wanted]
+    _, _, _, input, weight_in, weight_hh, _, _, batch, _, _, wanted = arguments
+    return _listed(_new_gradients(input, weight_in, weight_hh, batch, wanted))
 
 
 def _remember(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, ...]) -> None:
@@ -223,18 +221,34 @@ def _reference_gradients(
 
 
 def _differentiate(
-    ctx: Any, d_output: Tensor | None, d_last: Tensor | None, _: None
+    ctx: Any, d_output: Tensor | None, d_last: Tensor | None, _: None, skips_dispatch: bool = False
 ) -> tuple[Tensor | None, ...]:
     saved, *tensors = ctx.saved_tensors
     wanted = list(ctx.needs_input_grad[:6])
     if needs_reference_backward(d_output, d_last):
         gradients = _reference_gradients(tensors, ctx.options[:2], wanted, d_output, d_last)
     else:
-        gradients = _BACKWARD(
+        backward = _backward if skips_dispatch and not is_observed() else _BACKWARD
+        gradients = backward(
             d_output, d_last, saved, *tensors[:3], *tensors[5:], *ctx.options, wanted
         )
     remaining = iter(gradients)
     return tuple(next(remaining) if needed else None for needed in ctx.needs_input_grad)
+
+
+class _Eager(torch.autograd.Function):
+    """The operator without the dispatcher, which would double the time of a small layer."""
+
+    @staticmethod
+    def forward(ctx: Any, *arguments: Any) -> tuple[Tensor, Tensor, Tensor]:
+        results = _forward(*arguments)
+        _remember(ctx, arguments, results)
+        return results
+
+    @staticmethod
+    def backward(ctx: Any, *d_results: Any) -> tuple[Tensor | None, ...]:
+        is_plain = all(each is None or type(each) is Tensor for each in d_results)
+        return _differentiate(ctx, d_results[0], d_results[1], None, is_plain)
 
 
 _FORWARD = define(

@@ -4,6 +4,8 @@ import torch
 from torch import _C, Tensor
 from torch.autograd import forward_ad
 
+PLAIN_TYPES = Tensor, torch.nn.Parameter
+
 
 def is_transformed() -> bool:
     """Inside `torch.func`, or forward-mode differentiation: only plain operations work there."""

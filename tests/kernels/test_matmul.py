@@ -1,7 +1,4 @@
-"""Our own large product, which only some processors take, on whichever runs the tests."""
-
-from dataclasses import replace
-from unittest.mock import patch
+"""The CPU's large product, with strides that the layers do not give it."""
 
 import torch
 from hypothesis import example, given, settings
@@ -10,7 +7,7 @@ from hypothesis import strategies as st
 from pyrecipe.ops import cpu
 from tests.kernels.cases import relative_error, threads
 
-SIZES = st.integers(4, 130)
+SIZES = st.integers(1, 9) | st.integers(1, 130)
 LAYOUTS = st.sampled_from(["rows", "columns", "spaced", "repeated"])
 
 
@@ -30,7 +27,6 @@ def matrix(rows, columns, layout):
 def test_any_shape_and_strides(rows, depth, columns, left_layout, right_layout, count):
     left, right = matrix(rows, depth, left_layout), matrix(depth, columns, right_layout)
     found = torch.full((rows, columns), torch.nan)
-    build = replace(cpu.cpu_build(), uses_own_matmul=True)
-    with threads(count), patch.object(cpu, "cpu_build", lambda: build):
+    with threads(count):
         cpu.matmul(left, right, found)
     assert relative_error(found, left.double() @ right.double()) < 1e-5
