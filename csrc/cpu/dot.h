@@ -6,7 +6,7 @@
 
 namespace pyrecipe::cpu {
 
-inline constexpr int kDotRows = kTileRows / 2;
+inline constexpr int kDotRows = kVectorRegisters / 4 - 2;  // Four sums each, and five operands.
 
 // Lane i of the result is the sum of the lanes of vectors[i].
 template <class T>
@@ -34,6 +34,7 @@ struct DotProducts {
 template <class T, int kRows>
 void multiply_fixed_dots(const DotProducts<T>& product) {
   constexpr int kTogether = std::min(4, kLanes<T>);
+  constexpr Index kAhead = 8 * kCacheLineBytes / sizeof(T);
   const Index depth = product.depth, ragged = depth % kLanes<T>;
   // A ragged end is read as the last whole vector, less the lanes that have been counted.
   Vec<T> lane;
@@ -48,13 +49,15 @@ void multiply_fixed_dots(const DotProducts<T>& product) {
     }
     Vec<T> sums[kRows][kTogether] = {};
     const auto add = [&](Index k, auto keep) __attribute__((always_inline)) {
+      // Near the end of these rows, the start of the next ones.
+      const Index ahead = kAhead + (k + kAhead >= depth ? (kTogether - 1) * depth : 0);
       Vec<T> right[kTogether];
 #pragma GCC unroll 4
       for (int j = 0; j < kTogether; ++j) {
         right[j] = keep(load(weights[j] + k));
-        prefetch_ahead(weights[j] + k, kTogether * depth);
+        __builtin_prefetch(beyond(weights[j] + k, ahead));
       }
-#pragma GCC unroll 4
+#pragma GCC unroll 6
       for (int i = 0; i < kRows; ++i) {
         const Vec<T> left = keep(load(product.left.data + i * product.left.row_stride + k));
 #pragma GCC unroll 4
@@ -63,7 +66,7 @@ void multiply_fixed_dots(const DotProducts<T>& product) {
     };
     for (Index k = 0; k < depth - ragged; k += kLanes<T>) add(k, [](Vec<T> all) { return all; });
     if (ragged) add(depth - kLanes<T>, [&](Vec<T> all) { return is_new ? all : Vec<T>{}; });
-#pragma GCC unroll 16
+#pragma GCC unroll 24
     for (int i = 0; i < kRows * kTogether; ++i) {
       unsummed[i / kTogether][first + i % kTogether] = sums[i / kTogether][i % kTogether];
     }

@@ -30,8 +30,8 @@ class FloatWeights {
   static Packing cheapest_packing(Index hidden, Index depth, Index rows, Index uses) {
     if (rows == 0) return Packing::kNone;
     const bool leaves_cache = 3 * hidden * depth * Index{sizeof(T)} > 2 * level2_cache_bytes();
-    const double once = leaves_cache ? 32 : 6, each_use = 4.0 * uses;
-    const double none = rows * ((rows > uses * kDotRows ? 0.4 : 0.15) + 1.5 * kLanes<T> / depth);
+    const double once = leaves_cache ? 32 : 6, each_use = (leaves_cache ? 8.0 : 4.0) * uses;
+    const double none = rows * ((rows > uses * kDotRows ? 0.3 : 0.15) + 1.5 * kLanes<T> / depth);
     if (depth >= kLanes<T> && none < std::min(once, each_use)) return Packing::kNone;
     return each_use < once ? Packing::kEachUse : Packing::kOnce;
   }

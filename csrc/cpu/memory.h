@@ -23,11 +23,10 @@ inline Index level2_cache_bytes() {
   return kTypical;
 }
 
-// The address may be past the end of its array, so it is not formed as a pointer.
+// An address to prefetch. It may be past the end of the array, where a pointer may not be formed.
 template <class T>
-PYRECIPE_INLINE void prefetch_ahead(const T* from, Index count) {
-  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(from) + count * sizeof(T);
-  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
+PYRECIPE_INLINE const void* beyond(const T* from, Index count) {
+  return reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(from) + count * sizeof(T));
 }
 
 // Call before first writing a large array: faulting it in 4 KB at a time costs more than filling

@@ -43,7 +43,7 @@ void pack_vector(Matrix<const T> source, Index depth, Index columns, T* panel) {
   if (source.column_stride == 1) {
     for (Index k = 0; k < depth; ++k) {
       // The rows are too short and far apart for the processor to see the next band coming.
-      prefetch_ahead(source.at(k, 0), kPackingBand * source.row_stride);
+      __builtin_prefetch(beyond(source.at(k, 0), kPackingBand * source.row_stride), 0, 2);
       store(panel + k * kPanelWidth<T>, load(source.at(k, 0), columns));
     }
     return;

@@ -199,7 +199,7 @@ def _backward_results(*arguments: Any) -> list[Tensor]:
 
 def _remember(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, ...]) -> None:
     ctx.save_for_backward(output[2], *inputs[:7])
-    ctx.options = inputs[7:10]
+    ctx.options, ctx.kept = inputs[7:10], inputs[10]
     ctx.mark_non_differentiable(output[2])
     ctx.set_materialize_grads(False)
 
@@ -225,7 +225,8 @@ def _differentiate(
 ) -> tuple[Tensor | None, ...]:
     saved, *tensors = ctx.saved_tensors
     wanted = list(ctx.needs_input_grad[:6])
-    if needs_reference_backward(d_output, d_last):
+    # A graph that was traced without gradients has kept nothing.
+    if not ctx.kept or needs_reference_backward(d_output, d_last):
         gradients = _reference_gradients(tensors, ctx.options[:2], wanted, d_output, d_last)
     else:
         backward = _backward if skips_dispatch and not is_observed() else _BACKWARD

@@ -14,7 +14,8 @@ from tests.kernels.cases import relative_error
 from tests.native.builds import ROOT, build, call, run_tests, sanitized_environment
 
 KERNEL_TESTS = [
-    f"tests/kernels/test_{name}.py" for name in ("gru_numerics", "buffers", "optim", "matmul")
+    f"tests/kernels/test_{name}.py"
+    for name in ("gru_numerics", "buffers", "inference", "optim", "matmul")
 ]
 
 
