@@ -1,6 +1,5 @@
 """Training steps as CUDA graphs: with fast kernels, launching them would take most of the time."""
 
-import gc
 from typing import NamedTuple
 
 import torch
@@ -55,7 +54,6 @@ class Replay:
             loss = self.step(lesson)
         torch.cuda.current_stream().wait_stream(self.stream)
         graph = torch.cuda.CUDAGraph()
-        gc.collect()  # Collecting an earlier run's graph during the capture would spoil it.
         with torch.cuda.graph(graph, self.pool, self.stream):
             replayed_loss = self.step(lesson)
         self.graphs[_shapes(lesson)] = _Graph(graph, lesson, replayed_loss)
