@@ -19,7 +19,7 @@ from pyrecipe.ops.modes import is_observed
 T = TypeVar("T")
 
 
-class GRU(SequenceLayer, nn.GRU):  # type: ignore[misc]
+class GRU(SequenceLayer, nn.GRU):
     """`torch.nn.GRU`, with its arguments, parameters and results.
 
     `forward` also takes `lengths`, one for each sequence of a padded batch. Padding is then never

@@ -24,7 +24,7 @@ class Recurrence(NamedTuple):
 
 
 class Gradients(NamedTuple):
-    """Contiguous tensors to fill, or None where one is not wanted. For ids, the first two are None."""
+    """Contiguous tensors to fill, or None where unwanted. Ids never want the first two."""
 
     input: Tensor | None
     weight_ih: Tensor | None
@@ -70,7 +70,7 @@ class Backend(Protocol):
         stateless_tokens: int,
         gradients: Gradients,
     ) -> Tensor:
-        """Fill `gradients` and return `d_gates`. The first `stateless_tokens` follow zero states."""
+        """Fill `gradients`; return `d_gates`. The first `stateless_tokens` follow zero states."""
 
     def sum_by_token(
         self, rows: Tensor, ids: Tensor, vocabulary: int, dtype: torch.dtype

@@ -3,7 +3,7 @@
 Directions write side by side into one output, and nothing is kept for a backward pass.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -46,7 +46,8 @@ def in_place(
     weights: Sequence[Tensor], width: int, hidden: int, takes_ids: bool
 ) -> Direction | None:
     """For nn.GRU's two or four tensors as they are now, if the kernel can read them so."""
-    weight_ih, weight_hh, bias_ih, bias_hh = *weights[:2], *(weights[2:] or (None, None))
+    weight_ih, weight_hh = weights[0], weights[1]
+    bias_ih, bias_hh = (weights[2], weights[3]) if len(weights) > 2 else (None, None)
     gates = 3 * hidden
     table = weight_ih.t() if takes_ids else None
     if not (
@@ -100,7 +101,8 @@ def run(
 ) -> tuple[Tensor, Tensor]:
     """Every token's output and the last states. The caller has checked `rows` and `initial`."""
     tokens, directions = rows.shape[0], len(layers[0])
-    new, stride, state_bytes = torch.empty, directions * hidden, 4 * batch * hidden
+    stride, state_bytes = directions * hidden, 4 * batch * hidden
+    new: Callable[..., Tensor] = torch.empty
     if batch_sizes is not None:
         expect("batch_sizes", batch_sizes, (steps,), rows, torch.int64)
         batch_sizes = batch_sizes.contiguous()

@@ -28,7 +28,7 @@ def test_small_enough_for_compute_sanitizer(path, dtype):
 
 
 def test_weights_that_overflow_shared_memory(monkeypatch):
-    monkeypatch.setattr(torch.backends.cudnn.rnn, "fp32_precision", "tf32")
+    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", True)
     assert max(errors(Case(1600, (2,) * 37, "one-hot"), "cuda").values()) < 5e-3
 
 
@@ -36,7 +36,7 @@ def test_weights_that_overflow_shared_memory(monkeypatch):
 @pytest.mark.parametrize("format", ["ieee", "tf32", "float16", "bfloat16"])
 def test_errors_are_within_twice_cudnns(path, monkeypatch, hidden, kind, format):
     if format == "tf32":
-        monkeypatch.setattr(torch.backends.cudnn.rnn, "fp32_precision", "tf32")
+        monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", True)
     case, dtype = (
         Case(hidden, LENGTHS[:40], kind, initial=True),
         getattr(torch, format, torch.float32),

@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import torch
 from torch import func, nn
-from torch._dynamo.testing import CompileCounterWithBackend
 from torch.autograd import forward_ad
 from torch.nn.functional import one_hot
 from torch.nn.utils import parametrizations
@@ -243,16 +242,16 @@ def _inputs(takes_ids):
     ],
 )
 def test_one_compilation_serves_every_length(call, takes_ids, backend):
-    torch._dynamo.reset()
+    torch.compiler.reset()
     layer = (OneHotGRU if takes_ids else GRU)(4, 5, 2, bidirectional=True)
-    counter = CompileCounterWithBackend(backend)
-    compiled = torch.compile(layer, fullgraph=True, dynamic=True, backend=counter)
-    for input, lengths in _inputs(takes_ids):
+    compiled = torch.compile(layer, fullgraph=True, dynamic=True, backend=backend)
+    for index, (input, lengths) in enumerate(_inputs(takes_ids)):
         if call == "packed":
             input = pack_padded_sequence(input, lengths, enforce_sorted=False)
         use = _padded if call == "packed" else call
-        assert_close(*(with_gradients(layer, use(m, input, lengths)) for m in (compiled, layer)))
-    assert counter.frame_count == 1
+        with torch.compiler.set_stance("fail_on_recompile" if index else "default"):
+            found = with_gradients(layer, use(compiled, input, lengths))
+        assert_close(found, with_gradients(layer, use(layer, input, lengths)))
 
 
 def test_compiling_works_when_dynamo_is_imported_later_and_leaves_torchs_rnns_alone():

@@ -196,3 +196,21 @@ def test_the_operator_checks_every_tensor(position, spoil):
     arguments[position] = spoil(arguments[position])
     with pytest.raises(RuntimeError, match="must"):
         ops.gru(*arguments)
+
+
+@each_layer
+def test_what_is_kept_for_backward_does_not_grow_with_the_padding(make):
+    def kept_floats(steps):
+        sizes = []
+
+        def note(tensor):
+            sizes.append(tensor.numel() * tensor.is_floating_point())
+            return tensor
+
+        layer = make()
+        input = sample_input(layer, steps, 3)
+        with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor):
+            layer(input.requires_grad_(input.is_floating_point()), lengths=[4, 1, 2])
+        return sum(sizes)
+
+    assert kept_floats(4) == kept_floats(400) > 0
