@@ -4,16 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from pyrecipe.actions.export import export_onnx
     from pyrecipe.actions.model import load
     from pyrecipe.actions.trainer import Trainer
     from pyrecipe.text import read
 
 __version__ = "0.1.0"
-__all__ = ["Trainer", "__version__", "load", "read"]
+__all__ = ["Trainer", "__version__", "export_onnx", "load", "read"]
 
 # Imported at first use: torch takes a second, which `pyrecipe --help` should not pay.
 _MODULES = {
     "Trainer": "pyrecipe.actions.trainer",
+    "export_onnx": "pyrecipe.actions.export",
     "load": "pyrecipe.actions.model",
     "read": "pyrecipe.text",
 }

@@ -1,15 +1,14 @@
 """Corpora differ on what counts as an action. These steps settle it, and say what they did."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 
 from pyrecipe.actions.examples import Example, action_name
 from pyrecipe.actions.lexicon import Lexicon
+from pyrecipe.actions.progress import Note
 from pyrecipe.actions.spool import Spool
-
-Note = Callable[[str], None]
 
 # Two files dispute a word if each has it often enough to tell, and marks it at these rates.
 _ENOUGH = 8

@@ -1,7 +1,11 @@
-"""Sentences as flat tensors, and the batches that are cut from them."""
+"""Sentences as flat tensors, and the batches that are cut from them.
 
-from dataclasses import dataclass
-from typing import NamedTuple
+Cutting runs on the device of the data. It reads no value back and its shapes follow from a
+`Capacity`, so a CUDA graph can repeat it for other sentences.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor
@@ -47,9 +51,6 @@ class Lesson(NamedTuple):
     targets: dict[str, Target]
     whole: int  # the sentences of this step, in all processes
 
-    def tensors(self) -> list[Tensor]:
-        return [*self.batch[:-1], *(part for target in self.targets.values() for part in target)]
-
     def to(self, device: torch.device) -> "Lesson":
         targets = {
             name: Target(*(part.to(device, non_blocking=True) for part in target))
@@ -67,7 +68,16 @@ class Packing(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Corpus:
+class _Table:
+    def tensors(self) -> dict[str, Tensor]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, Tensor)}
+
+    def to(self, device: torch.device) -> Self:
+        return replace(self, **{name: t.to(device) for name, t in self.tensors().items()})
+
+
+@dataclass(frozen=True)
+class Corpus(_Table):
     """Encoded sentences, none of them empty, laid end to end."""
 
     starts: Tensor  # [sentences]
@@ -80,17 +90,16 @@ class Corpus:
         return len(self.lengths)
 
     def capacity(self, sentences: Tensor) -> Capacity:
-        """What these sentences need."""
+        """What these sentences need. This reads their lengths, so ask a corpus on the host."""
         lengths = self.lengths[sentences]
         return Capacity(int(lengths.sum()), int(lengths.max()))
 
     def batch(self, sentences: Tensor, capacity: Capacity) -> tuple[Batch, Packing]:
-        """`capacity` fixes the shapes, so that a CUDA graph can take one batch for another."""
         lengths, order = self.lengths[sentences].sort(descending=True, stable=True)
-        sentences = sentences[order]
-        batch_sizes = (torch.arange(capacity.steps)[:, None] < lengths).sum(1)
+        sentences, device = sentences[order], lengths.device
+        batch_sizes = (torch.arange(capacity.steps, device=device)[:, None] < lengths).sum(1)
         ends = batch_sizes.cumsum(0)
-        slots = torch.arange(capacity.tokens)
+        slots = torch.arange(capacity.tokens, device=device)
         is_spare = slots >= ends[-1]
         slots = slots.masked_fill(is_spare, 0)  # They hold a copy of the first token.
         steps = torch.searchsorted(ends, slots, right=True)
@@ -103,7 +112,7 @@ class Corpus:
 
 
 @dataclass(frozen=True)
-class LabelTable:
+class LabelTable(_Table):
     """One kind of label for every sentence, without a dense [sentences, labels] matrix."""
 
     starts: Tensor  # [sentences]
@@ -111,13 +120,17 @@ class LabelTable:
     ids: Tensor  # [given labels] those of each sentence, laid end to end
     masks: Tensor  # [distinct masks, labels] 1 where a label was judged
     mask_ids: Tensor  # [sentences]
+    most: int  # the largest of `counts`
 
     def target(self, sentences: Tensor) -> Target:
-        counts, weight = self.counts[sentences], self.masks[self.mask_ids[sentences]]
-        rows, places = (torch.arange(int(counts.max())) < counts[:, None]).nonzero(as_tuple=True)
-        value = torch.zeros_like(weight)
-        value[rows, self.ids[self.starts[sentences][rows] + places]] = 1
-        return Target(value, weight)
+        weight, size = self.masks[self.mask_ids[sentences]], self.masks.shape[1]
+        places = torch.arange(self.most, device=weight.device)
+        is_spare = places >= self.counts[sentences][:, None]
+        ids = self.ids[(self.starts[sentences][:, None] + places).masked_fill(is_spare, 0)]
+        # Spare places go into one more column, which is then dropped.
+        value = weight.new_zeros(len(sentences), size + 1)
+        value.scatter_(1, ids.masked_fill(is_spare, size), 1.0)
+        return Target(value[:, :size].contiguous(), weight)
 
     def frequencies(self) -> Tensor:
         """How often each label is given where it is judged, smoothed away from 0 and 1."""
@@ -132,6 +145,10 @@ class Answers:
 
     labels: dict[str, LabelTable]
     tags: Target  # [tokens, 1] whether each token names an action
+
+    def to(self, device: torch.device) -> "Answers":
+        labels = {kind: table.to(device) for kind, table in self.labels.items()}
+        return Answers(labels, Target(*(part.to(device) for part in self.tags)))
 
     def targets(self, packing: Packing) -> dict[str, Target]:
         """A target for each output that a network may have."""

@@ -1,7 +1,9 @@
 """The training data, encoded into mapped files, and the order in which an epoch visits it."""
 
+import copy
 import math
 from collections.abc import Iterator
+from typing import Self
 
 import torch
 from torch import Tensor
@@ -26,15 +28,16 @@ class Dataset:
         labels = {kind: Columns(starts="ids", mask_ids="masks") for kind in KINDS}
         repeats = _repeats_of_given(examples, settings.given_share)
         for number, chunk in enumerate(batched(examples, _CHUNK)):
-            corpus.append(vars(encoding.corpus([example.tokens for example in chunk])))
+            corpus.append(encoding.corpus([example.tokens for example in chunk]).tensors())
             answers = encoding.answers(chunk)
             tags.append(answers.tags._asdict())
             for kind, table in answers.labels.items():
-                labels[kind].append(vars(table))
+                labels[kind].append(table.tensors())
             times = torch.tensor([repeats if example.given else 1 for example in chunk])
             visits.append({"sentences": torch.repeat_interleave(times) + number * _CHUNK})
         self.corpus = Corpus(**corpus.finish())
-        tables = {kind: LabelTable(**columns.finish()) for kind, columns in labels.items()}
+        finished = {kind: columns.finish() for kind, columns in labels.items()}
+        tables = {k: LabelTable(**t, most=int(t["counts"].max())) for k, t in finished.items()}
         self.answers = Answers(tables, Target(**tags.finish()))
 
         self._visits = visits.finish()["sentences"]
@@ -44,6 +47,19 @@ class Dataset:
         # Room for each epoch's permutation: small data is visited several times over.
         self._order = concatenate(map(torch.zeros_like, self._visits.split(_CHUNK) * rounds))
         self.steps = math.ceil(len(self._order) / settings.batch_size)
+
+    @property
+    def nbytes(self) -> int:
+        """Of all that `to` moves."""
+        tables = self.corpus, *self.answers.labels.values()
+        tensors = (tensor for table in tables for tensor in table.tensors().values())
+        return sum(tensor.nbytes for tensor in (*tensors, *self.answers.tags))
+
+    def to(self, device: torch.device) -> Self:
+        """A copy that cuts its lessons on `device`."""
+        moved = copy.copy(self)
+        moved.corpus, moved.answers = self.corpus.to(device), self.answers.to(device)
+        return moved
 
     def shuffle(self) -> Iterator[Tensor]:
         """Draw an order now, and give the sentences of each of its batches."""

@@ -100,8 +100,9 @@ class Encoding:
         lemmas = [action_name(token, self.lexicon) for token in example.tokens]
         # Of two tokens that could name a given action, the sentence's loss picks one.
         unplaced = labels.names - {lemmas[position] for position in example.positions}
+        positions = set(example.positions)
         for position, lemma in enumerate(lemmas):
-            yield position in example.positions, labels.judges(lemma) and lemma not in unplaced
+            yield position in positions, labels.judges(lemma) and lemma not in unplaced
 
 
 def label_table(rows: Sequence[Labels | None], vocabulary: Vocabulary) -> LabelTable:
@@ -114,7 +115,9 @@ def label_table(rows: Sequence[Labels | None], vocabulary: Vocabulary) -> LabelT
     masks = torch.zeros(len(distinct), len(vocabulary))
     for mask, among in zip(masks, distinct, strict=True):
         mask[slice(None) if among is None else [vocabulary.id(name) for name in among]] = 1
-    return LabelTable(counts.cumsum(0) - counts, counts, ids, masks, _ids(mask_ids))
+    return LabelTable(
+        counts.cumsum(0) - counts, counts, ids, masks, _ids(mask_ids), int(counts.max())
+    )
 
 
 def _ids(values: Sequence[int] | Sequence[Sequence[int]]) -> torch.Tensor:

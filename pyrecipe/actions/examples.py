@@ -6,11 +6,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.errors import InputError
 from pyrecipe.text import Data, Recipe, Sentence, records, token_spans, tokenize
+from pyrecipe.text.lines import source_name
 
 T = TypeVar("T")
 
@@ -39,13 +41,14 @@ class Example:
 
 
 def read_examples(data: Data, lexicon: Lexicon) -> Iterator[Example]:
-    """Every sentence of `data`. A file of sentences with no label key at all is an error."""
+    """Every sentence of `data`. An empty file, or one with no label key at all, is an error."""
     unlabelled: dict[str, Sentence] = {}
     usable: set[str] = set()
     for record in records(data):
         if isinstance(record, Recipe):
-            usable.add(record.source)
-            yield from (_example(sentence, lexicon, given=False) for sentence in record.sentences())
+            for sentence in record.sentences():
+                usable.add(record.source)
+                yield _example(sentence, lexicon, given=False)
             continue
         if record.actions is None and record.states is None:
             unlabelled.setdefault(record.source, record)
@@ -58,6 +61,9 @@ def read_examples(data: Data, lexicon: Lexicon) -> Iterator[Example]:
                 f"{first.place or 'records'}: no sentence here has the key 'actions' or 'states'; "
                 f"found the keys {', '.join(map(repr, first.keys or ['text']))}"
             )
+    for path in paths_in(data):
+        if source_name(path) not in usable and not Path(path).is_dir():
+            raise InputError(f"{source_name(path)}: no sentences found")
 
 
 def action_name(token: str, lexicon: Lexicon) -> str:
@@ -87,7 +93,7 @@ def _example(sentence: Sentence, lexicon: Lexicon, given: bool) -> Example:
     labels = {}
     for kind in KINDS:
         names, among = getattr(sentence, kind), getattr(sentence, f"{kind}_among")
-        if names is not None:
+        if names or (names is not None and among != ()):  # Otherwise nothing was judged.
             judged = None if among is None else frozenset((*among, *names))
             labels[kind] = Labels(frozenset(names), judged)
     # Copies of one sentence must not straddle a split either.

@@ -23,6 +23,7 @@ class Lexicon:
         self._lines: list[str] = []
         self._lemmas: dict[str, str] = {}
         self._effects: dict[str, tuple[str, ...]] = {}
+        self._states: set[str] = set()
         self._ambiguous: set[str] = set()
         self._places: dict[str, str] = {}
         sections = {
@@ -45,7 +46,7 @@ class Lexicon:
                 raise InputError(f"{place}: expected {', '.join(sections)}; found {show(line)}")
         if not self._effects:
             raise InputError(f"{source}: the lexicon has no verbs")
-        if not self._places and any(_NAMED_PLACE in states for states in self._effects.values()):
+        if not self._places and _NAMED_PLACE in self._states:
             raise InputError(f"{source}: {_NAMED_PLACE} needs a [places] section")
 
     @classmethod
@@ -70,6 +71,10 @@ class Lexicon:
     def lemma(self, token: str) -> str | None:
         """The lemma of a token that is a form of one of the verbs."""
         return self._lemmas.get(token)
+
+    def has_state(self, name: str) -> bool:
+        """Whether one of the verbs can cause this state. Any place counts for `location:*`."""
+        return name in self._states or f"{name.partition(':')[0]}:*" in self._states
 
     def find_actions(self, tokens: Sequence[str]) -> list[int]:
         """The positions of the tokens that tell the cook to do something."""
@@ -107,6 +112,7 @@ class Lexicon:
         forms, _, effects = line.partition("|")
         lemma = _add_forms(self._lemmas, forms, place)
         self._effects[lemma] = states = tuple(effects.replace(",", " ").split())
+        self._states.update(states)
         for state in states:
             if not _STATE.fullmatch(state):
                 raise InputError(f"{place}: a state is dimension:value, found {show(state)}")

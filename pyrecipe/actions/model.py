@@ -13,8 +13,8 @@ from torch import Tensor, nn
 from pyrecipe.actions.corpus import Batch
 from pyrecipe.actions.encoding import Encoding, Tokens
 from pyrecipe.actions.examples import KINDS, action_name, batched, name_of, read_examples
-from pyrecipe.actions.networks import NETWORKS
-from pyrecipe.actions.runtime import find_device, seeded
+from pyrecipe.actions.networks import NETWORKS, Network
+from pyrecipe.actions.runtime import find_device, seeded, total_memory
 from pyrecipe.actions.settings import Settings
 from pyrecipe.actions.storage import MODEL, Folder, read_model
 from pyrecipe.actions.vocabulary import UNK
@@ -41,9 +41,8 @@ class RecipeModel(nn.Module):
         self.settings = settings
         self.encoding = encoding
         self.is_replica = False  # of the model that process 0 has, after training on several
-        labels = {kind: len(vocabulary) for kind, vocabulary in encoding.labels.items()}
         with seeded(torch.device("cpu"), settings.seed, "weights"):
-            self.network = NETWORKS[settings.encoder](settings, len(encoding.inputs), labels)
+            self.network = _network(settings, encoding)
         self.eval()
 
     @property
@@ -90,6 +89,7 @@ class RecipeModel(nn.Module):
             return
         folder = Folder(path)
         with folder.claim(overwrite=overwrite):
+            folder.remove_run()
             folder.write_model(self.describe(), self.network.state_dict())
 
     def describe(self) -> dict[str, Any]:
@@ -160,6 +160,24 @@ def load(path: PathName | None = None, device: str | torch.device = "cpu") -> Re
     except (KeyError, TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"{path}: {MODEL} is damaged, or does not fit its weights") from error
     return model.to(device)
+
+
+def check_size(settings: Settings, encoding: Encoding, device: torch.device) -> None:
+    """Refuse a network that `device` could never train, without allocating it."""
+    with torch.device("meta"):
+        weights = sum(weight.nbytes for weight in _network(settings, encoding).parameters())
+    needed = 3 * weights  # With their gradients and mean squares.
+    if needed > (total := total_memory(device)):
+        raise InputError(
+            f"training this model needs over {needed / 1e9:,.1f} GB, and {device} has "
+            f"{total / 1e9:,.1f}; lower hidden_sizes, head_size or embedding_size"
+        )
+
+
+def _network(settings: Settings, encoding: Encoding) -> Network:
+    labels = {kind: len(vocabulary) for kind, vocabulary in encoding.labels.items()}
+    network: Network = NETWORKS[settings.encoder](settings, len(encoding.inputs), labels)
+    return network
 
 
 def _texts(inputs: Iterable[Input]) -> Iterator[str]:

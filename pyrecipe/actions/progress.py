@@ -10,6 +10,7 @@ from rich.console import Console
 from pyrecipe.actions.terminal import printable
 
 Advance = Callable[[int, float], None]
+Note = Callable[[str], None]
 
 
 class Progress:

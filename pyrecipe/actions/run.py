@@ -10,12 +10,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from pyrecipe.actions.corpus import Lesson
 from pyrecipe.actions.dataset import Dataset
 from pyrecipe.actions.evaluation import score
 from pyrecipe.actions.model import RecipeModel
-from pyrecipe.actions.progress import Advance
-from pyrecipe.actions.replay import Replay, shared_capacity
+from pyrecipe.actions.progress import Advance, Note
+from pyrecipe.actions.replay import Replay, fits
 from pyrecipe.actions.runtime import seeded
 from pyrecipe.actions.spool import Spool
 from pyrecipe.actions.step import Step
@@ -33,7 +32,9 @@ class NotFinite(ArithmeticError):
 class Run:
     """The model in training, its optimizer, its log, and the weights that are worth keeping."""
 
-    def __init__(self, model: RecipeModel, train: Dataset, valid: Spool, team: Team) -> None:
+    def __init__(
+        self, model: RecipeModel, train: Dataset, valid: Spool, team: Team, note: Note
+    ) -> None:
         self.model, self.settings, self.team = model, model.settings, team
         self.train, self.valid = train, valid
         check_ids(train.corpus.features, model.network.inputs)  # Here a failure is recoverable.
@@ -42,8 +43,10 @@ class Run:
                 model.network.start_at(kind, table.frequencies())
         self.step = Step(model.network, self.settings, team)
         # A graph would not repeat what DistributedDataParallel does on the host.
-        is_replayed = model.device.type == "cuda" and team.size == 1
-        self.replay = Replay(self.step) if is_replayed else None
+        is_replayed = (
+            model.device.type == "cuda" and team.size == 1 and fits(train, model.device, note)
+        )
+        self.replay = Replay(self.step, train) if is_replayed else None
         if team.size > 1:
             self._rehearse()
 
@@ -102,7 +105,7 @@ class Run:
             "best_score": self.best_score,
             "kept": self.kept,
             "latest": None if is_kept else self.model.network.state_dict(),
-            "optimizer": self.step.optimizer.state_dict(),
+            "optimizer": self.step.optimizer_state(),
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
@@ -129,10 +132,10 @@ class Run:
     def _learn(self, batches: Iterator[Tensor], advance: Advance) -> float:
         """One pass over `batches`. Returns the mean loss."""
         self.model.train()
-        device, take_step, last = self.model.device, self.replay or self.step, self.train.steps
+        device, last = self.model.device, self.train.steps
         total, unread = 0.0, torch.zeros((), device=device)
         for steps, sentences in enumerate(batches, start=1):
-            unread += take_step(self._share_of(sentences))
+            unread += self._take_step(sentences)
             if device.type == "cpu" or steps % _STEPS_BETWEEN_READS == 0 or steps == last:
                 total += sum(self.team.gather(unread.item()))
                 unread.zero_()
@@ -144,13 +147,13 @@ class Run:
             raise NotFinite
         return total / last
 
-    def _share_of(self, sentences: Tensor) -> Lesson:
+    def _take_step(self, sentences: Tensor) -> Tensor:
+        if self.replay:
+            return self.replay(sentences)
         mine = sentences[self.team.rank :: self.team.size]
         if not len(mine):
-            return self.train.blank_lesson()
-        needed = self.train.corpus.capacity(mine)
-        capacity = shared_capacity(needed) if self.replay else needed
-        return self.train.lesson(mine, capacity, len(sentences))
+            return self.step(self.train.blank_lesson())
+        return self.step(self.train.lesson(mine, self.train.corpus.capacity(mine), len(sentences)))
 
     def _keep(self) -> None:
         weights = self.model.network.state_dict()

@@ -1,6 +1,8 @@
 """The device that a model runs on, and its random numbers."""
 
 import hashlib
+import math
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -22,6 +24,15 @@ def find_device(name: str | torch.device) -> torch.device:
     if not present or (device.index or 0) >= torch.accelerator.device_count():
         raise InputError(f"device {device} is not available here; see `pyrecipe doctor`")
     return device
+
+
+def total_memory(device: torch.device) -> float:
+    """In bytes; infinite where it cannot be told."""
+    if device.type == "cuda":
+        return float(torch.cuda.get_device_properties(device).total_memory)
+    if device.type == "cpu" and hasattr(os, "sysconf"):
+        return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return math.inf
 
 
 @contextmanager

@@ -20,6 +20,11 @@ class Rule(NamedTuple):
     holds: Callable[[Any], bool]
 
 
+# Far above any use: a larger size is a slip, which must not get as far as an allocation.
+_LARGEST_SIZE = 65_536
+_MOST_REPEATED_SENTENCES = 100_000_000
+
+
 def _whole(least: int) -> Rule:
     return Rule(f"a whole number, {least} or more", lambda v: type(v) is int and least <= v < 2**63)
 
@@ -41,7 +46,11 @@ _POSITIVE = _number("a number above 0", lambda v: 0 < v < math.inf)
 _NON_NEGATIVE = _number("a number, 0 or more", lambda v: 0 <= v < math.inf)
 _FRACTION = _number("a number from 0 to below 1", lambda v: 0 <= v < 1)
 _FACTOR = _number("a number above 0, at most 1", lambda v: 0 < v <= 1)
-_SIZES = _list_of("a list of whole numbers above 0", _whole(1).holds, least=1)
+_SIZE = Rule(
+    f"a whole number from 1 to {_LARGEST_SIZE:,}",
+    lambda v: type(v) is int and 1 <= v <= _LARGEST_SIZE,
+)
+_SIZES = _list_of(f"a list of whole numbers from 1 to {_LARGEST_SIZE:,}", _SIZE.holds, least=1)
 _WORDS = _list_of("a list of words", lambda v: type(v) is str, least=0)
 
 
@@ -60,8 +69,8 @@ class Settings:
         "tagger: two-way GRUs that score each token; one-hot: the paper's",
     )
     hidden_sizes: tuple[int, ...] = _setting((96,), _SIZES, "units of each GRU layer")
-    head_size: int = _setting(256, _whole(1), "hidden units of each of the two MLPs")
-    embedding_size: int = _setting(64, _whole(1), "width of the tagger's input")
+    head_size: int = _setting(256, _SIZE, "hidden units of each of the two MLPs")
+    embedding_size: int = _setting(64, _SIZE, "width of the tagger's input")
     dropout: float = _setting(0.3, _FRACTION, "dropout on what the GRUs and the MLPs read")
     word_dropout: float = _setting(0.2, _FRACTION, "share of words that training reads as UNK")
     min_count: int = _setting(2, _whole(1), "words that occur less often are UNK")
@@ -71,7 +80,7 @@ class Settings:
 
     # The labels
     labeller: str = _setting(
-        "auto", _one_of("auto", "tagger", "lexicon"), "where plain recipes get their actions"
+        "auto", _one_of("auto", "tagger", "lexicon"), "where plain recipes get their labels"
     )
     action_set: str = _setting(
         "auto",
@@ -95,7 +104,7 @@ class Settings:
 
     # The schedule
     epochs: int = _setting(8, _whole(1), "passes over the data")
-    batch_size: int = _setting(64, _whole(1), "sentences in a step, over all processes")
+    batch_size: int = _setting(64, _SIZE, "sentences in a step, over all processes")
     min_steps: int = _setting(30, _whole(1), "repeat small data until an epoch has this many steps")
     loss: str = _setting("cross-entropy", _one_of("cross-entropy", "tan"), "the loss of each label")
     optimizer: str = _setting("rmsprop", _one_of("rmsprop", "adamw"), "the optimizer")
@@ -122,6 +131,10 @@ class Settings:
             value, rule = getattr(self, field.name), field.metadata["rule"]
             if not rule.holds(value):
                 raise InputError(f"{field.name} must be {rule.description}, not {value!r}")
+        if self.min_steps * self.batch_size > _MOST_REPEATED_SENTENCES:
+            raise InputError(
+                f"min_steps times batch_size must be at most {_MOST_REPEATED_SENTENCES:,}"
+            )
 
     def replace(self, **changes: Any) -> Self:
         """These settings with `changes`, which are checked by name and by value."""

@@ -46,6 +46,15 @@ class Step:
         for group in self.optimizer.param_groups:
             group["lr"] = group["lr"].fill_(lr) if isinstance(group["lr"], Tensor) else lr
 
+    def optimizer_state(self) -> dict[str, Any]:
+        """Without the settled copy of a deferred mean square, which only torch's RMSprop reads."""
+        saved = self.optimizer.state_dict()
+        for key in saved.get("deferred", ()):
+            saved["state"][key] = {
+                k: v for k, v in saved["state"][key].items() if k != "square_avg"
+            }
+        return saved
+
     def load_optimizer(self, state: dict[str, Any]) -> None:
         """The groups stay this device's, whichever one wrote `state`."""
         groups = self.optimizer.state_dict()["param_groups"]

@@ -48,6 +48,9 @@ class Folder:
     def has_checkpoint(self) -> bool:
         return self.has(CHECKPOINT) or self.has(TAGGER_CHECKPOINT)
 
+    def is_used(self) -> bool:
+        return any(map(self.has, _SIGNATURES))
+
     def check(self, *, overwrite: bool, resume: bool = False) -> None:
         """Raise unless writing here is safe, and allowed to replace what it would."""
         if os.path.lexists(self.path) and not self.path.is_dir():
@@ -80,10 +83,12 @@ class Folder:
             raise InputError(f"{self.path}: another run is writing to this folder") from None
         with lock:
             self.check(overwrite=overwrite, resume=resume)
-            if not resume:
-                for name in RUN_FILES:
-                    (self.path / name).unlink(missing_ok=True)
             yield
+
+    def remove_run(self) -> None:
+        """Delete the checkpoints, the log and the curve. The model stays."""
+        for name in RUN_FILES:
+            (self.path / name).unlink(missing_ok=True)
 
     def write(self, name: str, content: bytes) -> None:
         partial = self.path / ".pyrecipe-partial"

@@ -46,14 +46,18 @@ class Team:
 
     @contextmanager
     def together(self) -> Iterator[None]:
-        """If the block raises in one process, it raises in all. It must not call on the team."""
+        """If the block raises in one process, it raises in all. It must not call on the team.
+
+        The errors get `is_shared`, so that a caller can leave it to one process to report them.
+        """
         try:
             yield
         except Exception as error:
             self._first_failure(str(error) or type(error).__name__)
+            self._mark(error)
             raise
         if failure := self._first_failure(None):
-            raise PyrecipeError(failure)
+            raise self._mark(PyrecipeError(failure))
 
     def share(self, value: T, source: int = 0) -> T:
         """The `value` of the process `source`: whatever a checkpoint can hold."""
@@ -98,6 +102,10 @@ class Team:
 
         indices, values = listed(gradient._indices().t()).t(), listed(gradient._values())
         return torch.sparse_coo_tensor(indices, values, gradient.shape, check_invariants=False)
+
+    def _mark(self, error: Exception) -> Exception:
+        vars(error)["is_shared"] = self.size > 1
+        return error
 
     def _first_failure(self, mine: str | None) -> str | None:
         for rank, failed in enumerate(self.gather(mine is not None)):

@@ -15,11 +15,11 @@ from pyrecipe.actions.identity import Identity, difference, identify
 from pyrecipe.actions.journal import Journal
 from pyrecipe.actions.labelling import choose_labellers, label
 from pyrecipe.actions.lexicon import Lexicon
-from pyrecipe.actions.model import RecipeModel
+from pyrecipe.actions.model import RecipeModel, check_size
 from pyrecipe.actions.progress import Progress
 from pyrecipe.actions.run import NotFinite, Run
 from pyrecipe.actions.settings import PRESETS, Settings
-from pyrecipe.actions.splits import split
+from pyrecipe.actions.splits import hold_out, reserve
 from pyrecipe.actions.spool import Spool
 from pyrecipe.actions.storage import Folder
 from pyrecipe.actions.team import Team
@@ -61,6 +61,12 @@ class Trainer:
             self.lexicon = Lexicon.load(lexicon)
         self.progress = Progress(verbose and self.team.leads)
         self.log: list[dict[str, Any]] = []  # of the latest `fit`, a row for each epoch
+        self._journal: Journal | None = None
+
+    @property
+    def can_resume(self) -> bool:
+        """Whether the latest `fit` has left a checkpoint of its own in its folder."""
+        return self._journal is not None and self._journal.has_checkpoint()
 
     def fit(
         self,
@@ -77,7 +83,7 @@ class Trainer:
         model, a checkpoint and the log after every epoch. `resume` continues the run in it, and
         `overwrite` replaces that run.
         """
-        team = self.team
+        team, self._journal = self.team, None
         with team.together():
             if resume and (overwrite or out is None):
                 raise InputError("resume needs out, and excludes overwrite")
@@ -98,21 +104,25 @@ class Trainer:
                     if resume and not folder.has_checkpoint():
                         note = f"{folder.path} has no checkpoint, so training starts afresh"
                         self.progress.note(note)
-                    journal = Journal(folder, identity)
+                    journal = self._journal = Journal(folder, identity, overwrite=overwrite)
             train, held_out = self._label(train, held_out, journal)
             return self._train("model", self.settings, train, held_out, journal)
 
     def _read(self, data: Data, valid: Data | None) -> tuple[Spool, Spool]:
         settings, note = self.settings, self.progress.note
         examples = Spool(self._usable(data))
-        if examples.count("actions", given=True):
-            agreed = reconcile(examples, note) if settings.reconcile else examples
-            wanted = drop_actions(agreed, settings.not_actions, self.lexicon, note)
-            examples = Spool(example for example in wanted if example.labels or not example.given)
         chosen = None if valid is None else Spool(self._usable(valid))
-        train, held_out = split(examples, chosen, settings)
+        train, held_out = reserve(examples, chosen, settings, note)
         if not train:
-            raise InputError("nothing to learn from: every sentence is in a dev or test split")
+            raise InputError(
+                "nothing to learn from: every sentence is in a dev or test split, or in the "
+                "validation data"
+            )
+        if train.count("actions", given=True):
+            agreed = reconcile(train, note) if settings.reconcile else train
+            wanted = drop_actions(agreed, settings.not_actions, self.lexicon, note)
+            train = Spool(example for example in wanted if example.labels or not example.given)
+        train, held_out = hold_out(train, held_out, settings)
         if chosen and not chosen.count(given=True) and train.count(given=True):
             note("the validation data gives no labels, so it is not used")
         note(f"{len(train):,} sentences to learn from, {len(held_out):,} to validate on")
@@ -129,7 +139,7 @@ class Trainer:
         if not usable:
             raise InputError(f"{name_of(data)}: no sentences found")
         if left_out:
-            self.progress.note(f"left out {left_out:,} sentences with no words or no label key")
+            self.progress.note(f"left out {left_out:,} sentences with no words or no judged label")
 
     def _agree_on(self, identity: Identity) -> None:
         leaders = self.team.share(identity)
@@ -143,14 +153,18 @@ class Trainer:
         if train.count(given=False):
             with self.team.together():
                 given = train.only(given=True)
-                labellers = choose_labellers(given, self.lexicon, self.settings.labeller)
+                labellers = choose_labellers(
+                    given, self.lexicon, self.settings.labeller, self.progress.note
+                )
             tagger = None
             if "tagger" in labellers.values():
                 settings = Settings(seed=self.settings.seed, action_set=self.settings.action_set)
                 tagger = self._train("tagger", settings, given, valid, journal)
             with self.team.together():
-                train = Spool(label(train, labellers, self.lexicon, tagger))
-                valid = Spool(label(valid, labellers, self.lexicon, tagger))
+                train, valid = (
+                    Spool(e for e in label(part, labellers, self.lexicon, tagger) if e.labels)
+                    for part in (train, valid)
+                )
         for kind in KINDS:
             kept, made = (
                 train.count(kind, given=g) + valid.count(kind, given=g) for g in (True, False)
@@ -188,19 +202,19 @@ class Trainer:
                 run.check()
         except NotFinite:
             failure = f"the loss stopped being finite in epoch {run.epoch + 1}; try a lower lr"
-        if not run.kept:
-            raise PyrecipeError(failure or "the model's outputs are not finite; try a lower lr")
         with self.team.together():
+            if not run.kept:
+                raise PyrecipeError(failure or "the model's outputs are not finite; try a lower lr")
             if publisher:
                 publisher.publish(run, last=True)
         kept = f"kept the {role} of epoch {run.kept_epoch}"
         kept += f" in {publisher.folder.path}" if publisher else ""
-        if failure:
-            warnings.warn(
-                DivergenceWarning(f"{failure}; {kept}"), stacklevel=3 if role == "model" else 4
-            )
-        else:
-            self.progress.note(kept)
+        with self.team.together():  # The warning may be raised.
+            if failure:
+                warning = DivergenceWarning(f"{failure}; {kept}")
+                warnings.warn(warning, stacklevel=3 if role == "model" else 4)
+            else:
+                self.progress.note(kept)
         return run.finish()
 
     def _start(
@@ -221,12 +235,14 @@ class Trainer:
         state, described = team.share((state, described))
         with team.together():
             encoding = Encoding.from_json(described)
+            check_size(settings, encoding, self.device)
             model = RecipeModel(settings, encoding).to(self.device)
             dataset = Dataset(train, encoding, settings)
-        run = Run(model, dataset, valid, team)
+        run = Run(model, dataset, valid, team, self.progress.note)
         if state:
-            run.load_state_dict(state)
-            if run.epoch > settings.epochs:
-                raise InputError(f"cannot resume: {run.epoch} epochs are done, more than asked for")
+            with team.together():
+                run.load_state_dict(state)
+                if (done := run.epoch) > settings.epochs:
+                    raise InputError(f"cannot resume: {done} epochs are done, more than asked for")
             self.progress.note(f"resuming the {role} after epoch {run.epoch}")
         return run

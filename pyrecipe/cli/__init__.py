@@ -28,16 +28,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         # The reader has all it wants. Python flushes again at exit, and must not complain then.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except KeyboardInterrupt:
-        advice = "; --resume continues from the last whole epoch" if "resume" in arguments else ""
-        return _fail(f"interrupted{advice}", _INTERRUPTED)
+    except KeyboardInterrupt as interrupt:
+        return _fail("; ".join(["interrupted", *interrupt.args]), interrupt, _INTERRUPTED)
     except PyrecipeError as error:
-        return _fail(str(error))
+        return _fail(str(error), error)
     except OSError as error:
-        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), error)
     return 0
 
 
-def _fail(message: str, status: int = 1) -> int:
-    print(f"pyrecipe: {printable(message)}", file=sys.stderr)
+def _fail(message: str, error: BaseException, status: int = 1) -> int:
+    # Under torchrun, one process on each machine reports an error that all of them have.
+    if not getattr(error, "is_shared", False) or os.environ.get("LOCAL_RANK", "0") == "0":
+        print(f"pyrecipe: {printable(message)}", file=sys.stderr)
     return status

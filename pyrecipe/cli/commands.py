@@ -23,14 +23,19 @@ def train(arguments: Namespace) -> None:
         verbose=not arguments.quiet,
         **{name: value for name, value in vars(arguments).items() if name in names},
     )
-    with warnings.catch_warnings(action="error", category=DivergenceWarning):
-        trainer.fit(
-            arguments.data,
-            arguments.valid,
-            out=arguments.out,
-            resume=arguments.resume,
-            overwrite=arguments.overwrite,
-        )
+    try:
+        with warnings.catch_warnings(action="error", category=DivergenceWarning):
+            trainer.fit(
+                arguments.data,
+                arguments.valid,
+                out=arguments.out,
+                resume=arguments.resume,
+                overwrite=arguments.overwrite,
+            )
+    except KeyboardInterrupt:
+        if trainer.can_resume:
+            raise KeyboardInterrupt("--resume continues from the last whole epoch") from None
+        raise
 
 
 def predict(arguments: Namespace) -> None:

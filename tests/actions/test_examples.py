@@ -11,7 +11,7 @@ from pyrecipe.actions.encoding import Encoding
 from pyrecipe.actions.examples import read_examples
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.actions.settings import PRESETS, Settings
-from pyrecipe.actions.splits import split
+from pyrecipe.actions.splits import hold_out, reserve
 from pyrecipe.actions.spool import Spool
 from pyrecipe.errors import InputError
 from pyrecipe.text import Sentence
@@ -21,6 +21,10 @@ LEXICON = Lexicon.load()
 
 def examples_of(data):
     return Spool(read_examples(data, LEXICON))
+
+
+def split(examples, valid, settings, note=print):
+    return hold_out(*reserve(examples, valid, settings, note), settings)
 
 
 def targets_of(record, others=()):
@@ -97,7 +101,7 @@ def test_dev_and_test_are_never_learned_from(sentences):
 
 
 def test_only_given_labels_choose_the_model(sentences, recipes):
-    for own in (None, examples_of(recipes[:1])):
+    for own in (None, examples_of([{"steps": ["Fry it."]}])):
         train, valid = split(examples_of(sentences + recipes), own, Settings(min_valid=1))
         assert [e.given for e in valid] == [True] * 5
         assert sum(not e.given for e in train) == 24
@@ -136,3 +140,33 @@ def test_dropping_an_action_is_reported():
     (example,) = drop_actions(examples, ["not"], LEXICON, notes.append)
     assert (example.labels["actions"].names, example.positions) == ({"stir"}, (0,))
     assert notes == ["left out the action 'not', 1 of the given labels (setting: not_actions)"]
+
+
+def test_validation_data_is_not_learned_from(recipes):
+    def file(source, *texts):
+        return [Sentence(text, (), recipe="0", source=source) for text in texts]
+
+    notes, valid = [], [*file("dev", "Chop."), recipes[0]]
+    data = [*file("train", "Stir."), *file("dev", "Chop.", "Fry."), *recipes[:2]]
+    train, _ = split(examples_of(data), examples_of(valid), Settings(), notes.append)
+    # Neither an id nor a sentence in common makes two recipes the same.
+    assert list(train) == list(examples_of([data[0], recipes[1]]))
+    assert notes == ["left out 5 sentences of 2 recipes that are also in the validation data"]
+
+
+def test_sentences_that_follow_their_recipe_into_a_split_are_counted(sentences):
+    notes, dev = [], {"text": "Go.", "actions": [], "recipe": "figs", "split": "dev"}
+    train, _ = split(examples_of([*sentences, dev]), None, Settings(), notes.append)
+    assert len(train) == 35
+    assert ["left out 5 sentences" in note and "figs" in note for note in notes] == [True]
+
+
+def test_an_empty_file_among_others_is_refused(sentences, tmp_path):
+    (tmp_path / "empty.jsonl").touch()
+    with pytest.raises(InputError, match=r"empty\.jsonl: no sentences found"):
+        examples_of([*sentences, tmp_path / "empty.jsonl"])
+
+
+def test_a_sentence_with_nothing_judged_is_not_scored(sample_model):
+    blank = {"text": "Stir.", "actions": [], "actions_among": [], "states": []}
+    assert list(sample_model.evaluate([blank])) == ["states"]

@@ -108,6 +108,12 @@ class TestResume:
             trainer().fit([s | {"states": []} for s in sentences], out=tmp_path, resume=True)
         assert contents(tmp_path) == before
 
+    def test_a_checkpoint_has_each_mean_square_once(self, trainer, sentences, tmp_path):
+        trainer().fit(sentences, out=tmp_path)
+        saved = checkpoint.read_state(tmp_path / "checkpoint.safetensors")["optimizer"]
+        without = [key for key, state in saved["state"].items() if "square_avg" not in state]
+        assert without == list(saved["deferred"]) != []
+
     def test_a_truncated_checkpoint_is_named(self, trainer, sentences, tmp_path):
         trainer().fit(sentences, out=tmp_path)
         path = tmp_path / "checkpoint.safetensors"
@@ -146,6 +152,27 @@ class TestOut:
         with pytest.raises(InputError, match="is a file"):
             trainer().fit(sentences, out=tmp_path / name, overwrite=True)
         assert contents(tmp_path) == {name: b"{}"}
+
+    @pytest.mark.parametrize(("labeller", "step"), [("auto", 2), ("tagger", 8 * 30 + 2)])
+    def test_an_earlier_run_stays_until_the_new_one_has_a_model(
+        self, trainer, sentences, recipes, tmp_path, at_step, labeller, step
+    ):
+        trainer().fit(sentences, out=tmp_path)
+        before, new = contents(tmp_path), trainer(labeller=labeller)
+        with pytest.raises(InputError, match="needs sentences"):
+            trainer(labeller="tagger").fit(recipes, out=tmp_path, overwrite=True)
+        at_step(step, interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            new.fit(sentences + recipes, out=tmp_path, overwrite=True)
+        assert (contents(tmp_path), new.can_resume) == (before, False)
+        with pytest.raises(InputError, match="cannot resume"):
+            new.fit(sentences + recipes, out=tmp_path, resume=True)
+
+        new.fit(sentences + recipes, out=tmp_path, overwrite=True)
+        assert new.can_resume
+        assert (tmp_path / "checkpoint-tagger.safetensors").exists() == (labeller == "tagger")
+        trainer().fit(sentences, out=tmp_path, overwrite=True)
+        assert contents(tmp_path).keys() == before.keys()
 
     def test_two_runs_cannot_share_a_folder(self, trainer, sentences, tmp_path):
         with Folder(tmp_path).claim(overwrite=False), pytest.raises(InputError, match="another"):

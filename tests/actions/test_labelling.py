@@ -9,8 +9,8 @@ from pyrecipe.errors import InputError
 LEXICON = Lexicon.load()
 
 
-def labellers_for(data, labeller="auto"):
-    return choose_labellers(Spool(read_examples(data, LEXICON)), LEXICON, labeller)
+def labellers_for(data, labeller="auto", note=print):
+    return choose_labellers(Spool(read_examples(data, LEXICON)), LEXICON, labeller, note)
 
 
 def test_a_tagger_labels_where_it_has_the_data_to_beat_look_up(sentences):
@@ -67,3 +67,31 @@ def test_a_users_lexicon_labels_recipes_and_travels_with_the_model(trainer, tmp_
     assert model.encoding.labels["actions"].names == ["sand"]
     assert model.encoding.labels["states"].names == ["surface:smooth"]
     assert list(model.encoding.lexicon.verbs) == ["sand"]
+
+
+@pytest.mark.parametrize(
+    ("correction", "is_new"),
+    [
+        ({"text": "Nixtamalize the corn overnight.", "actions": ["nixtamalize"]}, True),
+        ({"text": "Let it rise.", "actions": ["rise"], "states": ["shape:deformed"]}, False),
+        ({"text": "Put it away.", "states": ["location:larder"]}, False),
+        ({"text": "Let it rise.", "states": ["size:doubled"]}, True),
+    ],
+)
+def test_a_few_corrections_leave_the_lexicon_in_charge(correction, is_new):
+    notes = []
+    chosen = labellers_for([correction] * 3, note=notes.append)
+    assert chosen == {"actions": "lexicon", "states": "lexicon"}
+    assert ["taken as additions" in note for note in notes] == [True] * is_new
+
+
+def test_a_foreign_label_set_needs_enough_sentences_for_a_tagger(sentences):
+    notes, own = [], [s | {"states": ["mood:good"]} for s in sentences]
+    assert labellers_for(own, note=notes.append) == {"actions": "lexicon"}
+    assert ["states of plain recipes stay unknown" in note for note in notes] == [True]
+    assert labellers_for(own * 5) == {"actions": "lexicon", "states": "tagger"}
+    assert labellers_for(own * 5, "lexicon") == {"actions": "lexicon", "states": "lexicon"}
+    own = [s | {"actions": ["WORK"]} for s in sentences]
+    assert labellers_for(own) == {}
+    for chosen in labellers_for(own * 5), labellers_for(own, "tagger"):
+        assert chosen == {"actions": "tagger", "states": "tagger"}

@@ -1,10 +1,12 @@
+from unittest.mock import MagicMock
+
 import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pyrecipe.actions.corpus import Capacity
-from pyrecipe.actions.replay import shared_capacity
+from pyrecipe.actions.replay import Replay, fits, shared_capacity
 from pyrecipe.actions.run import Run
 
 each_preset = pytest.mark.parametrize("preset", ["default", "paper"])
@@ -54,25 +56,44 @@ def test_spare_capacity_changes_neither_loss_nor_gradients(trainer, uneven, runs
 
 
 @each_preset
-def test_one_batch_can_be_copied_over_another(trainer, uneven, runs, preset):
-    """As a graph's input is."""
-    trainer(preset, **NO_DROPOUT).fit(uneven)
-    step, data = runs[0].step, runs[0].train
-    first, second = (data.lesson(torch.arange(n, n + 4), Capacity(32, 64), 4) for n in (0, 7))
-    assert step.loss(first) != step.loss(second)
-    for buffer, tensor in zip(first.tensors(), second.tensors(), strict=True):
-        buffer.copy_(tensor)
-    assert step.loss(first) == step.loss(second)
-
-
-@each_preset
-def test_forward_and_backward_read_no_value(trainer, uneven, runs, preset):
+def test_cutting_forward_and_backward_read_no_value(trainer, uneven, runs, preset):
     """Meta tensors have none, so whatever would wait for a GPU fails on them."""
-    model = trainer(preset, optimizer="adamw").fit(uneven)
-    step, lesson = runs[0].step, runs[0].train.lesson(torch.arange(4), Capacity(32, 64), 4)
-    step.forward, step.device = model.network.to("meta").train(), torch.device("meta")
-    step.loss(lesson).backward()
+    model, meta = trainer(preset, optimizer="adamw").fit(uneven), torch.device("meta")
+    step, data = runs[0].step, runs[0].train.to(meta)
+    step.forward, step.device = model.network.to(meta).train(), meta
+    step.loss(data.lesson(torch.arange(4, device=meta), Capacity(32, 64), 4)).backward()
     assert all(parameter.grad.is_meta for parameter in model.parameters())
+
+
+def test_a_graph_cuts_its_batch_from_indices(trainer, uneven, runs, monkeypatch):
+    trainer().fit(uneven)
+    calls, data = MagicMock(), runs[0].train
+    calls.step.device = torch.device("cpu")
+    monkeypatch.setattr("pyrecipe.actions.replay.torch", calls)
+    monkeypatch.setattr("pyrecipe.actions.replay.gc", calls)
+    monkeypatch.setattr(torch.Tensor, "pin_memory", torch.Tensor.clone)
+    replay = Replay(calls.step, data)
+    replay.on_device.lesson = calls.cut
+    for sentences in [0, 1], [5, 3]:
+        replay(torch.tensor(sentences))
+    names = [name for name, *_ in calls.mock_calls]
+    captured = names[names.index("collect") : names.index("cuda.graph().__exit__")]
+    assert captured == ["collect", "cuda.graph", "cuda.graph().__enter__", "cut", "step"]
+    assert (names.count("cut"), names.count("cuda.CUDAGraph().replay")) == (2, 1)
+    assert calls.cut.call_args.args[0].tolist() == [5, 3]
+
+
+@pytest.mark.parametrize(("times", "expected"), [(2, False), (4, True)])
+def test_data_goes_to_a_card_only_with_room_to_spare(
+    trainer, uneven, runs, monkeypatch, times, expected
+):
+    trainer().fit(uneven)
+    notes, data = [], runs[0].train
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (times * data.nbytes, 0))
+    for name in "memory_reserved", "memory_allocated":
+        monkeypatch.setattr(torch.cuda, name, lambda _: 0)
+    assert fits(data, torch.device("cuda"), notes.append) == expected
+    assert ["without CUDA graphs" in note for note in notes] == [True] * (not expected)
 
 
 @each_preset

@@ -28,7 +28,7 @@ COMPARED = {
 PRESETS = ["default", "paper"]
 
 
-def torchrun(processes, *arguments):
+def torchrun(processes, *arguments, status=0):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     launcher = [sys.executable, "-m", "torch.distributed.run", f"--nproc-per-node={processes}"]
@@ -40,7 +40,7 @@ def torchrun(processes, *arguments):
             report = process.communicate(timeout=300)[1]
         finally:
             process.terminate()  # Unlike a kill, this lets torchrun end its processes.
-    assert process.returncode == 0, report
+    assert process.returncode == status, report
     return report
 
 
@@ -142,6 +142,11 @@ def test_they_train_the_tagger_together(results):
 )
 def test_a_failure_in_one_process_ends_all(results, name, message):
     assert [message in result["error"] for result in results[name]] == [True, True]
+
+
+def test_the_command_reports_a_shared_error_once(tmp_path):
+    train = ["-m", "pyrecipe", "train", tmp_path / "missing.jsonl", "--out", tmp_path]
+    assert torchrun(2, *train, status=1).count("missing.jsonl: cannot be read") == 1
 
 
 def test_the_command_continues_what_one_process_began(tmp_path):

@@ -6,6 +6,7 @@ import torch
 
 import pyrecipe
 from pyrecipe.errors import InputError
+from pyrecipe.text import Sentence
 
 DATA = Path(__file__).parents[3] / "shared" / "data" / "actions"
 
@@ -75,7 +76,7 @@ def test_held_out_words_and_labels_stay_out_of_the_model(trainer, sentences):
 
 
 def test_the_paper_checks_every_second_epoch_and_keeps_the_least_error(trainer, sentences):
-    wrong = [s | {"actions": ["serve"], "states": []} for s in sentences[:4]]
+    wrong = [s | {"actions": ["serve"], "states": [], "recipe": "other"} for s in sentences[:4]]
     paper = trainer("paper", epochs=7, lr=0.02)
     model = paper.fit(sentences, valid=wrong)
     errors = {row["epoch"]: row["valid_error"] for row in paper.log if "valid_error" in row}
@@ -113,3 +114,19 @@ def test_real_sentences_reach_f1_90():
     files = [DATA / "risec-train.jsonl", DATA / "ricoreca.jsonl"]
     model = pyrecipe.Trainer(epochs=4, verbose=False).fit(files)
     assert model.evaluate(DATA / "risec-dev.jsonl")["actions"]["micro_f1"] > 0.9
+
+
+@pytest.mark.parametrize("split", ["dev", "test"])
+def test_conventions_neither_read_nor_edit_a_split(trainer, split):
+    held = Sentence("Bring to a boil.", ("boil", "not"), recipe="a", split=split, source="first")
+    learned = Sentence("Bring to a boil.", ("bring",), recipe="b", source="second")
+    train, valid = trainer()._read([held] * 10 + [learned] * 10, None)
+    assert [e.labels["actions"].names for e in train] == [{"bring"}] * 10
+    assert [e.labels["actions"].names for e in valid] == [{"boil", "not"}] * 10 * (split == "dev")
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_a_model_too_large_for_the_machine_is_refused(trainer, sentences, monkeypatch, preset):
+    monkeypatch.setattr("pyrecipe.actions.model.total_memory", lambda device: 1000)
+    with pytest.raises(InputError, match="lower hidden_sizes"):
+        trainer(preset).fit(sentences)

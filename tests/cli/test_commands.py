@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -172,3 +173,23 @@ def test_export_replaces_files_only_when_told_to(run, model, tmp_path):
     assert (status, message.count("\n"), path.read_text()) == (1, 1, "changed")
     assert run(*command, "--overwrite")[0] == 0
     assert path.read_bytes() == exported
+
+
+@pytest.mark.parametrize("epochs_done", [0, 1])
+def test_an_interrupt_offers_resume_only_if_that_works(run, tmp_path, monkeypatch, epochs_done):
+    train = ["train", SENTENCES, "--out", tmp_path, *SMALL, "--quiet"]
+    run(*train, "--epochs", "1")
+    monkeypatch.setattr(
+        Step, "set_lr", Mock(side_effect=[None] * epochs_done + [KeyboardInterrupt])
+    )
+    status, _, err = run(*train, "--seed", "1", "--overwrite")
+    assert (status, "--resume" in err) == (130, bool(epochs_done))
+
+
+def test_an_error_of_one_process_is_reported_by_it(run, monkeypatch):
+    monkeypatch.setenv("LOCAL_RANK", "1")
+    assert "no model" in run("predict", SENTENCES)[2]
+
+
+def test_export_onnx_is_a_name_of_the_package():
+    assert pyrecipe.export_onnx.__module__ == "pyrecipe.actions.export"
