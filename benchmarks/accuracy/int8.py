@@ -33,9 +33,8 @@ def main() -> None:
         if isinstance(layer, GRU):
             rounded.set_submodule(name, layer.freeze(int8=True))
     for name, each in ("float32", model), ("int8", rounded):
-        print(
-            f"{name}: action micro F1 {each.evaluate(arguments.sentences)['actions']['micro_f1']:.1%}"
-        )
+        scores = each.evaluate(arguments.sentences)["actions"]
+        print(f"{name}: action micro F1 {scores['micro_f1']:.1%}")
     pairs = list(
         zip(
             *(each.predict(pyrecipe.read(arguments.sentences)) for each in (model, rounded)),

@@ -49,6 +49,9 @@ def _measure(
         seconds = time.perf_counter() - start
         if seconds < timing.WARM_UP:
             seconds = timing.seconds(call)
+            # Threads that wake on one core can stay there for a whole round, so there are two.
+            timing.wait_for_idle_threads()
+            seconds = min(seconds, timing.seconds(call))
         elif work != TRAINING or seconds < LONG_TRAINING_CALL:
             seconds = timing.sampled(call)
         del call  # Ends its threads.

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 # In seconds.
 WARM_UP = 0.02
-SHORTEST, LONGEST = 0.06, 0.5  # Between these, sampling ends at the third call.
+SHORTEST, LONGEST = 0.04, 0.5  # Between these, sampling ends at the third call.
 NAP, MOST_NAPS = 0.01, 100
 
 

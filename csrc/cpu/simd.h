@@ -161,8 +161,11 @@ struct VectorMath {
     const Vec<T> rounded = x * kLog2E + kRounder, k = rounded - kRounder;
     const Vec<T> r = x - k * kLn2High - k * kLn2Low;
     Vec<T> series = Vec<T>{} + inverse_factorial(kTerms);
-#pragma GCC unroll 13
-    for (int term = kTerms - 1; term > 0; --term) series = series * r + inverse_factorial(term);
+    // Two terms at a time, which halves the chain of dependent operations.
+#pragma GCC unroll 6
+    for (int term = kTerms - 2; term > 0; term -= 2) {
+      series = series * (r * r) + (inverse_factorial(term) + r * inverse_factorial(term + 1));
+    }
     const Vec<T> scale = (Vec<T>)((Vec<Bits>)rounded << kMantissaBits);
     return scale * (series * r) + (scale - 1);
   }

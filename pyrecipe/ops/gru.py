@@ -102,7 +102,7 @@ class _Eager(torch.autograd.Function):
 
 
 # Function.apply only prepares for torch.func, which never gets here.
-_APPLY_EAGER = super(torch.autograd.Function, _Eager).apply  # type: ignore[misc]
+_APPLY_EAGER = super(torch.autograd.Function, _Eager).apply
 _FORWARD = define(
     "gru(Tensor input, Tensor weight_in, Tensor weight_hh, Tensor? bias_ih, Tensor? bias_hh, "
     "Tensor? initial, Tensor batch_sizes, SymInt batch, bool reverse, bool sparse, bool keep) "
