@@ -39,9 +39,9 @@ def main() -> None:
 
     gru.eval()
     with torch.inference_mode():
-        state = None
+        frozen, state = gru.freeze(), None
         for base in "GCCG" + MOTIF + "GC":  # One base at a time, as a sequencer gives them.
-            _, state = gru(encode(base), state)
+            _, state = frozen.step(encode(base)[0], state)
             print(f"{base} {head(state).sigmoid().item():.2f}")
 
         reads, lengths, has_motif = draw(1000)

@@ -10,6 +10,8 @@ from pyrecipe.nn.sequence_layer import SequenceLayer, check_types
 from pyrecipe.ops import direct
 from pyrecipe.ops.modes import is_observed
 
+_NOT_SAVED = "frozen weights suit only this processor: save the layer, and freeze it after loading"
+
 
 class FrozenGRU(SequenceLayer, nn.Module):
     """What `GRU.freeze` returns. It is called like the layer, on float32 CPU tensors."""
@@ -32,18 +34,27 @@ class FrozenGRU(SequenceLayer, nn.Module):
         return type(self)(self, self._layers, self.int8)
 
     def __reduce__(self) -> Any:
-        raise TypeError(
-            "frozen weights suit only this processor: save the layer, and freeze it later"
-        )
+        raise TypeError(_NOT_SAVED)
+
+    def _save_to_state_dict(self, *_: Any) -> None:
+        raise TypeError(_NOT_SAVED)
+
+    def flatten_parameters(self) -> None:
+        """Do nothing, for models that call this on their GRU."""
 
     def _recur(self, packing: Packing, rows: Tensor, hx: Tensor | None) -> tuple[Tensor, Tensor]:
+        if torch.compiler.is_dynamo_compiling():
+            return torch.compiler.disable(self._recur)(packing, rows, hx)  # type: ignore[no-any-return]
         if is_observed():
             raise RuntimeError("a frozen GRU cannot be traced or transformed; use the layer itself")
+        if torch.is_autocast_enabled("cpu"):
+            rows = rows.float() if rows.is_floating_point() else rows
+            hx = None if hx is None else hx.float()
         check_types(rows, hx, torch.float32, self.takes_ids)
         for tensor in (rows,) if hx is None else (rows, hx):
             if not direct.is_readable(tensor):
                 raise RuntimeError(
-                    f"a frozen GRU takes plain CPU tensors, not one on {tensor.device}"
+                    "a frozen GRU takes plain CPU tensors that hold their own values"
                 )
             if tensor.requires_grad and torch.is_grad_enabled():
                 raise RuntimeError("a frozen GRU has no gradient; call it under torch.no_grad()")

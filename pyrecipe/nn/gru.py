@@ -7,6 +7,9 @@ from typing import TypeVar
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.utils.prune import BasePruningMethod
+from torch.nn.utils.spectral_norm import SpectralNorm
+from torch.nn.utils.weight_norm import WeightNorm
 
 from pyrecipe import ops
 from pyrecipe.nn.dynamo import let_dynamo_trace
@@ -36,11 +39,22 @@ class GRU(SequenceLayer, nn.GRU):
 
         With `int8`, the weights and what they multiply are rounded to 8 bits a row.
         """
+        if getattr(self.forward, "__func__", None) is not SequenceLayer.forward:
+            raise TypeError(
+                f"{type(self).__name__} has its own forward, which a frozen copy would lack"
+            )
+        refresh_weights(self)
         layers = self._each_direction(self._weights(), partial(direct.packed, int8=int8))
         return FrozenGRU(self, layers, int8)
 
+    def step(self, input: Tensor, hx: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        refresh_weights(self)
+        return super().step(input, hx)
+
     def _weights(self) -> list[list[Tensor]]:
         """`all_weights`, sooner. Each is read once a call, since a parametrization computes it."""
+        if len(self._all_weights) != self.num_layers * (2 if self.bidirectional else 1):
+            raise RuntimeError("num_layers and bidirectional no longer match the weights")
         own = self._parameters
         return [
             [own[name] if name in own else getattr(self, name) for name in names]  # type: ignore[misc]
@@ -71,6 +85,8 @@ class GRU(SequenceLayer, nn.GRU):
     def _is_plain_inference(
         self, weights: list[list[Tensor]], rows: Tensor, hx: Tensor | None
     ) -> bool:
+        if torch.is_grad_enabled() and weights[0][1].requires_grad:  # The usual answer, soonest.
+            return False
         if is_observed() or (self.dropout and self.training) or torch.is_autocast_enabled("cpu"):
             return False
         given = [rows] if hx is None else [rows, hx]
@@ -132,6 +148,8 @@ class GRU(SequenceLayer, nn.GRU):
     ) -> tuple[torch.dtype, torch.dtype]:
         """The type of the layer's results, as nn.GRU has it, and the type of its kernels."""
         dtype = weight.dtype
+        if not dtype.is_floating_point:
+            raise TypeError(f"the weights must be real floating-point numbers, not {dtype}")
         autocasts = not weight.is_meta and torch.is_autocast_enabled(weight.device.type)
         if (
             not autocasts
@@ -144,6 +162,13 @@ class GRU(SequenceLayer, nn.GRU):
         elif hx is not None or not self.takes_ids:
             dtype = (rows if hx is None else hx).dtype
         return dtype, dtype if weight.is_cuda else torch.promote_types(dtype, torch.float32)
+
+
+def refresh_weights(module: nn.Module) -> None:
+    """Pruning and the older norms compute a weight in a hook, which only a call would run."""
+    for hook in module._forward_pre_hooks.values():
+        if isinstance(hook, (BasePruningMethod, SpectralNorm, WeightNorm)):
+            hook(module, ())
 
 
 let_dynamo_trace(GRU)

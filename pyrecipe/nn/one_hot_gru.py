@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from pyrecipe.nn.gru import GRU
+from pyrecipe.nn.gru import GRU, refresh_weights
 
 
 class OneHotGRU(GRU):
@@ -63,6 +63,11 @@ class OneHotGRU(GRU):
 
     def extra_repr(self) -> str:
         return super().extra_repr() + (", sparse=True" if self.sparse else "")
+
+    def _weights(self) -> list[list[Tensor]]:
+        for child in self._moved.values():
+            refresh_weights(getattr(self, child))  # The embedding itself is never called.
+        return super()._weights()
 
     def _input_weight(self, index: int, weight_ih: Tensor) -> tuple[Tensor, bool]:
         child = self._moved.get(self._all_weights[index][0])

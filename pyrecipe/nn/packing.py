@@ -7,8 +7,11 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import PackedSequence
 
-from pyrecipe.ops.modes import is_transformed
+from pyrecipe.ops.modes import is_observed, is_transformed
 from pyrecipe.ops.pack import pack_order
+
+# Not `view`: nn.GRU's output is no view, and autograd limits what may be done to one in place.
+_reshaped: Callable[[Tensor, tuple[int, ...]], Tensor] = torch.ops.aten._unsafe_view.default
 
 Lengths = Tensor | Sequence[int]
 _WRONG_ORDER = "a PackedSequence needs one sorted index for each sequence"
@@ -80,8 +83,10 @@ def from_padded(padded: Tensor, lengths: Lengths | None, batch_first: bool) -> P
         return _drop_padding(padded, lengths, steps, batch, batch_first)
 
     def restore(rows: Tensor) -> Tensor:
-        rows = rows.view(steps, batch, rows.shape[1])
-        return rows.transpose(0, 1) if batch_first else rows
+        output = _reshaped(rows, (steps, batch, rows.shape[1]))
+        if not batch_first:
+            return output
+        return output.transpose(0, 1) if is_observed() else output.transpose_(0, 1)
 
     tokens = (padded.transpose(0, 1) if batch_first else padded).flatten(0, 1)
     return Packing(tokens, None, batch, steps, None, None, restore)
@@ -102,7 +107,7 @@ def _drop_padding(
         zeros = rows.new_zeros(steps * batch, rows.shape[1])
         # In place, except where vmap would have to run that one sample at a time.
         spread = zeros.index_copy if is_transformed() else zeros.index_copy_
-        return spread(0, positions, rows).view(padded.shape[0], padded.shape[1], rows.shape[1])
+        return _reshaped(spread(0, positions, rows), (*padded.shape[:2], rows.shape[1]))
 
     # Not through `flatten`, which would copy all the padding of an input that is not contiguous.
     inner = padded.shape[1]

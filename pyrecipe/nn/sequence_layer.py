@@ -17,7 +17,7 @@ from pyrecipe.nn.packing import (
     from_step,
 )
 
-_ID_TYPES = (torch.int64, torch.int32, torch.int16, torch.int8, torch.uint8, torch.uint16)
+_ID_TYPES = (torch.int64, torch.int32, torch.int16, torch.int8, torch.uint8)
 
 
 class SequenceLayer:

@@ -13,14 +13,27 @@ def expect(
     """Require a dense tensor of this shape, with the device and (by default) type of `like`."""
     if tensor is None:
         return
-    if tensor.device != like.device:
+    if not (tensor.is_cpu and like.is_cpu) and tensor.device != like.device:
         raise RuntimeError(f"{name} is on {tensor.device}, but the weights are on {like.device}")
-    if tensor.dtype != (of_type or like.dtype):
+    if tensor.dtype is not (of_type or like.dtype):
         raise RuntimeError(f"{name} must be {of_type or like.dtype}, not {tensor.dtype}")
     if tensor.shape != shape:
         raise RuntimeError(f"{name} must have shape {list(shape)}, not {list(tensor.shape)}")
-    if tensor.layout != strided:
+    if tensor.layout is not strided:
         raise RuntimeError(f"{name} must be dense, not {tensor.layout}")
+
+
+def has_storage(tensor: Tensor | None) -> bool:
+    """Offloading and sharding free a tensor's memory, and leave its shape."""
+    if tensor is None:
+        return True
+    held = tensor.untyped_storage().nbytes()
+    return held >= tensor.nbytes or (held > 0 and not tensor.is_contiguous())
+
+
+def check_storage(*tensors: Tensor | None) -> None:
+    if not all(map(has_storage, tensors)):
+        raise RuntimeError("a tensor's storage has been freed, or is smaller than its shape")
 
 
 def check_ids(ids: Tensor, vocabulary: int) -> None:

@@ -88,11 +88,11 @@ def gru_backward(
     gradients: Gradients,
 ) -> Tensor:
     (rows, _), hidden = saved.shape, recurrence.weight_hh.shape[1]
-    d_gates = saved.new_empty((rows, GRAD_COLUMNS * hidden))
+    d_gates = saved.new_empty(rows, GRAD_COLUMNS * hidden)
     steps = _prepare_steps(recurrence, d_gates)
     d_state = gradients.initial
     if d_state is None:
-        d_state = saved.new_empty((recurrence.batch, hidden))
+        d_state = saved.new_empty(recurrence.batch, hidden)
     d_state = d_state.zero_() if d_last is None else d_state.copy_(d_last)
     weight_ih = None if gradients.input is None else weight_in.t().contiguous()
     tensors = d_output, saved, input, weight_ih, recurrence.weight_hh, d_gates, d_state

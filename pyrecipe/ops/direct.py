@@ -10,10 +10,10 @@ import torch
 from torch import Tensor
 
 from pyrecipe.ops.backend import address
-from pyrecipe.ops.checks import check_batch_sizes, expect
+from pyrecipe.ops.checks import check_batch_sizes, check_storage, expect, has_storage
 from pyrecipe.ops.cpu import table_rows
 from pyrecipe.ops.cpu_build import cpu_build
-from pyrecipe.ops.modes import PLAIN_TYPES
+from pyrecipe.ops.modes import is_plain
 
 
 class Direction(NamedTuple):
@@ -29,11 +29,16 @@ class Direction(NamedTuple):
 
 
 def is_readable(tensor: Tensor) -> bool:
-    """Whether its values lie in memory at its address."""
-    return type(tensor) in PLAIN_TYPES and tensor.is_cpu and tensor.layout is torch.strided
+    """Whether the kernel may take its address."""
+    return (
+        is_plain(tensor)
+        and tensor.is_cpu
+        and tensor.layout is torch.strided
+        and has_storage(tensor)
+    )
 
 
-def _is_plain(tensor: Tensor, shape: tuple[int, ...]) -> bool:
+def _fits(tensor: Tensor, shape: tuple[int, ...]) -> bool:
     return (
         is_readable(tensor)
         and tensor.dtype is torch.float32
@@ -51,13 +56,10 @@ def in_place(
     gates = 3 * hidden
     table = weight_ih.t() if takes_ids else None
     if not (
-        (
-            _is_plain(weight_ih, (gates, width))
-            or (table is not None and _is_plain(table, (width, gates)))
-        )
-        and _is_plain(weight_hh, (gates, hidden))
-        and (bias_ih is None or _is_plain(bias_ih, (gates,)))
-        and (bias_hh is None or _is_plain(bias_hh, (gates,)))
+        (_fits(weight_ih, (gates, width)) or (table is not None and _fits(table, (width, gates))))
+        and _fits(weight_hh, (gates, hidden))
+        and (bias_ih is None or _fits(bias_ih, (gates,)))
+        and (bias_hh is None or _fits(bias_hh, (gates,)))
     ):
         return None
     kernels, addresses = cpu_build().module.float32, (weight_ih.data_ptr(), weight_hh.data_ptr())
@@ -75,6 +77,7 @@ def packed(
     shapes = (3 * hidden, width), (3 * hidden, hidden), (3 * hidden,), (3 * hidden,)
     for weight, shape in zip(weights, shapes, strict=False):
         expect("a weight", weight, shape, weight)
+    check_storage(*weights)
 
     def copy(tensor: Tensor) -> Tensor:
         return tensor.detach().to(
@@ -109,11 +112,11 @@ def run(
         if check_batch_sizes(batch_sizes, batch, tokens) < tokens:
             new = torch.zeros  # For the rows that are unused.
     rows, initial = rows.contiguous(), None if initial is None else initial.contiguous()
-    last = new((len(layers) * directions, batch, hidden), dtype=torch.float32, device="cpu")
+    last = new(len(layers) * directions, batch, hidden, dtype=torch.float32, device="cpu")
     initial_at, last_at = address(initial), last.data_ptr()
     sizes_at, threads = address(batch_sizes), torch.get_num_threads()
     for layer in layers:
-        output = new((tokens, stride), dtype=torch.float32, device="cpu")
+        output = new(tokens, stride, dtype=torch.float32, device="cpu")
         for reverse, (kernels, weight_ih, weight_hh, bias_ih, bias_hh, table, _) in enumerate(
             layer
         ):

@@ -9,7 +9,13 @@ from torch import Tensor
 from pyrecipe.ops import gru_passes
 from pyrecipe.ops.gru_reference import gru_reference
 from pyrecipe.ops.library import LIBRARY, define
-from pyrecipe.ops.modes import PLAIN_TYPES, is_observed, is_transformed, needs_reference_backward
+from pyrecipe.ops.modes import (
+    is_forward_mode,
+    is_observed,
+    is_plain,
+    is_transformed,
+    needs_reference_backward,
+)
 
 
 def gru(
@@ -38,11 +44,19 @@ def gru(
     if weight_hh.is_cuda and weight_hh.dtype == torch.float64:
         warnings.warn("float64 on CUDA runs the plain PyTorch reference", stacklevel=2)
         return gru_reference(*tensors, batch_sizes, batch, reverse, sparse)
-    keep = torch.is_grad_enabled() and any(t is not None and t.requires_grad for t in tensors)
-    is_plain = not is_observed() and all(t is None or type(t) in PLAIN_TYPES for t in tensors)
-    call = _APPLY_EAGER if is_plain and not weight_hh.is_meta else _FORWARD
+    keep = torch.is_grad_enabled() and (
+        weight_hh.requires_grad or any(t is not None and t.requires_grad for t in tensors)
+    )
+    is_eager = not (is_observed() or weight_hh.is_meta) and all(map(is_plain, tensors))
+    call = _APPLY_EAGER if is_eager else _FORWARD
     output, last, _ = call(*tensors, batch_sizes, batch, reverse, sparse, keep)
     return output, last
+
+
+def _operator_forward(*arguments: Any) -> tuple[Tensor, Tensor, Tensor]:
+    if is_forward_mode():  # Torch would drop the tangents without a word.
+        raise NotImplementedError("an exported GRU has no forward-mode derivative; use the layer")
+    return gru_passes.forward(*arguments)
 
 
 def _remember(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, ...]) -> None:
@@ -97,8 +111,8 @@ class _Eager(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, *d_results: Any) -> tuple[Tensor | None, ...]:
-        is_plain = all(each is None or type(each) is Tensor for each in d_results)
-        return _differentiate(ctx, d_results[0], d_results[1], None, is_plain)
+        skips_dispatch = is_plain(d_results[0]) and is_plain(d_results[1])
+        return _differentiate(ctx, d_results[0], d_results[1], None, skips_dispatch)
 
 
 # Function.apply only prepares for torch.func, which never gets here.
@@ -107,7 +121,7 @@ _FORWARD = define(
     "gru(Tensor input, Tensor weight_in, Tensor weight_hh, Tensor? bias_ih, Tensor? bias_hh, "
     "Tensor? initial, Tensor batch_sizes, SymInt batch, bool reverse, bool sparse, bool keep) "
     "-> (Tensor output, Tensor last, Tensor saved)",
-    gru_passes.forward,
+    _operator_forward,
     gru_passes.forward_results,
 )
 _BACKWARD = define(

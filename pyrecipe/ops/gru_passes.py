@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from pyrecipe.ops.backend import SAVED_COLUMNS, Gradients, Recurrence, backend_for, contiguous
-from pyrecipe.ops.checks import expect
+from pyrecipe.ops.checks import check_storage, expect
 
 
 def _check(
@@ -53,13 +53,14 @@ def forward_results(
     expect("bias_ih", bias_ih, (3 * hidden,), weight_hh)
     expect("bias_hh", bias_hh, (3 * hidden,), weight_hh)
     new, kept = weight_hh.new_empty, tokens if keep else 0
-    return new((tokens, hidden)), new((batch, hidden)), new((kept, SAVED_COLUMNS * hidden))
+    return new(tokens, hidden), new(batch, hidden), new(kept, SAVED_COLUMNS * hidden)
 
 
 def forward(*arguments: Any) -> tuple[Tensor, Tensor, Tensor]:
     output, last, saved = forward_results(*arguments)
     input, weight_in, weight_hh, bias_ih, bias_hh, initial = arguments[:6]
     batch_sizes, batch, reverse, _, keep = arguments[6:]
+    check_storage(*arguments[:6])
     backend_for(weight_hh).gru_forward(
         Recurrence(weight_hh.contiguous(), batch_sizes.contiguous(), batch, reverse),
         input.contiguous(),
@@ -93,6 +94,7 @@ def backward(
     expect("the output's gradient", d_output, (tokens, hidden), weight_hh)
     expect("the last state's gradient", d_last, (batch, hidden), weight_hh)
     expect("saved", saved, (tokens, SAVED_COLUMNS * hidden), weight_hh)
+    check_storage(d_output, d_last, input, weight_in, weight_hh)
     takes_ids = not input.is_floating_point()
     if takes_ids and wanted[0]:
         raise RuntimeError("token ids have no gradient")
@@ -126,12 +128,12 @@ def _new_gradients(
     gates, hidden = weight_hh.shape
     new = weight_hh.new_empty
     return Gradients(
-        input.new_empty(input.shape) if wanted[0] else None,
-        weight_in.new_empty((gates, weight_in.shape[0])) if wanted[1] else None,
-        new((gates, hidden)) if wanted[2] else None,
+        input.new_empty(*input.shape) if wanted[0] else None,
+        weight_in.new_empty(gates, weight_in.shape[0]) if wanted[1] else None,
+        new(gates, hidden) if wanted[2] else None,
         new(gates) if wanted[3] else None,
         new(gates) if wanted[4] else None,
-        new((batch, hidden)) if wanted[5] else None,
+        new(batch, hidden) if wanted[5] else None,
     )
 
 

@@ -4,12 +4,23 @@ import torch
 from torch import _C, Tensor
 from torch.autograd import forward_ad
 
-PLAIN_TYPES = Tensor, torch.nn.Parameter
+_PLAIN_TYPES = Tensor, torch.nn.Parameter
+
+
+def is_plain(tensor: Tensor | None) -> bool:
+    """Whether its values are what its memory holds. Others need the dispatcher to resolve them."""
+    return tensor is None or (
+        type(tensor) in _PLAIN_TYPES and not (tensor.is_neg() or tensor._is_zerotensor())
+    )
+
+
+def is_forward_mode() -> bool:
+    return forward_ad._current_level >= 0
 
 
 def is_transformed() -> bool:
     """Inside `torch.func`, or forward-mode differentiation: only plain operations work there."""
-    return _C._are_functorch_transforms_active() or forward_ad._current_level >= 0
+    return _C._are_functorch_transforms_active() or is_forward_mode()
 
 
 def needs_reference_backward(*gradients: Tensor | None) -> bool:

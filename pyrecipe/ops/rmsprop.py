@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.autograd.graph import increment_version
 
 from pyrecipe.ops.backend import RmspropSettings, backend_for, contiguous
-from pyrecipe.ops.checks import expect
+from pyrecipe.ops.checks import check_storage, expect
 from pyrecipe.ops.library import define
 
 
@@ -50,6 +50,7 @@ def _update(
     written = weight, mean_square, mean, velocity
     for tensor in written:
         expect("the optimizer's state", tensor, weight.shape, weight)
+    check_storage(grad, *written)
     # The kernel walks memory in order, so tensors with other strides go through a copy.
     flat = weight.contiguous(), mean_square.contiguous(), contiguous(mean), contiguous(velocity)
     backend_for(weight).rmsprop(grad.contiguous(), *flat, lr, RmspropSettings(*settings))
@@ -76,6 +77,7 @@ def _update_rows(
     expect("row_steps", row_steps, shape[:1], weight, torch.int64)
     if not (weight.is_contiguous() and mean_square.is_contiguous() and row_steps.is_contiguous()):
         raise RuntimeError("rmsprop_rows_ updates contiguous tensors only")
+    check_storage(weight, grad, mean_square)
     grad = grad.reshape(count, math.prod(shape[1:]))
     backend_for(weight).rmsprop_rows(
         grad, rows, weight, mean_square, row_steps, step, lr, RmspropSettings(*settings)

@@ -311,3 +311,60 @@ def test_forked_workers_after_the_parent_has_used_its_threads():
         timeout=60,
     )
     assert_close(list(loader), expected)
+
+
+@pytest.mark.parametrize("freed", range(6))
+@pytest.mark.parametrize("with_grad", [False, True])
+def test_a_tensor_whose_storage_was_freed_is_refused(freed, with_grad):
+    layer, input, state = GRU(4, 5), torch.randn(6, 3, 4), torch.randn(1, 3, 5)
+    [input, state, *layer.parameters()][freed].untyped_storage().resize_(0)
+    # Not through pytest.raises: a failure's report would print the tensors.
+    try:
+        with torch.set_grad_enabled(with_grad):
+            layer(input, state)
+        message = ""
+    except RuntimeError as error:
+        message = str(error)
+    assert "storage" in message
+
+
+@pytest.mark.parametrize("with_grad", [False, True])
+def test_tensors_whose_memory_does_not_hold_their_values(with_grad):
+    def use(layer):
+        seed = torch.randn(6, 3, 4, requires_grad=True)
+        (zeros,) = torch.autograd.grad(seed.sgn().sum(), seed)
+        with torch.set_grad_enabled(with_grad):
+            results = [layer(input)[0] for input in (zeros, torch._neg_view(seed))]
+        return results, torch.autograd.grad(
+            layer(seed)[0], seed, torch._neg_view(torch.ones(6, 3, 10))
+        )
+
+    assert_alike(use)
+
+
+@pytest.mark.parametrize("batch_first", [False, True])
+def test_a_frozen_encoders_output_can_be_added_to_in_place(batch_first):
+    def use(layer):
+        shift = torch.randn(10, requires_grad=True)
+        with torch.no_grad():
+            output = layer(torch.randn(6, 3, 4))[0]
+        output += shift
+        return torch.autograd.grad(output.square().sum(), shift), layer(torch.randn(6, 3, 4))[
+            0
+        ].detach_()
+
+    assert_alike(use, pair(batch_first=batch_first))
+
+
+def test_a_changed_number_of_layers_is_refused():
+    layer = GRU(4, 5, 3)
+    layer.num_layers = 1
+    with pytest.raises(RuntimeError, match="no longer match"), torch.no_grad():
+        layer(torch.zeros(6, 3, 4), torch.zeros(1, 3, 5))
+
+
+def test_an_exported_layer_refuses_forward_mode():
+    input = torch.randn(6, 3, 4)
+    exported = torch.export.export(GRU(4, 5).requires_grad_(False), (input,)).module()
+    with pytest.raises(NotImplementedError, match="forward-mode"):
+        func.jvp(exported, (input,), (input,))

@@ -5,6 +5,7 @@ from unittest.mock import patch
 import pytest
 import torch
 from hypothesis import example, given, settings
+from torch.nn.utils import prune, weight_norm
 from torch.nn.utils.rnn import pack_padded_sequence
 from torch.testing import assert_close
 
@@ -126,6 +127,7 @@ def test_spare_rows_are_zero(server):
         (lambda gru: gru(torch.zeros(2, 3, 7, requires_grad=True)), RuntimeError, "no gradient"),
         (lambda gru: torch.vmap(gru)(torch.zeros(2, 3, 7)), RuntimeError, "transformed"),
         (pickle.dumps, TypeError, "save the layer"),
+        (lambda gru: torch.nn.Sequential(gru).state_dict(), TypeError, "save the layer"),
     ],
 )
 def test_a_frozen_layer_refuses(misuse, error, message):
@@ -145,3 +147,43 @@ def test_a_weight_of_the_wrong_shape_is_refused():
     for use in GRU.freeze, lambda layer: layer(torch.zeros(2, 3, 7)):
         with pytest.raises(RuntimeError, match="must have shape"), torch.no_grad():
             use(layer)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.parametrize(
+    "hook", [weight_norm, lambda layer, name: prune.l1_unstructured(layer, name, 0.5)]
+)
+def test_freeze_and_step_see_weights_that_a_hook_computes(hook):
+    trained, input, state = hook(GRU(7, 5), "weight_hh_l0"), torch.randn(3, 7), torch.randn(1, 3, 5)
+    expected = trained(input[None], state)[1]
+    for use in lambda layer: layer.step, lambda layer: layer.freeze().step:
+        layer = hook(GRU(7, 5), "weight_hh_l0")
+        layer.load_state_dict(trained.state_dict())
+        assert_close(use(layer)(input, state)[1], expected)
+
+
+def test_a_pruned_embedding_follows_its_original():
+    layer = OneHotGRU(7, 5, sparse=True, bias=False)
+    prune.l1_unstructured(layer.embedding, "weight", 0.5)
+    layer.embedding.weight_orig.data.zero_()
+    assert not layer(torch.arange(7))[0].any()
+
+
+def test_a_subclass_with_its_own_forward_is_not_frozen():
+    class Doubled(GRU):
+        def forward(self, input):
+            return 2 * super().forward(input)[0]
+
+    with pytest.raises(TypeError, match="Doubled has its own forward"):
+        Doubled(7, 5).freeze()
+
+
+@torch.no_grad()
+def test_a_frozen_layer_inside_a_model_that_is_compiled_or_autocast():
+    model, input = torch.nn.Sequential(torch.nn.Linear(3, 7), GRU(7, 5)), torch.randn(4, 2, 3)
+    expected = model(input)
+    model[1] = model[1].freeze()
+    model[1].flatten_parameters()
+    assert_close(torch.compile(model, backend="eager")(input), expected)
+    with torch.autocast("cpu"):
+        assert_close(model(input), expected, rtol=0, atol=0.02)
