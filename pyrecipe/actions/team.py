@@ -3,6 +3,7 @@
 import atexit
 import json
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -137,6 +138,9 @@ def _join() -> tuple[int, int]:
 
 
 def _leave() -> None:
+    # Gloo's threads need the GIL to let go of their last tensors, and abort the process if they
+    # ask for it once Python has begun to shut down. Nothing waits for them, so give them a turn.
+    time.sleep(0.25)
     if dist.is_initialized():
         dist.destroy_process_group()
 

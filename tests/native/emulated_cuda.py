@@ -115,8 +115,7 @@ def test_long_enough_for_the_steps_to_go_in_two_launches():
 def test_both_paths_give_the_same_bits(monkeypatch):
     case = Case(20, RAGGED[:9], "sparse")
     persistent, before = run(case), DEVICE.launches
-    with torch.no_grad():
-        GRU(3, 20)(torch.randn(9, 2, 3))
+    GRU(3, 20)(torch.randn(9, 2, 3))
     assert DEVICE.launches - before == 2  # The steps' table, then the whole recurrence.
     monkeypatch.setenv(cuda_build.PATH_VARIABLE, "general")
     general = run(case)
