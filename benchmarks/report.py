@@ -76,7 +76,7 @@ def chart(run: Run) -> Figure:
     timed = {result.work for result in run.results if result.unit == "s"}
     panels = {work: table for work, table in tables(run).items() if work in timed and _peers(table)}
     heights = [1.5 + len(table) * len(_peers(table)) for table in panels.values()] or [1]
-    figure = Figure(figsize=(8, 0.9 + 0.27 * sum(heights)), layout="constrained")
+    figure = Figure(figsize=(9, 0.9 + 0.27 * sum(heights)), layout="constrained")
     figure.suptitle(f"Times faster than each peer\n{run.setting}", fontsize=10)
     grid = figure.subplots(len(heights), sharex=True, height_ratios=heights, squeeze=False)
     colours: dict[str, str] = {}
@@ -96,7 +96,7 @@ def chart(run: Run) -> Figure:
         axes.axvline(1, color="black", linewidth=0.8, linestyle=":")
         axes.set_yticks(range(len(table)), list(table), fontsize=8)
         axes.set_title(work, loc="left", fontsize=9, fontweight="bold")
-        axes.legend(loc="lower right", fontsize=8, frameon=False)
+        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), fontsize=8, frameon=False)
         axes.spines[["top", "right"]].set_visible(False)
         axes.invert_yaxis()
         axes.margins(x=0.1)

@@ -10,12 +10,14 @@ from benchmarks.results import OURS, Result
 from benchmarks.variants import PRECISIONS
 from benchmarks.workload import batches
 
+LETTERS = str.maketrans("0123456789", "abcdefghij")  # So that an id is one word.
+
 
 def labelled_records(count, corpus):
     (batch,) = batches(count, VOCABULARY, corpus, "cpu")
     return [
         {
-            "text": " ".join(f"w{id}" for id in ids.tolist()),
+            "text": " ".join(map(str, ids.tolist())).translate(LETTERS),
             "actions": [f"a{label}" for label in actions.nonzero()[:, 0].tolist()],
             "states": [f"s:{label}" for label in states.nonzero()[:, 0].tolist()],
         }

@@ -20,6 +20,7 @@ from torch.nn.parallel import DistributedDataParallel
 from pyrecipe.actions.checkpoint import flatten, restore
 from pyrecipe.actions.runtime import find_device
 from pyrecipe.errors import PyrecipeError
+from pyrecipe.ops.sparse import sparse_gradient
 
 T = TypeVar("T")
 
@@ -102,7 +103,7 @@ class Team:
             return torch.cat([part[:count] for part, count in zip(parts, counts, strict=True)])
 
         indices, values = listed(gradient._indices().t()).t(), listed(gradient._values())
-        return torch.sparse_coo_tensor(indices, values, gradient.shape, check_invariants=False)
+        return sparse_gradient(indices, values, gradient.shape)
 
     def _mark(self, error: Exception) -> Exception:
         vars(error)["is_shared"] = self.size > 1

@@ -14,7 +14,6 @@ from pyrecipe.ops.pack import pack_order
 _reshaped: Callable[[Tensor, tuple[int, ...]], Tensor] = torch.ops.aten._unsafe_view.default
 
 Lengths = Tensor | Sequence[int]
-_WRONG_ORDER = "a PackedSequence needs one sorted index for each sequence"
 
 
 class PackedBuffer(NamedTuple):
@@ -54,17 +53,20 @@ def from_packed(packed: PackedSequence) -> Packing:
     batch_sizes = packed.batch_sizes
     if batch_sizes.dim() != 1 or batch_sizes.numel() == 0:
         raise ValueError("a PackedSequence needs one batch size for each of at least one step")
-    if not torch.compiler.is_compiling() and (tokens := int(batch_sizes.sum())) != len(packed.data):
+    batch, order = int(batch_sizes[0]), packed.sorted_indices
+    if torch.compiler.is_compiling():  # The sizes have no values yet; the operator checks them.
+        if order is not None:
+            torch._check(batch == order.numel())
+    elif (tokens := int(batch_sizes.sum())) != len(packed.data):
         raise ValueError(f"batch_sizes add up to {tokens}, but there are {len(packed.data)} tokens")
-    batch = int(batch_sizes[0])
-    if packed.sorted_indices is not None:
-        torch._check_value(batch == packed.sorted_indices.numel(), lambda: _WRONG_ORDER)
+    elif order is not None and order.numel() != batch:
+        raise ValueError("a PackedSequence needs one sorted index for each sequence")
     return Packing(
         packed.data,
         batch_sizes,
         batch,
         batch_sizes.numel(),
-        packed.sorted_indices,
+        order,
         packed.unsorted_indices,
         lambda rows: PackedSequence(rows, *packed[1:]),
     )

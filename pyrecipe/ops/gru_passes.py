@@ -7,6 +7,7 @@ from torch import Tensor
 
 from pyrecipe.ops.backend import SAVED_COLUMNS, Gradients, Recurrence, backend_for, contiguous
 from pyrecipe.ops.checks import check_storage, expect
+from pyrecipe.ops.sparse import sparse_gradient
 
 
 def _check(
@@ -148,7 +149,7 @@ def _table_gradient(d_x: Tensor, ids: Tensor, table: Tensor, sparse: bool) -> Te
     backend = backend_for(d_x)
     if sparse:
         ids, sums = backend.sum_by_token(d_x, ids, table.shape[0], table.dtype)
-        return torch.sparse_coo_tensor(ids[None], sums, table.shape, check_invariants=False)
+        return sparse_gradient(ids[None], sums, table.shape)
     columns = table.new_empty(table.shape[::-1])
     backend.sum_into_columns(d_x, ids, columns)
     return columns.t()

@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn.utils import get_total_norm
 
 from pyrecipe.ops.backend import find_backend
+from pyrecipe.ops.sparse import sparse_gradient
 
 
 @torch.no_grad()
@@ -36,9 +37,7 @@ def clip_grad_norm_(
         if grad.is_sparse:
             # Not in place: autograd may give two sparse gradients the same values.
             values = grad._values() * scale.to(grad.device)
-            parameter.grad = torch.sparse_coo_tensor(
-                grad._indices(), values, grad.shape, check_invariants=False
-            )
+            parameter.grad = sparse_gradient(grad._indices(), values, grad.shape)
         else:
             grad.mul_(scale.to(grad.device))
     return norm
