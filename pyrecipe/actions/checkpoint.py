@@ -9,7 +9,7 @@ import safetensors.torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
-from pyrecipe.actions.storage import header, parse
+from pyrecipe.actions.storage import CHECKPOINT_FORMAT
 from pyrecipe.errors import InputError
 
 _KEY = "pyrecipe"
@@ -18,7 +18,7 @@ _KEY = "pyrecipe"
 def dump(identity: dict[str, Any], state: dict[str, Any]) -> bytes:
     """`identity` says which run this is. `state` nests dicts, lists, tuples and tensors."""
     tensors: dict[str, Tensor] = {}
-    document = header("checkpoint") | {"identity": identity, "state": flatten(state, tensors)}
+    document = CHECKPOINT_FORMAT.header() | {"identity": identity, "state": flatten(state, tensors)}
     return safetensors.torch.save(tensors, {_KEY: json.dumps(document)})
 
 
@@ -39,7 +39,7 @@ def _read_document(path: Path) -> dict[str, Any]:
             metadata = file.metadata() or {}
     except SafetensorError:
         raise InputError(f"{path}: is truncated or damaged") from None
-    return parse(metadata.get(_KEY, "{}"), "checkpoint", path)
+    return CHECKPOINT_FORMAT.parse(metadata.get(_KEY, "{}"), path)
 
 
 def flatten(value: Any, tensors: dict[str, Tensor]) -> Any:

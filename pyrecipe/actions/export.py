@@ -8,10 +8,11 @@ from pathlib import Path
 
 from pyrecipe.actions.model import RecipeModel
 from pyrecipe.actions.onnx_vocabulary import number_tokens
-from pyrecipe.actions.storage import header, parse
 from pyrecipe.errors import InputError, PyrecipeError
+from pyrecipe.storage import Format
 from pyrecipe.text.lines import PathName
 
+_VOCABULARY = Format("pyrecipe vocabulary", 1)
 _MOST_BYTES = 2_000_000_000  # Of weights: a protocol buffer ends at 2 GiB.
 
 
@@ -35,13 +36,13 @@ def export_onnx(
         if os.path.lexists(file) and not overwrite:
             raise InputError(f"{file}: exists; --overwrite (overwrite=True) replaces it")
     if vocabulary.exists():  # The user did not name this file, so it must be an earlier export's.
-        parse(vocabulary.read_bytes(), "vocabulary", vocabulary)
+        _VOCABULARY.parse(vocabulary.read_bytes(), vocabulary)
     if (size := 4 * sum(weight.numel() for weight in model.parameters())) > _MOST_BYTES:
         raise InputError(f"{network}: an ONNX file holds 2 GB, and the model has {size / 1e9:.1f}")
 
     encoding = model.encoding
     numbering = number_tokens(encoding)
-    document = header("vocabulary") | {
+    document = _VOCABULARY.header() | {
         "threshold": model.settings.threshold,
         "labels": {kind: labels.names for kind, labels in encoding.labels.items()},
         "open_actions": encoding.open_actions,

@@ -7,7 +7,7 @@ from pyrecipe.actions import checkpoint
 from pyrecipe.actions.curve import draw_curve
 from pyrecipe.actions.identity import Identity, difference
 from pyrecipe.actions.run import Run
-from pyrecipe.actions.storage import CHECKPOINT, CURVE, LOG, TAGGER_CHECKPOINT, Folder
+from pyrecipe.actions.storage import CHECKPOINT, CURVE, LOG, TAGGER_CHECKPOINT, ModelFolder
 from pyrecipe.errors import InputError
 
 CHECKPOINTS = {"model": CHECKPOINT, "tagger": TAGGER_CHECKPOINT}
@@ -23,7 +23,7 @@ class Journal:
     holds checkpoints of both, and a run that fails before then costs nothing.
     """
 
-    def __init__(self, folder: Folder, identity: Identity, *, overwrite: bool) -> None:
+    def __init__(self, folder: ModelFolder, identity: Identity, *, overwrite: bool) -> None:
         self.folder, self.identity = folder, identity
         self.published_epoch = 0
         self._has_earlier_run = overwrite and folder.is_used()

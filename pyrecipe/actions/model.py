@@ -16,7 +16,7 @@ from pyrecipe.actions.examples import KINDS, action_name, batched, name_of, read
 from pyrecipe.actions.networks import NETWORKS, Network
 from pyrecipe.actions.runtime import find_device, seeded, total_memory
 from pyrecipe.actions.settings import Settings
-from pyrecipe.actions.storage import MODEL, Folder, read_model
+from pyrecipe.actions.storage import MODEL, ModelFolder, read_model
 from pyrecipe.actions.vocabulary import UNK
 from pyrecipe.errors import InputError
 from pyrecipe.text import Data, Recipe, Record, records, tokenize
@@ -87,7 +87,7 @@ class RecipeModel(nn.Module):
         """
         if self.is_replica:
             return
-        folder = Folder(path)
+        folder = ModelFolder(path)
         with folder.claim(overwrite=overwrite):
             folder.remove_run()
             folder.write_model(self.describe(), self.network.state_dict())

@@ -7,7 +7,7 @@ from typing import Any
 import rich.progress
 from rich.console import Console
 
-from pyrecipe.actions.terminal import printable
+from pyrecipe.terminal import printable
 
 Advance = Callable[[int, float], None]
 Note = Callable[[str], None]

@@ -21,7 +21,7 @@ from pyrecipe.actions.run import NotFinite, Run
 from pyrecipe.actions.settings import PRESETS, Settings
 from pyrecipe.actions.splits import hold_out, reserve
 from pyrecipe.actions.spool import Spool
-from pyrecipe.actions.storage import Folder
+from pyrecipe.actions.storage import ModelFolder
 from pyrecipe.actions.team import Team
 from pyrecipe.errors import InputError, PyrecipeError
 from pyrecipe.text import Data
@@ -89,7 +89,7 @@ class Trainer:
                 raise InputError("resume needs out, and excludes overwrite")
             if team.size > 1 and STDIN in paths_in(data) + paths_in(valid):
                 raise InputError("several processes cannot all read standard input; name a file")
-            folder = Folder(out) if out is not None and team.leads else None
+            folder = ModelFolder(out) if out is not None and team.leads else None
             if folder:
                 folder.check(overwrite=overwrite, resume=resume)  # Before the wait for the data.
         with team.together():

@@ -9,9 +9,9 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from pyrecipe.actions.terminal import printable
 from pyrecipe.cli.arguments import build_parser
 from pyrecipe.errors import PyrecipeError
+from pyrecipe.terminal import printable
 
 # What a shell reports for a program that the signal ended.
 _INTERRUPTED = 128 + signal.SIGINT

@@ -6,8 +6,8 @@ from typing import Any, NoReturn
 
 import pyrecipe
 from pyrecipe.actions.settings import PRESETS, Settings
-from pyrecipe.actions.terminal import printable
 from pyrecipe.cli import commands
+from pyrecipe.terminal import printable
 from pyrecipe.text import SPLITS
 
 

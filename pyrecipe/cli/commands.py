@@ -7,7 +7,7 @@ import warnings
 from argparse import Namespace
 
 from pyrecipe.actions.settings import Settings
-from pyrecipe.actions.terminal import printable
+from pyrecipe.terminal import printable
 from pyrecipe.text import records
 
 

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from pyrecipe.actions.terminal import printable
+from pyrecipe.terminal import printable
 
 _PERCENTAGES = {
     "micro_f1": "micro F1",

@@ -10,7 +10,7 @@ import torch
 import pyrecipe
 from pyrecipe.actions import checkpoint
 from pyrecipe.actions.step import Step
-from pyrecipe.actions.storage import Folder
+from pyrecipe.actions.storage import ModelFolder
 from pyrecipe.actions.trainer import DivergenceWarning
 from pyrecipe.errors import InputError, PyrecipeError
 
@@ -58,7 +58,7 @@ def test_a_run_leaves_a_model_a_log_and_a_curve(trainer, sentences, tmp_path):
     assert [row["epoch"] for row in log] == [1, 2]
     assert log[1]["loss"] < log[0]["loss"]
     assert (tmp_path / "training-curve.png").read_bytes().startswith(b"\x89PNG")
-    Folder(tmp_path).check(overwrite=True)  # Each file is recognised as ours.
+    ModelFolder(tmp_path).check(overwrite=True)  # Each file is recognised as ours.
 
 
 @pytest.mark.usefixtures("no_curve")
@@ -175,7 +175,10 @@ class TestOut:
         assert contents(tmp_path).keys() == before.keys()
 
     def test_two_runs_cannot_share_a_folder(self, trainer, sentences, tmp_path):
-        with Folder(tmp_path).claim(overwrite=False), pytest.raises(InputError, match="another"):
+        with (
+            ModelFolder(tmp_path).claim(overwrite=False),
+            pytest.raises(InputError, match="another"),
+        ):
             trainer().fit(sentences, out=tmp_path, overwrite=True)
 
     def test_a_loss_that_is_not_finite_keeps_the_last_good_model(

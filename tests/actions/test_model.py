@@ -6,7 +6,7 @@ import pytest
 import torch
 
 import pyrecipe
-from pyrecipe.actions.storage import Folder
+from pyrecipe.actions.storage import ModelFolder
 from pyrecipe.errors import InputError
 
 SENTENCE = "Melt the butter and whisk in the brown sugar."
@@ -77,14 +77,14 @@ def test_saving_replaces_a_model_only_when_told(trainer, sentences, saved):
 def test_a_crash_between_the_two_files_leaves_the_old_model(
     sample_model, trainer, sentences, saved, monkeypatch
 ):
-    write = Folder.write
+    write = ModelFolder.write
 
     def write_weights_only(self, name, content):
         if name == "model.json":
             raise OSError("disk full")
         write(self, name, content)
 
-    monkeypatch.setattr(Folder, "write", write_weights_only)
+    monkeypatch.setattr(ModelFolder, "write", write_weights_only)
     with pytest.raises(OSError, match="disk full"):
         trainer().fit(sentences).save(saved, overwrite=True)
     assert pyrecipe.load(saved).predict([SENTENCE]) == sample_model.predict([SENTENCE])
