@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from pyrecipe.text.fields import Fields, show
 from pyrecipe.text.sentences import split_sentences
@@ -11,6 +12,14 @@ SPLITS = ("train", "dev", "test")
 
 Labels = tuple[str, ...]
 Span = tuple[int, int]
+
+
+class Link(NamedTuple):
+    """From an action to one of its arguments."""
+
+    action: Span
+    role: str
+    argument: Span
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +32,9 @@ class Sentence:
     actions_among: Labels | None = None
     states_among: Labels | None = None
     action_spans: tuple[Span, ...] | None = None
+    food_spans: tuple[Span, ...] | None = None
+    tool_spans: tuple[Span, ...] | None = None
+    links: tuple[Link, ...] | None = None
     recipe: str | None = None
     split: str | None = None
     source: str = ""  # the file; empty for a record made in memory
@@ -88,6 +100,9 @@ def _sentence(text: str, fields: Fields, source: str) -> Sentence:
         actions_among=_labels(fields, "actions_among"),
         states_among=_labels(fields, "states_among"),
         action_spans=_spans(fields, "action_spans", len(text)),
+        food_spans=_spans(fields, "food_spans", len(text)),
+        tool_spans=_spans(fields, "tool_spans", len(text)),
+        links=_links(fields, len(text)),
         recipe=fields.name("recipe"),
         split=read_split(fields),
         source=source,
@@ -116,16 +131,31 @@ def _labels(fields: Fields, key: str) -> Labels | None:
 
 
 def _spans(fields: Fields, key: str, length: int) -> tuple[Span, ...] | None:
-    def checked(span: object) -> Span:
-        match span:
-            # Data frames write whole numbers as 7.0.
-            case [int() | float() as start, int() | float() as end]:
-                if 0 <= start < end <= length and start % 1 == end % 1 == 0:
-                    return int(start), int(end)
+    spans = fields.sequence(key)
+    return None if spans is None else tuple(_span(span, fields, key, length) for span in spans)
+
+
+def _links(fields: Fields, length: int) -> tuple[Link, ...] | None:
+    def checked(link: object) -> Link:
+        match link:
+            case {"action": action, "role": str(role), "argument": argument} if role:
+                ends = [_span(span, fields, "links", length) for span in (action, argument)]
+                return Link(ends[0], role, ends[1])
         raise fields.error(
-            f"each item of {key!r} must be [start, end] with 0 <= start < end <= {length}, "
-            f"the length of 'text'; found {show(span)}"
+            f"each item of 'links' must have 'action', 'role' and 'argument'; found {show(link)}"
         )
 
-    spans = fields.sequence(key)
-    return None if spans is None else tuple(map(checked, spans))
+    links = fields.sequence("links")
+    return None if links is None else tuple(map(checked, links))
+
+
+def _span(span: object, fields: Fields, key: str, length: int) -> Span:
+    match span:
+        # Data frames write whole numbers as 7.0.
+        case [int() | float() as start, int() | float() as end]:
+            if 0 <= start < end <= length and start % 1 == end % 1 == 0:
+                return int(start), int(end)
+    raise fields.error(
+        f"each span of {key!r} must be [start, end] with 0 <= start < end <= {length}, "
+        f"the length of 'text'; found {show(span)}"
+    )
