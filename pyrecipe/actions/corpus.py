@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 import torch
 from torch import Tensor
 
+from pyrecipe.actions.phrases import UNKNOWN
 from pyrecipe.nn import PackedBuffer
 
 
@@ -145,14 +146,20 @@ class Answers:
 
     labels: dict[str, LabelTable]
     tags: Target  # [tokens, 1] whether each token names an action
+    phrases: Tensor  # [tokens, tags] from `to_tags`
 
     def to(self, device: torch.device) -> "Answers":
         labels = {kind: table.to(device) for kind, table in self.labels.items()}
-        return Answers(labels, Target(*(part.to(device) for part in self.tags)))
+        tags = Target(*(part.to(device) for part in self.tags))
+        return Answers(labels, tags, self.phrases.to(device))
 
     def targets(self, packing: Packing) -> dict[str, Target]:
         """A target for each output that a network may have."""
         targets = {kind: t.target(packing.sentences) for kind, t in self.labels.items()}
         value, is_known = (part[packing.tokens] for part in self.tags)
-        targets["tags"] = Target(value.float(), (is_known & ~packing.is_spare[:, None]).float())
+        is_real = ~packing.is_spare[:, None]
+        targets["tags"] = Target(value.float(), (is_known & is_real).float())
+        if self.phrases.shape[1]:
+            tags = self.phrases[packing.tokens]
+            targets["phrases"] = Target((tags == 1).float(), ((tags != UNKNOWN) & is_real).float())
         return targets

@@ -30,7 +30,7 @@ class Dataset:
         for number, chunk in enumerate(batched(examples, _CHUNK)):
             corpus.append(encoding.corpus([example.tokens for example in chunk]).tensors())
             answers = encoding.answers(chunk)
-            tags.append(answers.tags._asdict())
+            tags.append(answers.tags._asdict() | {"phrases": answers.phrases})
             for kind, table in answers.labels.items():
                 labels[kind].append(table.tensors())
             times = torch.tensor([repeats if example.given else 1 for example in chunk])
@@ -38,7 +38,8 @@ class Dataset:
         self.corpus = Corpus(**corpus.finish())
         finished = {kind: columns.finish() for kind, columns in labels.items()}
         tables = {k: LabelTable(**t, most=int(t["counts"].max())) for k, t in finished.items()}
-        self.answers = Answers(tables, Target(**tags.finish()))
+        value, is_known, phrases = tags.finish().values()
+        self.answers = Answers(tables, Target(value, is_known), phrases)
 
         self._visits = visits.finish()["sentences"]
         self._batch_size = settings.batch_size
@@ -53,7 +54,7 @@ class Dataset:
         """Of all that `to` moves."""
         tables = self.corpus, *self.answers.labels.values()
         tensors = (tensor for table in tables for tensor in table.tensors().values())
-        return sum(tensor.nbytes for tensor in (*tensors, *self.answers.tags))
+        return sum(tensor.nbytes for tensor in (*tensors, *self.answers.tags, self.answers.phrases))
 
     def to(self, device: torch.device) -> Self:
         """A copy that cuts its lessons on `device`."""

@@ -12,7 +12,11 @@ from pyrecipe.actions.encoding import label_table
 from pyrecipe.actions.examples import KINDS, Example, Labels, batched
 from pyrecipe.actions.metrics import tally, total_error
 from pyrecipe.actions.model import RecipeModel
+from pyrecipe.actions.phrase_scores import PhraseScorer
 from pyrecipe.actions.vocabulary import Vocabulary
+from pyrecipe.text import Sentence
+
+_MISTAKES_KEPT = 3  # for each label
 
 
 class Scorer:
@@ -24,6 +28,7 @@ class Scorer:
         self.error = 0.0
         self.matches = np.zeros(2, np.int64)
         self.counts: dict[str, NDArray[np.int64]] = defaultdict(lambda: np.zeros(3, np.int64))
+        self.mistakes = defaultdict[str, list[dict[str, str]]](list)
 
     def add(
         self,
@@ -45,6 +50,12 @@ class Scorer:
         target, judged = table.target(torch.arange(len(given)))
         self.error += total_error(probabilities, target.bool().numpy(), judged.bool().numpy())
 
+    def note_mistakes(self, sentence: Sentence, given: Labels, predicted: Set[str]) -> None:
+        for name in filter(given.judges, given.names ^ predicted):
+            if len(kept := self.mistakes[name]) < _MISTAKES_KEPT:
+                error = "missed" if name in given.names else "extra"
+                kept.append({"error": error, "text": sentence.text, "source": sentence.place})
+
     def summary(self) -> dict[str, Any]:
         total = _rates(*sum(self.counts.values(), np.zeros(3, np.int64)).tolist())
         label_f1 = [label["f1"] for label in self.labels().values()]
@@ -59,23 +70,35 @@ class Scorer:
             "error": self.error / self.sentences,
         }
 
-    def labels(self) -> dict[str, dict[str, float]]:
-        return {name: _rates(*self.counts[name].tolist()) for name in sorted(self.counts)}
+    def labels(self) -> dict[str, dict[str, Any]]:
+        return {
+            name: _rates(*self.counts[name].tolist()) | {"mistakes": self.mistakes[name]}
+            for name in sorted(self.counts)
+        }
 
 
 def score(model: RecipeModel, examples: Iterable[Example]) -> dict[str, dict[str, Any]]:
-    """For each kind of label that `examples` have: the model's scores, and those of silence."""
+    """For each kind of label that `examples` have: the model's scores, and those of silence.
+
+    Scores for phrases follow, where the model finds them and `examples` mark them.
+    """
     ours = {kind: Scorer(model.encoding.labels[kind]) for kind in KINDS}
     empty = {kind: Scorer(model.encoding.labels[kind]) for kind in KINDS}
+    phrases = PhraseScorer()
     for batch in batched(examples):
         readings = model.read([example.tokens for example in batch])
+        if model.encoding.roles is not None:
+            phrases.add(batch, readings, model.encoding.roles)
         for kind in KINDS:
             if rows := [row for row, example in enumerate(batch) if kind in example.labels]:
                 given = [batch[row].labels[kind] for row in rows]
                 probabilities = readings.probabilities[kind][rows]
                 ours[kind].add(given, [readings.labels[kind][row] for row in rows], probabilities)
                 empty[kind].add(given, [set()] * len(rows), np.zeros_like(probabilities))
-    return {
+                for row, labels in zip(rows, given, strict=True):
+                    if sentence := batch[row].sentence:
+                        ours[kind].note_mistakes(sentence, labels, readings.labels[kind][row])
+    scores = {
         kind: {
             "sentences": scorer.sentences,
             **scorer.summary(),
@@ -85,6 +108,10 @@ def score(model: RecipeModel, examples: Iterable[Example]) -> dict[str, dict[str
         for kind, scorer in ours.items()
         if scorer.sentences
     }
+    for name, counts in phrases.counts.items():
+        rates = _rates(counts["right"], counts["extra"], counts["missing"])
+        scores[name] = {"sentences": counts["sentences"], "micro_f1": rates.pop("f1"), **rates}
+    return scores
 
 
 def _matrix(rows: Sequence[Set[str]], names: Vocabulary) -> NDArray[np.bool_]:
@@ -94,7 +121,7 @@ def _matrix(rows: Sequence[Set[str]], names: Vocabulary) -> NDArray[np.bool_]:
     return matrix
 
 
-def _rates(right: int, extra: int, missing: int) -> dict[str, float]:
+def _rates(right: int, extra: int, missing: int) -> dict[str, Any]:
     return {
         "given": right + missing,
         "predicted": right + extra,

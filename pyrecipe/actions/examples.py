@@ -4,12 +4,13 @@ import os
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from pyrecipe.actions.lexicon import Lexicon
+from pyrecipe.actions.phrases import Markup, mark_up
 from pyrecipe.errors import InputError
 from pyrecipe.text import Data, Recipe, Sentence, records, token_spans, tokenize
 from pyrecipe.text.lines import source_name
@@ -38,6 +39,8 @@ class Example:
     recipe: str
     split: str | None
     source: str
+    markup: Markup | None = None
+    sentence: Sentence | None = field(default=None, compare=False)  # A spool does not keep it.
 
 
 def read_examples(data: Data, lexicon: Lexicon) -> Iterator[Example]:
@@ -99,7 +102,8 @@ def _example(sentence: Sentence, lexicon: Lexicon, given: bool) -> Example:
     # Copies of one sentence must not straddle a split either.
     recipe = " ".join(tokens) if sentence.recipe is None else sentence.recipe
     positions = _locate_actions(sentence, tokens, lexicon)
-    return Example(tokens, labels, positions, given, recipe, sentence.split, sentence.source)
+    origin = given, recipe, sentence.split, sentence.source
+    return Example(tokens, labels, positions, *origin, mark_up(sentence, positions), sentence)
 
 
 def _locate_actions(

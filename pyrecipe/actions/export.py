@@ -12,7 +12,7 @@ from pyrecipe.errors import InputError, PyrecipeError
 from pyrecipe.storage import Format
 from pyrecipe.text.lines import PathName
 
-_VOCABULARY = Format("pyrecipe vocabulary", 1)
+_VOCABULARY = Format("pyrecipe vocabulary", 2)
 _MOST_BYTES = 2_000_000_000  # Of weights: a protocol buffer ends at 2 GiB.
 
 
@@ -46,6 +46,8 @@ def export_onnx(
         "threshold": model.settings.threshold,
         "labels": {kind: labels.names for kind, labels in encoding.labels.items()},
         "open_actions": encoding.open_actions,
+        "roles": encoding.roles,
+        "spelling": encoding.spelling,
         **numbering.tables,
     }
     graph = to_onnx(model.network, encoding.corpus([numbering.tokens]))

@@ -13,10 +13,13 @@ from pyrecipe.actions.spool import Spool
 Identity = dict[str, Any]
 
 
-def identify(settings: Settings, lexicon: Lexicon, train: Spool, valid: Spool) -> Identity:
+def identify(
+    settings: Settings, lexicon: Lexicon, train: Spool, valid: Spool, origin: str | None
+) -> Identity:
     return {
         "settings": json.loads(json.dumps(dataclasses.asdict(settings))),
         "lexicon": hashlib.sha256(json.dumps(lexicon.to_json()).encode()).hexdigest(),
+        "model to start from": origin,
         "training data": _digest(train),
         "validation data": _digest(valid),
     }
@@ -28,7 +31,7 @@ def difference(earlier: Identity, later: Identity, apart_from: str | None = None
         if (before := earlier["settings"].get(name)) != value and name != apart_from:
             return f"the setting {name} was {before!r}, and is now {value!r}"
     for part, digest in later.items():
-        if part != "settings" and earlier[part] != digest:
+        if part != "settings" and earlier.get(part) != digest:
             return f"the {part} has changed"
     return None
 
@@ -37,6 +40,6 @@ def _digest(examples: Spool) -> str:
     """Of all that training takes from the examples. Files may be moved or renamed."""
     digest = hashlib.sha256()
     for batch in batched(examples):
-        content = [[e.tokens, e.labels, e.positions, e.given] for e in batch]
+        content = [[e.tokens, e.labels, e.positions, e.given, *(e.markup or ())] for e in batch]
         digest.update(json.dumps(content, default=sorted).encode())
     return digest.hexdigest()

@@ -1,16 +1,16 @@
 """Labels for the sentences of plain recipes. Sentence records are never touched."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from pyrecipe.actions.encoding import Encoding
 from pyrecipe.actions.examples import KINDS, Example, Labels, action_name, batched
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.actions.model import RecipeModel
 from pyrecipe.actions.progress import Note
 from pyrecipe.actions.spool import Spool
 from pyrecipe.errors import InputError
-from pyrecipe.text.grammar import Context
 
 # Fewer labelled sentences than this may be corrections, however new their labels are.
 ENOUGH_TO_TELL = 30
@@ -22,11 +22,16 @@ ENOUGH_FOR_A_TAGGER = 200
 _GOOD_LOOK_UP = 0.95
 
 
-def choose_labellers(given: Spool, lexicon: Lexicon, labeller: str, note: Note) -> dict[str, str]:
-    """Where each kind of label comes from: "tagger" or "lexicon". One left out stays unknown."""
+def choose_labellers(
+    given: Spool, lexicon: Lexicon, labeller: str, note: Note, origin: Encoding | None = None
+) -> dict[str, str]:
+    """Where each kind of label comes from: "tagger", "lexicon", or the "origin", which is the
+    model that training starts from. A kind that is left out stays unknown."""
     chosen = dict.fromkeys(KINDS, "lexicon")
     if labeller == "lexicon":
         return chosen
+    if origin and labeller == "auto" and not replaced_kinds(given, origin):
+        return {kind: "origin" for kind in KINDS if origin.labels[kind].names}
     counts = {kind: given.count(kind, given=True) for kind in KINDS}
     if labeller == "tagger" and not counts["actions"]:
         raise InputError("labeller 'tagger' needs sentences that give their actions")
@@ -36,7 +41,8 @@ def choose_labellers(given: Spool, lexicon: Lexicon, labeller: str, note: Note) 
 
     foreign = None  # Foreign actions rule out the lexicon's states too, which follow its verbs.
     for kind in KINDS:
-        if not foreign and _is_foreign(lexicon, given, kind, note):
+        is_known = lexicon.verbs.__contains__ if kind == "actions" else lexicon.has_state
+        if not foreign and _is_foreign(is_known, given, kind, note):
             foreign = kind
         if not foreign:
             continue
@@ -52,6 +58,15 @@ def choose_labellers(given: Spool, lexicon: Lexicon, labeller: str, note: Note) 
     return chosen
 
 
+def replaced_kinds(given: Spool, origin: Encoding) -> list[str]:
+    """The kinds for which the user has a label set of their own, in place of the origin's."""
+    return [
+        kind
+        for kind, labels in origin.labels.items()
+        if _is_foreign(labels.__contains__, given, kind, note=lambda _: None)
+    ]
+
+
 def label(
     examples: Iterable[Example],
     labellers: dict[str, str],
@@ -59,27 +74,30 @@ def label(
     tagger: RecipeModel | None,
 ) -> Iterator[Example]:
     """`examples`, with labels on those that come from plain recipes."""
+    by_model = {kind for kind, labeller in labellers.items() if labeller != "lexicon"}
+    roles = tagger.encoding.roles if tagger and "actions" in by_model else None
     for batch in batched(examples):
         indices = [index for index, example in enumerate(batch) if not example.given]
         readings = tagger.read([batch[index].tokens for index in indices]) if tagger else None
+        markups = readings.markups(roles) if readings and roles is not None else None
         for row, index in enumerate(indices):
             tokens = batch[index].tokens
-            if readings and labellers.get("actions") == "tagger":
-                # Few labelled sentences say "do not", so the tagger is unsure of those.
-                tagged = readings.positions[row]
-                positions = [p for p in tagged if not Context(tokens, p).is_negated()]
-                unplaced = readings.labels["actions"][row] - _actions(lexicon, tokens, tagged)
+            if readings and "actions" in by_model:
+                done = [verb for verb in readings.verbs[row] if not verb.negated]
+                positions = [verb.position for verb in done]
+                unplaced = readings.labels["actions"][row] - {verb.action for verb in done}
             else:
                 positions, unplaced = lexicon.find_actions(tokens), set()
             labels = {}
             if "actions" in labellers:
                 labels["actions"] = Labels(_actions(lexicon, tokens, positions) | unplaced)
-            if readings and labellers.get("states") == "tagger":
+            if readings and "states" in by_model:
                 labels["states"] = Labels(frozenset(readings.labels["states"][row]))
             elif "states" in labellers:
                 labels["states"] = Labels(frozenset(lexicon.states(tokens, positions)))
             located = tuple(positions) if "actions" in labels else ()
-            batch[index] = replace(batch[index], labels=labels, positions=located)
+            markup = markups[row] if markups else None
+            batch[index] = replace(batch[index], labels=labels, positions=located, markup=markup)
         yield from batch
 
 
@@ -99,9 +117,8 @@ def _look_up_f1(lexicon: Lexicon, examples: Spool) -> float:
     return 2 * right / max(total, 1)
 
 
-def _is_foreign(lexicon: Lexicon, examples: Spool, kind: str, note: Note) -> bool:
-    """Whether most given labels lie outside the lexicon, in enough sentences to tell."""
-    is_known = lexicon.verbs.__contains__ if kind == "actions" else lexicon.has_state
+def _is_foreign(is_known: Callable[[str], bool], examples: Spool, kind: str, note: Note) -> bool:
+    """Whether most given labels are not known, in enough sentences to tell."""
     known, sentences = Counter[bool](), 0
     for example in examples:
         if kind in example.labels and (names := example.labels[kind].names):

@@ -1,17 +1,17 @@
 """The action lexicon: verbs, their forms, and the state changes that they cause."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import Self
 
 from pyrecipe.errors import InputError
 from pyrecipe.text import tokenize
 from pyrecipe.text.fields import Fields, show
-from pyrecipe.text.grammar import Context
+from pyrecipe.text.grammar import NEGATIONS, Context
 from pyrecipe.text.lines import Line, PathName, read_lines, source_name
 from pyrecipe.text.verbs import BUNDLED, is_base_form
 
-_NAMED_PLACE = "location:*"
+NAMED_PLACE = "location:*"
 _STATE = re.compile(r"[^\s:]+:[^\s:]+")
 
 
@@ -46,8 +46,8 @@ class Lexicon:
                 raise InputError(f"{place}: expected {', '.join(sections)}; found {show(line)}")
         if not self._effects:
             raise InputError(f"{source}: the lexicon has no verbs")
-        if not self._places and _NAMED_PLACE in self._states:
-            raise InputError(f"{source}: {_NAMED_PLACE} needs a [places] section")
+        if not self._places and NAMED_PLACE in self._states:
+            raise InputError(f"{source}: {NAMED_PLACE} needs a [places] section")
 
     @classmethod
     def load(cls, path: PathName | None = None) -> Self:
@@ -72,6 +72,15 @@ class Lexicon:
         """The lemma of a token that is a form of one of the verbs."""
         return self._lemmas.get(token)
 
+    @property
+    def forms(self) -> Iterable[str]:
+        """Every form of every verb."""
+        return self._lemmas.keys()
+
+    def place(self, token: str) -> str | None:
+        """The name of the place that a token is a form of."""
+        return self._places.get(token)
+
     def has_state(self, name: str) -> bool:
         """Whether one of the verbs can cause this state. Any place counts for `location:*`."""
         return name in self._states or f"{name.partition(':')[0]}:*" in self._states
@@ -89,15 +98,29 @@ class Lexicon:
         positions = set(action_positions)
         states: set[str] = set()
         for position in positions:
-            context = Context(tokens, position)
-            if context.word not in self._lemmas or context.is_negated():
-                continue
-            for state in self._effects[self._lemmas[context.word]]:
-                if state != _NAMED_PLACE:
-                    states.add(state)
-                elif place := context.destination(self._places, positions):
-                    states.add(f"location:{self._places[place]}")
+            if not Context(tokens, position).is_negated():
+                states.update(self.effects(tokens, position, positions))
         return tuple(sorted(states))
+
+    def effects(self, tokens: Sequence[str], position: int, verbs: Container[int]) -> Iterator[str]:
+        """The states that the verb at `position` causes. `verbs` are all of the sentence's."""
+        for state in self._effects.get(self._lemmas.get(tokens[position], ""), ()):
+            if state != NAMED_PLACE:
+                yield state
+            elif place := Context(tokens, position).destination(self._places, verbs):
+                yield f"location:{self._places[place]}"
+
+    def find_forbidden(self, tokens: Sequence[str]) -> list[int]:
+        """The positions of the verbs that the cook is told not to do."""
+        first = next((p for p, token in enumerate(tokens) if token in NEGATIONS), len(tokens))
+        return [
+            position
+            for position, token in enumerate(tokens[first + 1 :], first + 1)
+            if Context(tokens, position).is_forbidden(self._is_plain_verb(token))
+        ]
+
+    def _is_plain_verb(self, token: str) -> bool:
+        return is_base_form(token, self._lemmas) or (token in self._lemmas and token[-3:] == "ing")
 
     def _is_action(self, context: Context, first: bool) -> bool:
         word, lemma = context.word, self._lemmas[context.word]

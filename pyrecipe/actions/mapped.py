@@ -51,7 +51,7 @@ class _Column:
         """The file has no name, so it goes with the tensor, or with the process."""
         with self.file:
             self.file.flush()
-            if not self.rows:  # An empty file cannot be mapped.
-                return torch.empty(0, *self.row_shape, dtype=self.dtype)
+            if not self.file.tell():  # An empty file cannot be mapped.
+                return torch.empty(self.rows, *self.row_shape, dtype=self.dtype)
             memory = mmap.mmap(self.file.fileno(), 0)
         return torch.frombuffer(memory, dtype=self.dtype).view(self.rows, *self.row_shape)

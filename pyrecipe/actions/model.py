@@ -1,36 +1,28 @@
 """A trained model: it predicts, is scored, and is saved and loaded."""
 
 import dataclasses
-import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from pyrecipe.actions.corpus import Batch
 from pyrecipe.actions.encoding import Encoding, Tokens
-from pyrecipe.actions.examples import KINDS, action_name, batched, name_of, read_examples
-from pyrecipe.actions.networks import NETWORKS, Network
+from pyrecipe.actions.examples import KINDS, name_of, read_examples
+from pyrecipe.actions.networks import NETWORKS
+from pyrecipe.actions.prediction import Input, Prediction, as_records, in_batches, predict_batch
+from pyrecipe.actions.reading import Readings, Scores, interpret
 from pyrecipe.actions.runtime import find_device, seeded, total_memory
 from pyrecipe.actions.settings import Settings
 from pyrecipe.actions.storage import MODEL, ModelFolder, read_model
-from pyrecipe.actions.vocabulary import UNK
 from pyrecipe.errors import InputError
-from pyrecipe.text import Data, Recipe, Record, records, tokenize
+from pyrecipe.text import Data
 from pyrecipe.text.lines import PathName
 
-Input = str | Mapping[str, object] | Record
-
-
-class Readings(NamedTuple):
-    """What a model makes of some sentences."""
-
-    labels: dict[str, list[set[str]]]
-    probabilities: dict[str, NDArray[np.float32]]  # [sentences, labels], by vocabulary id
-    positions: list[list[int]]  # of the tokens that are tagged as actions
+BUNDLED = Path(__file__).with_name("bundled")
 
 
 class RecipeModel(nn.Module):
@@ -42,7 +34,7 @@ class RecipeModel(nn.Module):
         self.encoding = encoding
         self.is_replica = False  # of the model that process 0 has, after training on several
         with seeded(torch.device("cpu"), settings.seed, "weights"):
-            self.network = _network(settings, encoding)
+            self.network = NETWORKS[settings.encoder](settings, encoding)
         self.eval()
 
     @property
@@ -53,21 +45,16 @@ class RecipeModel(nn.Module):
         logits: dict[str, Tensor] = self.network(batch)
         return logits
 
-    def predict(self, inputs: Iterable[Input]) -> list[dict[str, Any]]:
-        """A record with `text`, `actions` and `states` for each sentence of `inputs`.
+    def predict(self, inputs: Iterable[Input]) -> list[Prediction]:
+        """A record for each sentence of `inputs`, as docs/reading.md describes it.
 
         `inputs` holds sentences, sentence records and recipes. Only recipes are split.
         """
         return [record for batch in self.predict_batches(inputs) for record in batch]
 
-    def predict_batches(self, inputs: Iterable[Input]) -> Iterator[list[dict[str, Any]]]:
+    def predict_batches(self, inputs: Iterable[Input]) -> Iterator[list[Prediction]]:
         """`predict`, a few hundred sentences at a time, for input of any size."""
-        for texts in batched(_texts(inputs)):
-            labels = self.read([tokenize(text) for text in texts]).labels
-            yield [
-                {"text": text} | {kind: sorted(labels[kind][row]) for kind in KINDS}
-                for row, text in enumerate(texts)
-            ]
+        return (predict_batch(self, batch) for batch in in_batches(as_records(inputs)))
 
     def evaluate(self, data: Data, split: str | None = None) -> dict[str, dict[str, Any]]:
         """Scores against the labels that `data` gives, for each kind of label that it has."""
@@ -98,66 +85,44 @@ class RecipeModel(nn.Module):
 
     def read(self, sentences: Sequence[Tokens]) -> Readings:
         """Run the network on one batch of tokenized sentences, which may be empty ones."""
-        encoding, threshold = self.encoding, self.settings.threshold
-        probabilities, tags = self._probabilities(sentences)
-        labels: dict[str, list[set[str]]] = {kind: [set() for _ in sentences] for kind in KINDS}
-        for kind, vocabulary in encoding.labels.items():
-            for row, label in np.argwhere(probabilities[kind] > threshold).tolist():
-                if label != UNK:
-                    labels[kind][row].add(vocabulary.name(label))
-
-        positions: list[list[int]] = [[] for _ in sentences]
-        for row, position in tags:
-            lemma = action_name(sentences[row][position], encoding.lexicon)
-            if lemma in encoding.labels["actions"] or (encoding.open_actions and lemma.isalpha()):
-                labels["actions"][row].add(lemma)
-                positions[row].append(position)
-        return Readings(labels, probabilities, positions)
+        return interpret(sentences, self._scores(sentences), self.encoding, self.settings.threshold)
 
     @torch.no_grad()
-    def _probabilities(
-        self, sentences: Sequence[Tokens]
-    ) -> tuple[dict[str, NDArray[np.float32]], list[list[int]]]:
-        """Each label's probability, and the (sentence, position) of each tagged token."""
+    def _scores(self, sentences: Sequence[Tokens]) -> Scores:
         probabilities = {
             kind: np.zeros((len(sentences), len(vocabulary)), np.float32)
             for kind, vocabulary in self.encoding.labels.items()
         }
         if not any(sentences):
-            return probabilities, []
+            return Scores(probabilities)
         corpus = self.encoding.corpus(sentences)
         present = corpus.lengths.nonzero()[:, 0]
         batch, (order, tokens, _) = corpus.batch(present, corpus.capacity(present))
         was_training = self.training
         try:
-            logits = self.eval()(batch.to(self.device))
+            outputs = self.eval()(batch.to(self.device))
         finally:
             self.train(was_training)
+        logits = {name: output.float().cpu() for name, output in outputs.items()}
         for kind in KINDS:
-            scores = logits[kind].float().sigmoid().cpu()
-            probabilities[kind][order.numpy()] = scores.numpy()
+            probabilities[kind][order.numpy()] = logits[kind].sigmoid().numpy()
         if "tags" not in logits:
-            return probabilities, []
-        tagged = (logits["tags"][:, 0].float().sigmoid() > self.settings.threshold).cpu()
-        rows = order[batch.rows[tagged]]
-        places = torch.stack([rows, tokens[tagged] - corpus.starts[rows]], dim=1)
-        return probabilities, places.tolist()
+            return Scores(probabilities)
+        slots = torch.empty_like(tokens).scatter_(0, tokens, torch.arange(len(tokens)))
+        phrases = logits["phrases"].index_select(0, slots).numpy() if "phrases" in logits else None
+        return Scores(probabilities, logits["tags"][slots, 0].sigmoid().numpy(), phrases)
 
 
 def load(path: PathName | None = None, device: str | torch.device = "cpu") -> RecipeModel:
-    """The model that `train` or `RecipeModel.save` wrote into the folder `path`."""
-    if path is None:
-        raise InputError(
-            "no model was named, and none is bundled: train one with `pyrecipe train DATA --out "
-            "DIR`, then pass --model DIR, or call load(DIR)"
-        )
+    """The bundled model, or the one that `train` or `save` wrote into the folder `path`."""
+    path = BUNDLED if path is None else path
     device = find_device(device)
     description, weights = read_model(path)
     try:
         settings = Settings().replace(**description["settings"])
         model = RecipeModel(settings, Encoding.from_json(description["encoding"]))
         model.network.load_state_dict(weights)
-    except (KeyError, TypeError, ValueError, RuntimeError) as error:
+    except (AttributeError, KeyError, TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"{path}: {MODEL} is damaged, or does not fit its weights") from error
     return model.to(device)
 
@@ -165,27 +130,11 @@ def load(path: PathName | None = None, device: str | torch.device = "cpu") -> Re
 def check_size(settings: Settings, encoding: Encoding, device: torch.device) -> None:
     """Refuse a network that `device` could never train, without allocating it."""
     with torch.device("meta"):
-        weights = sum(weight.nbytes for weight in _network(settings, encoding).parameters())
+        network = NETWORKS[settings.encoder](settings, encoding)
+    weights = sum(weight.nbytes for weight in network.parameters())
     needed = 3 * weights  # With their gradients and mean squares.
     if needed > (total := total_memory(device)):
         raise InputError(
             f"training this model needs over {needed / 1e9:,.1f} GB, and {device} has "
             f"{total / 1e9:,.1f}; lower hidden_sizes, head_size or embedding_size"
         )
-
-
-def _network(settings: Settings, encoding: Encoding) -> Network:
-    labels = {kind: len(vocabulary) for kind, vocabulary in encoding.labels.items()}
-    network: Network = NETWORKS[settings.encoder](settings, len(encoding.inputs), labels)
-    return network
-
-
-def _texts(inputs: Iterable[Input]) -> Iterator[str]:
-    if isinstance(inputs, str | bytes | os.PathLike | Mapping) or not isinstance(inputs, Iterable):
-        raise InputError(
-            f"predict takes a list, not a bare {type(inputs).__name__}: pass [sentence] or "
-            "[record], or pyrecipe.read(path) for a file"
-        )
-    for record in records({"text": item} if isinstance(item, str) else item for item in inputs):
-        sentences = record.sentences() if isinstance(record, Recipe) else [record]
-        yield from (sentence.text for sentence in sentences)

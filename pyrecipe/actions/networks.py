@@ -1,6 +1,7 @@
 """The two networks. Each maps a batch to logits by name: `actions` and `states` for every
-sentence and label, and from the tagger also `tags`, for every token."""
+sentence and label, and from the tagger also `tags` and `phrases`, for every token."""
 
+from collections.abc import Callable
 from itertools import pairwise
 
 import torch
@@ -8,9 +9,13 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from pyrecipe.actions.corpus import Batch
+from pyrecipe.actions.encoding import Encoding
+from pyrecipe.actions.phrases import FIRST_ROLE
 from pyrecipe.actions.settings import Settings
 from pyrecipe.actions.vocabulary import UNK
 from pyrecipe.nn import GRU, OneHotGRU
+
+_RARE = -2.0  # The first logit of a tag, so that one which no sentence teaches stays off.
 
 
 class Head(nn.Module):
@@ -30,13 +35,13 @@ class Head(nn.Module):
 class Network(nn.Module):
     """What both networks have: dropout, and a head for each kind of label."""
 
-    def __init__(self, settings: Settings, inputs: int, width: int, labels: dict[str, int]) -> None:
+    def __init__(self, settings: Settings, encoding: Encoding, width: int) -> None:
         super().__init__()
-        self.inputs = inputs
+        self.inputs = len(encoding.inputs)
         self.word_dropout = settings.word_dropout
         self.dropout = nn.Dropout(settings.dropout)
         self.heads = nn.ModuleDict(
-            {kind: Head(width, settings.head_size, size) for kind, size in labels.items()}
+            {kind: Head(width, settings.head_size, len(v)) for kind, v in encoding.labels.items()}
         )
 
     def drop_words(self, features: Tensor) -> Tensor:
@@ -62,10 +67,10 @@ class Network(nn.Module):
 class OneHotNetwork(Network):
     """Wan and Choe's model: one-hot words, stacked GRUs, and the heads on the final state."""
 
-    def __init__(self, settings: Settings, inputs: int, labels: dict[str, int]) -> None:
+    def __init__(self, settings: Settings, encoding: Encoding) -> None:
         sizes = settings.hidden_sizes
-        super().__init__(settings, inputs, sizes[-1], labels)
-        self.first = OneHotGRU(inputs, sizes[0], sparse=settings.optimizer == "rmsprop")
+        super().__init__(settings, encoding, sizes[-1])
+        self.first = OneHotGRU(self.inputs, sizes[0], sparse=settings.optimizer == "rmsprop")
         # nn.GRU's weights have variance 1 / 3H, as if H inputs were active; a one-hot has one.
         self.first.weight_ih_l0.detach().mul_(settings.input_std * (3 * sizes[0]) ** 0.5)
         self.upper = nn.ModuleList(GRU(below, size) for below, size in pairwise(sizes))
@@ -87,15 +92,20 @@ class Tagger(Network):
     largest of these answers.
     """
 
-    def __init__(self, settings: Settings, inputs: int, labels: dict[str, int]) -> None:
+    def __init__(self, settings: Settings, encoding: Encoding) -> None:
         widths = [settings.embedding_size, *(2 * size for size in settings.hidden_sizes)]
-        super().__init__(settings, inputs, widths[-1], labels)
-        self.embedding = nn.Embedding(inputs, widths[0], sparse=settings.optimizer == "rmsprop")
+        super().__init__(settings, encoding, widths[-1])
+        sparse = settings.optimizer == "rmsprop"
+        self.embedding = nn.Embedding(self.inputs, widths[0], sparse=sparse)
         nn.init.normal_(self.embedding.weight, std=settings.input_std)
         self.layers = nn.ModuleList(
             GRU(below, width // 2, bidirectional=True) for below, width in pairwise(widths)
         )
-        self.tag = nn.Linear(widths[-1], len(labels))
+        self.tag = nn.Linear(widths[-1], len(self.heads))
+        self.phrases = None
+        if encoding.roles is not None:
+            self.phrases = nn.Linear(widths[-1], FIRST_ROLE + len(encoding.roles))
+            nn.init.constant_(self.phrases.bias, _RARE)
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         tokens = self.embedding(self.drop_words(batch.features)).sum(dim=1)
@@ -107,6 +117,8 @@ class Tagger(Network):
         )[:-1]
         tags = self.tag(tokens)
         logits = {"tags": tags[:, :1]}  # Spans tell where the actions are, but not the states.
+        if self.phrases is not None:
+            logits["phrases"] = self.phrases(tokens)
         for index, (kind, whole) in enumerate(self.classify(self.dropout(pooled)).items()):
             cells = batch.rows * whole.shape[1] + batch.named[:, index]
             largest = (
@@ -116,4 +128,7 @@ class Tagger(Network):
         return logits
 
 
-NETWORKS = {"one-hot": OneHotNetwork, "tagger": Tagger}
+NETWORKS: dict[str, Callable[[Settings, Encoding], Network]] = {
+    "one-hot": OneHotNetwork,
+    "tagger": Tagger,
+}

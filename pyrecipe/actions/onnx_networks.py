@@ -98,6 +98,9 @@ def _tagger(graph: Graph, network: Tagger, inputs: _Tokens, tokens: Corpus) -> d
 
     is_action = op("Mul", op("Sigmoid", tags), op("Cast", inputs.is_real, to=FLOAT))
     graph.output(op("Identity", column(is_action, 0), name="tags"), ["batch", "length"])
+    if network.phrases is not None:
+        op("Transpose", graph.linear(network.phrases, states), perm=[1, 0, 2], name="phrases")
+        graph.output("phrases", ["batch", "length", network.phrases.out_features])
     named = op("Gather", tokens.named[tokens.types], inputs.ids)  # Padding names UNK.
     logits = _classify(graph, network, pooled)
     for index, (kind, whole) in enumerate(logits.items()):

@@ -7,10 +7,10 @@ ids are a block for each shape, with a place in it for each known ending, and th
 from typing import NamedTuple
 
 from pyrecipe.actions.encoding import Encoding
-from pyrecipe.text import tokenize
 
-# Tokens are in lower case, so these stand for unknown ones, and so they do before any ending.
-_STAND_INS = {"word": "XXX", "number": "0XXX", "mark": "'XXX"}
+# These stand for unknown tokens, and so they do before any ending. No word has three clicks.
+_CLICKS = "\N{LATIN LETTER ALVEOLAR CLICK}" * 3
+_STAND_INS = {"word": _CLICKS, "number": f"0{_CLICKS}", "mark": f"'{_CLICKS}"}
 
 
 class Numbering(NamedTuple):
@@ -31,14 +31,11 @@ def number_tokens(encoding: Encoding) -> Numbering:
         ids = {word: encoding.inputs.id(word) for word in names}
         return Numbering([_STAND_INS["word"], *names], ids, dict.fromkeys(_STAND_INS, 0), {}, {})
 
-    lexicon = encoding.lexicon
-    listed = tokenize(" ".join(lexicon.to_json()["lines"]))
-    lemmas = {form: lemma for form in listed if (lemma := lexicon.lemma(form))}
     known = [name.removeprefix("ending ") for name in names if name.startswith("ending ")]
     endings = [ending for ending in known if len(ending) == 3]
     candidates = {
         *names,
-        *lemmas,
+        *encoding.lexicon.forms,
         *(ending for ending in known if len(ending) < 3),  # It is a whole token.
         *encoding.labels["actions"].names,
         *(state.rpartition(":")[2] for state in encoding.labels["states"].names),
@@ -50,5 +47,5 @@ def number_tokens(encoding: Encoding) -> Numbering:
         {word: index for index, word in enumerate(words, start=len(unknown))},
         {shape: unknown.index(token) for shape, token in _STAND_INS.items()},
         {ending: index for index, ending in enumerate(endings, start=1)},
-        {form: lemma for form, lemma in lemmas.items() if form != lemma},
+        {word.token: word.action for word in encoding.words(words) if word.token != word.action},
     )

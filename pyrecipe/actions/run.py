@@ -12,6 +12,7 @@ from torch import Tensor
 
 from pyrecipe.actions.dataset import Dataset
 from pyrecipe.actions.evaluation import score
+from pyrecipe.actions.examples import KINDS
 from pyrecipe.actions.model import RecipeModel
 from pyrecipe.actions.progress import Advance, Note
 from pyrecipe.actions.replay import Replay, fits
@@ -38,9 +39,6 @@ class Run:
         self.model, self.settings, self.team = model, model.settings, team
         self.train, self.valid = train, valid
         check_ids(train.corpus.features, model.network.inputs)  # Here a failure is recoverable.
-        if self.settings.prior_bias:
-            for kind, table in train.answers.labels.items():
-                model.network.start_at(kind, table.frequencies())
         self.step = Step(model.network, self.settings, team)
         # A graph would not repeat what DistributedDataParallel does on the host.
         is_replayed = (
@@ -88,10 +86,10 @@ class Run:
         with self.team.together():
             scores = score(self.model, self.valid) if self.team.leads else {}
         scores = self.team.share(scores)
-        error = sum(kind["error"] for kind in scores.values())
+        error = sum(kind["error"] for name, kind in scores.items() if name in KINDS)
         if not math.isfinite(error):
             return
-        f1 = {kind: scores[kind]["micro_f1"] for kind in scores}
+        f1 = {kind: scores[kind]["micro_f1"] for kind in KINDS if kind in scores}
         self.log[-1] |= {"valid_error": error} | {f"valid_{k}_f1": v for k, v in f1.items()}
         latest = fmean(f1.values()) if self.settings.select == "f1" else -error
         self.best_score = latest if self.best_score is None else max(self.best_score, latest)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from pyrecipe.actions.examples import Example, Labels, batched
+from pyrecipe.actions.phrases import Markup, Phrase
 
 
 class Spool:
@@ -55,13 +56,16 @@ def _row(example: Example) -> list[Any]:
         for kind, (names, among) in example.labels.items()
     ]
     origin = example.given, example.recipe, example.split, example.source
-    return [" ".join(example.tokens), labels, example.positions, *origin]
+    return [" ".join(example.tokens), labels, example.positions, *origin, example.markup]
 
 
 def _example(row: list[Any]) -> Example:
-    text, listed, positions, *origin = row
+    text, listed, positions, *origin, markup = row
     labels = {
         kind: Labels(frozenset(names), None if among is None else frozenset(among))
         for kind, names, among in listed
     }
-    return Example(tuple(text.split()), labels, tuple(positions), *origin)
+    given, recipe, split, source = origin
+    markup = markup and Markup(tuple(markup[0]), tuple(map(Phrase._make, markup[1])))
+    tokens = tuple(text.split())
+    return Example(tokens, labels, tuple(positions), given, recipe, split, source, markup)

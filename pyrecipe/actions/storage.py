@@ -13,8 +13,8 @@ from pyrecipe.errors import InputError
 from pyrecipe.storage import Folder, Format
 from pyrecipe.text.lines import PathName
 
-MODEL_FORMAT = Format("pyrecipe model", 1)
-CHECKPOINT_FORMAT = Format("pyrecipe checkpoint", 1)
+MODEL_FORMAT = Format("pyrecipe model", 2)
+CHECKPOINT_FORMAT = Format("pyrecipe checkpoint", 2)
 
 MODEL = "model.json"
 WEIGHTS = f"weights-{'[0-9a-f]' * 16}.safetensors"

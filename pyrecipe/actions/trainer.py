@@ -13,7 +13,7 @@ from pyrecipe.actions.encoding import Encoding
 from pyrecipe.actions.examples import KINDS, Example, name_of, paths_in, read_examples
 from pyrecipe.actions.identity import Identity, difference, identify
 from pyrecipe.actions.journal import Journal
-from pyrecipe.actions.labelling import choose_labellers, label
+from pyrecipe.actions.labelling import choose_labellers, label, replaced_kinds
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.actions.model import RecipeModel, check_size
 from pyrecipe.actions.progress import Progress
@@ -23,6 +23,7 @@ from pyrecipe.actions.splits import hold_out, reserve
 from pyrecipe.actions.spool import Spool
 from pyrecipe.actions.storage import ModelFolder
 from pyrecipe.actions.team import Team
+from pyrecipe.actions.transfer import Origin
 from pyrecipe.errors import InputError, PyrecipeError
 from pyrecipe.text import Data
 from pyrecipe.text.lines import STDIN, PathName
@@ -39,6 +40,7 @@ class Trainer:
         preset: "default", or "paper" for Wan and Choe's model and schedule.
         device: where to train, as torch names it.
         lexicon: a file of verbs and their state changes, in place of the bundled one.
+        start_from: "bundled", a model's folder or a model, in place of random first weights.
         verbose: whether to report progress on standard error.
         settings: any field of `Settings`, in place of the preset's value.
     """
@@ -49,6 +51,7 @@ class Trainer:
         *,
         device: str | torch.device = "cpu",
         lexicon: PathName | None = None,
+        start_from: PathName | RecipeModel | None = None,
         verbose: bool = True,
         **settings: Any,
     ) -> None:
@@ -56,9 +59,11 @@ class Trainer:
         with self.team.together():
             if preset not in PRESETS:
                 raise InputError(f"preset must be one of {', '.join(PRESETS)}, not {preset!r}")
-            self.settings = PRESETS[preset].replace(**settings)
+            self.origin = None if start_from is None else Origin(start_from)
+            self.settings = self._settings(preset, settings)
             self.device = self.team.find_device(device)
-            self.lexicon = Lexicon.load(lexicon)
+            inherited = self.origin.model.encoding.lexicon if self.origin else None
+            self.lexicon = inherited if inherited and lexicon is None else Lexicon.load(lexicon)
         self.progress = Progress(verbose and self.team.leads)
         self.log: list[dict[str, Any]] = []  # of the latest `fit`, a row for each epoch
         self._journal: Journal | None = None
@@ -94,7 +99,8 @@ class Trainer:
                 folder.check(overwrite=overwrite, resume=resume)  # Before the wait for the data.
         with team.together():
             train, held_out = self._read(data, valid)
-            identity = identify(self.settings, self.lexicon, train, held_out)
+            origin = self.origin.digest() if self.origin else None
+            identity = identify(self.settings, self.lexicon, train, held_out, origin)
         self._agree_on(identity)
         with ExitStack() as stack:
             journal = None
@@ -107,6 +113,13 @@ class Trainer:
                     journal = self._journal = Journal(folder, identity, overwrite=overwrite)
             train, held_out = self._label(train, held_out, journal)
             return self._train("model", self.settings, train, held_out, journal)
+
+    def _settings(self, preset: str, changes: dict[str, Any]) -> Settings:
+        if self.origin is None:
+            return PRESETS[preset].replace(**changes)
+        if preset != "default":
+            raise InputError("start_from goes with the default preset")
+        return self.origin.settings(PRESETS[preset], changes)
 
     def _read(self, data: Data, valid: Data | None) -> tuple[Spool, Spool]:
         settings, note = self.settings, self.progress.note
@@ -150,15 +163,21 @@ class Trainer:
     def _label(self, train: Spool, valid: Spool, journal: Journal | None) -> tuple[Spool, Spool]:
         """`train` and `valid`, with labels on the sentences of plain recipes."""
         labellers: dict[str, str] = {}
+        origin = self.origin.model if self.origin else None
         if train.count(given=False):
             with self.team.together():
                 given = train.only(given=True)
                 labellers = choose_labellers(
-                    given, self.lexicon, self.settings.labeller, self.progress.note
+                    given,
+                    self.lexicon,
+                    self.settings.labeller,
+                    self.progress.note,
+                    origin.encoding if origin else None,
                 )
-            tagger = None
+            tagger = origin if "origin" in labellers.values() else None
             if "tagger" in labellers.values():
-                settings = Settings(seed=self.settings.seed, action_set=self.settings.action_set)
+                kept = {name: getattr(self.settings, name) for name in ("seed", "action_set")}
+                settings = self._settings("default", kept)
                 tagger = self._train("tagger", settings, given, valid, journal)
             with self.team.together():
                 train, valid = (
@@ -166,12 +185,12 @@ class Trainer:
                     for part in (train, valid)
                 )
         for kind in KINDS:
-            kept, made = (
+            found, made = (
                 train.count(kind, given=g) + valid.count(kind, given=g) for g in (True, False)
             )
             by = f" by the {labellers[kind]}" if kind in labellers else ""
-            outlook = "" if kept or made else ", so the model will predict none"
-            counts = f"{kept:,} given, {made:,} generated{by}"
+            outlook = "" if found or made else ", so the model will predict none"
+            counts = f"{found:,} given, {made:,} generated{by}"
             self.progress.note(f"sentences with {kind}: {counts}{outlook}")
         return train, valid
 
@@ -217,6 +236,15 @@ class Trainer:
                 self.progress.note(kept)
         return run.finish()
 
+    def _encoding(self, train: Spool, settings: Settings) -> Encoding:
+        encoding = Encoding.build(train, self.lexicon, settings)
+        if self.origin is None:
+            return encoding
+        replaced = replaced_kinds(train.only(given=True), self.origin.model.encoding)
+        if settings.action_set == "closed":
+            replaced.append("actions")
+        return self.origin.extend(encoding, replaced, settings.action_set)
+
     def _start(
         self,
         role: str,
@@ -230,7 +258,7 @@ class Trainer:
             state = journal.read_checkpoint(role) if journal else None
             described = state["encoding"] if state else {}
             if team.leads and not described:
-                described = Encoding.build(train, self.lexicon, settings).to_json()
+                described = self._encoding(train, settings).to_json()
         # Only process 0 has the folder, and another machine's tagger may have labelled differently.
         state, described = team.share((state, described))
         with team.together():
@@ -238,6 +266,11 @@ class Trainer:
             check_size(settings, encoding, self.device)
             model = RecipeModel(settings, encoding).to(self.device)
             dataset = Dataset(train, encoding, settings)
+            if settings.prior_bias:
+                for kind, table in dataset.answers.labels.items():
+                    model.network.start_at(kind, table.frequencies())
+            if self.origin:
+                self.origin.copy_into(model)
         run = Run(model, dataset, valid, team, self.progress.note)
         if state:
             with team.together():

@@ -1,6 +1,7 @@
 """Cheap rules about English instructions, on tokens: what a word's neighbours say about it."""
 
 from collections.abc import Container, Iterator, Sequence
+from itertools import pairwise
 
 _REACH = 20  # tokens that a rule looks along, which keeps time linear in the sentence
 
@@ -14,11 +15,20 @@ _JOINERS = word_set(", and or but & ) -")
 _ADVERBS = word_set("again also always first just next now then well please meanwhile very even")
 _ADVERBS |= word_set("once twice often halfway lengthwise crosswise")
 _NOT_ADVERBS = word_set("apply belly chilly jelly")
-_PREFIXES = word_set("air blind deep dry hard over pan par pre pressure re shallow slow soft stir")
+PREFIXES = word_set(
+    "air blind deep dry hand hard over pan par pre pressure re shallow slow soft stir"
+)
 _DETERMINERS = word_set("a an the each every all both your its their some this these those any")
 _OBJECT_STARTS = _DETERMINERS | word_set("it them everything with")
 _PREPOSITIONS = word_set("in into on onto to inside")  # those that name where a thing goes
-_NEGATIONS = word_set("not never don't dont without avoid cannot can't won't shouldn't")
+_OTHER_PREPOSITIONS = word_set("from with of")
+_PROHIBITIONS = word_set("not never don't dont cannot can't won't shouldn't mustn't needn't")
+_AVOIDANCES = word_set("without avoid avoiding")  # those that take an -ing form
+NEGATIONS = _PROHIBITIONS | _AVOIDANCES | {"need"}  # "no need to peel"
+_REVERSALS = word_set("forget hesitate afraid fail only worry")  # "do not forget to stir"
+_CONDITIONS = word_set("if until when unless once")
+_ALTERNATIVES = word_set("or nor")
+_AUXILIARIES = word_set("to be have let allow bring try attempt need want do")
 _RESULTS = word_set("boil simmer")
 _LETTING = word_set("let letting")
 _BEFORE_GERUND = word_set(", by continue keep begin start finish")
@@ -28,6 +38,7 @@ _BEFORE_NON_VERB = _DETERMINERS | word_set("is are be when until")
 _AFTER_NON_VERB = word_set("- : of side is are has will should")
 _CLAUSES = word_set("until till when while so that as if because unless")
 _DESTINATION_ENDS = (_STOPS | _CLAUSES) - {".", "("}  # "Put 1 tsp. salt (fine) in a bowl"
+_NEGATION_ENDS = _STOPS | _CLAUSES | word_set("and but & ) then before after instead rather -")
 _PHRASE_ENDS = (
     _STOPS | _JOINERS | _PREPOSITIONS | _CLAUSES | word_set("up out off down over for at")
 )
@@ -42,7 +53,7 @@ class Context:
         self.word = tokens[position]
         # What precedes the word is read past its adverbs and prefix: "and [gently stir-]fry".
         self._head = position
-        if self._at(position - 1) == "-" and self._at(position - 2) in _PREFIXES:
+        if self._at(position - 1) == "-" and self._at(position - 2) in PREFIXES:
             self._head -= 2
         while position - self._head < _REACH and is_adverb(self._at(self._head - 1)):
             self._head -= 1
@@ -84,10 +95,28 @@ class Context:
 
     def is_negated(self) -> bool:
         """Whether the cook is told not to: "do not stir or shake", "without letting it boil"."""
-        for word in self._before(_STOPS | (_JOINERS - {"or"}) | {"then"}):
-            if word in _NEGATIONS:
-                return not self._follows({"if", "until", "when"})
-        return False
+        return self._negation() is not None
+
+    def is_forbidden(self, is_verb: bool) -> bool:
+        """Whether this is the very verb that is negated, unlike "brown" in "never add brown rice".
+
+        `is_verb` says that the word is known as one. After "do not", any word is.
+        """
+        negation = self._negation()
+        if negation is None or self.word in _AUXILIARIES | _REVERSALS or self._is_auxiliary():
+            return False
+        cue, previous = self._at(negation), self._previous
+        if self._next == "-" or is_adverb(self.word) or self.word in ("over", "under"):
+            return False
+        is_first = self._head - 1 == negation or previous in ("over", "under")
+        opening = negation - (self._at(negation - 1) == "do")
+        if is_first and self._at(opening) in ("do", "don't", "dont"):
+            return self.word.isalpha() and self._at(opening - 1) in _STOPS | _JOINERS | _ADVERBS
+        if not is_verb or self.word.endswith("ing") != (cue in _AVOIDANCES and not self._is_let()):
+            return False
+        if previous in _ALTERNATIVES or previous == ",":  # "do not add salt or pepper"
+            return self._takes_object() or self._is_bare_list(negation)
+        return is_first or previous == "to" or self._is_result() or self._is_let()
 
     def destination(self, places: Container[str], verbs: Container[int]) -> str | None:
         """The last of the `places` in the phrase that says where the verb puts its object.
@@ -103,6 +132,41 @@ class Context:
         if found is None and self._position < _REACH and self._at(0) in _PREPOSITIONS:
             return _place(self._tokens[: self._position], places)  # "To the bowl, add ..."
         return found
+
+    def _negation(self) -> int | None:
+        """The position of the word that negates this one."""
+        for position in range(self._head - 1, max(self._head - _REACH, -1), -1):
+            word = self._tokens[position]
+            if word == "-" and self._at(position - 1) in PREFIXES:
+                continue
+            if word in _NEGATION_ENDS or word in _REVERSALS or (word == "," and not self._listed()):
+                return None
+            if word in NEGATIONS and (word != "need" or self._at(position - 1) == "no"):
+                if word in _AVOIDANCES and not (self.word.endswith("ing") or self._is_let()):
+                    return None  # "Without a lid simmer for an hour"
+                return None if Context(self._tokens, position)._follows(_CONDITIONS) else position
+        return None
+
+    def _listed(self) -> bool:
+        """Whether the word is an item of a list like "stir, shake or cover"."""
+        if self._previous in _ALTERNATIVES:
+            return self._at(self._head - 3) == "," or self._at(self._head - 4) == ","
+        position = self._position + 1
+        while self._at(position) == "," and position - self._position < _REACH:
+            position += 1 if self._at(position + 1) in _ALTERNATIVES else 2
+        return self._previous == "," and self._at(position) in _ALTERNATIVES
+
+    def _is_bare_list(self, negation: int) -> bool:
+        """Whether the items since `negation` are single words, and so all verbs."""
+        words = self._tokens[negation + 1 : self._head]
+        is_joiner = [word in _ALTERNATIVES or word in (",", "to") for word in words]
+        return all(first or second for first, second in pairwise(is_joiner))
+
+    def _is_let(self) -> bool:
+        """Whether this ends "let the sauce boil"."""
+        return (
+            self._follows(_LETTING) and self._previous not in _DETERMINERS and self._ends_phrase()
+        )
 
     def _at(self, position: int) -> str:
         return self._tokens[position] if 0 <= position < len(self._tokens) else ""
@@ -142,9 +206,10 @@ def is_adverb(word: str) -> bool:
 def _place(phrase: Sequence[str], places: Container[str]) -> str | None:
     found, inside = None, False
     for position, word in enumerate(phrase):
-        if found and word not in places:
-            break  # "a casserole dish" is a dish; "a bowl over a pan" is a bowl
-        if word in _PREPOSITIONS or word in ("from", "with", "of"):
+        goes_on = any(each in places for each in phrase[position : position + 2])
+        if found and (not goes_on or word in _PHRASE_ENDS or word in _OTHER_PREPOSITIONS):
+            break  # "a glass baking dish" is a dish; "a bowl over a pan" is a bowl
+        if word in _PREPOSITIONS or word in _OTHER_PREPOSITIONS:
             inside = word in _PREPOSITIONS
         elif inside and word in places and not _is_measure(phrase, position):
             found = word

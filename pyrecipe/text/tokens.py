@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import accumulate
 
 _ACCENTS = "\u0300-\u036f"
 _INVISIBLE = "\u00ad\u200b-\u200f\u2060\ufeff"
@@ -9,7 +10,7 @@ _INVISIBLE = "\u00ad\u200b-\u200f\u2060\ufeff"
 _LETTER = r"[^\W\d_¼-¾⅐-⅞¹²³º]"
 _WORD = rf"{_LETTER}++(?:[{_ACCENTS}\u00ad]++{_LETTER}*+|['\u2019]{_LETTER}++)*+"
 _NUMBER = r"\d++(?:[./\u2044]\d++)*+"
-_TOKEN = re.compile(rf"{_WORD}|{_NUMBER}|[^\s{_ACCENTS}{_INVISIBLE}]")
+_TOKEN = re.compile(rf"({_WORD}|{_NUMBER}|[^\s{_ACCENTS}{_INVISIBLE}])")
 
 _UNSPOKEN = re.compile(rf"[\s{_ACCENTS}{_INVISIBLE}]")
 _LOOKALIKES = str.maketrans(
@@ -21,15 +22,23 @@ def tokenize(text: str) -> list[str]:
     """The tokens of `text`, in lower case and without accents."""
     if text.isascii():
         return _TOKEN.findall(text.lower())
-    return [_fold(token) for token in _TOKEN.findall(text)]
+    return [fold(token) for token in _TOKEN.findall(text)]
 
 
 def token_spans(text: str) -> list[tuple[int, int]]:
     """The `[start, end)` offsets into `text` of each token that `tokenize` gives."""
-    return [match.span() for match in _TOKEN.finditer(text)]
+    offsets = scan(text)[1]
+    return list(zip(offsets[:-1:2], offsets[1::2], strict=True))
 
 
-def _fold(token: str) -> str:
+def scan(text: str) -> tuple[list[str], list[int]]:
+    """The tokens as they are written, and their offsets: token i lies between 2i and 2i + 1."""
+    parts = _TOKEN.split(text)
+    return parts[1::2], list(accumulate(map(len, parts)))
+
+
+def fold(token: str) -> str:
+    """A token in lower case and without accents."""
     if token.isascii():
         return token.lower()
     # Decomposing would turn º into o, and itself yields a lookalike: the slash of ½.

@@ -71,7 +71,9 @@ def test_onnx_runtime_gives_the_models_results(trainer, example, preset, setting
             np.testing.assert_allclose(actual[kind], expected[:, 1:], atol=1e-5)
     records = model.predict(TEXTS)
     assert any(record["actions"] for record in records)
-    assert list(names["predict"](TEXTS)) == records
+    assert list(names["predict"](TEXTS)) == [
+        {key: record[key] for key in ("text", "actions", "states")} for record in records
+    ]
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
