@@ -1,0 +1,57 @@
+"""One web page that needs no other file, no network and no script."""
+
+import base64
+import hashlib
+from collections.abc import Iterator
+from importlib.resources import files
+from itertools import groupby
+from typing import Any
+
+import jinja2
+
+from pyrecipe.cli.output import Record, chart, wording
+from pyrecipe.cli.output.passages import is_recipe, passages, pieces
+
+_PACKAGE = files("pyrecipe.cli.output")
+
+
+def _steps(recipe: list[Record]) -> Iterator[chart.Step]:
+    if recipe[-1]["step"] == 1 and len(recipe) > 1:  # One paragraph would make a one-column chart.
+        return (chart.Step(f"1.{record['sentence']}", [record]) for record in recipe)
+    steps = groupby(recipe, key=lambda record: record["step"])
+    return (chart.Step(str(number), list(records)) for number, records in steps)
+
+
+def _printable(value: object) -> object:
+    return wording.one_line(value) if type(value) is str else value  # Markup is the template's.
+
+
+_environment = jinja2.Environment(
+    autoescape=True, finalize=_printable, trim_blocks=True, lstrip_blocks=True
+)
+_page: Any = _environment.from_string(
+    (_PACKAGE / "page.jinja").read_text("utf-8"),
+    globals={"chart": chart, "wording": wording, "pieces": pieces},
+).module
+
+
+def head() -> str:
+    style = (_PACKAGE / "page.css").read_text("ascii")
+    digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
+    return _ascii(_page.head(style, digest))
+
+
+def render(records: list[Record]) -> str:
+    return "".join(
+        _ascii(_page.recipe(each[0], list(_steps(each))) if is_recipe(each) else _page.lone(*each))
+        for each in passages(records)
+    )
+
+
+def foot() -> str:
+    return _ascii(_page.foot())
+
+
+def _ascii(markup: str) -> str:
+    """So that the page is right whatever encoding the shell saves it in."""
+    return markup.encode("ascii", "xmlcharrefreplace").decode()

@@ -1,0 +1,71 @@
+"""The words that people are shown for a record's values."""
+
+import re
+from functools import lru_cache
+
+from pyrecipe.cli.output import Record
+from pyrecipe.terminal import printable
+
+_LINE_BREAK_OR_TAB = re.compile("[\t-\r\x85\u2028\u2029]+")
+_PLAIN_DIMENSIONS = {"cookedness", "temperature", "shape", "cleanliness", "composition"}
+_RENAMED = {
+    "composition:composed": "combined",
+    "shape:deformed": "reshaped",
+    "shape:hit": "beaten",
+    "temperature:room": "room temperature",
+}
+_SURFACES = {"board", "counter", "grill", "plate", "platter", "rack", "sheet", "stove", "surface"}
+_MOST_INGREDIENTS = 4  # named for one event; late in a recipe, it works on all of them
+
+
+def one_line(text: str) -> str:
+    return text if text.isprintable() else printable(_LINE_BREAK_OR_TAB.sub(" ", text))
+
+
+def not_read(record: Record) -> str:
+    """Why the labels are unknown; empty if they are known."""
+    match record.get("language"):
+        case None:
+            return ""
+        case "und":
+            return "not read: not in English"
+        case language:
+            return f"not read: not in English ({language})"
+
+
+@lru_cache(1024)
+def state_words(state: str) -> str:
+    """ "hot" for "temperature:hot". A user's own label stays whole."""
+    dimension, _, value = state.partition(":")
+    if value and dimension == "location":
+        return f"{'on' if value in _SURFACES else 'in'} {value}"
+    return _RENAMED.get(state, value if value and dimension in _PLAIN_DIMENSIONS else state)
+
+
+def changes(event: Record) -> dict[str, str]:
+    """Each state that it causes, in words that name the bearers unless those are all its foods."""
+    return {
+        state: state_words(state)
+        + (f" ({', '.join(bearers)})" if bearers and bearers != event["foods"] else "")
+        for state, bearers in event["changes"].items()
+    }
+
+
+def unnamed_ingredients(event: Record) -> str:
+    """What it works on without saying so: the flour and the water of "knead the dough"."""
+    said = " ".join(event["foods"]).lower()
+    names = [name for name in event.get("ingredients", ()) if not _is_named(name.lower(), said)]
+    if len(names) > _MOST_INGREDIENTS:
+        shown = _MOST_INGREDIENTS - 1
+        return f"{', '.join(names[:shown])} and {len(names) - shown} more"
+    return ", ".join(names)
+
+
+def unexplained_states(record: Record) -> list[str]:
+    """The sentence's states that none of its events causes."""
+    caused = {state for event in record.get("events", ()) for state in event["changes"]}
+    return [state for state in record["states"] or () if state not in caused]
+
+
+def _is_named(name: str, said: str) -> bool:
+    return name.rpartition(" ")[2].removesuffix("s") in said  # "the oil" names olive oil
