@@ -5,7 +5,6 @@ from math import ceil
 from typing import NamedTuple
 
 from pyrecipe.cli.output import Record
-from pyrecipe.cli.output.wording import state_words
 
 _MOST_COLUMNS = 12  # that fit across a printed page; a longer recipe gets more panels
 _MOST_ACTIONS = 3  # named above a column
@@ -18,7 +17,8 @@ _SYMBOLS = {
     "composition": "combined",
     "cookedness": "cooked",
     "temperature:hot": "hot",
-    "temperature": "cold",
+    "temperature:cold": "cold",
+    "temperature": "room",
     "location": "moved",
 }
 # Each symbol's meaning, in the order in which they share a cell.
@@ -29,6 +29,7 @@ _LEGEND = {
     "combined": "combined",
     "hot": "heated",
     "cooked": "cooked",
+    "room": "to room temperature",
     "cold": "cooled",
     "moved": "moved",
     "used": "used",
@@ -76,12 +77,14 @@ def panels(steps: Sequence[Step]) -> Iterator[Panel]:
     """Panels of equal width. Each has the ingredients that its steps touch, by first use."""
     width = ceil(len(steps) / ceil(len(steps) / _MOST_COLUMNS))
     latest: dict[str, Cell] = {}
+    order: dict[str, int] = {}
     for first in range(0, len(steps), width):
         shown = steps[first : first + width]
         rows: dict[str, list[Cell]] = {}
         for index, step in enumerate(shown):
             for name, history in _histories(step).items():
                 last = latest.get(name, _UNUSED)
+                order.setdefault(name, len(order))
                 row = rows.setdefault(name, [])
                 _run_on(row, index, last)
                 latest[name] = _touch(last, history, _caused(step, name))
@@ -89,11 +92,8 @@ def panels(steps: Sequence[Step]) -> Iterator[Panel]:
         for name, row in rows.items():
             _run_on(row, len(shown), latest[name])
         if rows:
-            yield Panel(list(map(_column, shown)), rows)
-
-
-def describe(states: Iterable[str]) -> str:
-    return ", ".join(map(state_words, sorted(states, key=lambda state: symbol(state) == "moved")))
+            names = sorted(rows, key=order.__getitem__)
+            yield Panel(list(map(_column, shown)), {name: rows[name] for name in names})
 
 
 def symbols_in(panels: Sequence[Panel]) -> dict[str, str]:

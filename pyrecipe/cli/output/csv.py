@@ -32,7 +32,7 @@ def foot() -> str:
     return ""
 
 
-def _row(record: Record) -> list[str | int]:
+def _row(record: Record) -> list[object]:
     events, source, note = record.get("events", ()), record.get("source", ""), not_read(record)
     # `train` keeps the sentences of a recipe together by this name, so each recipe needs one.
     recipe = record.get("title", source) if "step" in record else record.get("recipe", "")

@@ -22,13 +22,13 @@ def passages(records: list[Record]) -> list[list[Record]]:
 
 def pieces(record: Record) -> Iterator[tuple[str, str]]:
     """The whole text in order, each piece an "action", "negated", "food", "tool" or ""."""
-    marks = [
-        (*event["span"], "negated" if event["negated"] else "action")
+    marks: list[tuple[int, int, str]] = [
+        (event["span"][0], event["span"][1], "negated" if event["negated"] else "action")
         for event in record.get("events", ())
         if event["span"]
     ]
     for kind in ("food", "tool"):
-        marks += [(*span, kind) for span in record.get(f"{kind}_spans", ())]
+        marks += [(start, end, kind) for start, end in record.get(f"{kind}_spans", ())]
     text, done = record["text"], 0
     for start, end, kind in sorted(marks):
         if start > done:

@@ -6,7 +6,7 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from pyrecipe.cli.output import Record, wording
-from pyrecipe.cli.output.columns import Piece, column, side_by_side
+from pyrecipe.cli.output.columns import Piece, column, paint, side_by_side
 from pyrecipe.cli.output.passages import is_recipe, passages, pieces
 
 # The terminal's own palette, which suits its background.
@@ -85,11 +85,10 @@ class _View:
         names = [self._piece(title, "title"), self._piece(source, "quiet")]
         room = self.width - cell_len(title + source)
         if title and source and room >= len(_GAP):
-            names.insert(1, (" " * room, ""))
-            lines = column(names, self.width + cell_len(title))
+            lines = [(" " * room).join(paint(*name) for name in names)]
         else:
             lines = [line for name in names for line in column([name], self.width)]
-        return [*column([self._piece(self.rule * self.width, "quiet")], self.width), *lines, ""]
+        return [paint(*self._piece(self.rule * self.width, "quiet")), *lines, ""]
 
     def _entry(self, label: Piece, text: list[Piece], events: list[str]) -> list[str]:
         lines = column(text, self.text)
@@ -105,7 +104,7 @@ class _View:
             return column([self._piece(note, "negated")], self.events)
         lines = [line for event in record.get("events", ()) for line in self._event(event)]
         if states := wording.unexplained_states(record):
-            lines += self._row([], [], [], self._changes(list(map(wording.state_words, states))))
+            lines += self._row([], [], [], self._changes([wording.describe(states)]))
         return lines
 
     def _event(self, event: Record) -> list[str]:

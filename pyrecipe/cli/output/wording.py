@@ -1,6 +1,7 @@
 """The words that people are shown for a record's values."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 from pyrecipe.cli.output import Record
@@ -35,20 +36,25 @@ def not_read(record: Record) -> str:
 
 @lru_cache(1024)
 def state_words(state: str) -> str:
-    """ "hot" for "temperature:hot". A user's own label stays whole."""
+    """As a cook says it: "in pan" for "location:pan". A user's own label stays whole."""
     dimension, _, value = state.partition(":")
     if value and dimension == "location":
         return f"{'on' if value in _SURFACES else 'in'} {value}"
     return _RENAMED.get(state, value if value and dimension in _PLAIN_DIMENSIONS else state)
 
 
+def describe(states: Iterable[str]) -> str:
+    return ", ".join(map(state_words, _place_last(states)))
+
+
 def changes(event: Record) -> dict[str, str]:
     """Each state that it causes, in words that name the bearers unless those are all its foods."""
-    return {
-        state: state_words(state)
-        + (f" ({', '.join(bearers)})" if bearers and bearers != event["foods"] else "")
-        for state, bearers in event["changes"].items()
-    }
+    words = {}
+    for state in _place_last(event["changes"]):
+        bearers = event["changes"][state]
+        whose = f" ({', '.join(bearers)})" if bearers and bearers != event["foods"] else ""
+        words[state] = state_words(state) + whose
+    return words
 
 
 def unnamed_ingredients(event: Record) -> str:
@@ -65,6 +71,10 @@ def unexplained_states(record: Record) -> list[str]:
     """The sentence's states that none of its events causes."""
     caused = {state for event in record.get("events", ()) for state in event["changes"]}
     return [state for state in record["states"] or () if state not in caused]
+
+
+def _place_last(states: Iterable[str]) -> list[str]:
+    return sorted(states, key=lambda state: state.startswith("location:"))
 
 
 def _is_named(name: str, said: str) -> bool:
