@@ -1,0 +1,72 @@
+"""What the shallow parser finds: descriptions, frames, conditions and branches."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+@dataclass(frozen=True)
+class Description:
+    """A noun phrase, such as "both red cups on the shelf except the mug"."""
+
+    text: str
+    words: tuple[str, ...] = ()  # in the singular, without determiners; none for a pronoun
+    plural: bool = False
+    every: bool = False  # "all", "each", "both"
+    other: bool = False  # "another", "the other", "else"
+    count: int | None = None
+    qualifiers: tuple["Relation", ...] = ()
+    exceptions: tuple["Description", ...] = ()
+
+
+class Relation(NamedTuple):
+    """A preposition, reduced to one of a few, with what it governs."""
+
+    preposition: str
+    group: tuple[Description, ...]
+    either: bool = False  # the group is joined by "or"
+
+
+@dataclass(frozen=True)
+class Condition:
+    """That the subject is in a state ("open") or in a relation ("on the table"), or exists."""
+
+    text: str
+    subject: tuple[Description, ...] = ()
+    state: str = ""
+    relation: Relation | None = None
+    negated: bool = False
+    understood: bool = True
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One instruction: a verb with its particle, its objects and its relations."""
+
+    text: str
+    verb: str = ""
+    objects: tuple[Description, ...] = ()
+    either: bool = False
+    relations: tuple[Relation, ...] = ()
+    negated: bool = False
+    until: Condition | None = None
+    timed: bool = False  # "for three minutes"
+    problem: str = ""  # why this is no instruction that can be followed
+
+
+@dataclass(frozen=True)
+class Branch:
+    condition: Condition
+    then: tuple["Node", ...] = ()
+    otherwise: tuple["Node", ...] = ()
+
+
+Node = Frame | Branch
+
+
+def frames_of(nodes: tuple[Node, ...]) -> list[Frame]:
+    """Every frame, whichever branch it is on."""
+    return [
+        frame
+        for node in nodes
+        for frame in ([node] if isinstance(node, Frame) else frames_of(node.then + node.otherwise))
+    ]

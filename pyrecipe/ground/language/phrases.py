@@ -1,0 +1,156 @@
+"""The words after a verb, as descriptions and the prepositions that link them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from pyrecipe.ground.language import words as w
+from pyrecipe.ground.language.frames import Condition, Description, Relation
+from pyrecipe.ground.world.kinds import singular
+
+_LONGEST_LINK = max(map(len, w.PREPOSITIONS))
+_RELATIVE = w.word_set("that which who whom where so because as since")
+_STATES = w.word_set("on off open closed shut empty full running lit")
+_PARTS_OF_IT = w.word_set("content scoop spoonful bit squirt")  # "pour its contents out"
+_JOINS = ("and", "or")
+_FUNCTION_WORDS = w.DETERMINERS | w.PRONOUNS | w.OTHER
+
+
+class Chunk(NamedTuple):
+    link: str  # a value of `PREPOSITIONS`, or nothing for the first
+    description: Description | None  # none after a dangling preposition: "turn it on"
+
+
+def chunks(words: Sequence[str]) -> list[Chunk]:
+    """Noun phrases with the link before each. "Of" and "except" are folded into the one before."""
+    runs: list[tuple[str, list[str]]] = [("", [])]
+    index = 0
+    while index < len(words):
+        link, length = _link_at(words, index)
+        if not link:
+            runs[-1][1].append(words[index])
+        elif runs[-1][1] or len(runs) == 1 or (link in _JOINS and runs[-1][0] not in _JOINS):
+            runs.append((link, []))
+        elif runs[-1][0] in _JOINS or link != "of":
+            # "all but the mug, and the plate", "except for", "up to": the last link counts.
+            excepts = runs[-1][0] == "except"
+            runs[-1] = ("except" if excepts else link, [])
+        index += length
+    found: list[Chunk] = []
+    excepting = False
+    for link, run in runs:
+        description = describe(run)
+        last = found[-1].description if found else None
+        excepting = link == "except" or (excepting and link in _JOINS)
+        if excepting and description:
+            found = _except(found, description)
+        elif link == "of" and last and description:
+            found[-1] = Chunk(found[-1].link, _of(last, description))
+        elif description or link not in ("", *_JOINS):
+            found.append(Chunk(link, description))
+    return found
+
+
+def describe(run: Sequence[str]) -> Description | None:
+    """One noun phrase without prepositions."""
+    run = [word for word in run if not w.is_adverb(word) and word not in w.PARTICLES]
+    for index, word in enumerate(run):
+        if index and word in _RELATIVE:
+            run = run[:index]
+            break
+    if len(run) > 1 and run[0] in w.PEOPLE:  # "bring me a coke"
+        run = run[1:]
+    if not run:
+        return None
+    content: list[str] = []
+    count = None
+    for word in run:
+        if w.is_number(word) and not content and word != run[-1]:
+            count = w.NUMBERS.get(word) or (int(word) if word.isdecimal() and len(word) < 4 else None)
+        elif word in ("everything", "anything") or word not in _FUNCTION_WORDS:
+            content.append(word)
+    if len(content) == 1 and singular(content[0]) in _PARTS_OF_IT:
+        content = []
+    head = next((word for word in reversed(content) if word.isalpha()), "")
+    every = not w.EVERY.isdisjoint(run)
+    plural = singular(head) != head if content else not w.PLURAL_PRONOUNS.isdisjoint(run)
+    return Description(
+        " ".join(run),
+        tuple(map(singular, content)),
+        plural=(plural or every or (count or 0) > 1) and count != 1,
+        every=every,
+        other=not w.OTHER.isdisjoint(run),
+        count=1 if run == ["one"] else count,
+    )
+
+
+def condition(text: str, words: Sequence[str]) -> Condition:
+    """Such as "the tv is not on", "any of the pots have food in them", "there is a cup"."""
+    words = [word for word in words if not w.is_adverb(word) and word not in (",", "that")]
+    negated = sum(word in w.NEGATIONS for word in words) % 2 == 1
+    words = [x for x in words if x not in w.NEGATIONS - w.COPULAS and x not in ("do", "does")]
+    verb = next((i for i, word in enumerate(words) if word in w.COPULAS | w.HAVING), None)
+    if verb is None:
+        return Condition(text, understood=False)
+    subject, rest = words[:verb] or words[verb].split("'")[:1], words[verb + 1 :]
+    if subject == ["there"]:
+        first, *others = chunks(rest) or [Chunk("", None)]
+        if first.description is None or len(others) > 1:
+            return Condition(text, understood=False)
+        relation = _relation(others[0]) if others else None
+        return Condition(text, (first.description,), "", relation, negated, bool(relation or not others))
+    group = _qualified(chunks(subject))
+    rest = [word for word in rest if word not in ("turned", "switched", "left")]
+    if len(rest) == 1 and words[verb] in w.COPULAS:
+        return Condition(text, group, rest[0], None, negated, rest[0] in _STATES)
+    parts = chunks(rest)
+    if words[verb] in w.HAVING and parts and parts[0].description:
+        parts = [Chunk("holding", parts[0].description), *(p for p in parts[1:] if p.link in _JOINS)]
+    relation = _relation(parts[0]) if len(parts) == 1 else None
+    return Condition(text, group, "", relation, negated, relation is not None)
+
+
+def qualify(description: Description, relation: Relation) -> Description:
+    return replace(description, qualifiers=(*description.qualifiers, relation))
+
+
+def _relation(chunk: Chunk) -> Relation | None:
+    return Relation(chunk.link, (chunk.description,)) if chunk.link and chunk.description else None
+
+
+def _qualified(parts: list[Chunk]) -> tuple[Description, ...]:
+    group: list[Description] = []
+    for link, description in parts:
+        if description and group and link not in _JOINS:
+            group[-1] = qualify(group[-1], Relation(link, (description,)))
+        elif description:
+            group.append(description)
+    return tuple(group)
+
+
+def _link_at(words: Sequence[str], index: int) -> tuple[str, int]:
+    for length in range(min(_LONGEST_LINK, len(words) - index), 0, -1):
+        if link := w.PREPOSITIONS.get(tuple(words[index : index + length])):
+            return link, length
+    return "", 1
+
+
+def _of(whole: Description, part: Description) -> Description:
+    text = f"{whole.text} of {part.text}"
+    if not whole.words:  # "all of the cups", "one of them"
+        count = whole.count or part.count
+        every = whole.every or part.every
+        return replace(part, text=text, count=count, every=every, plural=part.plural and count != 1)
+    if whole.words[-1] in w.MEASURES or w.is_number(whole.words[-1]):
+        return replace(part, text=text, count=w.NUMBERS.get(whole.words[-1], part.count))
+    return replace(qualify(whole, Relation("of", (part,))), text=text)
+
+
+def _except(found: list[Chunk], exception: Description) -> list[Chunk]:
+    """An exception holds for every description before it: it may follow the destination."""
+    if not found:
+        found = [Chunk("", Description("them", plural=True))]
+    return [
+        Chunk(link, item and replace(item, exceptions=(*item.exceptions, exception)))
+        for link, item in found
+    ]

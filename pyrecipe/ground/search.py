@@ -1,0 +1,135 @@
+"""Beam search over a paragraph's logical forms, through the planner and the simulator."""
+
+from collections.abc import Iterator
+from heapq import nlargest
+from typing import NamedTuple
+
+from pyrecipe.ground.knowledge import Knowledge
+from pyrecipe.ground.language.frames import Branch, Frame, Node, frames_of
+from pyrecipe.ground.language.references import Focus, Scene
+from pyrecipe.ground.steps import Clause, Step, only_fetches
+from pyrecipe.ground.tasks import Task
+from pyrecipe.ground.world.habits import Habits
+from pyrecipe.ground.world.planner import Plan, Planner
+from pyrecipe.ground.world.spelling import State
+
+MARGIN = 2.5  # readings that score this far below a clause's best are not planned
+_PROBLEM_COST = 2.0  # so that the beam prefers readings that let later clauses be grounded
+_PASSES = 4
+
+
+class Path(NamedTuple):
+    """A reading of the paragraph so far."""
+
+    todo: tuple[Node, ...]
+    state: State
+    focus: Focus = Focus()
+    steps: tuple[Step, ...] = ()
+    score: float = 0.0
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        return tuple(action.text for step in self.steps for action in step.plan.actions)
+
+    def then(self, step: Step, todo: tuple[Node, ...] = ()) -> "Path":
+        score = self.score + step.log_probability - _PROBLEM_COST * len(step.problems)
+        return Path(todo, step.plan.state, step.focus, (*self.steps, step), score)
+
+
+class Search:
+    """The search for one task."""
+
+    def __init__(
+        self, task: Task, nodes: tuple[Node, ...], knowledge: Knowledge, held_out: str = ""
+    ) -> None:
+        self.task, self.start = task, Path(nodes, task.state)
+        self._knowledge, self._held_out = knowledge, held_out
+        self._expansions: dict[tuple[int, int, State, Focus, int], list[Step]] = {}
+        self.planner = Planner(task.world, Habits(knowledge.habits))
+        if any(frame.negated for frame in frames_of(nodes)):
+            self._settle_limits()
+
+    def beam(self, width: int, start: Path | None = None) -> list[Path]:
+        """Whole readings, the best first."""
+        paths = [start or self.start]
+        while any(path.todo for path in paths):
+            longer = (new for path in paths for new in self.expand(path, width))
+            paths = nlargest(width, longer, key=lambda path: path.score)
+            paths = [path for path in paths if path.score >= paths[0].score - MARGIN]
+        return [finished(path, self.planner) for path in paths]
+
+    def expand(self, path: Path, count: int, margin: float = MARGIN) -> Iterator[Path]:
+        """`path` with each of the `count` best readings of its next clause."""
+        if not path.todo:
+            yield path
+            return
+        node, rest = path.todo[0], path.todo[1:]
+        if isinstance(node, Branch):
+            yield self._branch(path, node, rest)
+            return
+        key = (id(node), len(rest), path.state, path.focus, count)
+        if key not in self._expansions:
+            clause = Clause(node, self._scene(path), self.planner, self._knowledge, _leads_on(rest))
+            self._expansions[key] = clause.steps(count, margin, self._held_out)
+        yield from (path.then(step, rest) for step in self._expansions[key])
+
+    def _branch(self, path: Path, node: Branch, rest: tuple[Node, ...]) -> Path:
+        step = Step(node.condition.text, Plan((), path.state), path.focus)
+        verdict = self._scene(path).test(node.condition)
+        if verdict is None:
+            skipped = "; ".join(f'"{frame.text}"' for frame in frames_of((node,)))
+            reason = f"the room does not show whether this holds, so {skipped or 'it'} is left undone"
+            # A prohibition that may hold is kept to.
+            kept = tuple(frame for frame in frames_of((node,)) if frame.negated)
+            return path.then(step._replace(problems=(reason,)), kept + rest)
+        holds, names = verdict
+        taken, other = (node.then, node.otherwise) if holds else (node.otherwise, node.then)
+        passed = "".join(f'; passes over "{frame.text}"' for frame in frames_of(other))
+        note = ("holds" if holds else "does not hold") + passed
+        return path.then(step._replace(focus=path.focus.after(names), note=note), taken + rest)
+
+    def _scene(self, path: Path) -> Scene:
+        return Scene(self.task.world, path.state, path.focus, self._knowledge.translations)
+
+    def _settle_limits(self) -> None:
+        """A "don't" may come after what it rules out, so read ahead for all of them."""
+        for _ in range(_PASSES):
+            limits = self.planner.limits
+            for step in self.beam(1)[0].steps:
+                limits = limits.joined(step.limits)
+            if limits == self.planner.limits:
+                return
+            self.planner = Planner(self.task.world, self.planner.habits, limits)
+            self._expansions.clear()
+
+
+def finished(path: Path, planner: Planner) -> Path:
+    """`path` with the robot's hands seen to."""
+    asked_for: dict[str, bool] = {}
+    for step in path.steps:
+        asked_for |= {atom[1]: only_fetches(step.aim) for _, atom in step.aim.goal}
+    plan = planner.finish(path.state, frozenset(name for name in asked_for if asked_for[name]))
+    if not plan.actions:
+        return path
+    return path.then(Step("", plan, path.focus, note="puts down what is left in hand"))
+
+
+def replanned(task: Task, steps: tuple[Step, ...], planner: Planner) -> Path | None:
+    """The same postconditions under other habits, or with other steps among them."""
+    path = Path((), task.state)
+    for step in steps:
+        if not step.text and not step.aim.goal:
+            continue
+        if (plan := planner.plan(path.state, step.aim)) is None:
+            return None
+        if step.waits:
+            plan = Plan((*plan.actions, task.world.action("wait")), plan.state)
+        path = path.then(step._replace(plan=plan))
+    return finished(path, planner)
+
+
+def _leads_on(rest: tuple[Node, ...]) -> bool:
+    following = rest[0] if rest else None
+    if not isinstance(following, Frame) or not following.verb or following.negated:
+        return False
+    return not any(description.words for description in following.objects)

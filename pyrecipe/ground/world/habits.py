@@ -1,0 +1,25 @@
+"""The planner's free choices: which door, which tap, two things at once, tidying up or not."""
+
+from collections.abc import Mapping, Sequence
+
+
+class Habits:
+    """The preferred answer to each question that the planner asks.
+
+    A question is a topic and a detail, such as "undo opened" and "fridge". An answer for the
+    detail overrides one for the whole topic; with neither, the first option stands.
+    """
+
+    def __init__(self, answers: Mapping[str, str] | None = None) -> None:
+        self.answers = dict(answers or {})
+        self.asked: dict[str, dict[str, None]] | None = None  # kept only while learning
+
+    def choose(self, topic: str, detail: str, options: Sequence[str]) -> str:
+        questions = (f"{topic}: {detail}", topic)
+        if self.asked is not None and len(options) > 1:
+            for question in questions:
+                self.asked.setdefault(question, {}).update(dict.fromkeys(options))
+        for question in questions:
+            if (answer := self.answers.get(question)) in options:
+                return answer
+        return options[0]
