@@ -12,7 +12,7 @@ import pytest
 from rich.cells import cell_len
 
 import pyrecipe
-from pyrecipe.cli.output import chart, html, jsonl, table
+from pyrecipe.cli.output import chart, html, jsonl, table, wording
 from pyrecipe.cli.output import csv as csv_format
 
 FORMATS = [table, jsonl, csv_format, html]
@@ -114,6 +114,17 @@ def test_another_language_is_shown_as_not_read(output, origin):
 def test_labels_that_are_no_word_of_the_text_are_shown(output):
     assert "+1, urgent" in output.render([UNSPANNED])
     assert "kind:bug" in output.render([UNSPANNED])
+
+
+@pytest.mark.parametrize(
+    ("bearers", "words"),
+    [(["it", "oil"], "hot"), (list("abcdef"), "hot"), (["oil"], "hot (oil)")],
+)
+def test_a_change_says_whose_it_is_only_where_that_is_in_doubt(bearers, words):
+    changes = {"temperature:hot": bearers}
+    heat = event("heat", None, ["it", "oil"], changes=changes, ingredients=list("abcdef"))
+    assert wording.changes(heat) == {"temperature:hot": words}
+    assert wording.unnamed_ingredients(heat) == "a, b, c and 3 more"
 
 
 def test_json_lines_give_the_records_back():

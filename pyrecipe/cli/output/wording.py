@@ -16,7 +16,7 @@ _RENAMED = {
     "temperature:room": "room temperature",
 }
 _SURFACES = {"board", "counter", "grill", "plate", "platter", "rack", "sheet", "stove", "surface"}
-_MOST_INGREDIENTS = 4  # named for one event; late in a recipe, it works on all of them
+_MOST_NAMES = 4  # in a list; late in a recipe, an event works on every ingredient
 
 
 def one_line(text: str) -> str:
@@ -48,11 +48,12 @@ def describe(states: Iterable[str]) -> str:
 
 
 def changes(event: Record) -> dict[str, str]:
-    """Each state that it causes, in words that name the bearers unless those are all its foods."""
+    """Each state that it causes, in words that say whose it is where that is in doubt."""
+    obvious = ([], event["foods"] or event["tools"], event.get("ingredients"))
     words = {}
     for state in _place_last(event["changes"]):
         bearers = event["changes"][state]
-        whose = f" ({', '.join(bearers)})" if bearers and bearers != event["foods"] else ""
+        whose = "" if bearers in obvious else f" ({_a_few(bearers)})"
         words[state] = state_words(state) + whose
     return words
 
@@ -60,11 +61,7 @@ def changes(event: Record) -> dict[str, str]:
 def unnamed_ingredients(event: Record) -> str:
     """What it works on without saying so: the flour and the water of "knead the dough"."""
     said = " ".join(event["foods"]).lower()
-    names = [name for name in event.get("ingredients", ()) if not _is_named(name.lower(), said)]
-    if len(names) > _MOST_INGREDIENTS:
-        shown = _MOST_INGREDIENTS - 1
-        return f"{', '.join(names[:shown])} and {len(names) - shown} more"
-    return ", ".join(names)
+    return _a_few([name for name in event.get("ingredients", ()) if not _is_named(name, said)])
 
 
 def unexplained_states(record: Record) -> list[str]:
@@ -73,9 +70,16 @@ def unexplained_states(record: Record) -> list[str]:
     return [state for state in record["states"] or () if state not in caused]
 
 
+def _a_few(names: list[str]) -> str:
+    if len(names) <= _MOST_NAMES:
+        return ", ".join(names)
+    shown = _MOST_NAMES - 1
+    return f"{', '.join(names[:shown])} and {len(names) - shown} more"
+
+
 def _place_last(states: Iterable[str]) -> list[str]:
     return sorted(states, key=lambda state: state.startswith("location:"))
 
 
 def _is_named(name: str, said: str) -> bool:
-    return name.rpartition(" ")[2].removesuffix("s") in said  # "the oil" names olive oil
+    return name.lower().rpartition(" ")[2].removesuffix("s") in said  # "the oil" names olive oil
