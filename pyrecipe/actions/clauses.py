@@ -1,0 +1,93 @@
+"""An event's arguments, sorted by the part that each plays in moving food about."""
+
+import re
+from collections.abc import Sequence
+
+from pyrecipe.actions import kitchen_words as words
+from pyrecipe.actions.events import Event
+from pyrecipe.actions.ingredients import Mention, Vessel, read_phrase, read_vessel
+from pyrecipe.actions.phrases import DETAIL, FOOD, TOOL
+
+# In "brush the fish with oil", the fish is the PATIENT and the oil a SUPPLY.
+PATIENT, SUPPLY, GOAL, SOURCE, EXCEPTION, ASIDE = range(6)
+
+_PREPOSITIONS = {
+    word: side
+    for side, prepositions in {
+        SUPPLY: "with using",
+        GOAL: "to into in on onto over between around under through among inside atop",
+        SOURCE: "from",
+        EXCEPTION: "except but excluding",
+        ASIDE: "for until till without like if when while than",
+    }.items()
+    for word in prepositions.split()
+}
+_CONJUNCTION = re.compile(r",? (?:and |or )?(?:\w+ly )?", re.I)
+_HEAT_VERBS = words.ADJUSTING | words.PARTING
+_APPLIANCE = Vessel("", True, True)
+
+
+class Clause:
+    __slots__ = ("foods", "place", "source", "tool")
+
+    def __init__(self, event: Event, text: str) -> None:
+        self.foods: list[tuple[int, Mention]] = []
+        self.tool: Vessel | None = None  # that is acted on: "cover the pan"
+        self.place: Vessel | None = None  # where it happens, or the food goes
+        self.source: Vessel | None = None
+        verb_end = event.span[1] if event.span else -1
+        side, last_role = PATIENT, ""
+        for kind, role, (start, _), phrase, _ in event.arguments:
+            if kind == FOOD:
+                # Prepositions are surer than roles, and RISeC's Arg2_PPT is both "to" and "with".
+                before = "" if start == verb_end + 1 else _word_before(text, start)
+                if before in _PREPOSITIONS:
+                    side = _PREPOSITIONS[before]
+                    if side == GOAL and role == "Arg1_PPT" and before == "in" and not self.foods:
+                        side = PATIENT  # "stir slowly in the milk"
+                elif role != last_role:
+                    side = _side(role, event.action)
+                last_role = role
+                for mention in read_phrase(phrase):
+                    self.foods.append((side, mention))
+            elif kind == TOOL:
+                vessel = read_vessel(phrase)
+                before = _word_before(text, start)
+                if role.endswith("_DIR") or before == "from":
+                    self.source = vessel
+                elif before not in _PREPOSITIONS and (not role or role.startswith("Arg1")):
+                    self.tool = self.tool or vessel
+                elif vessel.family and not self.place:
+                    self.place = vessel
+            elif (
+                kind == DETAIL and event.action in _HEAT_VERBS and read_vessel(phrase).is_appliance
+            ):
+                if event.action in words.PARTING:
+                    self.source = _APPLIANCE  # "remove from the heat"
+                else:
+                    self.tool = _APPLIANCE  # "reduce the heat"
+
+
+def read_clauses(events: Sequence[Event], text: str) -> list[Clause]:
+    """Each event's clause. In "peel and slice the pears", both verbs take the pears."""
+    clauses = [Clause(event, text) for event in events]
+    for index in range(len(events) - 1, 0, -1):
+        if events[index].action in words.CUTTING and not clauses[index - 1].foods:
+            left, right = events[index - 1].span, events[index].span
+            if left and right and _CONJUNCTION.fullmatch(text, left[1], right[0]):
+                clauses[index - 1].foods = [f for f in clauses[index].foods if f[0] == PATIENT]
+    return clauses
+
+
+def _word_before(text: str, start: int) -> str:
+    return text[text.rfind(" ", 0, start - 1) + 1 : start - 1].lower().lstrip("(") if start else ""
+
+
+def _side(role: str, action: str) -> int:
+    if role.endswith("_DIR"):
+        return SOURCE
+    if role == "Arg2_PPT":
+        return GOAL if action == "add" else SUPPLY
+    if role == "ArgM_MEANS":
+        return SUPPLY
+    return GOAL if role != "Arg1_GOL" and role.endswith(("_GOL", "_LOC", "_PRD")) else PATIENT
