@@ -7,3 +7,14 @@ class PyrecipeError(Exception):
 
 class InputError(PyrecipeError, ValueError):
     """A file, record or setting that cannot be used. The message names the place and the cause."""
+
+
+class NoRecipe(InputError):
+    """A file or folder that can be read, but holds no recipe and no sentence."""
+
+    def __init__(self, place: str, cause: str = "") -> None:
+        super().__init__(place, cause)
+
+    def __str__(self) -> str:
+        place, cause = self.args
+        return f"{place}: no recipe found{': ' if cause else ''}{cause}"

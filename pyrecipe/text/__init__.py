@@ -1,5 +1,6 @@
 """From files to recipes, sentences and tokens. Imports neither torch nor numba."""
 
+from pyrecipe.errors import NoRecipe
 from pyrecipe.text.files import Data, read, records
 from pyrecipe.text.schema import SPLITS, Recipe, Record, Sentence, as_record
 from pyrecipe.text.sentences import split_sentences
@@ -8,6 +9,7 @@ from pyrecipe.text.tokens import token_spans, tokenize
 __all__ = [
     "SPLITS",
     "Data",
+    "NoRecipe",
     "Recipe",
     "Record",
     "Sentence",

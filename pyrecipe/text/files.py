@@ -1,133 +1,82 @@
-"""Files to records: tell which format a file is in, and hand it to that format's reader."""
+"""Paths to records: find the files, and hand each to its format's reader."""
 
 import os
-import re
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain, dropwhile
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from importlib import import_module
 from pathlib import Path
 
-from pyrecipe.errors import InputError
-from pyrecipe.text.bosselut import bosselut_files, bosselut_sentences, is_bosselut
+from pyrecipe.errors import InputError, NoRecipe
 from pyrecipe.text.fields import show
-from pyrecipe.text.lines import MAX_LINE, STDIN, Line, PathName, parse_json, read_lines, source_name
-from pyrecipe.text.plain import read_plain
-from pyrecipe.text.schema import Record, as_record
+from pyrecipe.text.folders import folder_files
+from pyrecipe.text.formats.detect import reader_name
+from pyrecipe.text.formats.objects import object_records
+from pyrecipe.text.lines import STDIN, PathName, Stream
+from pyrecipe.text.schema import Record
 
 Item = PathName | Mapping[str, object] | Record
 Data = PathName | Iterable[Item]
-
-_JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
-_JSON_OBJECT = re.compile(r'\[?\s*+\{\s*+(?:"[^"]*+"\s*+:|$)')
-
-# Formats that would otherwise pass for plain text: their suffixes, and how their first line starts.
-_UNREAD = {
-    "HTML or XML": (".html .htm .xhtml .xml", r"<[!?a-z]"),
-    "CSV": (
-        ".csv .tsv",
-        r'(?:[\w" ]*+[,;\t])*"?(?:title|text|steps|directions|instructions)"?[,;\t]"?\w+"?'
-        r"(?:[,;\t]|$)",
-    ),
-    "Cooklang": (".cook", r">> ?\w[\w ]*:|[^@{]*@[^@{]+\{"),
-    "Markdown": (".md .markdown", r"---$"),
-    "YAML": (".yaml .yml", None),
-    "PDF": (".pdf", r"%PDF-"),
-    "RTF": (".rtf", r"\{\\rtf"),
-    "a JSON list": ("", r'\[\s*(?:[\[\]{"]|$)'),
-}
+OnError = Callable[[InputError], None]
 
 
 def read(path: PathName) -> list[Record]:
-    """The records of a file, or of a folder in Bosselut et al.'s layout. "-" is standard input.
+    """The records of a file or a folder, in any format. "-" is standard input.
 
     `records` streams them instead.
     """
-    return list(_read_path(path))
+    return list(records([path]))
 
 
-def records(data: Data) -> Iterator[Record]:
-    """The records of a path, or of any mix of paths, dictionaries and records, as they are read."""
+def records(data: Data, on_error: OnError | None = None) -> Iterator[Record]:
+    """The records of a path, or of any mix of paths, dictionaries and records, as they are read.
+
+    A file that is faulty or holds no recipe is passed to `on_error`, and reading goes on with the
+    next. Without `on_error` it raises, or gives a warning if it was found in a folder.
+    """
     if isinstance(data, str | os.PathLike):
         data = [data]
     elif isinstance(data, Mapping | bytes) or not isinstance(data, Iterable):
         raise InputError(f"expected a path, or a list of paths and records; found {show(data)}")
     for number, item in enumerate(data, 1):
-        if isinstance(item, str | os.PathLike):
-            yield from _read_path(item)
+        if not isinstance(item, str | os.PathLike):
+            place = f"record {number}"
+            yield from _at_least_one(object_records(item, place, ""), place)
+        # Path.is_dir raises for a name that is too long, which reading reports better.
+        elif item != STDIN and os.path.isdir(item):  # noqa: PTH112
+            yield from _reporting(_read_folder(Path(item), on_error or _warn), on_error)
         else:
-            yield from _from_value(item, f"record {number}", "")
+            yield from _reporting(_read_file(item), on_error)
 
 
-def _read_path(path: PathName) -> Iterator[Record]:
-    # Path.is_dir raises for a name that is too long, which `read_lines` reports better.
-    if path != STDIN and os.path.isdir(path):  # noqa: PTH112
-        return _read_folder(Path(path))
-    return _read_file(path)
-
-
-def _read_folder(folder: Path) -> Iterator[Record]:
-    paths = bosselut_files(folder)
-    if not paths:
-        raise InputError(
-            f"{folder}: no .json file in this folder. A folder is read only in Bosselut et al.'s "
-            "layout; name other files one by one"
-        )
-    for path in paths:
-        yield from _read_file(path)
+def _read_folder(folder: Path, on_error: OnError) -> Iterator[Record]:
+    paths = folder_files(folder, on_error)
+    found = (record for path in paths for record in _reporting(_read_file(path), on_error))
+    return _at_least_one(found, str(folder), "no file in this folder has one")
 
 
 def _read_file(path: PathName) -> Iterator[Record]:
-    source, suffix = source_name(path), Path(path).suffix.lower()
-    rest = dropwhile(lambda line: not line[1], read_lines(path))
+    stream = Stream(path)
+    name = reader_name(stream, Path(path).suffix.lower())
+    reader = import_module(f"pyrecipe.text.formats.{name}")
+    yield from _at_least_one(reader.read(stream), stream.source, "it has no steps")
+
+
+def _at_least_one(found: Iterable[Record], place: str, cause: str = "") -> Iterator[Record]:
+    rest = iter(found)
     if (first := next(rest, None)) is None:
-        return
-    number, opening = first
-    lines = chain([first], rest)
-    if name := _unread_format(suffix, opening):
-        raise InputError(f"{source}:{number}: cannot read {name}; give JSON Lines or plain text")
-    if suffix in _JSON_LINES_SUFFIXES or (opening.startswith("{") and opening.endswith("}")):
-        yield from _read_json_lines(lines, source)
-    elif opening.startswith("{") or suffix == ".json":
-        yield from _read_json_document(lines, source, number)
-    else:
-        yield from read_plain(_without_json(lines, source, number), source)
+        raise NoRecipe(place, cause)
+    yield first
+    yield from rest
 
 
-def _unread_format(suffix: str, opening: str) -> str | None:
-    for name, (suffixes, start) in _UNREAD.items():
-        if suffix in suffixes.split() or (start and re.match(start, opening[:200], re.IGNORECASE)):
-            return name
-    return None
+def _reporting(found: Iterator[Record], on_error: OnError | None) -> Iterator[Record]:
+    try:
+        yield from found
+    except InputError as error:
+        if on_error is None:
+            raise
+        on_error(error)
 
 
-def _without_json(lines: Iterable[Line], source: str, start: int) -> Iterator[Line]:
-    """Refuse a record among lines of prose: read as a step, it would lose its labels."""
-    for number, text in lines:
-        if _JSON_OBJECT.match(text):
-            raise InputError(
-                f"{source}:{number}: found JSON, but line {start} is plain text; "
-                "JSON Lines has a record on every line, with no title or comment"
-            )
-        yield number, text
-
-
-def _read_json_lines(lines: Iterable[Line], source: str) -> Iterator[Record]:
-    for number, text in lines:
-        if text:
-            yield from _from_value(parse_json(text, source, number), f"{source}:{number}", source)
-
-
-def _read_json_document(lines: Iterable[Line], source: str, start: int) -> Iterator[Record]:
-    texts, size = [], 0
-    for number, text in lines:
-        texts.append(text)
-        size += len(text) + 1
-        if size > MAX_LINE:
-            raise InputError(f"{source}:{number}: the JSON is longer than {MAX_LINE:,} characters")
-    yield from _from_value(parse_json("\n".join(texts), source, start), f"{source}:{start}", source)
-
-
-def _from_value(value: object, place: str, source: str) -> Iterator[Record]:
-    if is_bosselut(value):
-        yield from bosselut_sentences(value, place, source)
-    else:
-        yield as_record(value, place, source)
+def _warn(error: InputError) -> None:
+    warnings.warn(str(error), stacklevel=2)

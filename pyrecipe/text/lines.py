@@ -1,25 +1,36 @@
-"""Bytes to numbered lines, and text to JSON, within stated limits."""
+"""Bytes to numbered lines as they arrive, and text to JSON, within stated limits."""
 
+import codecs
 import io
 import json
 import os
+import re
+import select
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from functools import partial
+from contextlib import nullcontext
+from itertools import chain
 from pathlib import Path
-from typing import TextIO
+from typing import cast
 
 from pyrecipe.errors import InputError
-from pyrecipe.text.fields import REPEATED, SURROGATE
+from pyrecipe.text.fields import REPEATED
 
-MAX_LINE = 1_000_000  # characters in one line, or in one JSON document
+MAX_LINE = 1_000_000  # characters in one line
 MAX_DEPTH = 64  # lists and objects inside one another
+TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
 
 STDIN = "-"
 
 PathName = str | os.PathLike[str]
 Line = tuple[int, str]
+
+# Stands among the lines where a pipe or a terminal has gone quiet.
+PAUSE: Line = (0, "")
+
+_PAUSE_SECONDS = 0.25
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")  # in text that another command printed
+_CHUNK = 1 << 16  # bytes
 
 
 def source_name(path: PathName) -> str:
@@ -28,76 +39,145 @@ def source_name(path: PathName) -> str:
 
 def read_lines(path: PathName) -> Iterator[Line]:
     """Each line of a UTF-8 file, stripped, with its number."""
-    source = source_name(path)
+    return ((number, line.strip()) for number, line in Stream(path).lines())
+
+
+class Stream:
+    """A UTF-8 file's text, with any line ending as a newline. It can be read once."""
+
+    def __init__(self, path: PathName) -> None:
+        self.source = source_name(path)
+        self._rest = _decoded(_read_bytes(path), self.source)
+        self._seen: list[str] = []
+
+    def peek(self) -> str:
+        """More of the text, which stays to be read. Empty at a pause and at the end."""
+        self._seen.append(next(self._rest, ""))
+        return self._seen[-1]
+
+    def chunks(self) -> Iterator[str]:
+        """The text in pieces of any size. An empty one marks a pause."""
+        return chain(self._seen, self._rest)
+
+    def lines(self, pauses: bool = False) -> Iterator[Line]:
+        """Each line without its ending, with its number; and `PAUSE`s, if asked for."""
+        number, unfinished = 1, ""
+        for chunk in self.chunks():
+            if pauses and not (chunk or unfinished):
+                yield PAUSE
+            lines = (unfinished + chunk).split("\n")
+            if len(lines[0]) > MAX_LINE:  # only the first can be longer than a chunk
+                raise too_long(f"{self.source}:{number}", "the line", MAX_LINE)
+            unfinished = lines.pop()
+            yield from enumerate(lines, number)
+            number += len(lines)
+        if unfinished:
+            yield number, unfinished
+
+    def whole(self, limit: int) -> str:
+        """All of the text, for a format that cannot be read in pieces."""
+        chunks, size = [], 0
+        for chunk in self.chunks():
+            chunks.append(chunk)
+            size += len(chunk)
+            if size > limit:
+                raise too_long(self.source, "the file", limit)
+        return "".join(chunks)
+
+
+def too_long(place: str, what: str, limit: int) -> InputError:
+    return InputError(f"{place}: {what} is longer than {limit:,} characters")
+
+
+def _read_bytes(path: PathName) -> Iterator[bytes]:
+    """Whatever bytes have arrived, without waiting for more. Empty ones mark a pause."""
     try:
-        with _open(path) as stream:
-            for number, line in enumerate(iter(partial(stream.readline, MAX_LINE + 1), ""), 1):
-                if cause := _fault(line):
-                    raise InputError(f"{source}:{number}: {cause}")
-                # Files joined with `cat` keep a byte-order mark at the start of each part.
-                yield number, line.lstrip("\ufeff").strip()
-    except OSError as error:
-        raise InputError(f"{source}: cannot be read: {error.strerror or error}") from None
+        # Standard input is not ours to close.
+        with nullcontext(sys.stdin.buffer) if path == STDIN else Path(path).open("rb") as opened:
+            file = cast(io.BufferedIOBase, opened)
+            while data := file.read1(_CHUNK):
+                yield data
+                if _is_quiet(file):
+                    yield b""
+    except (OSError, ValueError) as error:  # the latter for a null in the name
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"{source_name(path)}: cannot be read: {cause}") from None
 
 
-def parse_json(text: str, source: str, line: int) -> object:
-    """The value of `text`, which starts at `line` of `source`."""
-    too_deep = f"nested more than {MAX_DEPTH} levels deep"
+def _is_quiet(file: io.BufferedIOBase) -> bool:
     try:
-        value: object = _DECODER.decode(text)
-    except json.JSONDecodeError as error:
-        line += error.lineno - 1
-        cause = f"not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}"
-    except RecursionError:
-        cause = too_deep
-    except ValueError as error:  # an integer of thousands of digits
-        cause = str(error)
-    else:
-        if text.count("[") + text.count("{") <= MAX_DEPTH or _depth(value) <= MAX_DEPTH:
-            return value
-        cause = too_deep
-    raise InputError(f"{source}:{line}: {cause}")
+        return not select.select([file], [], [], _PAUSE_SECONDS)[0]
+    except (OSError, ValueError):  # a stream in memory, or Windows, which selects only sockets
+        return False
 
 
-@contextmanager
-def _open(path: PathName) -> Iterator[TextIO]:
-    # Standard input is not ours to close.
-    with nullcontext(sys.stdin.buffer) if path == STDIN else Path(path).open("rb") as binary:
-        # Bad bytes come through as surrogates, so that the error can name their line.
-        stream = io.TextIOWrapper(binary, encoding="utf-8-sig", errors="surrogateescape")
+def _decoded(pieces: Iterator[bytes], source: str) -> Iterator[str]:
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8")(), translate=True)
+    line = 1
+    for data in chain(pieces, [None]):
+        fault = None
         try:
-            yield stream
-        finally:
-            stream.detach()
-
-
-def _fault(line: str) -> str | None:
-    if "\0" in line:
-        return "not UTF-8 text: a binary file, or UTF-16; save it as UTF-8"
-    if not line.isascii() and (bad := SURROGATE.search(line)):
-        return f"not UTF-8 text (byte 0x{ord(bad[0]) & 0xFF:02x}); save it as UTF-8"
-    if len(line) > MAX_LINE and not line.endswith("\n"):
-        return f"the line is longer than {MAX_LINE:,} characters"
-    return None
+            text = decoder.decode(data or b"", final=data is None)
+        except UnicodeDecodeError as error:
+            text = io.StringIO(error.object[: error.start].decode(), newline=None).read()
+            fault = f"not UTF-8 text (byte 0x{error.object[error.start]:02x})"
+        if "\0" in text:
+            text, fault = text.partition("\0")[0], "not UTF-8 text: a binary file, or UTF-16"
+        # Files joined with `cat` keep a byte-order mark at the start of each part.
+        text = text.replace("\ufeff", "")
+        if "\x1b" in text:
+            text = _COLOUR.sub("", text)
+        if text or data == b"":
+            yield text
+        line += text.count("\n")
+        if fault:
+            raise InputError(f"{source}:{line}: {fault}; save it as UTF-8")
 
 
 def _marking_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    value: dict[str, object] = {}
-    for key, item in pairs:
-        value[key] = REPEATED if key in value else item
+    value = dict(pairs)
+    if len(value) < len(pairs):
+        value = {}
+        for key, item in pairs:
+            value[key] = REPEATED if key in value else item
     return value
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_marking_repeats)
+DECODER = json.JSONDecoder(object_pairs_hook=_marking_repeats)
 
 
-def _depth(value: object) -> int:
-    depth, level = 0, [value]
-    while containers := [item for item in level if isinstance(item, list | dict)]:
-        depth += 1
+def parse_json(text: str, source: str, line: int, decoder: json.JSONDecoder = DECODER) -> object:
+    """The value of `text`, which starts at `line` of `source`."""
+    try:
+        value: object = decoder.decode(text)
+    except (ValueError, RecursionError) as error:
+        raise json_error(error, source, line) from None
+    check_depth(value, text, source, line)
+    return value
+
+
+def syntax_error(message: str, source: str, line: int, column: int) -> InputError:
+    cause = message.removesuffix(" at")
+    return InputError(f"{source}:{line}: not valid JSON: {cause} at column {column}")
+
+
+def json_error(error: ValueError | RecursionError, source: str, line: int) -> InputError:
+    if isinstance(error, json.JSONDecodeError):
+        return syntax_error(error.msg, source, line + error.lineno - 1, error.colno)
+    # Any other ValueError is for an integer of thousands of digits.
+    return InputError(f"{source}:{line}: {error if isinstance(error, ValueError) else TOO_DEEP}")
+
+
+def check_depth(value: object, text: str, source: str, line: int) -> None:
+    if text.count("[") + text.count("{") <= MAX_DEPTH:
+        return
+    level = [value]
+    for _ in range(MAX_DEPTH):
         level = [
             child
-            for item in containers
+            for item in level
+            if isinstance(item, list | dict)
             for child in (item.values() if isinstance(item, dict) else item)
         ]
-    return depth
+    if any(isinstance(item, list | dict) for item in level):
+        raise InputError(f"{source}:{line}: {TOO_DEEP}")

@@ -6,7 +6,9 @@ Every decision looks at a few characters or lines on each side of a break, so ti
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, groupby, repeat
+from string import ascii_letters
 
 from pyrecipe.text.grammar import is_adverb, word_set
 from pyrecipe.text.tokens import tokenize
@@ -17,14 +19,17 @@ _NEARBY = 3  # lines read on each side of a line break
 _MARGINS = range(40, 133)  # the columns at which editors wrap
 _RAGGED = 0.85  # of the margin: wrapping by hand, or in a proportional font, is not exact
 
-_STOP = re.compile(r"""(?<![.!?…])([.!?…]++)(["'\u2019\u201d)\]]*+)(?: |(?=[A-Z][a-z]))""")
+# It opens with a set of characters, not the look-behind, so that the search can skip ahead.
+_STOP = re.compile(r"""([.!?…](?<![.!?…]{2})[.!?…]*+)(["'\u2019\u201d)\]]*+)(?: |(?=[A-Z][a-z]))""")
 _LETTERS = re.compile(r"[^\W\d_]{2}")
 _MARKER = re.compile(
     r"(?:[-*+\u2013\u2014] |[•·▪◦‣●▢] ?"
     r"|step \d{1,3}(?: ?[-.:)\u2013\u2014] ?|$| (?=(?-i:[A-Z])))"
+    r"|\d{1,2}(?:: | [-\u2013\u2014] )(?=(?-i:[A-Z]))"
     r"|\(?\d{1,2}(?:\.\)|[.)])(?: |$|(?=[a-z]{2})))++",
     re.IGNORECASE,
 )
+_OPENS_NO_MARKER = frozenset(ascii_letters) - set("sS")
 
 
 def _ending(words: str) -> re.Pattern[str]:
@@ -63,10 +68,19 @@ _COMPLEMENTS = word_set("a an all and at for in into off on out over to until up
 
 def split_sentences(step: str) -> list[str]:
     """The sentences of a step, with single spaces and without step numbers or bullets."""
-    lines = step.splitlines()
-    passages = unwrap(lines) if len(lines) > 1 else [" ".join(step.split())]
-    sentences = (_unmarked(piece) for passage in passages for piece in _cut(passage))
-    return [sentence for sentence in sentences if any(map(str.isalnum, sentence))]
+    sentences = []
+    for passage in passages(step):
+        for piece in _cut(passage):
+            if piece[:1] in _OPENS_NO_MARKER or any(map(str.isalnum, piece := unmarked(piece))):
+                sentences.append(piece)
+    return sentences
+
+
+def passages(text: str) -> Iterable[str]:
+    """The lines of `text` with single spaces, joined where they were wrapped."""
+    if text.isprintable() and "  " not in text:  # its only white space is single spaces
+        return (text.strip(),)
+    return unwrap(text.splitlines())
 
 
 def unwrap(lines: Iterable[str]) -> Iterator[str]:
@@ -101,11 +115,11 @@ def _wraps(nearby: Sequence[str], cased: bool) -> bool:
     line, following = nearby[_NEARBY], nearby[_NEARBY + 1]
     before, after = line[-_CONTEXT:], following[:_CONTEXT]
     if _MARKER.match(after):
-        return after[0].isdigit() and bool(_DANGLING.search(before))  # "gas mark 3 or\n4. Bake"
+        return after[0].isdigit() and is_dangling(before)  # "gas mark 3 or\n4. Bake"
     for stop in _STOP.finditer(f"{before} {after}"):
         if stop.end() == len(before) + 1:
             return not _ends_sentence(stop, cased)
-    if _DANGLING.search(before):
+    if is_dangling(before):
         return True
     # An editor breaks a line only where the next word would pass the margin.
     margin = max(map(len, nearby))
@@ -123,13 +137,26 @@ def _wraps(nearby: Sequence[str], cased: bool) -> bool:
     return not (after[:2].istitle() or is_verb or word in _OPENERS)
 
 
-def _cut(passage: str) -> Iterator[str]:
-    start, cased = 0, _is_cased(passage)
+def _cut(passage: str) -> list[str]:
+    pieces, start = [], 0
     for stop in _STOP.finditer(passage):
-        if _ends_sentence(stop, cased):
-            yield passage[start : stop.end()].rstrip()
-            start = stop.end()
-    yield passage[start:]
+        at, end = stop.span()
+        # Most stops come between an ordinary word and a capital, and need no closer look.
+        is_plain = passage[end].isupper() and _is_whole_word(
+            passage[max(at - _CONTEXT, 0) : at].rpartition(" ")[2]
+        )
+        if is_plain or _ends_sentence(stop, _is_cased(passage)):
+            pieces.append(passage[start:end].rstrip())
+            start = end
+    pieces.append(passage[start:])
+    return pieces
+
+
+@lru_cache(maxsize=1 << 13)
+def _is_whole_word(word: str) -> bool:
+    """Whether `word` is no abbreviation, even after a number."""
+    endings = _NEVER_FINAL, _MEASURE, _TIME_OR_HEAT, _ABBREVIATION, _LENGTH
+    return not any(ending.search(f"1 {word}") for ending in endings)
 
 
 def _is_cased(text: str) -> bool:
@@ -190,6 +217,12 @@ def _first_words(text: str) -> tuple[str, str]:
     return tokens[skip], tokens[skip + 1]
 
 
-def _unmarked(sentence: str) -> str:
+def is_dangling(line: str) -> bool:
+    """Whether a line ends where no sentence can: on a comma, or a word such as "the"."""
+    return _DANGLING.search(line[-_CONTEXT:]) is not None
+
+
+def unmarked(sentence: str) -> str:
+    """A sentence without its step number or bullet."""
     marker = _MARKER.match(sentence)
     return sentence[marker.end() :] if marker else sentence

@@ -1,28 +1,19 @@
 import io
 import json
+import os
 import re
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import pytest
 
-from pyrecipe.errors import InputError
+from pyrecipe.errors import InputError, NoRecipe
 from pyrecipe.text import Recipe, Sentence, read, records
 
 LINES = '{"text": "Sauté it.", "actions": ["saute"]}\n{"steps": ["Stir. Serve."]}\n'
 TEXTS = ["Sauté it.", "Stir.", "Serve."]
-
-
-@pytest.fixture
-def write(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def write(name, content):
-        path = tmp_path / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return name
-
-    return write
 
 
 def texts(found):
@@ -91,12 +82,9 @@ def test_standard_input(monkeypatch, content):
     assert not sys.stdin.closed
 
 
-def test_each_paragraph_of_plain_text_is_a_recipe(write):
-    found = read(write("a.txt", "1. Melt the\n   butter.\n2. Stir.\n\n\nServe\n"))
-    assert [(texts([recipe]), recipe.place) for recipe in found] == [
-        (["Melt the butter.", "Stir."], "a.txt:1"),
-        (["Serve"], "a.txt:6"),
-    ]
+def test_blank_lines_do_not_divide_bare_steps(write):
+    (recipe,) = read(write("a.txt", "\n1. Melt the\n   butter.\n2. Stir.\n\n\nServe\n"))
+    assert (recipe.steps, recipe.place) == (("Melt the butter.", "Stir.", "Serve"), "a.txt:2")
 
 
 def test_a_long_paragraph_comes_in_parts(write):
@@ -106,8 +94,51 @@ def test_a_long_paragraph_comes_in_parts(write):
     assert texts(found) == lines
 
 
-def test_an_empty_file_has_no_records(write):
-    assert read(write("a.txt", " \n")) == []
+@contextmanager
+def slow_pipe(monkeypatch):
+    """Standard input, kept open; and a function that sends text and waits for one record."""
+    reading, writing = os.pipe()
+    with (
+        os.fdopen(reading) as stdin,
+        ThreadPoolExecutor(1) as pool,
+        os.fdopen(writing, "wb", 0) as sender,
+    ):
+        monkeypatch.setattr(sys, "stdin", stdin)
+        found = records("-")
+
+        def exchange(text):
+            sender.write(text.encode())
+            return texts([pool.submit(next, found).result(timeout=10)])
+
+        exchange.pipe = writing
+        yield exchange
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot tell that a pipe has paused")
+@pytest.mark.parametrize(
+    ("start", "record"),
+    [
+        ("", '{"text": "%s"}\n'),
+        ("", "%s\n"),
+        ("[", '{"instructions": [{"text": "%s"}]},'),
+        ("text,actions\n", "%s,stir\n"),
+        ("title,directions\n", 'Tea,"[""%s""]"\n'),
+    ],
+    ids=["JSON Lines", "plain", "JSON list", "sentences", "RecipeNLG"],
+)
+def test_records_come_out_while_the_pipe_is_open(monkeypatch, start, record):
+    with slow_pipe(monkeypatch) as exchange:
+        assert exchange(start + record % "Stir well.") == ["Stir well."]
+        assert exchange(record % "Serve.") == ["Serve."]
+
+
+def test_a_pause_does_not_cut_a_recipe_that_has_a_title(monkeypatch):
+    with slow_pipe(monkeypatch) as exchange:
+        first = "Tea\n\n1 tea bag\n\nBoil water.\n"
+        threading.Timer(
+            0.5, os.write, [exchange.pipe, b"Pour.\n\nToast\n\n1 bun\n\nCut.\n"]
+        ).start()
+        assert exchange(first) == ["Boil water.", "Pour."]
 
 
 def test_any_mix_of_paths_and_records(write, tmp_path):
@@ -131,26 +162,29 @@ FAULTS = [
     ("a.jsonl", '{"a": ' + "[" * 64 + "]" * 64 + "}", "1: nested more than 64"),
     ("a.jsonl", '{"a": ' + "[" * 200_000, "1: nested more than 64"),
     ("a.json", '{\n"text":\n}', "3: not valid JSON"),
-    ("a.json", "{\n" + '"a": "bcdefghijklm",\n' * 50_000, "47620: the JSON is longer"),
-    ("a.json", '{\n"@type": "Recipe"\n}', "1: a sentence needs 'text'"),
-    ("a.json", '[\n{"text": "Stir."}]', "1: cannot read a JSON list"),
+    (
+        "a.json",
+        '[{"text": "a"},\n {"text": "b"} {}]',
+        "2: not valid JSON: Expecting ',' or ']' at column 16",
+    ),
+    ("a.json", '[{"text": "a"},\n{"text": "b', "2: not valid JSON: Unterminated string"),
+    ("a.json", '[{"text": "a"}, {"text": 1}]', "1: item 2: 'text' must be a string"),
+    ("a.json", '{"directions": "Stir.", "directions": "Go."}', "1: the key 'directions' appears"),
+    ("a.csv", 'title,steps\n\nTea,"Boil.\nToast,Cut.', "3: not valid CSV: a quote is never closed"),
+    ("a.csv", "title,steps\nTea,Boil, then pour.", "2: the row has 3 cells and the header 2"),
+    ("a.csv", 'title,steps\nTea,"[""Boil."", ""Po"', "2: a cell starts as a list"),
+    ("a.csv", "text,split\nStir.,valid", "2: 'split' must be train, dev or test"),
+    ("a.html", '\n<script type="application/ld+json">\n{"@type": "Recipe",}', "3: not valid JSON"),
+    ("a.pdf", "Stir.", " cannot read .pdf files; save it as plain text"),
+    ("a", "{\\rtf1 Stir.}", " cannot read .rtf files"),
+    ("a.xlsx", b"PK\3\4\0", " cannot read .xlsx files; save it as CSV"),
     ("a.txt", "Stir.\nSauté.".encode("cp1252"), "2: not UTF-8 text (byte 0xe9)"),
     ("a.txt", "Stir.".encode("utf-16"), "1: not UTF-8 text"),
-    ("a.txt", "a" * 1_000_001, "1: the line is longer"),
-    ("a.txt", "stir in the\n" * 100_000, "90910: the paragraph is longer"),
-    ("a.txt", "# labelled\n" + LINES, "2: found JSON, but line 1 is plain text"),
+    ("a.txt", "Labelled\n" + LINES, "2: found JSON, but line 1 is plain text"),
     ("a.txt", '\nMine\n\n{\n"text": "Stir."}', "4: found JSON, but line 2 is plain text"),
     ("a.jsonl", '{"text": "a", "recipe": NaN}', "1: 'recipe' must be a string"),
-    ("a.jsonl", '{"id": 1, "ID": 2}', "1: a sentence needs 'text' and"),
+    ("a.jsonl", '{"id": 1, "ID": 2}', "1: no recipe found: a sentence needs 'text' and"),
     ("a.png", b"\x89PNG\r\n\x1a\n\0", "1: not UTF-8 text"),
-    ("a.html", "Stir.", "1: cannot read HTML"),
-    ("a", "\n<!DOCTYPE html>", "2: cannot read HTML"),
-    ("a.csv", "a,b", "1: cannot read CSV"),
-    ("a", ",title,ingredients,directions", "1: cannot read CSV"),
-    ("a.cook", "Stir.", "1: cannot read Cooklang"),
-    ("a", "Crack @eggs{3} into a bowl.", "1: cannot read Cooklang"),
-    ("a.md", "# Tea", "1: cannot read Markdown"),
-    ("a", "---\ntitle: Tea\n---", "1: cannot read Markdown"),
 ]
 
 
@@ -160,11 +194,88 @@ def test_a_fault_is_named_by_file_and_line(write, name, content, cause):
         read(write(name, content))
 
 
-def test_a_missing_file_and_an_empty_folder(tmp_path):
+def test_a_missing_file(tmp_path):
     with pytest.raises(InputError, match=r"nope\.jsonl: cannot be read: No such file"):
         read(tmp_path / "nope.jsonl")
-    with pytest.raises(InputError, match=r"no \.json file in this folder"):
-        read(tmp_path)
+
+
+NO_RECIPES = {
+    "empty.txt": " \n",
+    "letter.txt": "Dear Sam,\n\nThe meeting is on Tuesday. We will be late.\n\nThanks\nAlex",
+    "shopping.txt": "Shopping\n\n2 eggs\nmilk\nbutter\n1 kg flour\n",
+    "minutes.txt": "Meeting notes\n\nBudget approved.\nNext meeting on Friday.\n",
+    "words.txt": "eggs\nmilk\nbread\n",
+    "unfinished.md": "# Pie\n\n## Ingredients\n\n- 2 leeks\n- Salt\n",
+    "about.md": "# About\n\nThis site is a hobby. It has no adverts.\n\n## History\n\nIt is old.",
+    "news.html": "<h1>News</h1><p>Read all about it.</p><ol><li>Open the door.</li></ol>",
+    "empty.html": "<!-- nothing -->",
+    "site.json": '{"@type": "WebSite", "name": "Blog", "text": "Stir."}',
+    "stub.json": '{"@type": "Recipe", "name": "Pie"}',
+    "package.json": '{\n"name": "app",\n"scripts": {"test": "run"}\n}',
+    "list.json": "[]",
+    "numbers.json": "[1, 2]",
+    "prices.csv": "item,price\neggs,2\n",
+    "header.csv": "title,directions\n",
+    "notes.cook": "-- to do\n",
+}
+
+
+@pytest.mark.parametrize("name", NO_RECIPES)
+def test_a_file_with_no_recipe_says_so(write, name):
+    with pytest.raises(NoRecipe, match=rf"^{name}[:\w ]*: no recipe found: "):
+        read(write(name, NO_RECIPES[name]))
+
+
+@pytest.fixture
+def folder(write):
+    write("box/10.txt", "Serve.")
+    write("box/2.md", "# Tea\n\nBoil water.")
+    write("box/3.jsonl", "oops")
+    write("box/4.txt", "It is late.")
+    write("box/5.docx", b"PK\0")
+    write("box/recipes/a.cook", "Add @salt.")
+    write("box/recipes/b.json", '{"steps": ["Stir."]}')
+    write("box/z.html", "<h2>Method</h2><p>Chill.</p>")
+    for name in ".hidden.txt", ".git/a.txt", "LICENSE", "2.jpg", "z_files/frame.html", "~$5.docx":
+        write(f"box/{name}", b"\xff")
+    return "box"
+
+
+IN_FOLDER = ["Boil water.", "Serve.", "Add salt.", "Stir.", "Chill."]
+
+
+def test_a_bad_file_does_not_stop_a_folder(folder):
+    errors = []
+    assert texts(records(folder, errors.append)) == IN_FOLDER
+    assert [(str(error)[4:9], type(error)) for error in errors] == [
+        ("3.jso", InputError),
+        ("4.txt", NoRecipe),
+        ("5.doc", InputError),
+    ]
+
+
+def test_without_a_handler_a_folders_faults_are_warnings(folder):
+    with pytest.warns(UserWarning, match="^box") as caught:
+        assert texts(read(folder)) == IN_FOLDER
+    assert len(caught) == 3
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs links and named pipes")
+def test_a_folder_with_a_loop_and_a_pipe_is_read_once(write, tmp_path):
+    write("box/a.txt", "Stir.")
+    (tmp_path / "box" / "again").symlink_to(".")
+    os.mkfifo("box/pipe")
+    assert texts(read("box")) == ["Stir."]
+
+
+def test_a_handler_carries_on_past_named_files_and_empty_folders(write, tmp_path):
+    (tmp_path / "empty").mkdir()
+    errors = []
+    found = records(["nope.txt", "empty", write("a.txt", "Stir.")], errors.append)
+    assert texts(found) == ["Stir."]
+    assert [type(error) for error in errors] == [InputError, NoRecipe]
+    with pytest.raises(NoRecipe, match=r"^empty: no recipe found"):
+        read("empty")
 
 
 BOSSELUT = {

@@ -5,9 +5,9 @@ from pyrecipe.text import Recipe, Sentence, as_record
 
 
 def test_missing_labels_are_unknown_and_empty_ones_are_none():
-    sentence = as_record({"text": "Wait.", "actions": [], "links": 1}, "record 1")
+    sentence = as_record({"text": "Wait.", "actions": [], "note": 1}, "record 1")
     assert sentence == Sentence(
-        "Wait.", actions=(), states=None, place="record 1", keys=("text", "actions", "links")
+        "Wait.", actions=(), states=None, place="record 1", keys=("text", "actions", "note")
     )
 
 

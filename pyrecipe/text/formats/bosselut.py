@@ -14,13 +14,6 @@ def is_bosselut(value: object) -> bool:
     return isinstance(value, Mapping) and isinstance(value.get("text"), Mapping)
 
 
-def bosselut_files(folder: Path) -> list[Path]:
-    """The recipe files under `folder`, in a fixed order."""
-    if (folder / "recipes").is_dir():
-        folder /= "recipes"
-    return sorted(folder.rglob("[!.]*.json"))  # macOS leaves a hidden "._" twin of each file
-
-
 def bosselut_sentences(value: object, place: str, source: str) -> Iterator[Sentence]:
     """One labelled sentence for each step."""
     fields = Fields(value, place)

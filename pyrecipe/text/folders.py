@@ -1,0 +1,73 @@
+"""The files of a folder that are worth reading."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from pyrecipe.errors import InputError
+from pyrecipe.text.formats.bosselut import is_bosselut
+from pyrecipe.text.formats.detect import READERS, UNREAD
+from pyrecipe.text.json_values import json_values
+from pyrecipe.text.lines import Stream
+
+# A document that cannot be read is worth a message. Settings are not, nor images and the like.
+_SUFFIXES = READERS.keys() | (UNREAD.keys() - {".xml", ".yaml", ".yml"})
+# Hidden files, editors' locks, what macOS adds to an archive, and the papers of a repository.
+_CLUTTER = re.compile(
+    r"\.|~\$|__MACOSX$|(?:licen[cs]e|copying|notice)(?:\.txt|\.md)?$|(?:readme|makefile)$",
+    re.IGNORECASE,
+)
+_DIGITS = re.compile(r"(\d+)")
+
+
+def folder_files(folder: Path, on_error: Callable[[InputError], None]) -> Iterator[Path]:
+    """The files under `folder`, at any depth, in the order of their names."""
+    pending = [_bosselut_recipes(folder) or folder]
+    visited: set[Path] = set()  # links can lead in a circle
+    while pending:
+        path = pending.pop()
+        if not os.path.isdir(path):  # noqa: PTH112  (Path.is_dir raises where access is denied)
+            yield path
+        elif (real := path.resolve()) not in visited:
+            visited.add(real)
+            try:
+                pending += reversed(_entries(path))
+            except OSError as error:
+                on_error(InputError(f"{path}: cannot be read: {error.strerror or error}"))
+
+
+def _bosselut_recipes(folder: Path) -> Path | None:
+    """The data set's `recipes` folder, beside which it keeps vocabularies that are no recipes."""
+    recipes = folder / "recipes"
+    try:
+        first = next(filter(Path.is_file, recipes.rglob("[!.]*.json")), None)
+        value, _ = next(json_values(Stream(first))) if first else (None, "")
+    except (OSError, InputError, StopIteration):
+        return None
+    return recipes if is_bosselut(value) else None
+
+
+def _entries(folder: Path) -> list[Path]:
+    with os.scandir(folder) as scan:
+        entries = [entry for entry in scan if not _CLUTTER.match(entry.name)]
+    # A browser saves a page's images and frames in a folder beside it.
+    beside_pages = {f"{Path(e.name).stem}_files" for e in entries if ".htm" in e.name.lower()}
+    names = [
+        entry.name
+        for entry in entries
+        if (entry.name not in beside_pages if entry.is_dir() else _is_readable(entry))
+    ]
+    return [folder / name for name in sorted(names, key=_natural_order)]
+
+
+def _is_readable(entry: os.DirEntry[str]) -> bool:
+    """A named pipe would wait for ever; a broken link should be reported."""
+    is_special = not entry.is_file() and Path(entry).exists()
+    return Path(entry.name).suffix.lower() in _SUFFIXES and not is_special
+
+
+def _natural_order(name: str) -> tuple[list[str], str]:
+    """Put 2.md before 10.md, and ignore letter case."""
+    parts = _DIGITS.split(name.casefold())
+    return [part.zfill(20) if part.isdecimal() else part for part in parts], name

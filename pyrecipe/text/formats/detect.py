@@ -1,0 +1,98 @@
+"""Tell a file's format: by its suffix, or failing that by how its text starts."""
+
+import re
+
+from pyrecipe.errors import InputError, NoRecipe
+from pyrecipe.text.lines import Stream
+
+_HEAD = 16_000  # characters that are looked at
+
+# Suffixes, and the module that reads each. None leaves it to the text.
+READERS: dict[str, str | None] = {
+    **dict.fromkeys([".jsonl", ".ndjson"], "json_lines"),
+    **dict.fromkeys([".json", ".jsonld"], "json_document"),
+    **dict.fromkeys([".html", ".htm", ".xhtml"], "page"),
+    **dict.fromkeys([".md", ".markdown"], "markdown"),
+    **dict.fromkeys([".csv", ".tsv"], "table"),
+    ".cook": "cooklang",
+    **dict.fromkeys([".txt", ".text", ""]),
+}
+
+# Files that may well hold a recipe, in a form that is not read, and what to do about it.
+UNREAD = {
+    **dict.fromkeys([".pdf", ".rtf", ".doc", ".docx", ".odt", ".pages"], "save it as plain text"),
+    **dict.fromkeys([".xls", ".xlsx", ".ods", ".numbers"], "save it as CSV"),
+    **dict.fromkeys([".mht", ".mhtml", ".webarchive"], "save the page as HTML"),
+    **dict.fromkeys([".zip", ".gz", ".bz2", ".xz", ".tar"], "unpack it"),
+    **dict.fromkeys([".xml", ".yaml", ".yml"], "convert it to JSON"),
+}
+_SIGNATURES = {"%PDF-": ".pdf", "{\\rtf": ".rtf"}
+
+_JSON = re.compile(r'\{\s*+(?:["}]|$)|\[\s*+(?:[\[{"]|\]\s*+$|$)')
+_HTML = re.compile(r"<(?:[!?]|[a-z][\w:-]*+[\s/>])", re.IGNORECASE)
+_COOKLANG = re.compile(
+    r"(?<![\w@])(?:[@#][^\s@#~{}][^\n@#~{}]{0,60}+|~[^\s@#~{}]{0,30}+)\{[^\n{}]{0,60}+\}"
+    r"|^>> ?\w[\w ]{0,40}+:",
+    re.MULTILINE,
+)
+_BARE_INGREDIENT = re.compile(r"(?<=[a-z,] )@[a-z]+\b(?!\.\w)")
+# In these, what follows the @ is a person.
+_CREDIT = re.compile(r"\b(?:by|from|via|follow|tag|me|us|at),? @", re.IGNORECASE)
+_MARKDOWN = re.compile(
+    r"\A---\s*?\n|^#{1,6} +\S|^```|\*\*\w[^\n*]{0,200}+\*\*|\]\([^\s()]{1,500}+\)|^\|[ :]*+---",
+    re.MULTILINE,
+)
+
+
+def reader_name(stream: Stream, suffix: str) -> str:
+    """The name of the module in this package that reads `stream`."""
+    _refuse_unread(stream.source, suffix)
+    named = READERS.get(suffix)
+    head = _head(stream)
+    if not head:
+        raise NoRecipe(stream.source, "it is empty")
+    for signature, kind in _SIGNATURES.items():
+        if head.startswith(signature):
+            _refuse_unread(stream.source, kind)
+    if named in ("json_lines", "json_document") or (not named and _JSON.match(head)):
+        return _json_reader(head, named)
+    return named or _by_content(head)
+
+
+def _refuse_unread(source: str, suffix: str) -> None:
+    if advice := UNREAD.get(suffix):
+        raise InputError(f"{source}: cannot read {suffix} files; {advice}")
+
+
+def _head(stream: Stream) -> str:
+    """The start of the text, or as much of it as has arrived."""
+    head, was_quiet = "", False
+    while len(head) < _HEAD and not (head.startswith('{"') and "\n" in head):
+        more = stream.peek()
+        # Text follows a pause, so two empty answers in a row are the end.
+        if not more and (was_quiet or "\n" in head or head.startswith("[{")):
+            break
+        head, was_quiet = (head + more).lstrip(), not more
+    return head[:_HEAD]
+
+
+def _json_reader(head: str, named: str | None) -> str:
+    """People give either suffix to either layout."""
+    first, _, rest = head.partition("\n")
+    first = first.rstrip()
+    if first.startswith("[") or first == "{":
+        return "json_document"
+    has_more_lines = first.endswith("}") and rest.lstrip().startswith("{")
+    return "json_lines" if has_more_lines or named == "json_lines" else "json_document"
+
+
+def _by_content(head: str) -> str:
+    from pyrecipe.text.formats.columns import has_header
+
+    if _HTML.match(head):
+        return "page"
+    if has_header(head):
+        return "table"
+    if _COOKLANG.search(head) or (_BARE_INGREDIENT.search(head) and not _CREDIT.search(head)):
+        return "cooklang"
+    return "markdown" if _MARKDOWN.search(head) else "plain"
