@@ -22,9 +22,9 @@ CUTTING = _words("""chop cut slice dice mince grate shred peel pare core seed tr
     julienne tear split bone skin debone devein stem pit score prick carve pick wipe""")
 READYING = _words("preheat grease line oil butter flour spray light sterilize")
 
-HANDLING = _words(
-    "cover fold serve dip roll squeeze fill stuff coat frost ice season"
-)  # Not added.
+# Adding verbs whose patient is what is added to: "season the chicken".
+HANDLING = _words("cover fold serve dip roll squeeze fill stuff coat frost ice season")
+WASHING = _words("wash rinse scrub")
 STIRRING_IN = _words("stir toss work")  # With no place named, these go on in the same vessel.
 FRYING = _words("fry saute brown sear sweat cook")
 WARMING = _words("heat preheat melt warm")
@@ -38,8 +38,8 @@ MEASURES = _words("""cup cupful tablespoon tablespoonful tbsp tbs tbl tb teaspoo
     spoon spoonful dessertspoon dessertspoonful saltspoon saltspoonful g gr gram gramme kg kilo
     kilogram mg ml cl dl l liter litre milliliter oz ounce fl fluid lb pound pint pt quart qt gallon
     gill peck pinch dash splash drop handful bunch sprig stalk head can tin jar bottle package pkg
-    packet pack box bag envelope carton container glass wineglass wineglassful teacup teacupful
-    inch cm mm c t ea knob pat lump dollop scoop drizzle sprinkle sprinkling squeeze layer amount
+    packet pack box bag envelope carton container glass wineglass wineglassful teacup teacupful inch
+    cm mm c t ea knob pat lump dollop scoop drizzle sprinkle sprinkling squeeze layer amount
     quantity bit portion third quarter fourth half dozen one two three four five six seven eight
     nine ten twelve few little some more remaining rest remainder extra additional another enough
     plenty other ladle ladleful couple soupspoon goblet""")
@@ -49,14 +49,14 @@ DESCRIPTIONS = _words("""a an the this that these those your its their any all e
     large small medium big size sized thin thick fine coarse fresh ripe raw whole good best quality
     hot cold warm cool lukewarm tepid boiling frozen ground beaten soft hard firm stiff lean plain
     boneless skinless seedless virgin purpose level heaping scant generous optional equal several
-    standard regular pure organic room temperature leftover stale torn broken tender nice
-    new first second last next entire excess clean long short non low etc down back over
-    bite natural strong weak young rich simmering smooth golden crisp kosher aside away much many s""")
-KEPT_DESCRIPTIONS = _words("""red seed powdered condensed evaporated smoked candied pickled
-    aniseed linseed flaxseed rapeseed seaweed jelly belly""")
+    standard regular pure organic room temperature leftover stale torn broken tender nice new first
+    second last next entire excess clean long short non low etc down back over bite natural strong
+    weak young rich simmering smooth golden crisp kosher aside away much many s""")
+KEPT_DESCRIPTIONS = _words("""red seed powdered condensed evaporated smoked candied pickled aniseed
+    linseed flaxseed rapeseed seaweed jelly belly""")
 COMPOUNDS = _words("hot-sauce hot-dog hot-pepper whole-wheat pound-cake")
-CLAUSE_OPENERS = _words("""for to in into with from at as such if plus per like on by until
-    that which when without depending according see preferably""")
+CLAUSE_OPENERS = _words("""for to in into with from at as such if plus per like on by until that
+    which when without depending according see preferably""")
 SYNONYMS = {
     "stock": "broth",
     "chile": "chili",
@@ -94,10 +94,10 @@ DOUGHS = _words("dough batter pastry crust roux sponge")
 DRESSINGS = _words("""sauce gravy glaze dressing marinade frosting icing filling topping stuffing
     syrup rub brine vinaigrette meringue custard ganache paste puree slurry liquid caramel""")
 MIXTURES = _words("mixture mix content mass blend combination preparation base")
-DISHES = _words("""cake cookie biscuit loaf bread muffin pancake crepe waffle pie tart roll bun
-    soup stew curry salad casserole pudding patty burger meatball dumpling fritter doughnut donut
-    brownie bar scone cupcake pizza omelet omelette sandwich dish drink croquette candy food
-    fondant chutney liquor""")
+DISHES = _words("""cake cookie biscuit loaf bread muffin pancake crepe waffle pie tart roll bun soup
+    stew curry salad casserole pudding patty burger meatball dumpling fritter doughnut donut brownie
+    bar scone cupcake pizza omelet omelette sandwich dish drink croquette candy food fondant chutney
+    liquor""")
 
 STAPLES = _words("""salt pepper water sugar flour milk cream vinegar cinnamon cheese broth juice
     parsley vanilla nutmeg paprika cornstarch egg crumb wine sauce""")
@@ -121,8 +121,8 @@ KINDS = {
     "meat": _words("beef pork lamb chicken veal mutton turkey goat steak sausage duck venison"),
     "fish": _words("salmon cod tuna haddock trout tilapia halibut mackerel bass catfish snapper"),
     "pasta": _words("spaghetti macaroni penne linguine fettuccine noodle lasagna rigatoni fusilli"),
-    "fruit": _words("""apple pear peach banana orange mango pineapple strawberry raspberry
-        blueberry cherry plum raisin currant apricot date"""),
+    "fruit": _words("""apple pear peach banana orange mango pineapple strawberry raspberry blueberry
+        cherry plum raisin currant apricot date"""),
     "berry": _words("strawberry raspberry blueberry blackberry cranberry"),
     "nut": _words("walnut pecan almond hazelnut peanut cashew pistachio"),
     "cheese": _words("cheddar parmesan mozzarella gruyere feta ricotta pecorino"),
