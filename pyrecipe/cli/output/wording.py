@@ -49,11 +49,11 @@ def describe(states: Iterable[str]) -> str:
 
 def changes(event: Record) -> dict[str, str]:
     """Each state that it causes, in words that say whose it is where that is in doubt."""
-    obvious = ([], event["foods"] or event["tools"], event.get("ingredients"))
+    obvious = (event["foods"] or event["tools"], event.get("ingredients"))
     words = {}
     for state in _place_last(event["changes"]):
         bearers = event["changes"][state]
-        whose = "" if bearers in obvious else f" ({_a_few(bearers)})"
+        whose = f" ({_a_few(bearers)})" if bearers and bearers not in obvious else ""
         words[state] = state_words(state) + whose
     return words
 
