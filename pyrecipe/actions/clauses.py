@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pyrecipe.actions import kitchen_words as words
 from pyrecipe.actions.events import Event
 from pyrecipe.actions.ingredients import Mention, Vessel, read_phrase, read_vessel
+from pyrecipe.actions.pantry import MOST_INGREDIENTS
 from pyrecipe.actions.phrases import DETAIL, FOOD, TOOL
 
 # In "brush the fish with oil", the fish is the PATIENT and the oil a SUPPLY.
@@ -24,6 +25,7 @@ _PREPOSITIONS = {
 }
 _CONJUNCTION = re.compile(r",? (?:and |or )?(?:\w+ly )?", re.I)
 _HEAT_VERBS = words.ADJUSTING | words.PARTING
+(_WATER,) = read_phrase("some water")
 _APPLIANCE = Vessel("", True, True)
 
 
@@ -37,7 +39,7 @@ class Clause:
         self.source: Vessel | None = None
         verb_end = event.span[1] if event.span else -1
         side, last_role = PATIENT, ""
-        for kind, role, (start, _), phrase, _ in event.arguments:
+        for kind, role, (start, _), phrase, _ in event.arguments[:MOST_INGREDIENTS]:
             if kind == FOOD:
                 # Prepositions are surer than roles, and RISeC's Arg2_PPT is both "to" and "with".
                 before = "" if start == verb_end + 1 else _word_before(text, start)
@@ -55,6 +57,9 @@ class Clause:
                 before = _word_before(text, start)
                 if role.endswith("_DIR") or before == "from":
                     self.source = vessel
+                elif vessel.family and phrase.endswith(" water"):  # "a pot of salted water"
+                    self.place = vessel
+                    self.foods.append((GOAL if before in _PREPOSITIONS else PATIENT, _WATER))
                 elif before not in _PREPOSITIONS and (not role or role.startswith("Arg1")):
                     self.tool = self.tool or vessel
                 elif vessel.family and not self.place:

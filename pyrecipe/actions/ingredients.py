@@ -11,12 +11,14 @@ _CACHED = 1 << 14
 _LONGEST_TEXT = 200  # characters; a name comes early
 _LONGEST_NAME = 4  # words
 
-_ASIDE = re.compile(r"\([^()]*\)?|\[[^\[\]]*\]?|<[^<>]*>|\b(?:bone-in|skin-on)\b")
-_TOKEN = re.compile(r"[^\W\d_¼-¾⅐-⅞]+(?:['\u2019][a-z]+)?|[\d¼-¾⅐-⅞]+|[,;:&/]")
+_ASIDE = r"\([^()]*\)?|\[[^\[\]]*\]?|<[^<>]*>|bone-in|skin-on"
+_TOKEN = re.compile(rf"{_ASIDE}|([^\W\d_¼-¾⅐-⅞]+(?:['\u2019][a-z]+)?|[\d¼-¾⅐-⅞]+|[,;:&/])")
 _REST = frozenset(["remaining", "rest", "other", "remainder"])
 _EVERYDAY = words.STAPLES | words.FATS
 _PRODUCTS = words.MIXTURES | words.DOUGHS | words.DRESSINGS | words.DISHES
 
+# What a token does in a phrase.
+_WORD, _DOUBTFUL, _AMOUNT, _END, _CHOICE, _FILLER = range(6)
 # What a mention is.
 NAME, PRODUCT, PRONOUN, GROUP = range(4)
 
@@ -79,7 +81,7 @@ def read_vessel(text: str) -> Vessel:
 
 
 def _tokens(text: str) -> list[str]:
-    return _TOKEN.findall(_ASIDE.sub(" ", text[:_LONGEST_TEXT].lower()))
+    return [token for token in _TOKEN.findall(text[:_LONGEST_TEXT].lower()) if token]
 
 
 def _read(text: str) -> tuple[Mention, ...]:
@@ -90,15 +92,12 @@ def _read(text: str) -> tuple[Mention, ...]:
     part: list[str] = []  # "juice of", which goes after the name
     is_portion = False
     tokens = _tokens(text)
-    for token, following in zip(tokens, [*tokens[1:], ""], strict=False):
-        use = _use(token)
-        if use == _WORD or (following and f"{token}-{_singular(following)}" in words.COMPOUNDS):
+    for position, use in enumerate(map(_use, tokens)):
+        token = tokens[position]
+        if use == _WORD or (use == _DOUBTFUL and _is_in_name(tokens, position, not name)):
             name.append(token)
         elif use == _AMOUNT:
             is_portion = is_portion or not name
-        elif use == _FORM:
-            if token.startswith("clove") and not name and following not in ("garlic", "of"):
-                name.append(token)
         elif not name:
             continue
         elif use == _END:
@@ -123,7 +122,13 @@ def _read(text: str) -> tuple[Mention, ...]:
     return tuple(mentions)
 
 
-_WORD, _AMOUNT, _FORM, _END, _CHOICE, _FILLER = range(6)
+def _is_in_name(tokens: list[str], position: int, is_first: bool) -> bool:
+    """Hot sauce is a name, and hot milk is not. Nor are cloves, if they are of garlic."""
+    word = _singular(tokens[position])
+    following = _singular(tokens[position + 1]) if position + 1 < len(tokens) else ""
+    if word == "clove":
+        return is_first and "garlic" not in tokens[position:][:4]
+    return following in words.COMPOUNDS[word]
 
 
 @lru_cache(_CACHED)
@@ -133,11 +138,16 @@ def _use(token: str) -> int:
         return _END
     if token in ("or", "/"):
         return _CHOICE
+    if key in words.COMPOUNDS or key == "clove":
+        return _DOUBTFUL
     if key in words.MEASURES or token.isnumeric():
         return _AMOUNT
-    if key in words.FORMS:
-        return _FORM
-    if token in words.DESCRIPTIONS or token in words.PRONOUNS or token in ("and", "&"):
+    if (
+        key in words.FORMS
+        or token in words.DESCRIPTIONS
+        or token in words.PRONOUNS
+        or token in ("and", "&")
+    ):
         return _FILLER
     is_description = token.endswith(("ed", "ly")) and token not in words.KEPT_DESCRIPTIONS
     return _FILLER if is_description or (len(token) == 1 and token.isascii()) else _WORD

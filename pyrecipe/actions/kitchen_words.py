@@ -51,10 +51,15 @@ DESCRIPTIONS = _words("""a an the this that these those your its their any all e
     boneless skinless seedless virgin purpose level heaping scant generous optional equal several
     standard regular pure organic room temperature leftover stale torn broken tender nice new first
     second last next entire excess clean long short non low etc down back over bite natural strong
-    weak young rich simmering smooth golden crisp kosher aside away much many s""")
+    weak young rich simmering smooth golden crisp kosher aside away much many choice style""")
 KEPT_DESCRIPTIONS = _words("""red seed powdered condensed evaporated smoked candied pickled aniseed
     linseed flaxseed rapeseed seaweed jelly belly""")
-COMPOUNDS = _words("hot-sauce hot-dog hot-pepper whole-wheat pound-cake")
+# Words that are part of a name only before these.
+COMPOUNDS = {
+    "hot": _words("sauce dog pepper"),
+    "whole": _words("wheat"),
+    "pound": _words("cake"),
+}
 CLAUSE_OPENERS = _words("""for to in into with from at as such if plus per like on by until that
     which when without depending according see preferably""")
 SYNONYMS = {
@@ -78,10 +83,10 @@ PLURALS = {"leaves": "leaf", "loaves": "loaf", "halves": "half", "molasses": "mo
 PIECES = _words("piece slice cube chunk strip wedge ring round ball square circle cut")
 FORMS = PIECES | _words("""stick clove floret sheet part side top bottom center centre middle edge
     surface end inside outside batch length shape well hole corner mound thickness way time minute
-    hour border""")
+    hour border slit""")
 # Of a food on the list, unless they are on it themselves.
 PARTS = _words("""juice zest rind peel skin seed leaf breast thigh leg wing fillet steak chop yolk
-    white flesh pulp meat bone stem core shell fat crumb kernel flake root cavity pit""")
+    white flesh pulp meat bone stem core shell fat crumb kernel flake root cavity pit roast loin tenderloin rib""")
 EGG_PARTS = _words("yolk white")
 # Two foods that share only this word differ: lemon juice is not orange juice.
 BROAD_HEADS = PARTS | _words("sauce powder paste pepper extract soda cream butter bean")

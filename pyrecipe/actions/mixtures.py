@@ -1,6 +1,6 @@
 """What is together with what, in which vessel, and in which state."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from pyrecipe.actions.pantry import MOST_INGREDIENTS
@@ -14,6 +14,7 @@ class Mixture:
     """Portions of one or more ingredients. Each portion has states of its own."""
 
     __slots__ = (
+        "coated",
         "is_heated",
         "is_lifted",
         "label",
@@ -30,7 +31,8 @@ class Mixture:
         self.vessel = ""  # the vessel's family
         self.location = ""  # the state that whatever joins it takes
         self.label = ""  # what the text has called it: "dough"
-        self.medium: list[str] = []  # the hot fat or water that the rest went into
+        self.medium: Sequence[str] = ()  # the hot fat or water that the rest went into
+        self.coated: Sequence[str] = ()  # what went into that as one, and comes out as one
         self.is_heated = False
         self.is_lifted = False  # out of another, which is still there
 

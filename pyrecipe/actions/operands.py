@@ -17,7 +17,7 @@ class Operands:
         self.patients: list[Mixture] = []
         self.supplies: list[Mixture] = []
         self.goals: list[Mixture] = []
-        self.named: list[str] = []  # the patients that are called by their own names
+        self.named: set[str] = set()  # the patients that are called by their own names
         # Names go first: what they take is not what a vague phrase means.
         vague: list[tuple[int, Mention]] = []
         for side, mention in clause.foods:
@@ -42,7 +42,7 @@ class Operands:
                     is_supplied = not any(name in mixture.members for mixture in focus)
                 into.append(worktop.portion(name, mention, is_supplied))
             if side == PATIENT:
-                self.named += names
+                self.named.update(names)
         if vague:
             self._add_vague(vague, clause, worktop, focus)
         self.is_named = bool(self.patients)  # whether the text gives a patient at all

@@ -1,7 +1,7 @@
 """Follows a recipe's ingredients through its events. docs/tracking.md gives the rules."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from pyrecipe.actions import kitchen_words as words
 from pyrecipe.actions.clauses import Clause, read_clauses
@@ -72,14 +72,14 @@ class Tracker:
         return self._record(foods.patients, changes, foods.named if verb in words.CUTTING else ())
 
     def _record(
-        self, mixtures: list[Mixture], changes: States, only: Sequence[str] = ()
+        self, mixtures: list[Mixture], changes: States, only: Collection[str] = ()
     ) -> list[str]:
         found: list[str] = []
         touched = self._touched
         for mixture in mixtures:
             self._worktop.touch(mixture)
             members = mixture.members
-            names = [name for name in only if name in members] if only else [*members]
+            names = [name for name in members if name in only] if only else [*members]
             if changes:
                 mixture.change(names, changes)
             for name in names:
@@ -96,7 +96,7 @@ class Tracker:
             self._hot_pan.is_heated = True
             self._worktop.put(self._hot_pan, tool.family)
             return True
-        return verb in words.READYING or not (tool.family and tool.is_known)
+        return verb in words.READYING or not (tool.family and (tool.is_known or verb == "cover"))
 
     def _in_hand(self, verb: str) -> list[Mixture]:
         """What an event works on that names no food."""
@@ -129,8 +129,10 @@ class Tracker:
         else:
             base = None if foods.goals else self._unnamed_goal(event, foods)
         mixture = base or parts[0]
-        if mixture.is_heated and not mixture.medium and self._worktop.is_medium(mixture):
+        is_entered = mixture.is_heated and mixture is not foods.patients[0]
+        if is_entered and worktop.is_medium(mixture):
             mixture.medium = [*mixture.members]
+            mixture.coated = [*foods.patients[0].members]
         mixture.absorb(parts)
         mixture.is_lifted = False
         if place:
@@ -144,9 +146,7 @@ class Tracker:
         """What the foods join where the text does not say; None if they start a mixture."""
         verb = event.action
         is_added = verb == "add" or (
-            foods.is_named
-            and verb not in words.COOKING
-            and bool(event.span and _PARTICLE.match(self._text, event.span[0]))
+            foods.is_named and bool(event.span and _PARTICLE.match(self._text, event.span[0]))
         )
         is_strewn = foods.is_named and verb in words.ADDING and verb not in words.HANDLING
         if self._hot_pan and (is_added or is_strewn or verb in words.COOKING):
@@ -195,13 +195,18 @@ class Tracker:
             ]
             if len(poured) < len(members):
                 mixture.split(poured)
-                mixture.medium = []
+                mixture.medium = ()
         elif not (clause.source and clause.source.is_appliance):
-            if not names and not clause.foods and mixture.medium and mixture.vessel == "pan":
+            is_waste = verb == "discard" or 0 < len(names) == len(
+                pantry.among(words.FLAVORINGS, names)
+            )
+            if not is_waste and not foods.named.isdisjoint(mixture.coated):
+                names = [name for name in members if name in names or name in mixture.coated]
+            elif not clause.foods and mixture.medium and mixture.vessel == "pan":
                 names = [name for name in members if name not in mixture.medium]
             if 0 < len(names) < len(members):
                 self._current, parts[-1] = mixture, self._worktop.take_out(mixture, names)
-                if verb == "discard" or pantry.among(words.FLAVORINGS, names):
+                if is_waste:
                     self._focus = [mixture]
         return parts
 
