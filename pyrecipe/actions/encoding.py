@@ -27,7 +27,7 @@ _NO_FEATURE = ""  # Reads as UNK, so a verb that loses its features looks like a
 
 
 # With a smaller vocabulary, an unknown word is more likely a new one than a slip.
-_ENOUGH_TO_SPELL = 5_000
+_ENOUGH_TO_SPELL = 4_000
 _STRAY_SHARE = 0.01  # Of sentences in other languages, below which they teach nothing.
 _MOST_REMEMBERED = 100_000
 
@@ -77,12 +77,14 @@ class Encoding:
         encoding = cls(lexicon, words_only, inputs, labels, is_open)
         if words_only:
             return encoding
-        spelled = [word for word, _ in words.most_common() if word.isalpha()]
-        spelling = [*spelled, *lexicon.forms] if len(spelled) >= _ENOUGH_TO_SPELL else []
+        # A word that occurs once may itself be a slip.
+        spelling = [word for word, times in words.most_common() if times > 1 and word.isalpha()]
+        is_enough = len(spelling) >= _ENOUGH_TO_SPELL
+        spelling += filter(str.isalpha, [*lexicon.forms, *labels["actions"].names])
         return replace(
             encoding,
             roles=None if roles is None else tuple(sorted(roles - {""})),
-            spelling=tuple(dict.fromkeys(spelling)),
+            spelling=tuple(dict.fromkeys(spelling)) if is_enough else (),
             is_english="the" in words and is_foreign[True] < _STRAY_SHARE * is_foreign.total(),
         )
 
@@ -135,7 +137,8 @@ class Encoding:
         if token.endswith("ing") and not self.lexicon.lemma(token):
             action = self._stem(token)
         features = map(self.inputs.id, _features(token, self.lexicon, self.words_only))
-        state = self._states_by_value.get(token, UNK)
+        by_value = self._states_by_value
+        state = by_value.get(token) or by_value.get(self.lexicon.places.get(token, ""), UNK)
         return Word(token, action, (*features, self.labels["actions"].id(action), state))
 
     def _stem(self, token: str) -> str:

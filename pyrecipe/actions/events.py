@@ -110,7 +110,7 @@ def _causes(state: str, events: Sequence[Event], lexicon: Lexicon) -> Sequence[E
         return causes
     dimension, _, value = state.rpartition(":")
     for event in events:
-        if any(value in (w, lexicon.place(w)) for each in event.arguments for w in each.words):
+        if any(value in (w, lexicon.places.get(w)) for each in event.arguments for w in each.words):
             return [event]  # "into a bowl", "with hot water"
     if dimension == "location":
         causes = [event for event in events if NAMED_PLACE in effects.get(event.action, ())]

@@ -77,9 +77,10 @@ class Lexicon:
         """Every form of every verb."""
         return self._lemmas.keys()
 
-    def place(self, token: str) -> str | None:
-        """The name of the place that a token is a form of."""
-        return self._places.get(token)
+    @property
+    def places(self) -> Mapping[str, str]:
+        """Every form of every place, with the place's name."""
+        return self._places
 
     def has_state(self, name: str) -> bool:
         """Whether one of the verbs can cause this state. Any place counts for `location:*`."""

@@ -36,6 +36,7 @@ def number_tokens(encoding: Encoding) -> Numbering:
     candidates = {
         *names,
         *encoding.lexicon.forms,
+        *encoding.lexicon.places,
         *(ending for ending in known if len(ending) < 3),  # It is a whole token.
         *encoding.labels["actions"].names,
         *(state.rpartition(":")[2] for state in encoding.labels["states"].names),

@@ -1,7 +1,9 @@
 """From recipes and sentences to the records that `predict` returns."""
 
+import gc
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from pyrecipe.actions.events import Argument, Event, Parse, parse
@@ -32,22 +34,47 @@ def as_records(inputs: Iterable[Input]) -> Iterator[Record]:
     return records({"text": item} if isinstance(item, str) else item for item in inputs)
 
 
-def in_batches(inputs: Iterable[Record | None]) -> Iterator[list[Record]]:
-    """Whole records, some hundreds of sentences at a time. None ends a batch early."""
-    batch: list[Record] = []
-    size = 0
+class Batcher:
+    """Gathers whole records, some hundreds of sentences at a time."""
+
+    def __init__(self) -> None:
+        self._records: list[Record] = []
+        self._size = 0
+
+    def add(self, record: Record) -> bool:
+        """Returns whether the batch is now full."""
+        self._records.append(record)
+        length = sum(map(len, record.steps)) if isinstance(record, Recipe) else len(record.text)
+        self._size += max(length, _LEAST_CHARACTERS)
+        return self._size >= _BATCH_CHARACTERS
+
+    def take(self) -> list[Record]:
+        batch, self._records, self._size = self._records, [], 0
+        return batch
+
+
+def in_batches(inputs: Iterable[Record]) -> Iterator[list[Record]]:
+    batcher = Batcher()
     for record in inputs:
-        if record is not None:
-            batch.append(record)
-            length = sum(map(len, record.steps)) if isinstance(record, Recipe) else len(record.text)
-            size += max(length, _LEAST_CHARACTERS)
-        if batch and (record is None or size >= _BATCH_CHARACTERS):
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+        if batcher.add(record):
+            yield batcher.take()
+    if rest := batcher.take():
+        yield rest
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """A batch makes many small containers and no cycle. Looking for one would double its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collection()
 def predict_batch(model: "RecipeModel", batch: Sequence[Record]) -> list[Prediction]:
     groups = [_blank_records(record) for record in batch]
     predictions = [prediction for group in groups for prediction in group]
@@ -69,7 +96,7 @@ def predict_batch(model: "RecipeModel", batch: Sequence[Record]) -> list[Predict
                 continue
             prediction["actions"], prediction["states"] = sorted(actions), sorted(states)
             if tracker:
-                prediction["ingredients"] = tracker.follow(sentence.events)
+                prediction["ingredients"] = tracker.follow(sentence.events, prediction["text"])
             _describe(sentence, prediction, finds_phrases)
     return predictions
 
@@ -83,11 +110,11 @@ def _blank_records(record: Record) -> list[Prediction]:
         return [{"text": record.text, "actions": [], "states": [], **origin}]
     if record.title:
         origin["title"] = record.title
-    steps = filter(None, map(split_sentences, record.steps))
+    steps = enumerate(filter(None, map(split_sentences, record.steps)), start=1)
+    sentences = [(step, text) for step, texts in steps for text in texts]
     return [
-        {"text": text, "actions": [], "states": [], **origin, "step": step}
-        for step, texts in enumerate(steps, start=1)
-        for text in texts
+        {"text": text, "actions": [], "states": [], **origin, "step": step, "sentence": number}
+        for number, (step, text) in enumerate(sentences, start=1)
     ]
 
 

@@ -1,6 +1,7 @@
 """From a network's scores to each sentence's labels."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -82,7 +83,7 @@ def interpret(
     lengths = np.fromiter(map(len, sentences), np.int64, len(sentences))
     starts = lengths.cumsum() - lengths
     offsets, flat = [*starts.tolist(), len(words)], [word.token for word in words]
-    tokens = [flat[start:end] for start, end in zip(offsets, offsets[1:], strict=False)]
+    tokens = [flat[start:end] for start, end in pairwise(offsets)]
     verbs: list[list[Verb]] = [[] for _ in sentences]
     if scores.verbs is None:
         return Readings(tokens, labels, scores.probabilities, verbs, None, starts)

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 from pyrecipe.cli.arguments import build_parser
 from pyrecipe.errors import PyrecipeError
-from pyrecipe.terminal import printable
+from pyrecipe.terminal import report
 
 # What a shell reports for a program that the signal ended.
 _INTERRUPTED = 128 + signal.SIGINT
@@ -40,5 +40,5 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _fail(message: str, error: BaseException, status: int = 1) -> int:
     # Under torchrun, one process on each machine reports an error that all of them have.
     if not getattr(error, "is_shared", False) or os.environ.get("LOCAL_RANK", "0") == "0":
-        print(f"pyrecipe: {printable(message)}", file=sys.stderr)
+        report(message)
     return status

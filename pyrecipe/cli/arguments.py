@@ -41,11 +41,12 @@ def build_parser() -> argparse.ArgumentParser:
 def _train(command: argparse.ArgumentParser) -> None:
     command.usage = "%(prog)s DATA... --out DIR [options] [settings]"
     add = command.add_argument
-    add("data", nargs="+", metavar="DATA", help="recipes, labelled sentences or plain text")
+    add("data", nargs="+", metavar="DATA", help="files or folders of recipes or labelled sentences")
     add("--out", required=True, metavar="DIR", help="the folder for the model and its log")
     add("--valid", metavar="FILE", help="choose the best model on this, not on a part of DATA")
     add("--preset", choices=PRESETS, default="default", help="the settings to start from")
     add("--lexicon", metavar="FILE", help="your own verbs and their state changes")
+    add("--start-from", metavar="DIR", help='a model to build on; "bundled" is the bundled one')
     _device(command)
     add("--quiet", action="store_true", help="report errors only")
     earlier = command.add_mutually_exclusive_group()
@@ -65,8 +66,13 @@ def _train(command: argparse.ArgumentParser) -> None:
 
 def _predict(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("inputs", nargs="+", metavar="INPUT", help="JSON Lines or plain text; - is standard input")
-    add("--format", choices=["table", "jsonl"], default="table", help="default: table")
+    add("inputs", nargs="+", metavar="INPUT", help="a recipe file or a folder; - is standard input")
+    add(
+        "--format",
+        choices=["table", "jsonl", "csv", "html"],
+        default="table",
+        help="default: table",
+    )
     _model(command)
     _device(command)
 
@@ -88,7 +94,9 @@ def _export(command: argparse.ArgumentParser) -> None:
 
 
 def _model(command: argparse.ArgumentParser) -> None:
-    command.add_argument("--model", metavar="DIR", help="a folder that `pyrecipe train` wrote")
+    command.add_argument(
+        "--model", metavar="DIR", help="one that `train` wrote; default: the bundled one"
+    )
 
 
 def _device(command: argparse.ArgumentParser) -> None:

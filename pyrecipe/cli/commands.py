@@ -8,7 +8,6 @@ from argparse import Namespace
 
 from pyrecipe.actions.settings import Settings
 from pyrecipe.terminal import printable
-from pyrecipe.text import records
 
 
 def train(arguments: Namespace) -> None:
@@ -20,6 +19,7 @@ def train(arguments: Namespace) -> None:
         arguments.preset,
         device=arguments.device,
         lexicon=arguments.lexicon,
+        start_from=arguments.start_from,
         verbose=not arguments.quiet,
         **{name: value for name, value in vars(arguments).items() if name in names},
     )
@@ -39,24 +39,16 @@ def train(arguments: Namespace) -> None:
 
 
 def predict(arguments: Namespace) -> None:
-    """Print the actions and state changes of each sentence."""
-    from pyrecipe.actions.model import load
+    """Show what each sentence does, to which food, and how that food changes."""
+    from pyrecipe.cli.predict import write_predictions
 
-    model = load(arguments.model, arguments.device)
-    batches = model.predict_batches(records(arguments.inputs))
-    if arguments.format == "jsonl":
-        for batch in batches:
-            print("\n".join(map(json.dumps, batch)), flush=True)
-    else:
-        from pyrecipe.cli.tables import show_predictions
-
-        show_predictions(batches)
+    write_predictions(arguments.inputs, arguments.model, arguments.device, arguments.format)
 
 
 def evaluate(arguments: Namespace) -> None:
     """Score a model against labelled sentences."""
     from pyrecipe.actions.model import load
-    from pyrecipe.cli.tables import show_scores
+    from pyrecipe.cli.scores import show_scores
 
     scores = load(arguments.model, arguments.device).evaluate(arguments.data, arguments.split)
     if arguments.format == "json":

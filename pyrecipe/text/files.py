@@ -11,7 +11,7 @@ from pyrecipe.text.fields import show
 from pyrecipe.text.folders import folder_files
 from pyrecipe.text.formats.detect import reader_name
 from pyrecipe.text.formats.objects import object_records
-from pyrecipe.text.lines import STDIN, PathName, Stream
+from pyrecipe.text.lines import STDIN, PathName, Stream, Waiting
 from pyrecipe.text.schema import Record
 
 Item = PathName | Mapping[str, object] | Record
@@ -27,11 +27,14 @@ def read(path: PathName) -> list[Record]:
     return list(records([path]))
 
 
-def records(data: Data, on_error: OnError | None = None) -> Iterator[Record]:
+def records(
+    data: Data, on_error: OnError | None = None, before_waiting: Waiting | None = None
+) -> Iterator[Record]:
     """The records of a path, or of any mix of paths, dictionaries and records, as they are read.
 
     A file that is faulty or holds no recipe is passed to `on_error`, and reading goes on with the
     next. Without `on_error` it raises, or gives a warning if it was found in a folder.
+    `before_waiting` is called whenever a pipe has no more input for the moment.
     """
     if isinstance(data, str | os.PathLike):
         data = [data]
@@ -45,7 +48,7 @@ def records(data: Data, on_error: OnError | None = None) -> Iterator[Record]:
         elif item != STDIN and os.path.isdir(item):  # noqa: PTH112
             yield from _reporting(_read_folder(Path(item), on_error or _warn), on_error)
         else:
-            yield from _reporting(_read_file(item), on_error)
+            yield from _reporting(_read_file(item, before_waiting), on_error)
 
 
 def _read_folder(folder: Path, on_error: OnError) -> Iterator[Record]:
@@ -54,8 +57,8 @@ def _read_folder(folder: Path, on_error: OnError) -> Iterator[Record]:
     return _at_least_one(found, str(folder), "no file in this folder has one")
 
 
-def _read_file(path: PathName) -> Iterator[Record]:
-    stream = Stream(path)
+def _read_file(path: PathName, before_waiting: Waiting | None = None) -> Iterator[Record]:
+    stream = Stream(path, before_waiting)
     name = reader_name(stream, Path(path).suffix.lower())
     reader = import_module(f"pyrecipe.text.formats.{name}")
     yield from _at_least_one(reader.read(stream), stream.source, "it has no steps")

@@ -7,7 +7,7 @@ import os
 import re
 import select
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
@@ -24,11 +24,13 @@ STDIN = "-"
 
 PathName = str | os.PathLike[str]
 Line = tuple[int, str]
+Waiting = Callable[[], None]
 
 # Stands among the lines where a pipe or a terminal has gone quiet.
 PAUSE: Line = (0, "")
 
 _PAUSE_SECONDS = 0.25
+_BRIEF_SECONDS = 0.002  # A busy writer refills its pipe within this.
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")  # in text that another command printed
 _CHUNK = 1 << 16  # bytes
 
@@ -45,9 +47,9 @@ def read_lines(path: PathName) -> Iterator[Line]:
 class Stream:
     """A UTF-8 file's text, with any line ending as a newline. It can be read once."""
 
-    def __init__(self, path: PathName) -> None:
+    def __init__(self, path: PathName, before_waiting: Waiting | None = None) -> None:
         self.source = source_name(path)
-        self._rest = _decoded(_read_bytes(path), self.source)
+        self._rest = _decoded(_read_bytes(path, before_waiting), self.source)
         self._seen: list[str] = []
 
     def peek(self) -> str:
@@ -89,24 +91,35 @@ def too_long(place: str, what: str, limit: int) -> InputError:
     return InputError(f"{place}: {what} is longer than {limit:,} characters")
 
 
-def _read_bytes(path: PathName) -> Iterator[bytes]:
+def _read_bytes(path: PathName, before_waiting: Waiting | None) -> Iterator[bytes]:
     """Whatever bytes have arrived, without waiting for more. Empty ones mark a pause."""
+    for data in _arrivals(path):
+        if data is not None:
+            yield data
+        elif before_waiting:
+            before_waiting()  # Here, since its errors are not the file's.
+
+
+def _arrivals(path: PathName) -> Iterator[bytes | None]:
+    """The same, with None before each wait."""
     try:
         # Standard input is not ours to close.
         with nullcontext(sys.stdin.buffer) if path == STDIN else Path(path).open("rb") as opened:
             file = cast(io.BufferedIOBase, opened)
             while data := file.read1(_CHUNK):
                 yield data
-                if _is_quiet(file):
-                    yield b""
+                if _is_quiet(file, _BRIEF_SECONDS):
+                    yield None
+                    if _is_quiet(file, _PAUSE_SECONDS):
+                        yield from (b"", None)
     except (OSError, ValueError) as error:  # the latter for a null in the name
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{source_name(path)}: cannot be read: {cause}") from None
 
 
-def _is_quiet(file: io.BufferedIOBase) -> bool:
+def _is_quiet(file: io.BufferedIOBase, seconds: float) -> bool:
     try:
-        return not select.select([file], [], [], _PAUSE_SECONDS)[0]
+        return not select.select([file], [], [], seconds)[0]
     except (OSError, ValueError):  # a stream in memory, or Windows, which selects only sockets
         return False
 

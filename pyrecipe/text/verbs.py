@@ -8,7 +8,7 @@ BUNDLED = Path(__file__).with_name("lexicon.txt")
 
 
 def is_base_form(word: str, lemmas: Mapping[str, str]) -> bool:
-    """Whether `word` is a lemma, or another spelling of one ("mould") with forms of its own."""
+    """Whether `word` is a lemma, or another spelling of one ("sautee") with forms of its own."""
     return word in lemmas and lemmas[word] in (word, lemmas.get(f"{word}s"))
 
 

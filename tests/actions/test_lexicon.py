@@ -36,7 +36,7 @@ def test_the_bundled_verbs_use_bosseluts_dimensions():
 
 def test_the_splitter_knows_the_same_verbs():
     assert set(map(LEXICON.lemma, imperatives())) == set(LEXICON.verbs)
-    assert [imperatives().get(w) for w in ("chop", "mould", "chopped")] == [False, True, None]
+    assert [imperatives().get(w) for w in ("chop", "sautee", "chopped")] == [False, True, None]
 
 
 def test_inflections():
