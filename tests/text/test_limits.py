@@ -25,6 +25,7 @@ TOO_MUCH = [
     ("a.json", lambda: json.dumps({"@graph": DOUBLING}), "longer than 10,000,000"),
     ("a.csv", lambda: "title,steps\n" + '"a\n",' * 300_000, "the row is longer"),
     ("a.md", lambda: "Stir.\n" * 400_000, "the file is longer than 2,000,000"),
+    ("a.md", lambda: "- a\n" * 100_001, "more than 100,000 lines"),
     ("a.md", lambda: ">" * 100 + " Stir.", "nested more than 64"),
     ("a.md", lambda: "[" * 100_001, "the paragraph is longer"),
     ("a.cook", lambda: "Stir.\n" * 200_000, "the file is longer than 1,000,000"),

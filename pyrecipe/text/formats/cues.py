@@ -139,7 +139,7 @@ def _is_capital_label(words: str) -> bool:
 def _by_wording(words: str) -> Role:
     if is_instruction(words):
         return Role.INSTRUCTION
-    if is_statement(words) and (has_stop(words) or len(words.split()) > 4):
+    if is_statement(words) and (has_stop(words) or is_dangling(words) or len(words.split()) > 4):
         return Role.STATEMENT
     if has_amount(words):
         return Role.AMOUNT

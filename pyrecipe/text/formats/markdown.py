@@ -17,6 +17,7 @@ from pyrecipe.text.lines import MAX_DEPTH, TOO_DEEP, Stream, too_long
 from pyrecipe.text.schema import Recipe
 
 MAX_MARKDOWN = 2_000_000  # characters
+MAX_LINES = 100_000  # the parser keeps several tokens for each
 
 _BOLD_LEVEL = 7  # a line all in bold is a heading below any other
 _INLINE_DEPTH = 4  # brackets in brackets; each level costs another pass over the text
@@ -26,6 +27,8 @@ _SHORTCODE = re.compile(r"\{\{[<%][^{}]*+\}\}")  # Hugo's
 
 def read(stream: Stream) -> Iterator[Recipe]:
     title, text = split_front_matter(stream.whole(MAX_MARKDOWN))
+    if text.count("\n") > MAX_LINES:
+        raise InputError(f"{stream.source}: the file has more than {MAX_LINES:,} lines")
     heading = [Block(1, title, level=1)] if title else []
     return outline_recipes(chain(heading, _blocks(text, stream.source)), stream.source)
 
