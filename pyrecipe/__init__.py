@@ -4,13 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from pyrecipe import ground
     from pyrecipe.actions.export import export_onnx
     from pyrecipe.actions.model import load
     from pyrecipe.actions.trainer import Trainer
     from pyrecipe.text import read
 
 __version__ = "0.1.0"
-__all__ = ["Trainer", "__version__", "export_onnx", "load", "read"]
+__all__ = ["Trainer", "__version__", "export_onnx", "ground", "load", "read"]
 
 # Imported at first use: torch takes a second, which `pyrecipe --help` should not pay.
 _MODULES = {
@@ -22,6 +23,8 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> object:
+    if name == "ground":
+        return import_module("pyrecipe.ground")
     if name in _MODULES:
         return getattr(import_module(_MODULES[name]), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 import pyrecipe
 from pyrecipe.actions.settings import PRESETS, Settings
-from pyrecipe.cli import commands
+from pyrecipe.cli import commands, ground
 from pyrecipe.terminal import printable
 from pyrecipe.text import SPLITS
 
@@ -29,6 +29,7 @@ def build_parser() -> argparse.ArgumentParser:
         (commands.predict, _predict),
         (commands.evaluate, _evaluate),
         (commands.export, _export),
+        (ground.ground, ground.add_arguments),
         (commands.doctor, None),
     ]:
         command = subparsers.add_parser(run.__name__, help=run.__doc__, description=run.__doc__)

@@ -154,7 +154,9 @@ class Binder:
             if size <= len(units)
         ]
 
-    def _units(self, description: Description, tier: Tier, variable: Variable) -> list[list[Choice]]:
+    def _units(
+        self, description: Description, tier: Tier, variable: Variable
+    ) -> list[list[Choice]]:
         """For each of the tier's objects that fits the variable, the ways in which it does."""
         scene, units = self._scene, []
         for name in tier.names:

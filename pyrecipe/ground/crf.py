@@ -18,7 +18,7 @@ from pyrecipe.ground.similarity import agreement, outcome
 CANDIDATES = 10  # rolled out for each clause
 _MARGIN = 8.0
 _STEPS, _RATE = 200, 0.1
-_PULL = 0.004  # towards the starter weights, against the summed expected score
+_PULL = 0.05  # towards the starter weights, against the summed expected score
 
 
 class Decision(NamedTuple):
@@ -77,5 +77,7 @@ def _ascend(data: Sequence[Decision], names: list[str], prior: np.ndarray) -> np
         mean = 0.9 * mean + 0.1 * gradient
         square = 0.99 * square + 0.01 * gradient**2
         rate = _RATE * (1 - step / _STEPS)
-        change = change + rate * (mean / (1 - 0.9**step)) / (np.sqrt(square / (1 - 0.99**step)) + 1e-8)
+        change = change + rate * (mean / (1 - 0.9**step)) / (
+            np.sqrt(square / (1 - 0.99**step)) + 1e-8
+        )
     return np.asarray(change)

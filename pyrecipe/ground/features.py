@@ -19,7 +19,11 @@ def object_features(
 ) -> Features:
     """How well the words describe the object, and how it ties in with the clauses before."""
     trait, kind = variable.trait, scene.room.kind.get(name)
-    features = {"rho": tier.rho, f"+name {trait} {name}": 1.0, "+usage": knowledge.usage.get(name, 0)}
+    features = {
+        "rho": tier.rho,
+        f"+name {trait} {name}": 1.0,
+        "+usage": knowledge.usage.get(name, 0),
+    }
     features[f"+kind {trait} {kind.name if kind else 'channel'}"] = 1.0
     for word in words:
         features[f"+word {word} {name}"] = 1.0

@@ -90,7 +90,7 @@ def logical_forms(
 
 
 def _clashes(entry: Entry, roles: Roles) -> bool:
-    """"On the fridge" is not in it, and "under the table" is not on it."""
+    """ "On the fridge" is not in it, and "under the table" is not on it."""
     if NEAR in roles and roles[NEAR].preposition == "under":
         return True
     is_on = TO in roles and roles[TO].preposition in ("on", "onto")
@@ -135,7 +135,9 @@ def _atoms(pattern: Pattern, binding: Mapping[str, Choice], exhaustive: bool) ->
     if pattern.predicate in ("on", "in") and not exhaustive:
         # A thing is in one place, so several places are dealt out in turn.
         things = [name for name in columns[0] if name not in columns[1]]
-        rows: Iterator[tuple[str, ...]] = zip(things, islice(cycle(columns[1]), len(things)), strict=False)
+        rows: Iterator[tuple[str, ...]] = zip(
+            things, islice(cycle(columns[1]), len(things)), strict=False
+        )
     else:
         rows = product(*columns)
     return ((pattern.predicate, *row) for row in rows)

@@ -62,7 +62,9 @@ def translations(examples: Sequence[Example]) -> dict[str, dict[str, float]]:
     pairs = []
     for task, nodes, _ in examples:
         frames = frames_of(nodes)
-        groups = [g for frame in frames for g in (frame.objects, *(r.group for r in frame.relations))]
+        groups = [
+            g for frame in frames for g in (frame.objects, *(r.group for r in frame.relations))
+        ]
         words = dict.fromkeys(word for group in groups for each in group for word in each.words)
         pairs.append((["", *words], list(_handled(task))))  # "" explains what no word does
     table: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(lambda: 1.0))
@@ -137,7 +139,9 @@ def _mentions(example: Example) -> Iterator[tuple[Frame, dict[str, Names]]]:
             yield frame, mentions
 
 
-def _align(example: Example, clauses: list[tuple[Frame, dict[str, Names]]]) -> list[tuple[int, int]]:
+def _align(
+    example: Example, clauses: list[tuple[Frame, dict[str, Names]]]
+) -> list[tuple[int, int]]:
     """Cuts the actions into a stretch for each clause, so that most touch what theirs mentions."""
     task, states = example.task, example.states
     touched = [

@@ -55,7 +55,6 @@ STARTER_WEIGHTS: Features = {
 class Memory(NamedTuple):
     """A demonstration, kept for retrieval."""
 
-    room: str
     cues: tuple[str, ...]  # the words of its text, and the actions that the model plans for it
     actions: tuple[str, ...]
 
@@ -71,6 +70,7 @@ class Knowledge:
     habits: Mapping[str, str] = field(default_factory=dict)
     memories: tuple[Memory, ...] = ()
     verbs: frozenset[str] = frozenset()  # all that the training texts had
+    texts: frozenset[str] = frozenset()  # and a key for each of those texts
 
     def score(self, features: Features) -> float:
         weight = self.weights.get

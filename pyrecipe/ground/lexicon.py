@@ -104,7 +104,11 @@ def searched_entries(roles: frozenset[str]) -> tuple[Entry, ...]:
 
 def _relations(roles: list[str]) -> Iterator[str]:
     if len(roles) == 1:
-        yield from ("grasping ?object:graspable", "opened ?object:door", "running ?object:switchable")
+        yield from (
+            "grasping ?object:graspable",
+            "opened ?object:door",
+            "running ?object:switchable",
+        )
         yield from ("not opened ?object:open_door", "not running ?object:switched_on")
         yield "not has ?object:pourable ?object.stuff"
         return

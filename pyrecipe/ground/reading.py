@@ -1,17 +1,28 @@
 """Parses a task's text with the verbs that are bundled and the nouns of its room."""
 
 from functools import cache
+from zlib import crc32
 
-from pyrecipe.ground.language.frames import Node
+from pyrecipe.ground.language.frames import Node, frames_of
 from pyrecipe.ground.language.parser import Parser
 from pyrecipe.ground.language.references import vocabulary
 from pyrecipe.ground.lexicon import starter_lexicon
 from pyrecipe.ground.tasks import Task
+from pyrecipe.text.tokens import tokenize
 
 
 def parse(task: Task) -> tuple[Node, ...]:
     """The same for every model: what is learned never changes where a clause begins."""
     return _parser().parse(task.text, vocabulary(task.world.room).words)
+
+
+def verbs_of(task: Task) -> list[str]:
+    return [frame.verb for frame in frames_of(parse(task)) if frame.verb]
+
+
+def text_key(task: Task) -> str:
+    """The same for texts that differ only in case and punctuation."""
+    return f"{crc32(' '.join(filter(str.isalnum, tokenize(task.text))).encode()):08x}"
 
 
 @cache

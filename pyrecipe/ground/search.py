@@ -31,6 +31,10 @@ class Path(NamedTuple):
     def actions(self) -> tuple[str, ...]:
         return tuple(action.text for step in self.steps for action in step.plan.actions)
 
+    @property
+    def problems(self) -> int:
+        return sum(len(step.problems) for step in self.steps)
+
     def then(self, step: Step, todo: tuple[Node, ...] = ()) -> "Path":
         score = self.score + step.log_probability - _PROBLEM_COST * len(step.problems)
         return Path(todo, step.plan.state, step.focus, (*self.steps, step), score)
@@ -78,7 +82,9 @@ class Search:
         verdict = self._scene(path).test(node.condition)
         if verdict is None:
             skipped = "; ".join(f'"{frame.text}"' for frame in frames_of((node,)))
-            reason = f"the room does not show whether this holds, so {skipped or 'it'} is left undone"
+            reason = (
+                f"the room does not show whether this holds, so {skipped or 'it'} is left undone"
+            )
             # A prohibition that may hold is kept to.
             kept = tuple(frame for frame in frames_of((node,)) if frame.negated)
             return path.then(step._replace(problems=(reason,)), kept + rest)
@@ -130,6 +136,6 @@ def replanned(task: Task, steps: tuple[Step, ...], planner: Planner) -> Path | N
 
 def _leads_on(rest: tuple[Node, ...]) -> bool:
     following = rest[0] if rest else None
-    if not isinstance(following, Frame) or not following.verb or following.negated:
+    if not isinstance(following, Frame) or not following.relations or following.negated:
         return False
     return not any(description.words for description in following.objects)

@@ -87,11 +87,15 @@ class Clause:
             for form, aim, plan in planned
         ]
 
-    def _planned(self, forms: list[Form], count: int, margin: float) -> list[tuple[Form, Aim, Plan]]:
+    def _planned(
+        self, forms: list[Form], count: int, margin: float
+    ) -> list[tuple[Form, Aim, Plan]]:
         found: dict[Aim, tuple[Form, Aim, Plan]] = {}
         first = None
         for form in forms[: count + _PLANS_TRIED]:
-            if first and (len(form.unused) > len(first.unused) or form.score < first.score - margin):
+            if first and (
+                len(form.unused) > len(first.unused) or form.score < first.score - margin
+            ):
                 break
             # Two hands cannot gather them all, so the next clause fetches each in turn.
             is_armful = len(form.aim.goal) > HANDS and only_fetches(form.aim)
@@ -128,7 +132,11 @@ class Clause:
         descriptions = self._roles[OBJECT].group if OBJECT in self._roles else ()
         names = [n for d in descriptions for n in self._scene.named(d)[: None if d.plural else 1]]
         is_lost = descriptions and not names
-        focus = self._scene.focus.after(tuple(names)) if not is_lost else self._scene.focus._replace(is_lost=True)
+        focus = (
+            self._scene.focus.after(tuple(names))
+            if not is_lost
+            else self._scene.focus._replace(is_lost=True)
+        )
         return self._idle._replace(problems=(reason,), focus=focus)
 
     def _shortfalls(self, form: Form, required: frozenset[str]) -> Iterator[str]:

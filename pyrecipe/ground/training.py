@@ -7,9 +7,10 @@ from pyrecipe.ground import induction
 from pyrecipe.ground.crf import decisions, fit_weights
 from pyrecipe.ground.imitation import fit_habits
 from pyrecipe.ground.induction import Example
-from pyrecipe.ground.knowledge import Knowledge, Method
-from pyrecipe.ground.language.frames import frames_of
-from pyrecipe.ground.reading import parse
+from pyrecipe.ground.knowledge import Knowledge, Memory, Method
+from pyrecipe.ground.reading import parse, text_key, verbs_of
+from pyrecipe.ground.retrieval import cues
+from pyrecipe.ground.search import Search
 from pyrecipe.ground.tasks import Task
 
 ROUNDS = 2
@@ -28,7 +29,8 @@ def learn(
         translations=induction.translations(examples),
         priors=induction.postcondition_priors(examples),
         usage=induction.usage(examples) if method.extra_features else {},
-        verbs=frozenset(frame.verb for each in examples for frame in frames_of(each.nodes)),
+        verbs=frozenset(verb for task in demonstrations for verb in verbs_of(task)),
+        texts=frozenset(map(text_key, demonstrations)),
     )
     for number in range(1, ROUNDS + 1):
         report(f"Fitting, round {number} of {ROUNDS}")
@@ -36,4 +38,11 @@ def learn(
             knowledge = replace(knowledge, habits=fit_habits(examples, knowledge))
         data = [decision for each in examples for decision in decisions(each, knowledge)]
         knowledge = replace(knowledge, weights=fit_weights(data, method.extra_features))
+    if method.retrieval:
+        knowledge = replace(knowledge, memories=tuple(_memory(x, knowledge) for x in examples))
     return knowledge
+
+
+def _memory(example: Example, knowledge: Knowledge) -> Memory:
+    planned = Search(example.task, example.nodes, knowledge).beam(1)[0].actions
+    return Memory(cues(example.task.text, planned), example.task.actions)

@@ -41,7 +41,9 @@ def abstract(scene: Scene, description: Description, trait: str) -> list[Names]:
         return [(channel,)] * (channel in CHANNELS)
     # The room does not say what is on which channel, so try the next one either way.
     tuned = [CHANNELS.index(atom[2]) for atom in sorted(scene.state) if atom[0] == "tuned"]
-    return [(CHANNELS[i],) for now in tuned[:1] for i in (now + 1, now - 1) if 0 <= i < len(CHANNELS)]
+    return [
+        (CHANNELS[i],) for now in tuned[:1] for i in (now + 1, now - 1) if 0 <= i < len(CHANNELS)
+    ]
 
 
 def is_loose(substance: str, trait: str) -> bool:
@@ -80,7 +82,9 @@ def _devices(scene: Scene, name: str) -> list[Names]:
     options = _burners(scene, name) or [(room.device.get(name, name),)]
     switched = {fact[2] for fact in scene.world.facts_of("switches")}
     # A fridge's button runs its water dispenser, which is not what turning a fridge on means.
-    return [group for group in options if group[0] in switched and "fridge" not in room.traits[name]]
+    return [
+        group for group in options if group[0] in switched and "fridge" not in room.traits[name]
+    ]
 
 
 def _heaters(scene: Scene, name: str) -> list[Names]:

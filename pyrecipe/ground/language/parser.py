@@ -181,7 +181,9 @@ def _ensure(text: str, wanted: Condition, negated: bool) -> Frame:
         return Frame(text, _VERB_FOR_STATE[state], wanted.subject)
     if wanted.relation and not negated:
         if wanted.relation.preposition == "holding":
-            return Frame(text, "fill", wanted.subject, relations=(Relation("with", wanted.relation.group),))
+            return Frame(
+                text, "fill", wanted.subject, relations=(Relation("with", wanted.relation.group),)
+            )
         return Frame(text, "put", wanted.subject, relations=(wanted.relation,))
     return Frame(text, problem="the robot cannot bring that about")
 

@@ -62,11 +62,15 @@ def describe(run: Sequence[str]) -> Description | None:
         run = run[1:]
     if not run:
         return None
+    if run[0] in ("it", "them"):  # "fill it three quarters of the way"
+        run = run[:1]
     content: list[str] = []
     count = None
     for word in run:
         if w.is_number(word) and not content and word != run[-1]:
-            count = w.NUMBERS.get(word) or (int(word) if word.isdecimal() and len(word) < 4 else None)
+            count = w.NUMBERS.get(word) or (
+                int(word) if word.isdecimal() and len(word) < 4 else None
+            )
         elif word in ("everything", "anything") or word not in _FUNCTION_WORDS:
             content.append(word)
     if len(content) == 1 and singular(content[0]) in _PARTS_OF_IT:
@@ -98,14 +102,19 @@ def condition(text: str, words: Sequence[str]) -> Condition:
         if first.description is None or len(others) > 1:
             return Condition(text, understood=False)
         relation = _relation(others[0]) if others else None
-        return Condition(text, (first.description,), "", relation, negated, bool(relation or not others))
+        return Condition(
+            text, (first.description,), "", relation, negated, bool(relation or not others)
+        )
     group = _qualified(chunks(subject))
     rest = [word for word in rest if word not in ("turned", "switched", "left")]
     if len(rest) == 1 and words[verb] in w.COPULAS:
         return Condition(text, group, rest[0], None, negated, rest[0] in _STATES)
     parts = chunks(rest)
     if words[verb] in w.HAVING and parts and parts[0].description:
-        parts = [Chunk("holding", parts[0].description), *(p for p in parts[1:] if p.link in _JOINS)]
+        parts = [
+            Chunk("holding", parts[0].description),
+            *(p for p in parts[1:] if p.link in _JOINS),
+        ]
     relation = _relation(parts[0]) if len(parts) == 1 else None
     return Condition(text, group, "", relation, negated, relation is not None)
 
@@ -137,6 +146,8 @@ def _link_at(words: Sequence[str], index: int) -> tuple[str, int]:
 
 def _of(whole: Description, part: Description) -> Description:
     text = f"{whole.text} of {part.text}"
+    if whole.text in ("it", "them"):
+        return whole
     if not whole.words:  # "all of the cups", "one of them"
         count = whole.count or part.count
         every = whole.every or part.every

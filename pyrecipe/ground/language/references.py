@@ -147,7 +147,9 @@ class Scene:
                 is_vague = other.words[-1:] in [("food",), ("something",), ("anything",)]
                 if wanted.intersection(inside) or (is_vague and inside):
                     return True
-                if self.room.whole.get(name) in others or any(self.place.get(o) == name for o in others):
+                if self.room.whole.get(name) in others or any(
+                    self.place.get(o) == name for o in others
+                ):
                     return True
             elif name in others and relation.preposition in ("in", "where"):
                 return True  # "The water in the mug" is known by the mug.
@@ -170,7 +172,10 @@ class Scene:
 
     def _is_known(self, relation: Relation) -> bool:
         return all(
-            self.named(d) or self.substances(d) or d.words[-1:] in _FLOORS or all(map(w.is_noun, d.words))
+            self.named(d)
+            or self.substances(d)
+            or d.words[-1:] in _FLOORS
+            or all(map(w.is_noun, d.words))
             for d in relation.group
         )
 

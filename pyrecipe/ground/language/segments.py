@@ -75,7 +75,9 @@ class Segmenter:
             while end > body and words[end - 1] in w.JOINERS:
                 end -= 1
             if end > body or verb or marker:
-                first = next(t for t in tokens[start:] if t.word not in w.JOINERS or t is tokens[-1])
+                first = next(
+                    t for t in tokens[start:] if t.word not in w.JOINERS or t is tokens[-1]
+                )
                 text = self._text[first.start : tokens[max(end, body, start + 1) - 1].end]
                 negated = _is_negated(lead)
                 joined = bool({"or", "nor"} & {*lead})
@@ -140,6 +142,7 @@ class Segmenter:
         if lead == body and verb and not w.JOINERS & {*before}:
             return ""  # "get set", "keep open"
         names_thing = takes_object or following in self._nouns or w.is_noun(following)
+        names_thing |= w.is_number(following)
         if previous == "to" and not w.LEAD_INS & {*before[:-1]}:
             return word if names_thing and not is_noun else ""  # "use the tap to fill it"
         if w.JOINERS & {*before} or _is_negated(before) or w.LEAD_INS & {*before[:-1]}:

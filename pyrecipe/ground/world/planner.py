@@ -18,6 +18,7 @@ HANDS = 2
 STEPS_PER_LITERAL = 200  # subgoals tried before a goal is given up
 _MAX_DEPTH = 12
 _ROUNDS = 3  # a later subgoal may undo an earlier one, which is then made true again
+_SLACK = 2  # unmet conditions by which a habitual way may be longer than the shortest
 _PLACES = ("on", "in")
 
 
@@ -36,7 +37,9 @@ class Limits(NamedTuple):
 
     def joined(self, other: "Limits") -> "Limits":
         return Limits(
-            self.literals | other.literals, self.objects | other.objects, self.actions | other.actions
+            self.literals | other.literals,
+            self.objects | other.objects,
+            self.actions | other.actions,
         )
 
 
@@ -124,7 +127,7 @@ class Planner:
             choice = self.habits.choose(f"after {predicate}", self._kind(atom[1]), options)
             if choice == "leave":
                 continue
-            lifted = [a[1] for a in sorted(plan.state - before) if a[::2] == ("on", atom[1])]
+            lifted = [a[1] for _, a in goal if ("on", a[1], atom[1]) in plan.state]
             wanted = [(True, ("grasping", name)) for name in lifted[:1] if choice != "undo"]
             condition = _each((*wanted, (False, atom)))
             kept = tuple(options for options in _each(goal) if holds((options,), plan.state))
@@ -139,7 +142,9 @@ class Planner:
         wanted = {name for _, atom in goal for name in atom[1:]}
         for name in _held(plan.state - before):
             topic = "after filling" if name in wanted else "after use"
-            if (True, ("grasping", name)) not in goal and self._habit(topic, name, "put down", "hold"):
+            if (True, ("grasping", name)) not in goal and self._habit(
+                topic, name, "put down", "hold"
+            ):
                 tidier = self._put_down(plan, name)
                 plan = tidier if holds(_each(goal), tidier.state) else plan
         return plan
@@ -167,9 +172,7 @@ class Planner:
         if len(ways) > 1:
             labels = [atom[1] for _, atom in ways]
             choice = self.habits.choose("which", self._kind(user), [*labels, "all"])
-            if choice == "all" and (
-                found := self._satisfy(plan, _each(ways), needed, stack)
-            ):
+            if choice == "all" and (found := self._satisfy(plan, _each(ways), needed, stack)):
                 return found
             ways.sort(key=lambda way: way[1][1] != choice)
         return next(filter(None, (self._achieve(plan, way, needed, stack) for way in ways)), None)
@@ -183,7 +186,10 @@ class Planner:
         self._steps -= 1
         if self._steps < 0 or len(stack) > _MAX_DEPTH or literal in (*stack, *self._dead_ends):
             return None
-        if positive and atom[0] == "grasping":
+        if atom[0] == "grasping" and not positive:
+            plan = self._put_down(plan, atom[1])
+            return None if atom in plan.state else plan
+        if atom[0] == "grasping":
             plan = self._free_a_hand(plan, needed)
         for action, condition in self._ways(literal, plan.state):
             order = (condition, action.precondition)
@@ -205,11 +211,11 @@ class Planner:
         def effort(way: tuple[Action, Condition]) -> int:
             unmet = [o for o in way[1] + way[0].precondition if not holds((o,), state)]
             # Reaching the same kind of goal elsewhere first is a detour.
-            return sum(4 if options[0][1][0] == literal[1][0] else 1 for options in unmet)
+            return sum(5 if options[0][1][0] == literal[1][0] else 1 for options in unmet)
 
         efforts = {way: effort(way) for way in ways}
         ways = sorted(ways, key=efforts.__getitem__)
-        near_best = [way for way in ways if efforts[way] <= efforts[ways[0]] + 2]
+        near_best = [way for way in ways if efforts[way] <= efforts[ways[0]] + _SLACK]
         labels = [self._label(action, literal[1]) for action, _ in near_best]
         topic = f"way to {'' if literal[0] else 'not '}{literal[1][0]}"
         choice = self.habits.choose(topic, self._kind(literal[1][1]), list(dict.fromkeys(labels)))
@@ -227,15 +233,17 @@ class Planner:
         return plan
 
     def _put_down(self, plan: Plan, name: str) -> Plan:
-        action = self.world.action("release", name)
-        near = [
-            place
-            for place in self.world.room.having("surface")
-            if ("near", place) in plan.state and "furniture" in self.world.room.traits[place]
-        ]
-        if near and not self._habit("put down", name, "release", "on furniture"):
-            action = self.world.action("keep-on", name, near[0])
-        return self._do(plan, action) or plan
+        """Let go of a thing, or set it on the kind of furniture where people leave such things."""
+        room, world = self.world.room, self.world
+        furniture = [each for each in room.having("furniture") if "surface" in room.traits[each]]
+        places = {self._kind(each): each for each in reversed(furniture)}
+        place = places.get(self.habits.choose("put down", self._kind(name), ["release", *places]))
+        if place:
+            is_near = ("near", place) in plan.state
+            there = plan if is_near else self._do(plan, world.action("moveto", place))
+            if there and (placed := self._do(there, world.action("keep-on", name, place))):
+                return placed
+        return self._do(plan, world.action("release", name)) or plan
 
     def _do(self, plan: Plan, action: Action) -> Plan | None:
         state = action.apply(plan.state)
@@ -266,4 +274,6 @@ def _held(state: State) -> list[str]:
 
 
 def _grasped(condition: Condition) -> frozenset[str]:
-    return frozenset(a[1] for options in condition for yes, a in options if yes and a[0] == "grasping")
+    return frozenset(
+        a[1] for options in condition for yes, a in options if yes and a[0] == "grasping"
+    )

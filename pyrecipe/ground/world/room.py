@@ -117,7 +117,11 @@ class Room:
             yield "thing", name
             yield from ((trait, name) for trait in sorted(self.traits[name] & _STATIC_TRAITS))
             if substance := self.substance(name):
-                yield "portion-of" if "portion" in self.traits[name] else "source-of", name, substance
+                yield (
+                    "portion-of" if "portion" in self.traits[name] else "source-of",
+                    name,
+                    substance,
+                )
         for name, doors in self.doors.items():
             yield "openable", name
             yield from (("door-of", door, name) for door in doors)

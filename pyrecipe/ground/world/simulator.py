@@ -163,7 +163,9 @@ class World:
             parts = (self._condition(part, binding, positive) for part in formula[1:])
         else:
             _, variables, body = formula
-            guards = _guards(body if head == "exists" else body[1] if body[0] == "imply" else ("and",))
+            guards = _guards(
+                body if head == "exists" else body[1] if body[0] == "imply" else ("and",)
+            )
             bindings = self._bindings(variables, guards, binding)
             parts = (self._condition(body, each, positive) for each in bindings)
         if (head in ("and", "forall")) == positive:

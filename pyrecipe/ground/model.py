@@ -1,0 +1,125 @@
+"""The grounding model, and the functions that make one."""
+
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+from pyrecipe.errors import InputError
+from pyrecipe.ground.knowledge import PRESETS, Knowledge, Method
+from pyrecipe.ground.reading import parse
+from pyrecipe.ground.report import Record, postconditions, record
+from pyrecipe.ground.retrieval import Index, least_risk
+from pyrecipe.ground.search import Path, Search
+from pyrecipe.ground.storage import GroundingFolder
+from pyrecipe.ground.tasks import (
+    Records,
+    RoomSource,
+    Task,
+    read_demonstrations,
+    read_tasks,
+    room_task,
+)
+from pyrecipe.ground.world.export import Exporter
+from pyrecipe.ground.world.pddl import DOMAIN
+from pyrecipe.text.fields import show
+from pyrecipe.text.lines import PathName
+
+BEAM = 6
+
+
+class Pddl(NamedTuple):
+    domain: str
+    problem: str
+    plan: str
+
+
+class Grounder:
+    """Turns instructions into postconditions and a plan."""
+
+    def __init__(self, knowledge: Knowledge | None = None) -> None:
+        self.knowledge = knowledge or Knowledge()
+
+    def run(self, room: RoomSource, text: str) -> Record:
+        """`room` is a JSON file, its object, or the name of a sample room."""
+        return self.run_task(room_task(room, text))
+
+    def run_tasks(self, tasks: Records) -> Iterator[Record]:
+        """A record for each task of a JSON Lines file or a list, as it is read."""
+        return map(self.run_task, read_tasks(tasks))
+
+    def run_task(self, task: Task) -> Record:
+        return record(task, self.ground(task))
+
+    def ground(self, task: Task) -> Path:
+        paths = Search(task, parse(task), self.knowledge).beam(BEAM)
+        return least_risk(task, paths, self._index) if self.knowledge.memories else paths[0]
+
+    def export(self, room: RoomSource, text: str) -> Pddl:
+        """The task for other planners: its goal is what must hold at the end."""
+        task = room_task(room, text)
+        path = self.ground(task)
+        if reason := record(task, path).get("reason"):
+            raise InputError(f"the instruction cannot be wholly grounded: {reason}")
+        exporter = Exporter(task.world, task.state)
+        plan = exporter.plan(action for step in path.steps for action in step.plan.actions)
+        return Pddl(DOMAIN.read_text("utf-8"), exporter.problem(postconditions(path)), plan)
+
+    def evaluate(self, demonstrations: Records) -> Record:
+        """IED and END, overall and for the texts and verbs that training did not see."""
+        from pyrecipe.ground.evaluation import evaluate  # Imports numba.
+
+        return evaluate(self, read_demonstrations(demonstrations))
+
+    def save(self, folder: PathName, *, overwrite: bool = False) -> None:
+        target = GroundingFolder(folder)
+        with target.claim(overwrite=overwrite):
+            target.save(self.knowledge)
+
+    @cached_property
+    def _index(self) -> Index:
+        return Index(self.knowledge.memories)
+
+
+def load(folder: PathName | None = None) -> Grounder:
+    """A trained model, or without a folder the starter model, which needs no data."""
+    return Grounder(None if folder is None else GroundingFolder(folder).load())
+
+
+def train(
+    demonstrations: Records,
+    out: PathName | None = None,
+    *,
+    preset: str = "default",
+    overwrite: bool = False,
+    report: Callable[[str], None] = lambda _: None,
+    **switches: bool,
+) -> Grounder:
+    """`switches` turn the parts of `Method` on or off. `out` is claimed before training starts."""
+    from pyrecipe.ground.training import learn  # Imports numpy.
+
+    method = method_of(preset, **switches)
+    tasks = read_demonstrations(demonstrations)
+    folder = None if out is None else GroundingFolder(out)
+    with folder.claim(overwrite=overwrite) if folder else nullcontext():
+        knowledge = learn(tasks, method, report)
+        if folder:
+            folder.save(knowledge)
+    return Grounder(knowledge)
+
+
+def method_of(preset: str, **switches: bool) -> Method:
+    if preset not in PRESETS:
+        raise InputError(f"the preset {show(preset)} is not one of {', '.join(PRESETS)}")
+    method = replace(PRESETS[preset], **switches)
+    if not (method.starter or method.anchored or method.search):
+        raise InputError("with starter, anchored and search all off, no verb has a meaning")
+    return method
+
+
+def simulate(tasks: Records, *, preconditions: bool = True) -> Iterator[Record]:
+    """For each task with `actions`: its initial state, then the state after each action."""
+    for task in read_tasks(tasks, text=False, actions=True):
+        states = task.replay(check=preconditions)
+        yield {"id": task.id, "states": list(map(task.world.spelling.state, states))}
