@@ -1,6 +1,7 @@
 """How well ingredients are followed: on RISeC's links, and on model-labelled recipes."""
 
 import argparse
+import gc
 import json
 import time
 from collections import Counter
@@ -145,12 +146,15 @@ def microseconds(model: object, path: Path) -> float:
 
     with mock.patch.object(prediction, "Tracker", Recorder):
         model.predict(read_jsonl(path))
+    gc.disable()  # As in `predict`. It would spend its time on the recorded events.
     start = time.process_time()
     for ingredients, sentences in recipes:
         tracker = Tracker(ingredients)
         for sentence in sentences:
             tracker.follow(*sentence)
-    return 1e6 * (time.process_time() - start) / sum(len(each) for _, each in recipes)
+    seconds = time.process_time() - start
+    gc.enable()
+    return 1e6 * seconds / sum(len(each) for _, each in recipes)
 
 
 def main() -> None:

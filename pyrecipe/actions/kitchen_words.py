@@ -86,7 +86,8 @@ FORMS = PIECES | _words("""stick clove floret sheet part side top bottom center 
     hour border slit""")
 # Of a food on the list, unless they are on it themselves.
 PARTS = _words("""juice zest rind peel skin seed leaf breast thigh leg wing fillet steak chop yolk
-    white flesh pulp meat bone stem core shell fat crumb kernel flake root cavity pit roast loin tenderloin rib""")
+    white flesh pulp meat bone stem core shell fat crumb kernel flake root cavity pit
+    roast loin tenderloin rib""")
 EGG_PARTS = _words("yolk white")
 # Two foods that share only this word differ: lemon juice is not orange juice.
 BROAD_HEADS = PARTS | _words("sauce powder paste pepper extract soda cream butter bean")
