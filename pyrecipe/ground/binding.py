@@ -111,10 +111,10 @@ class Binder:
             units = self._units(description, tier, variable)
             if not units:
                 continue
-            if tier.rule == "far pronoun" and variable.name == OBJECT:
-                # Moving some earlier thing instead would not be what was asked.
-                if "graspable" in scene.room.traits[tier.names[0]]:
-                    continue
+            # Moving some earlier thing instead would not be what was asked.
+            is_far = tier.rule == "far pronoun" and variable.name == OBJECT
+            if is_far and tier.names[0] in scene.room.having("graspable"):
+                continue
             if not description.words:  # Every antecedent that fits is a candidate.
                 is_group = len(units) > 1
                 found += [self._group(units, {})] if is_group else units[0]

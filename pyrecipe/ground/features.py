@@ -9,8 +9,8 @@ from pyrecipe.ground.language.references import Scene, Tier
 from pyrecipe.ground.language.roles import TO, Roles
 from pyrecipe.ground.lexicon import STARTER, Entry, Variable
 from pyrecipe.ground.world.kinds import Words
+from pyrecipe.ground.world.means_ends import Goal
 from pyrecipe.ground.world.pddl import Literal
-from pyrecipe.ground.world.planner import Goal
 from pyrecipe.ground.world.room import Room
 
 

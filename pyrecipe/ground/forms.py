@@ -10,10 +10,11 @@ from pyrecipe.ground.features import entry_features, goal_features, total
 from pyrecipe.ground.knowledge import Features, Knowledge
 from pyrecipe.ground.language.frames import Description, Frame
 from pyrecipe.ground.language.references import Scene
-from pyrecipe.ground.language.roles import FROM, NEAR, OBJECT, TO, WITH, Roles
+from pyrecipe.ground.language.roles import AT, FROM, NEAR, OBJECT, TO, WITH, Roles
 from pyrecipe.ground.lexicon import Entry, Pattern, searched_entries, starter_lexicon
+from pyrecipe.ground.world.means_ends import HANDS
 from pyrecipe.ground.world.pddl import Atom, Literal
-from pyrecipe.ground.world.planner import HANDS, Aim
+from pyrecipe.ground.world.planner import Aim
 
 _PER_ENTRY = 8  # bindings kept for each entry
 
@@ -55,7 +56,7 @@ def entries_for(frame: Frame, roles: Roles, knowledge: Knowledge, held_out: str)
 def required_roles(entries: list[Entry], roles: Roles) -> frozenset[str]:
     """The roles that a form must use, or it would do something other than what was asked."""
     variables = [variable for entry in entries for variable in entry.variables]
-    needed = {OBJECT} | {v.name for v in variables if v.name in (TO, NEAR)}
+    needed = {OBJECT} | {v.name for v in variables if v.name in (TO, NEAR, AT)}
     needed |= {v.name for v in variables if v.name == WITH and v.needs_stuff and TO not in roles}
     return frozenset(needed.intersection(roles))
 
@@ -124,7 +125,8 @@ def _aim(entry: Entry, binding: Mapping[str, Choice], exhaustive: bool) -> Aim |
         (waypoints if pattern.is_waypoint else goal).extend((pattern.positive, a) for a in atoms)
     if len({atom for _, atom in goal}) < len({*goal}):
         return None
-    return Aim(tuple(dict.fromkeys(goal)), tuple(waypoints))
+    sources = (name for v in entry.variables if v.needs_stuff for name in binding[v.name].objects)
+    return Aim(tuple(dict.fromkeys(goal)), tuple(waypoints), frozenset(sources))
 
 
 def _atoms(pattern: Pattern, binding: Mapping[str, Choice], exhaustive: bool) -> Iterator[Atom]:

@@ -1,6 +1,7 @@
 """Learns the planner's habits: each answer is kept if it brings plans closer to people's."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from pyrecipe.ground.similarity import agreement, outcome
 from pyrecipe.ground.world.habits import Habits
 from pyrecipe.ground.world.planner import Planner
 
-_CONFIDENCE = 1.0  # standard errors by which a change must help
+_CONFIDENCE = 0.6  # standard errors, clustered by room, by which a change must help
 _MAX_EXAMPLES = 300  # that one answer is tried on
 
 
@@ -28,6 +29,7 @@ class _Rehearsal:
         search = Search(task, example.nodes, knowledge, held_out=task.room_name)
         self._steps, self._limits = search.beam(1)[0].steps, search.planner.limits
         self._shown = outcome(task, task.actions, example.states[-1])
+        self.room = task.room_name
         self.best = self.attempt(knowledge.habits)
 
     def attempt(self, answers: Mapping[str, str]) -> Trial:
@@ -49,8 +51,10 @@ def fit_habits(examples: Sequence[Example], knowledge: Knowledge) -> dict[str, s
             if option == answers.get(question):
                 continue
             trials = [each.attempt(answers | {question: option}) for each in affected]
-            gains = [t.reward - each.best.reward for t, each in zip(trials, affected, strict=True)]
-            if sum(gains) > _CONFIDENCE * math.hypot(*gains) + 1e-9:
+            gains = defaultdict[str, float](float)
+            for trial, each in zip(trials, affected, strict=True):
+                gains[each.room] += trial.reward - each.best.reward
+            if sum(gains.values()) > _CONFIDENCE * math.hypot(*gains.values()) + 1e-9:
                 answers[question] = option
                 for each, trial in zip(affected, trials, strict=True):
                     each.best = trial

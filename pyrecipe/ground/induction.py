@@ -19,7 +19,7 @@ _MAX_LITERALS = 3  # in one entry: what a longer one adds is mostly fumbling
 _ENTRIES_PER_VERB = 10
 _EM_ROUNDS = 6
 _LIKELY = 0.3  # a translation's least probability
-_SEEN = 2  # and the least number of texts with its word
+_SEEN = 4  # and the least number of texts with its word
 _BOOKKEEPING = ("near", "stowed")
 # What a variable's object must afford, by the predicate and the variable's place in it.
 _TRAITS = {
@@ -149,7 +149,8 @@ def _align(
         for action, before, after in zip(task.actions, states, states[1:], strict=False)
     ]
     # best[j]: the score and the cuts of the best way to give the first j actions to the clauses.
-    best = [(0.0, (0,))] + [(-math.inf, (0,))] * len(touched)
+    best: list[tuple[float, tuple[int, ...]]] = [(0.0, (0,))]
+    best += [(-math.inf, (0,))] * len(touched)
     for _, mentions in clauses:
         hits = [sum(not names.isdisjoint(own) for own in mentions.values()) for names in touched]
         ends, running = [best[0]], (-math.inf, best[0][1])
@@ -192,6 +193,7 @@ def _abstract(changes: list[Literal], mentions: dict[str, Names], task: Task) ->
                 terms.append(f"?{role}{'~' * (role == OBJECT)}:{trait or 'thing'}")
             else:
                 kind = room.kind[name].name
+                kind = kind if kind.isidentifier() else "thing"
                 terms.append(f"?_{kind}:{kind}")
         if len({*terms}) == len(terms):
             patterns[" ".join(["not"] * (not positive) + [predicate, *terms])] = None

@@ -19,7 +19,7 @@ def scores(predicted: Sequence[Outcome], shown: Sequence[Outcome]) -> Scores:
     outcomes = [each for pair in zip(predicted, shown, strict=True) for each in pair]
     ied = _ied(*_ragged(each.actions for each in outcomes))
     end = _end(*_ragged(each.changed for each in outcomes))
-    return 100 * np.stack([ied, end], axis=1)
+    return np.stack([100 * ied, 100 * end], axis=1)
 
 
 def _ragged(rows: Iterable[Iterable[Hashable]]) -> tuple[Integers, Integers]:
@@ -45,8 +45,7 @@ def _ied(items: Integers, starts: Integers) -> Scores:
                 replaced = diagonal + (left[i] != right[j])
                 diagonal = row[j + 1]
                 row[j + 1] = min(replaced, diagonal + 1, row[j] + 1)
-        if longer := max(len(left), len(right)):
-            result[pair] = 1 - row[-1] / longer
+        result[pair] = 1 - row[-1] / max(len(left), len(right), 1)
     return result
 
 

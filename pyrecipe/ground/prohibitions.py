@@ -6,8 +6,8 @@ from pyrecipe.ground.language.frames import Frame
 from pyrecipe.ground.language.references import Scene
 from pyrecipe.ground.language.roles import FROM, OBJECT, Roles
 from pyrecipe.ground.lexicon import starter_lexicon
+from pyrecipe.ground.world.means_ends import Limits
 from pyrecipe.ground.world.pddl import Literal
-from pyrecipe.ground.world.planner import Limits
 
 
 def prohibition(frame: Frame, roles: Roles, scene: Scene, knowledge: Knowledge) -> Limits:
@@ -33,6 +33,6 @@ def _hands_off(roles: Roles, scene: Scene) -> Limits:
     names = {name for each in descriptions for name in scene.named(each)}
     names |= {part for part, whole in room.whole.items() if whole in names}
     substances = [name for each in descriptions for name in scene.substances(each)]
-    literals = {(True, ("has", name, s)) for name in room.names for s in substances}
+    literals: set[Literal] = {(True, ("has", name, s)) for name in room.names for s in substances}
     literals |= {(on, ("running", name)) for name in names for on in (True, False)}
     return Limits(frozenset(literals), frozenset(names))

@@ -5,7 +5,7 @@ from zlib import crc32
 
 from pyrecipe.ground.language.frames import Node, frames_of
 from pyrecipe.ground.language.parser import Parser
-from pyrecipe.ground.language.references import vocabulary
+from pyrecipe.ground.language.vocabulary import vocabulary
 from pyrecipe.ground.lexicon import starter_lexicon
 from pyrecipe.ground.tasks import Task
 from pyrecipe.text.tokens import tokenize

@@ -5,12 +5,14 @@ from heapq import nlargest
 from typing import NamedTuple
 
 from pyrecipe.ground.knowledge import Knowledge
+from pyrecipe.ground.language.conditions import verdict
 from pyrecipe.ground.language.frames import Branch, Frame, Node, frames_of
 from pyrecipe.ground.language.references import Focus, Scene
 from pyrecipe.ground.steps import Clause, Step, only_fetches
 from pyrecipe.ground.tasks import Task
 from pyrecipe.ground.world.habits import Habits
-from pyrecipe.ground.world.planner import Plan, Planner
+from pyrecipe.ground.world.means_ends import Plan
+from pyrecipe.ground.world.planner import Planner
 from pyrecipe.ground.world.spelling import State
 
 MARGIN = 2.5  # readings that score this far below a clause's best are not planned
@@ -79,8 +81,8 @@ class Search:
 
     def _branch(self, path: Path, node: Branch, rest: tuple[Node, ...]) -> Path:
         step = Step(node.condition.text, Plan((), path.state), path.focus)
-        verdict = self._scene(path).test(node.condition)
-        if verdict is None:
+        shown = verdict(node.condition, self._scene(path))
+        if shown is None:
             skipped = "; ".join(f'"{frame.text}"' for frame in frames_of((node,)))
             reason = (
                 f"the room does not show whether this holds, so {skipped or 'it'} is left undone"
@@ -88,14 +90,15 @@ class Search:
             # A prohibition that may hold is kept to.
             kept = tuple(frame for frame in frames_of((node,)) if frame.negated)
             return path.then(step._replace(problems=(reason,)), kept + rest)
-        holds, names = verdict
+        holds, names = shown
         taken, other = (node.then, node.otherwise) if holds else (node.otherwise, node.then)
         passed = "".join(f'; passes over "{frame.text}"' for frame in frames_of(other))
         note = ("holds" if holds else "does not hold") + passed
         return path.then(step._replace(focus=path.focus.after(names), note=note), taken + rest)
 
     def _scene(self, path: Path) -> Scene:
-        return Scene(self.task.world, path.state, path.focus, self._knowledge.translations)
+        table, spared = self._knowledge.translations, self.planner.limits.objects
+        return Scene(self.task.world, path.state, path.focus, table, spared)
 
     def _settle_limits(self) -> None:
         """A "don't" may come after what it rules out, so read ahead for all of them."""
@@ -124,7 +127,7 @@ def replanned(task: Task, steps: tuple[Step, ...], planner: Planner) -> Path | N
     """The same postconditions under other habits, or with other steps among them."""
     path = Path((), task.state)
     for step in steps:
-        if not step.text and not step.aim.goal:
+        if not step.text:
             continue
         if (plan := planner.plan(path.state, step.aim)) is None:
             return None

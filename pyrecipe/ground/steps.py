@@ -1,19 +1,21 @@
 """One clause, grounded: its candidate readings with their plans, or the reason that it has none."""
 
 import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from pyrecipe.ground.forms import Form, entries_for, logical_forms, required_roles
+from pyrecipe.ground.forms import Form, entries_for, logical_forms
 from pyrecipe.ground.knowledge import Knowledge
-from pyrecipe.ground.language.frames import Description, Frame
-from pyrecipe.ground.language.parser import WAIT
+from pyrecipe.ground.language.clauses import WAIT
+from pyrecipe.ground.language.conditions import verdict
+from pyrecipe.ground.language.frames import Frame
 from pyrecipe.ground.language.references import Focus, Scene
 from pyrecipe.ground.language.roles import OBJECT, Roles, assign_roles
-from pyrecipe.ground.lexicon import SEARCH, STARTER
 from pyrecipe.ground.prohibitions import prohibition
-from pyrecipe.ground.world.planner import HANDS, Aim, Limits, Plan, Planner
+from pyrecipe.ground.reasons import Reasons
+from pyrecipe.ground.world.means_ends import HANDS, Limits, Plan
+from pyrecipe.ground.world.planner import Aim, Planner
 
+_NAMED = 4  # things in one clause that habits may see to
 _PLANS_TRIED = 24  # for one clause, beyond those that are kept
 
 
@@ -57,35 +59,28 @@ class Clause:
             return [self._idle._replace(note="asks for nothing")]
         if frame.verb == WAIT:
             return [self._waited(self._idle) if not frame.negated else self._idle]
-        for exception in (e for r in roles.values() for d in r.group for e in d.exceptions):
-            if not exception.words or not self._scene.named(exception):
-                return [self._refusal(f'it is not clear what "{exception.text}" excepts')]
+        entries = entries_for(frame, roles, self._knowledge, held_out)
+        reasons = Reasons(frame, roles, entries, self._scene)
+        if unclear := next(reasons.unclear_exceptions(), ""):
+            return [self._refusal(unclear)]
         if frame.negated:
             limits = prohibition(frame, roles, self._scene, self._knowledge)
-            unknown = tuple(self._unknown(frozenset([OBJECT])))
-            return [self._idle._replace(limits=limits, note="forbids", problems=unknown)]
-        entries = entries_for(frame, roles, self._knowledge, held_out)
-        required = required_roles(entries, roles)
+            note = "holds for the whole text"
+            return [self._idle._replace(limits=limits, note=note, problems=(*reasons.absences(),))]
         forms = logical_forms(frame, roles, entries, self._scene, self._knowledge)
         planned = self._planned(forms, count, margin)
         if not planned:
-            return [self._refusal(self._diagnosis(forms, required, bool(entries)))]
+            return [self._attempted(self._refusal(reasons.failure(forms, self._planner)))]
         top = planned[0][0].score
         normaliser = top + math.log(sum(math.exp(form.score - top) for form, _, _ in planned))
-        return [
-            self._waited(
-                Step(
-                    frame.text,
-                    plan,
-                    self._focus(form),
-                    aim,
-                    form,
-                    form.score - normaliser,
-                    tuple(self._shortfalls(form, required)),
-                )
-            )
-            for form, aim, plan in planned
-        ]
+        steps = []
+        for form, aim, plan in planned:
+            problems = reasons.shortfalls(form, trusts_guesses=not self._knowledge.method.starter)
+            chance = form.score - normaliser
+            note = reasons.unheeded(form) if aim == form.aim else "fetched by the next clause"
+            step = Step(frame.text, plan, self._focus(form), aim, form, chance, (*problems,), note)
+            steps.append(self._waited(self._attempted(step)))
+        return steps
 
     def _planned(
         self, forms: list[Form], count: int, margin: float
@@ -110,9 +105,9 @@ class Clause:
     def _waited(self, step: Step) -> Step:
         """Time, and conditions that no state shows, become `wait`."""
         frame, scene = self._frame, self._scene
-        verdict = frame.until and scene.after(step.plan.state, step.focus).test(frame.until)
-        if frame.until and verdict:
-            unmet = (f'"{frame.until.text}" does not come true',) * (not verdict[0])
+        shown = frame.until and verdict(frame.until, scene.after(step.plan.state, step.focus))
+        if frame.until and shown:
+            unmet = (f'"{frame.until.text}" does not come true',) * (not shown.holds)
             return step._replace(problems=step.problems + unmet)
         if not (frame.until or frame.timed or frame.verb == WAIT):
             return step
@@ -131,52 +126,25 @@ class Clause:
         """A later "it" still means this clause's object, and not the one before."""
         descriptions = self._roles[OBJECT].group if OBJECT in self._roles else ()
         names = [n for d in descriptions for n in self._scene.named(d)[: None if d.plural else 1]]
-        is_lost = descriptions and not names
-        focus = (
-            self._scene.focus.after(tuple(names))
-            if not is_lost
-            else self._scene.focus._replace(is_lost=True)
-        )
+        focus = self._scene.focus.after(tuple(names))
+        focus = focus._replace(is_lost=bool(descriptions and not names))
         return self._idle._replace(problems=(reason,), focus=focus)
 
-    def _shortfalls(self, form: Form, required: frozenset[str]) -> Iterator[str]:
-        for role, description in form.unused:
-            if role in required:
-                unfit = f'"{self._frame.verb}" cannot be done with "{description.text}"'
-                yield self._absence(description) or unfit
-        for choice in form.binding.values():
-            for description, names in choice.meant:
-                is_countable = names and names[0] in self._scene.room.having("item")
-                if is_countable and not choice.stuff and len(names) < (description.count or 0):
-                    yield f'the room has only {len(names)} of "{description.text}"'
-        is_guess = form.entry.source == SEARCH and len(form.binding) < 2
-        if is_guess and self._knowledge.method.starter:
-            yield f'the verb "{self._frame.verb}" is not known, so the robot only picks the thing up'
-
-    def _diagnosis(self, forms: list[Form], required: frozenset[str], has_entries: bool) -> str:
-        frame = self._frame
-        if unknown := list(self._unknown(required)):
-            return ", and ".join(unknown)
-        if forms:
-            spell = self._scene.world.spelling.literal
-            wanted = ", ".join(map(spell, forms[0].aim.goal[:3]))
-            free = Planner(self._scene.world, self._planner.habits)
-            if any(self._planner.limits) and free.plan(self._scene.state, forms[0].aim):
-                return "it cannot be done without doing what the text forbids"
-            return f"no plan in this room reaches {wanted}"
-        entries = entries_for(frame, self._roles, self._knowledge, "")
-        if not has_entries or all(entry.source != STARTER for entry in entries):
-            return f'the verb "{frame.verb}" is not known'
-        things = " and ".join(f'"{d.text}"' for r in self._roles.values() for d in r.group)
-        return f'"{frame.verb}" cannot be done with {things or "nothing named"}'
-
-    def _unknown(self, roles: frozenset[str]) -> Iterator[str]:
-        groups = (relation.group for role, relation in self._roles.items() if role in roles)
-        return filter(None, (self._absence(each) for group in groups for each in group))
-
-    def _absence(self, description: Description) -> str:
-        if self._scene.tiers(description) or self._scene.substances(description):
-            return ""
-        if not description.words:
-            return f'it is not clear what "{description.text}" refers to'
-        return f'nothing in the room matches "{description.text}"'
+    def _attempted(self, step: Step) -> Step:
+        """Lets the planner's habits see to what the clause names and its plan does not touch."""
+        scene, usage = self._scene, self._knowledge.usage
+        touched = {name for action in step.plan.actions for name in action.arguments}
+        choices = step.form.binding.values() if step.form else ()
+        meant = dict(pair for choice in choices for pair in choice.meant)
+        untouched: dict[str, bool] = {}
+        for role, relation in self._roles.items():
+            for each in relation.group:
+                names = sorted(meant.get(each) or scene.named(each), key=lambda n: -usage.get(n, 0))
+                for name in names[: HANDS if each.plural else 1]:
+                    if name in scene.room.traits and name not in touched:
+                        untouched.setdefault(name, role == OBJECT and each not in meant)
+        if not untouched or (step.form and not step.aim.goal and step.form.aim.goal):
+            return step
+        aim = step.aim._replace(named=tuple(untouched.items())[:_NAMED])
+        plan = self._planner.plan(scene.state, aim)
+        return step._replace(plan=plan, aim=aim) if plan else step

@@ -12,6 +12,9 @@ View = Callable[[Scene, str], list[Names]]
 
 _PROGRAMMES = word_set("channel station music movie film show programme program input video")
 _SOUNDS = word_set("volume sound music")
+_SERVED_COLD = word_set("scoopable chips soda beer energy_drink")
+_ROOMS = word_set("kitchen room floor mess")
+_MESSES = {"dirty_dishes": ("dish", "utensil"), "mess": ("litter",)}
 _ANY_OF = {
     "trash": ("bin", "bin_bag"),
     "washable": ("dish", "utensil", "pot", "vessel"),
@@ -32,6 +35,9 @@ def abstract(scene: Scene, description: Description, trait: str) -> list[Names]:
     """The same for words that name no object: "the volume", "channel 3"."""
     if trait == "sound" and _SOUNDS.intersection(description.words):
         return [(name,) for kind in _ANY_OF[trait] for name in scene.room.having(kind)]
+    if trait in _MESSES and _ROOMS.intersection(description.words):  # "clean the kitchen"
+        names = tuple(name for kind in _MESSES[trait] for name in scene.room.having(kind))
+        return [names] if names else []
     if trait == "screen" and _PROGRAMMES.intersection(description.words):  # "change the channel"
         return _each(scene.room.having("tv"))
     if trait != "programme" or _PROGRAMMES.isdisjoint(description.words):
@@ -97,9 +103,10 @@ def _ovens(scene: Scene, name: str) -> list[Names]:
 
 def _warmable(scene: Scene, name: str) -> list[Names]:
     traits = scene.room.traits[name]
-    is_served_cold = traits & {"scoopable", "chips", "soda", "beer", "energy_drink"}
-    fits = "graspable" in traits and traits & {"vessel", "food", "drink"} and not is_served_cold
-    return [(name,)] if fits else []
+    # Loose food needs a vessel, unless the text has already put it in the oven.
+    needs_vessel = "addable" in traits and scene.place.get(name) not in scene.room.having("heater")
+    fits = "graspable" in traits and traits & {"vessel", "food", "drink"}
+    return [(name,)] if fits and not needs_vessel and traits.isdisjoint(_SERVED_COLD) else []
 
 
 def _doors(scene: Scene, name: str) -> list[Names]:

@@ -16,6 +16,7 @@ class Description:
     count: int | None = None
     qualifiers: tuple["Relation", ...] = ()
     exceptions: tuple["Description", ...] = ()
+    aside: str = ""  # a relative clause that was not understood
 
 
 class Relation(NamedTuple):
@@ -34,8 +35,11 @@ class Condition:
     subject: tuple[Description, ...] = ()
     state: str = ""
     relation: Relation | None = None
-    negated: bool = False
+    negated: bool = False  # of each thing: "a cup is not in the sink"
+    denied: bool = False  # as a whole: "no cup is in the sink", "unless"
     understood: bool = True
+    parts: tuple["Condition", ...] = ()  # of a compound condition, which has nothing else
+    either: bool = False  # they are joined by "or"
 
 
 @dataclass(frozen=True)

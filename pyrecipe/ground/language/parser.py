@@ -1,33 +1,29 @@
 """Shallow parsing: a paragraph as frames, with branches for "if" and waits for "until"."""
 
-from collections.abc import Collection, Container, Iterator
+import re
+from collections.abc import Collection, Container, Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 from pyrecipe.ground.language import words as w
-from pyrecipe.ground.language.frames import Branch, Condition, Description, Frame, Node, Relation
-from pyrecipe.ground.language.phrases import Chunk, chunks, condition, qualify
+from pyrecipe.ground.language.clauses import WAIT, ClauseReader
+from pyrecipe.ground.language.frames import Branch, Condition, Description, Frame, Node, frames_of
+from pyrecipe.ground.language.phrases import condition
 from pyrecipe.ground.language.segments import Segment, Segmenter, sentences
-from pyrecipe.text.verbs import imperatives
 
-WAIT = "wait"
 MAX_NESTING = 8  # of "else if"
 
-_VERB_FOR_STATE = {"on": "turn on", "off": "turn off", "open": "open", "closed": "close"}
-_VERB_FOR_STATE |= {"shut": "close", "empty": "empty", "full": "fill", "running": "turn on"}
-_OPPOSITE = {"on": "off", "off": "on", "open": "closed", "closed": "open", "running": "off"}
-_UNHANDLED = w.NEGATIONS - {"not"}  # "not the mug" is an exception
+_FORBIDDING = w.word_set("avoid must mustn't should shouldn't never forbidden may cannot allowed")
+_SUBJECT_ENDS = w.AUXILIARIES | w.NEGATIONS
+_OPTIONAL = re.compile("(you (want|like|can)|applicable|necessary|needed|possible)( to)?( ,)?")
 
 
 class Parser:
     def __init__(self, verbs: Collection[str]) -> None:
-        """`verbs` are those of the lexicon, some with a particle: "turn on"."""
-        self._phrasal = frozenset(verbs)
-        self._verbs = frozenset(verb.split()[0] for verb in verbs) | {WAIT, "ensure", "leave"}
+        self._reader = ClauseReader(verbs)
 
     def parse(self, text: str, nouns: Container[str] = ()) -> tuple[Node, ...]:
         """`nouns` are the words in the names of the room's objects."""
-        segmenter = Segmenter(text, self._verbs, nouns)
+        segmenter = Segmenter(text, self._reader.verbs, nouns)
         groups: list[list[Segment]] = []
         for sentence in sentences(text):
             segments = segmenter.segments(sentence)
@@ -43,34 +39,43 @@ class Parser:
             return list(self._sequence(segments))
         if depth >= MAX_NESTING:
             return [Frame(segments[test].text, problem="its conditions are nested too deeply")]
+        if segments[test].marker == "if" and _OPTIONAL.fullmatch(
+            " ".join(token.word for token in segments[test].tokens)
+        ):
+            return self._nodes(segments[:test] + segments[test + 1 :], depth + 1)
         before, after = segments[:test], segments[test + 1 :]
         split = next((i for i, s in enumerate(after) if s.marker in w.ALTERNATIVES), len(after))
         then, otherwise = after[:split], after[split:]
-        if not any(segment.verb for segment in then) and before:  # "Close it if it is open."
+        is_postposed = not any(segment.verb for segment in then) and before
+        if is_postposed:
             last = max((i for i, s in enumerate(before) if s.verb), default=0)
             before, then = before[:last], before[last:] + then
         asked = _condition(segments[test])
         if segments[test].marker == "unless":
-            asked = replace(asked, negated=not asked.negated)
+            asked = replace(asked, denied=not asked.denied)
         if otherwise:
             otherwise[0] = otherwise[0]._replace(marker="")
-        sides = (tuple(self._nodes(side, depth + 1)) for side in (then, otherwise))
-        return [*self._sequence(before), Branch(asked, *sides)]
+        yes, no = (tuple(self._nodes(side, depth + 1)) for side in (then, otherwise))
+        if is_postposed:
+            asked = replace(asked, subject=_resolved(asked.subject, frames_of(yes)))
+        return [*self._sequence(before), Branch(asked, yes, no)]
 
     def _sequence(self, segments: list[Segment]) -> list[Frame]:
         frames: list[Frame] = []
         fronted: list[str] = []
         last = 0  # where the frames of the latest instruction begin
         postponed: list[Frame] = []
+        carried = False  # a negation that stands apart from its verb
         for index, segment in enumerate(segments):
             words = [token.word for token in segment.tokens]
             is_last = not any(later.verb for later in segments[index + 1 : index + 2])
             if segment.verb:
-                negated = segment.negated or bool(segment.joined and frames and frames[-1].negated)
+                carried |= bool(segment.joined and frames and frames[-1].negated)
+                new = self._reader.frames(segment, words + fronted, segment.negated or carried)
                 last = len(frames)
-                frames += self._frames(segment, words + fronted, negated)
+                frames += [replace(f, objects=_resolved(f.objects, postponed)) for f in new]
                 frames += postponed
-                fronted, postponed = [], []
+                fronted, postponed, carried = [], [], False
             elif segment.marker in ("until", "till", "til") and frames:
                 frames[-1] = replace(frames[-1], until=_condition(segment))
             elif segment.marker in w.TEMPORAL:
@@ -80,78 +85,42 @@ class Parser:
                     postponed = steps
                 else:
                     position = last if is_last and segment.marker != "before" else len(frames)
+                    main = frames[position:]
+                    steps = [replace(f, objects=_resolved(f.objects, main)) for f in steps]
                     frames[position:position] = steps
             elif segment.marker:
                 frames.append(Frame(segment.text, problem='it follows no "if"'))
                 return frames + [
                     Frame(s.text, problem='it follows no "if"') for s in segments[index + 1 :]
                 ]
+            elif not w.NEGATIONS.isdisjoint(words):
+                carried = not is_last and not any(map(w.is_noun, words))
+                frames += [] if carried else self._negative_statement(segment, words)
             elif words and words[0] in w.LINK_WORDS and not is_last:
                 fronted = words
             elif any(map(_is_content, words)):
                 frames.append(Frame(segment.text, problem="it is not an instruction"))
         return frames + postponed
 
+    def _negative_statement(self, segment: Segment, words: list[str]) -> list[Frame]:
+        """ "Avoid the stove", "the stove must not be used": the thing is left alone, to be safe."""
+        if _FORBIDDING.isdisjoint(words):
+            return [Frame(segment.text, problem="it is not an instruction")]
+        end = next((i for i, word in enumerate(words) if i and word in _SUBJECT_ENDS), len(words))
+        subject = [word for word in words[:end] if word not in w.NEGATIONS]
+        return list(self._reader.frames(segment._replace(verb="touch"), subject, True))
+
     def _subordinate(self, segment: Segment, words: list[str]) -> list[Frame]:
         if not any(_is_content(word) and word != "that" for word in words):
             return []
         words = words[1:] if words[0] == "you" else words
         stems = (words[0], words[0][:-3], words[0][:-3] + "e", words[0][:-4]) if words else ()
-        verb = next((stem for stem in stems if stem in self._verbs), "")
+        verb = next((stem for stem in stems if stem in self._reader.verbs), "")
         if verb and len(words) > 1 and words[1] in w.DETERMINERS | w.PRONOUNS | w.PARTICLES:
-            return list(self._frames(segment._replace(verb=verb), words[1:], False))
+            return list(self._reader.frames(segment._replace(verb=verb), words[1:], False))
         if segment.marker in ("before", "while"):
             return [Frame(segment.text, problem="the robot cannot tell when that is")]
         return [Frame(segment.text, WAIT, until=_condition(segment))]
-
-    def _frames(self, segment: Segment, words: list[str], negated: bool) -> Iterator[Frame]:
-        verb, text = segment.verb, segment.text
-        if "need to" in text.lower() and negated:
-            yield Frame(text)  # "No need to" asks for nothing.
-            return
-        if verb == "ensure":
-            yield _ensure(text, condition(text, words), negated)
-            return
-        if verb in ("leave", "keep") and words:
-            if words[-1] in _VERB_FOR_STATE:
-                yield _ensure(text, condition(text, [*words[:-1], "is", words[-1]]), negated)
-                return
-            if verb == "leave" and w.DESTINATIONS.isdisjoint(words):
-                verb, negated = "touch", not negated  # "Leave the mug alone."
-                words = words[: words.index("where")] if "where" in words else words
-        if "without" in words:
-            cut = words.index("without")
-            yield from self._frames(segment, words[:cut], negated)
-            yield from self._frames(segment._replace(verb="use"), words[cut + 1 :], True)
-            return
-        verb, words = self._particle(verb, words)
-        words = _without_limits(words)
-        if not negated and (stray := next((x for x in words if x in _UNHANDLED), "")):
-            yield Frame(text, verb, problem=f'the reach of "{stray}" is not clear')
-            return
-        for parts in _gapped(chunks(self._without_purpose(words))):
-            yield _assemble(Frame(text, verb, negated=negated), parts)
-
-    def _without_purpose(self, words: list[str]) -> list[str]:
-        """Drops the end of "put them by the sink to dry"."""
-        for index, (word, following) in enumerate(pairwise(words)):
-            is_verb = following in self._verbs or imperatives().get(following) is False
-            if word == "to" and is_verb and not w.is_noun(following):
-                return words[:index]
-        return words
-
-    def _particle(self, verb: str, words: list[str]) -> tuple[str, list[str]]:
-        """Joins the verb to its particle: "turn on the tv", "turn the tv on"."""
-        for index, word in enumerate(words):
-            if word not in w.PARTICLES or f"{verb} {word}" not in self._phrasal:
-                continue
-            following = words[index + 1] if index + 1 < len(words) else ""
-            dangles = not following or following in w.LINK_WORDS - {"of"} or w.is_adverb(following)
-            is_first = all(map(w.is_adverb, words[:index])) and following != "of"
-            is_setting = word in ("on", "off") and following in w.ABSTRACT
-            if is_first or dangles or is_setting or word in ("away", "down", "up"):
-                return f"{verb} {word}", words[:index] + words[index + 1 :]
-        return verb, words
 
 
 def _condition(segment: Segment) -> Condition:
@@ -160,78 +129,10 @@ def _condition(segment: Segment) -> Condition:
 
 def _is_content(word: str) -> bool:
     is_filler = w.is_adverb(word) or word in w.JOINERS or word in w.LEAD_INS or w.is_number(word)
-    return word.isalpha() and not is_filler and word != "step"
+    return word.isalpha() and not is_filler and word not in ("step", "the")
 
 
-def _without_limits(words: list[str]) -> list[str]:
-    """Drops "no more than", which negates nothing that the robot does."""
-    for index in range(len(words) - 2):
-        if words[index] in ("no", "not") and words[index + 2] == "than":
-            return words[:index] + words[index + 3 :]
-    return words
-
-
-def _ensure(text: str, wanted: Condition, negated: bool) -> Frame:
-    """ "Make sure that the tv is off" as "turn off the tv"."""
-    negated ^= wanted.negated
-    state = wanted.state
-    if negated and state in _OPPOSITE:
-        state, negated = _OPPOSITE[state], False
-    if state in _VERB_FOR_STATE and not negated:
-        return Frame(text, _VERB_FOR_STATE[state], wanted.subject)
-    if wanted.relation and not negated:
-        if wanted.relation.preposition == "holding":
-            return Frame(
-                text, "fill", wanted.subject, relations=(Relation("with", wanted.relation.group),)
-            )
-        return Frame(text, "put", wanted.subject, relations=(wanted.relation,))
-    return Frame(text, problem="the robot cannot bring that about")
-
-
-def _gapped(parts: list[Chunk]) -> Iterator[list[Chunk]]:
-    """ "Put the mug in the sink and the plate on the table" is two instructions."""
-    start, placed = 0, False
-    for index, (link, description) in enumerate(parts):
-        following = parts[index + 1] if index + 1 < len(parts) else Chunk("", None)
-        goes_on = following.link in w.DESTINATIONS and following.description
-        if link == "and" and placed and goes_on:
-            yield parts[start:index]
-            start, placed = index, False
-        placed |= link in w.DESTINATIONS and description is not None
-    yield parts[start:]
-
-
-def _describes(relations: list[Relation]) -> bool:
-    """Whether an "in it" that follows belongs to the last relation: "with coffee in it"."""
-    return bool(relations) and relations[-1].preposition in ("with", "in", "into")
-
-
-def _assemble(frame: Frame, parts: list[Chunk]) -> Frame:
-    objects: list[Description] = []
-    relations: list[Relation] = []
-    for index, (link, description) in enumerate(parts):
-        if description is None:
-            continue
-        head = description.words[-1] if description.words else ""
-        if head in w.TIME_UNITS:
-            frame = replace(frame, timed=frame.timed or head != "time" or link == "for")
-        elif head in w.PEOPLE or link == "for" or (head in w.ABSTRACT and link):
-            continue
-        elif link in ("", "and", "or", "of"):
-            goes_on = any(later.link in w.DESTINATIONS for later in parts[index:])
-            last = relations[-1] if relations else None
-            # "the egg from the fridge and the cup", "the bowl with chips and the coke on ..."
-            if last and last.preposition != "from" and (last.preposition != "with" or not goes_on):
-                relations[-1] = Relation(last.preposition, (*last.group, description), link == "or")
-            else:
-                objects.append(description)
-                frame = replace(frame, either=frame.either or link == "or")
-        elif link in ("holding", "where") and relations:
-            *others, last_one = relations[-1].group
-            group = (*others, qualify(last_one, Relation(link, (description,))))
-            relations[-1] = relations[-1]._replace(group=group)
-        elif link in ("holding", "where") and objects:
-            objects[-1] = qualify(objects[-1], Relation(link, (description,)))
-        elif description.words or link not in ("in", "on") or not _describes(relations):
-            relations.append(Relation(link, (description,)))
-    return replace(frame, objects=tuple(objects), relations=tuple(relations))
+def _resolved(group: tuple[Description, ...], earlier: Sequence[Frame]) -> tuple[Description, ...]:
+    """A pronoun that is needed before its antecedent: "close the door if it is open"."""
+    is_pronoun = len(group) == 1 and not group[0].words
+    return earlier[0].objects if is_pronoun and earlier and earlier[0].objects else group

@@ -24,6 +24,7 @@ class Chunk(NamedTuple):
 def chunks(words: Sequence[str]) -> list[Chunk]:
     """Noun phrases with the link before each. "Of" and "except" are folded into the one before."""
     runs: list[tuple[str, list[str]]] = [("", [])]
+    words = _with_adjectives(words)
     index = 0
     while index < len(words):
         link, length = _link_at(words, index)
@@ -39,6 +40,9 @@ def chunks(words: Sequence[str]) -> list[Chunk]:
     found: list[Chunk] = []
     excepting = False
     for link, run in runs:
+        first = found[0].description if found else None
+        if len(run) > 1 and run[-1] in ("one", "ones") and first and first.words:
+            run[-1] = first.words[-1] + run[-1].removeprefix("one")  # "the red one"
         description = describe(run)
         last = found[-1].description if found else None
         excepting = link == "except" or (excepting and link in _JOINS)
@@ -54,10 +58,8 @@ def chunks(words: Sequence[str]) -> list[Chunk]:
 def describe(run: Sequence[str]) -> Description | None:
     """One noun phrase without prepositions."""
     run = [word for word in run if not w.is_adverb(word) and word not in w.PARTICLES]
-    for index, word in enumerate(run):
-        if index and word in _RELATIVE:
-            run = run[:index]
-            break
+    cut = next((i for i, word in enumerate(run) if i and word in _RELATIVE), len(run))
+    run, aside = run[:cut], " ".join(run[cut:]) * (len(run) > cut + 1)
     if len(run) > 1 and run[0] in w.PEOPLE:  # "bring me a coke"
         run = run[1:]
     if not run:
@@ -85,13 +87,28 @@ def describe(run: Sequence[str]) -> Description | None:
         every=every,
         other=not w.OTHER.isdisjoint(run),
         count=1 if run == ["one"] else count,
+        aside=aside,
     )
 
 
 def condition(text: str, words: Sequence[str]) -> Condition:
     """Such as "the tv is not on", "any of the pots have food in them", "there is a cup"."""
     words = [word for word in words if not w.is_adverb(word) and word not in (",", "that")]
+    verbs = [index for index, word in enumerate(words) if word in w.COPULAS | w.HAVING]
+    if len(verbs) > 1:
+        joins = [index for index in range(*verbs[:2]) if words[index] in _JOINS]
+        if len(verbs) > 2 or not joins:
+            return Condition(text, understood=False)
+        halves = (words[: joins[0]], words[joins[0] + 1 :])
+        both = tuple(condition(" ".join(half), half) for half in halves)
+        return Condition(text, parts=both, either=words[joins[0]] == "or")
     negated = sum(word in w.NEGATIONS for word in words) % 2 == 1
+    denies = negated and not {"no", "none", "neither", "nothing", "there"}.isdisjoint(words)
+    return replace(_plain_condition(text, words), negated=negated and not denies, denied=denies)
+
+
+def _plain_condition(text: str, words: Sequence[str]) -> Condition:
+    words = ["anything" if word == "nothing" else word for word in words]
     words = [x for x in words if x not in w.NEGATIONS - w.COPULAS and x not in ("do", "does")]
     verb = next((i for i, word in enumerate(words) if word in w.COPULAS | w.HAVING), None)
     if verb is None:
@@ -102,21 +119,18 @@ def condition(text: str, words: Sequence[str]) -> Condition:
         if first.description is None or len(others) > 1:
             return Condition(text, understood=False)
         relation = _relation(others[0]) if others else None
-        return Condition(
-            text, (first.description,), "", relation, negated, bool(relation or not others)
-        )
+        is_clear = bool(relation or not others)
+        return Condition(text, (first.description,), "", relation, understood=is_clear)
     group = _qualified(chunks(subject))
     rest = [word for word in rest if word not in ("turned", "switched", "left")]
     if len(rest) == 1 and words[verb] in w.COPULAS:
-        return Condition(text, group, rest[0], None, negated, rest[0] in _STATES)
+        return Condition(text, group, rest[0], understood=rest[0] in _STATES)
     parts = chunks(rest)
     if words[verb] in w.HAVING and parts and parts[0].description:
-        parts = [
-            Chunk("holding", parts[0].description),
-            *(p for p in parts[1:] if p.link in _JOINS),
-        ]
+        rest_of_list = (part for part in parts[1:] if part.link in _JOINS)
+        parts = [Chunk("holding", parts[0].description), *rest_of_list]
     relation = _relation(parts[0]) if len(parts) == 1 else None
-    return Condition(text, group, "", relation, negated, relation is not None)
+    return Condition(text, group, "", relation, understood=relation is not None)
 
 
 def qualify(description: Description, relation: Relation) -> Description:
@@ -135,6 +149,19 @@ def _qualified(parts: list[Chunk]) -> tuple[Description, ...]:
         elif description:
             group.append(description)
     return tuple(group)
+
+
+def _with_adjectives(words: Sequence[str]) -> Sequence[str]:
+    """ "The cups that are not empty" as "the full cups"."""
+    for index, word in enumerate(words):
+        rest = [*words[index + 1 : index + 4], "", "", ""]
+        if index and word in ("that", "which") and rest[0] in w.COPULAS:
+            has_not = rest[1] == "not"
+            state, end = rest[1 + has_not], index + 3 + has_not
+            if state in w.OPPOSITES and state not in w.LINK_WORDS:
+                state = w.OPPOSITES[state] if has_not or rest[0] in w.NEGATIONS else state
+                return [*words[: index - 1], state, words[index - 1], *words[end:]]
+    return words
 
 
 def _link_at(words: Sequence[str], index: int) -> tuple[str, int]:

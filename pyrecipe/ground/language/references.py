@@ -1,22 +1,22 @@
 """Which objects a description may mean: by category, containment, similarity or translation."""
 
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
 from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
 from pyrecipe.ground.language import words as w
-from pyrecipe.ground.language.frames import Condition, Description, Relation
+from pyrecipe.ground.language.frames import Description, Relation
+from pyrecipe.ground.language.vocabulary import vocabulary
 from pyrecipe.ground.world.kinds import Words, kinds, name_words
-from pyrecipe.ground.world.room import Room, number_of
+from pyrecipe.ground.world.room import number_of
 from pyrecipe.ground.world.simulator import World
 from pyrecipe.ground.world.spelling import State
 
 Names = tuple[str, ...]
 Translations = Mapping[str, Mapping[str, float]]  # word -> object -> probability
 
-_FLOORS = frozenset([("floor",), ("ground",)])
+FLOORS = frozenset([("floor",), ("ground",)])
 _SHORTEST_TYPO = 6  # "cake" is no misspelling of "coke"
 _HISTORY = 6
 
@@ -45,33 +45,19 @@ class Focus(NamedTuple):
         return Focus((latest, *self.clauses[:_HISTORY]) if latest else self.clauses, gathered)
 
 
-class Vocabulary:
-    """The phrases that one room's objects answer to."""
-
-    def __init__(self, room: Room) -> None:
-        self.exact: dict[Words, list[str]] = {}
-        self.hints: dict[Words, list[str]] = {}
-        for name in room.names:
-            if "portion" in room.traits[name]:
-                continue
-            above = [kinds()[trait] for trait in room.traits[name] if trait in kinds()]
-            above = [kind for kind in above if kind.name != "vessel" or "dish" in room.traits[name]]
-            own = name_words(name)
-            for phrase in {own, *room.kind[name].words, *(p for k in above for p in k.words)}:
-                self.exact.setdefault(phrase, []).append(name)
-            # The end of a name, such as the "jar" of CookieJar, says what the thing is.
-            for phrase in {own[-1:], *(p for kind in above for p in kind.hints)}:
-                self.hints.setdefault(phrase, []).append(name)
-        self.words = frozenset(word for phrase in (*self.exact, *self.hints) for word in phrase)
-
-
-vocabulary = lru_cache(maxsize=32)(Vocabulary)
-
-
 class Scene:
     """A room in one state, as the text so far has left it."""
 
-    def __init__(self, world: World, state: State, focus: Focus, table: Translations) -> None:
+    def __init__(
+        self,
+        world: World,
+        state: State,
+        focus: Focus,
+        table: Translations,
+        spared: frozenset[str] = frozenset(),
+    ) -> None:
+        """`spared` are the things that the text says not to touch."""
+        self._spared = spared
         self.world, self.room, self.state, self.focus = world, world.room, state, focus
         self._table, self._vocabulary = table, vocabulary(world.room)
         self._tiers: dict[Description, list[Tier]] = {}
@@ -88,7 +74,7 @@ class Scene:
         self.beneath_focus = {self.place.get(name) for name in self.salience}
 
     def after(self, state: State, focus: Focus) -> "Scene":
-        return Scene(self.world, state, focus, self._table)
+        return Scene(self.world, state, focus, self._table, self._spared)
 
     def tiers(self, description: Description) -> list[Tier]:
         if description not in self._tiers:
@@ -110,32 +96,17 @@ class Scene:
         words = (inner[0] if inner else description).words
         return tuple(name for name in self.world.substances if _ends_with(words, name))
 
+    def unknown_words(self, description: Description) -> list[str]:
+        """The modifiers that neither a name nor a state in this room can show."""
+        known = {word for name in self.world.substances for word in name_words(name)}
+        known |= {*w.OPPOSITES, *w.NUMBERS}
+        modifiers = (word for word in description.words[:-1] if word.isalpha())
+        return [x for x in modifiers if x not in known and x not in self._vocabulary.words]
+
     def yields(self, name: str) -> Names:
         """What pouring, squeezing or adding `name` gives."""
         own = self.room.substance(name)
         return tuple(dict.fromkeys(([own] if own else []) + self.contents.get(name, [])))
-
-    def test(self, condition: Condition) -> tuple[bool, Names] | None:
-        """Whether it holds and of which objects; None if the room cannot show it."""
-        relation = condition.relation
-        if not condition.understood or (relation and not self._is_known(relation)):
-            return None
-        verdicts, witnesses = [], list[str]()
-        for subject in condition.subject:
-            names = self.named(subject)
-            if not names and (condition.state or not all(map(w.is_noun, subject.words[-1:]))):
-                if not self.substances(subject):
-                    return None
-            met = [name for name in names if self._meets(name, condition)]
-            # "No cup is in the sink" denies the whole; "a cup is not in the sink" picks the rest.
-            if condition.negated and w.NEGATIONS.isdisjoint(condition.text.lower().split()[:4]):
-                met = [name for name in names if name not in met]
-                verdicts.append(len(met) == len(names) if subject.every else bool(met))
-            else:
-                holds = len(met) == len(names) > 0 if subject.every else bool(met)
-                verdicts.append(holds != condition.negated)
-            witnesses += met or names
-        return (all(verdicts), tuple(witnesses)) if verdicts else None
 
     def stands_in(self, name: str, relation: Relation) -> bool:
         """Whether `name` is on, in or near what the relation names, or holds it."""
@@ -157,7 +128,7 @@ class Scene:
                 # Cornell's rooms give no place for what is on the floor or on a counter.
                 is_loose = "graspable" in self.room.traits[name] and not self.is_held(name)
                 counters = set(others) & set(self.room.having("counter"))
-                if is_loose and (other.words[-1:] in _FLOORS or counters):
+                if is_loose and (other.words[-1:] in FLOORS or counters):
                     return True
             else:
                 place = self.place[name]
@@ -170,21 +141,7 @@ class Scene:
     def is_held(self, name: str) -> bool:
         return ("grasping", name) in self.state
 
-    def _is_known(self, relation: Relation) -> bool:
-        return all(
-            self.named(d)
-            or self.substances(d)
-            or d.words[-1:] in _FLOORS
-            or all(map(w.is_noun, d.words))
-            for d in relation.group
-        )
-
-    def _meets(self, name: str, condition: Condition) -> bool:
-        if condition.relation:
-            return self.stands_in(name, condition.relation)
-        return not condition.state or bool(self._is(name, condition.state))
-
-    def _is(self, name: str, adjective: str) -> bool | None:
+    def is_in_state(self, name: str, adjective: str) -> bool | None:
         """None if the adjective is not one that a state shows."""
         if adjective in ("empty", "full"):
             is_full = name in self.contents or name in self.occupied
@@ -208,7 +165,9 @@ class Scene:
             words = compound
         found = list(self._category(words, "category", 1.0))
         substances = {*self.substances(description)}
-        substances.update(s for tier in found[:1] for name in tier.names for s in self.yields(name))
+        named = [name for tier in found[:1] for name in tier.names]
+        sources = (name for name in named if "vessel" not in self.room.traits[name])
+        substances.update(substance for name in sources for substance in self.yields(name))
         if holders := tuple(n for n, inside in self.contents.items() if substances & {*inside}):
             found.append(Tier("containment", holders, 0.9))
         yield from found
@@ -266,15 +225,18 @@ class Scene:
         if description.other:
             names = [name for name in names if name not in self.salience]
         for word in description.words:
-            if word in w.COLOURS:  # The green mug is not RedMug, but may be Mug_1.
-                names = [n for n in names if w.COLOURS.intersection(name_words(n)) <= {word}]
+            if word in w.COLOURS and any(w.COLOURS.intersection(name_words(n)) for n in names):
+                names = [name for name in names if word in name_words(name)]
+            elif word in ("empty", "full") and description.plural:
+                names = [name for name in names if self.is_in_state(name, word)]
             names = [name for name in names if self._fits(name, word, description)] or names
         for relation in description.qualifiers:
             met = [name for name in names if self.stands_in(name, relation)]
             # Writers misjudge where a named thing is, but "everything" has nothing else to go by.
             is_strict = description.words[-1:] in kinds()["item"].words
             names = met if met or is_strict else names
-        return tuple(names)
+        free = [name for name in names if name not in self._spared]
+        return tuple(free or names)
 
     def _fits(self, name: str, word: str, description: Description) -> bool:
         """Whether a word singles `name` out: "chocolate syrup", "fridge door", "cup 2"."""
@@ -286,7 +248,7 @@ class Scene:
         if word in name_words(name) or (whole and whole in self._vocabulary.exact.get((word,), ())):
             return True
         inside = self.contents.get(name, ())
-        return any(_ends_with((word,), s) for s in inside) or bool(self._is(name, word))
+        return any(_ends_with((word,), s) for s in inside) or bool(self.is_in_state(name, word))
 
 
 def _ends_with(words: Words, substance: str) -> bool:

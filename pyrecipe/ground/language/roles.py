@@ -7,7 +7,7 @@ from pyrecipe.ground.language.frames import Description, Frame, Relation
 from pyrecipe.ground.language.phrases import qualify
 from pyrecipe.ground.language.references import Scene
 
-OBJECT, TO, WITH, FROM, NEAR = ROLES = ("object", "to", "with", "from", "near")
+OBJECT, TO, WITH, FROM, NEAR, AT = ROLES = ("object", "to", "with", "from", "near", "at")
 
 Roles = dict[str, Relation]
 
@@ -28,6 +28,9 @@ def assign_roles(frame: Frame, scene: Scene) -> Roles:
         elif preposition == "from":
             roles[FROM] = relation
             objects = _qualified(objects, relation)
+        elif TO in roles and preposition in ("in", "on") and _names_heat(relation, scene):
+            roles[AT] = relation  # "boil water in the pot on the stove"
+            roles[TO] = roles[TO]._replace(group=_qualified(roles[TO].group, relation))
         elif goal is not None and index > goal and preposition != "with":
             role = TO if TO in roles else NEAR
             roles[role] = roles[role]._replace(group=_qualified(roles[role].group, relation))
@@ -59,6 +62,11 @@ def _destination(frame: Frame, scene: Scene) -> int | None:
         if any(scene.stands_in(name, frame.relations[placed[0]]) for name in names):
             return placed[1]
     return next(iter(placed + near), None)
+
+
+def _names_heat(relation: Relation, scene: Scene) -> bool:
+    names = (name for description in relation.group for name in scene.named(description))
+    return any(scene.room.traits[name] & {"stove", "heater"} for name in names)
 
 
 def _known(frame: Frame, index: int, scene: Scene) -> bool:

@@ -124,18 +124,26 @@ class Segmenter:
         opens = lead == body and not verb and marker not in w.BRANCHING | w.TEMPORAL
         if following in w.COPULAS or word in _FUNCTION_WORDS or w.is_number(word):
             return ""
+        if (word, previous) == ("leave", "but"):
+            return ""  # "but leave the mug" is an exception
+        if before == ["not"] and lead and tokens[lead - 1].word in w.COPULAS:
+            return ""  # "the cups that are not empty"
+        is_noun &= word != "switch" or following not in ("on", "off", "to")
         if marker in w.BRANCHING | w.TEMPORAL and index <= body + 1 and previous != ",":
             return ""  # "when they come"
         if word not in self._verbs:
             if word in w.LEAD_INS or w.is_adverb(word) or word == "forget" or not word.isalpha():
                 return ""
+            if previous in ("don't", "dont", "never") or before[-2:] == ["do", "not"]:
+                return word
             if opens:
                 is_subject = following in w.AUXILIARIES or following == "," or is_noun
                 return word if takes_object or not is_subject else ""
             if word.endswith(("ing", "ed")) or following in ("that", "one"):
                 return ""
-            commands = {"then", "don't", "never", "please"} & {*before}
-            joined = not is_noun and takes_object and w.JOINERS & {*before}
+            commands = {"then", "please"} & {*before}
+            is_verbal = following in ("it", "them", "up") or (takes_object and not is_noun)
+            joined = is_verbal and w.JOINERS & {*before}
             return word if joined or (commands and not is_noun) else ""
         if opens:
             return word

@@ -26,7 +26,7 @@ _NUMERALS = "one two three four five six seven eight nine ten"
 NUMBERS = {word: number for number, word in enumerate(_NUMERALS.split(), 1)}
 JOINERS = word_set(", and or but then & / nor plus")
 NEGATIONS = word_set("not never don't dont no none neither nor cannot can't mustn't shouldn't")
-NEGATIONS |= word_set("won't doesn't isn't aren't nothing without avoid refrain")
+NEGATIONS |= word_set("won't doesn't isn't aren't nothing without avoid refrain forbidden")
 COPULAS = word_set("is are isn't aren't was were be been gets becomes it's they're there's")
 HAVING = word_set("has have contains contain holds")
 AUXILIARIES = COPULAS | HAVING | word_set("will can should must may does do doesn't needs")
@@ -48,12 +48,15 @@ TIME_UNITS = word_set("minute min second sec hour moment while time")
 # Nouns of manner and amount, after which "in", "on" or "to" names no place.
 ABSTRACT = TIME_UNITS | word_set(
     "order half line top brim way medium high low full place total power heat level degree "
-    "boil max maximum general turn hand room middle corner side center centre stack pile percent edge"
+    "boil max maximum general turn hand room middle corner side center centre stack pile "
+    "percent edge"
 )
 MEASURES = word_set(
     "scoop spoonful bit piece slice squirt squeeze pinch dash drop lot couple pair selection "
     "content kind serving helping tablespoon teaspoon one rest amount portion quarter"
 )
+OPPOSITES = {"on": "off", "open": "closed", "empty": "full"}
+OPPOSITES |= {b: a for a, b in OPPOSITES.items()} | {"shut": "open", "running": "off"}
 COLOURS = word_set("red green blue yellow white black brown orange purple pink grey gray")
 
 # "where" and "holding" come from relative clauses, and can only describe what precedes them.

@@ -20,6 +20,6 @@ class Habits:
             for question in questions:
                 self.asked.setdefault(question, {}).update(dict.fromkeys(options))
         for question in questions:
-            if (answer := self.answers.get(question)) in options:
-                return answer
+            if self.answers.get(question) in options:
+                return self.answers[question]
         return options[0]

@@ -13,6 +13,9 @@ _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _ENDINGS = "ves:f ies:y sses:ss shes:sh ches:ch xes:x ss:ss us:us 's: s:"
 _PLURALS = [ending.split(":") for ending in _ENDINGS.split()]
 _IRREGULAR = {"knives": "knife", "stoves": "stove", "microwaves": "microwave", "this": "this"}
+_IRREGULAR |= {
+    f"{word}s": word for word in ("movie", "cookie", "brownie", "smoothie", "glove", "olive")
+}
 
 
 class Kind(NamedTuple):

@@ -1,71 +1,51 @@
-"""From postconditions to a short valid plan, by means-ends analysis over the PDDL domain.
+"""From a clause's postconditions to a short valid plan, done the way people would do it."""
 
-To make a literal true, the planner picks an action that achieves it, and first makes that
-action's conditions true in the same way. Every choice that validity leaves open goes to `Habits`.
-"""
-
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from pyrecipe.ground.world.habits import Habits
-from pyrecipe.ground.world.pddl import Atom, Literal
-from pyrecipe.ground.world.simulator import Action, Condition, Disjunction, World, holds
+from pyrecipe.ground.world.means_ends import (
+    HANDS,
+    Goal,
+    Limits,
+    MeansEnds,
+    Plan,
+    all_of,
+    grasped,
+    held,
+)
+from pyrecipe.ground.world.pddl import Literal
+from pyrecipe.ground.world.simulator import World, holds
 from pyrecipe.ground.world.spelling import State
 
-Goal = tuple[Literal, ...]
-
-HANDS = 2
 STEPS_PER_LITERAL = 200  # subgoals tried before a goal is given up
-_MAX_DEPTH = 12
-_ROUNDS = 3  # a later subgoal may undo an earlier one, which is then made true again
-_SLACK = 2  # unmet conditions by which a habitual way may be longer than the shortest
 _PLACES = ("on", "in")
-
-
-class Limits(NamedTuple):
-    """What no action of a plan may do."""
-
-    literals: frozenset[Literal] = frozenset()  # make one of these true
-    objects: frozenset[str] = frozenset()  # involve one of these
-    actions: frozenset[str] = frozenset()  # be one of these
-
-    def allow(self, action: Action, before: State, after: State) -> bool:
-        if action.text in self.actions or not self.objects.isdisjoint(action.arguments):
-            return False
-        changed = before ^ after if self.literals else ()
-        return not any((atom in after, atom) in self.literals for atom in changed)
-
-    def joined(self, other: "Limits") -> "Limits":
-        return Limits(
-            self.literals | other.literals,
-            self.objects | other.objects,
-            self.actions | other.actions,
-        )
+_UNDOINGS = {
+    "opened": ("undo", "leave"),
+    "running": ("undo", "leave", "lift and undo", "top up and undo"),  # the vessel under a tap
+}
 
 
 class Aim(NamedTuple):
     goal: Goal = ()  # the postconditions
     waypoints: Goal = ()  # made true first, to say how: "with the remote", "from the tap"
+    sources: frozenset[str] = frozenset()  # of the substances in the goal, where the text says
+    # Things that the clause names but the goal does not need, and whether each may be picked up.
+    named: tuple[tuple[str, bool], ...] = ()
 
 
-class Plan(NamedTuple):
-    actions: tuple[Action, ...]
-    state: State  # after them
-
-
-class Planner:
+class Planner(MeansEnds):
     def __init__(self, world: World, habits: Habits, limits: Limits | None = None) -> None:
-        self.world, self.habits, self.limits = world, habits, limits or Limits()
+        super().__init__(world, habits, limits)
         self._plans: dict[tuple[State, Aim], Plan | None] = {}
-        self._steps = 0
-        self._dead_ends: set[Literal] = set()
 
     def plan(self, state: State, aim: Aim) -> Plan | None:
         """A plan after which all of the goal holds, or None if none is found within the bound."""
         if (state, aim) not in self._plans:
-            self._steps = STEPS_PER_LITERAL * len(aim.goal + aim.waypoints)
+            self._steps = STEPS_PER_LITERAL * (len(aim.goal + aim.waypoints) + len(aim.named))
             self._dead_ends.clear()
-            found = self._satisfy(Plan((), state), _each(aim.waypoints), frozenset(), ())
+            self._instruments = grasped(all_of(aim.waypoints)) | aim.sources
+            start = self._see_to(Plan((), state), aim.named)
+            found = self._satisfy(start, all_of(aim.waypoints), frozenset(), ())
             found = found and self._pursue(state, found, aim.goal)
             self._plans[state, aim] = found and self._tidy(state, found, aim.goal)
         return self._plans[state, aim]
@@ -73,7 +53,7 @@ class Planner:
     def finish(self, state: State, asked_for: frozenset[str]) -> Plan:
         """Put down what is still in hand at the end, unless the text `asked_for` holding it."""
         plan = Plan((), state)
-        for name in _held(state):
+        for name in held(state):
             if name not in asked_for and self._habit("at the end", name, "put down", "hold"):
                 plan = self._put_down(plan, name)
         return plan
@@ -82,8 +62,8 @@ class Planner:
         # What is in hand already is put in its place first.
         if all(positive and atom[0] in _PLACES for positive, atom in goal):
             goal = tuple(sorted(goal, key=lambda item: ("grasping", item[1][1]) not in plan.state))
-        condition = _each(goal)
-        needed, initial = _grasped(condition), plan.state
+        condition = all_of(goal)
+        needed, initial = grasped(condition), plan.state
         for index, literal in enumerate(goal):
             self._dead_ends.clear()
             if holds(((literal,),), initial):
@@ -93,9 +73,23 @@ class Planner:
             if (found := self._achieve(plan, literal, needed | ahead, ())) is None:
                 return None
             plan = found
-            if goal[index + 1 :][:1] == () or goal[index + 1][1][::2] != literal[1][::2]:
+            if index + 1 == len(goal) or goal[index + 1][1][::2] != literal[1][::2]:
                 plan = self._undo(before, plan, goal, "running")
+                plan = self._undo(before, plan, goal, "opened")
         return self._satisfy(plan, condition, needed, ())
+
+    def _see_to(self, plan: Plan, named: tuple[tuple[str, bool], ...]) -> Plan:
+        """People who cannot do a thing often go to it anyway, or pick it up and put it down."""
+        for name, may_lift in named:
+            is_portable = may_lift and "graspable" in self.world.room.traits[name]
+            topic, step = ("left undone", "handle") if is_portable else ("only named", "go to")
+            if self._habit(topic, name, "pass over", step):
+                continue
+            grip = ("grasping", name)
+            steps = ((True, grip), (False, grip)) if is_portable else ((True, ("near", name)),)
+            if is_portable or "graspable" not in self.world.room.traits[name]:
+                plan = self._in_turn(plan, steps, frozenset()) or plan
+        return plan
 
     def _confirm(self, plan: Plan, literal: Literal, needed: frozenset[str]) -> Plan:
         """Told to bring about what is so already, people often go and see to it anyway."""
@@ -111,7 +105,7 @@ class Planner:
     def _carry_two(self, plan: Plan, pair: Goal, needed: frozenset[str]) -> Plan:
         moves = [a for yes, a in pair if yes and a[0] in _PLACES and a not in plan.state]
         names = frozenset(atom[1] for atom in moves)
-        if len(names) < HANDS or not names.isdisjoint(_held(plan.state)):
+        if len(names) < HANDS or not names.isdisjoint(held(plan.state)):
             return plan
         if self._habit("carry", moves[0][2], "one", "two"):
             return plan
@@ -121,159 +115,33 @@ class Planner:
     def _undo(self, before: State, plan: Plan, goal: Goal, predicate: str) -> Plan:
         """Shut the doors, or switch off the devices, that served only as a means."""
         for atom in sorted(atom for atom in plan.state - before if atom[0] == predicate):
-            if (True, atom) in goal:
+            if any(a[1] == atom[1] for _, a in goal):
                 continue
-            options = ["undo", "leave"] + ["lift and undo"] * (predicate == "running")
-            choice = self.habits.choose(f"after {predicate}", self._kind(atom[1]), options)
+            choice = self.habits.choose(
+                f"after {predicate}", self._kind(atom[1]), _UNDOINGS[predicate]
+            )
             if choice == "leave":
                 continue
             lifted = [a[1] for _, a in goal if ("on", a[1], atom[1]) in plan.state]
             wanted = [(True, ("grasping", name)) for name in lifted[:1] if choice != "undo"]
-            condition = _each((*wanted, (False, atom)))
-            kept = tuple(options for options in _each(goal) if holds((options,), plan.state))
+            condition = all_of((*wanted, (False, atom)))
+            kept = tuple(options for options in all_of(goal) if holds((options,), plan.state))
             self._steps += STEPS_PER_LITERAL
-            tidier = self._satisfy(plan, condition, _grasped(kept), ())
+            tidier: Plan | None = plan
+            if choice == "top up and undo" and wanted:
+                again = (*wanted, (True, ("on", lifted[0], atom[1])))
+                tidier = self._in_turn(plan, again, grasped(kept))
+            tidier = tidier and self._satisfy(tidier, condition, grasped(kept), ())
             if tidier and holds(kept, tidier.state):
                 plan = tidier
         return plan
 
     def _tidy(self, before: State, plan: Plan, goal: Goal) -> Plan:
-        plan = self._undo(before, plan, goal, "opened")
         wanted = {name for _, atom in goal for name in atom[1:]}
-        for name in _held(plan.state - before):
+        for name in held(plan.state - before):
             topic = "after filling" if name in wanted else "after use"
-            if (True, ("grasping", name)) not in goal and self._habit(
-                topic, name, "put down", "hold"
-            ):
+            is_asked_for = (True, ("grasping", name)) in goal
+            if not is_asked_for and self._habit(topic, name, "put down", "hold"):
                 tidier = self._put_down(plan, name)
-                plan = tidier if holds(_each(goal), tidier.state) else plan
+                plan = tidier if holds(all_of(goal), tidier.state) else plan
         return plan
-
-    def _satisfy(
-        self, plan: Plan, condition: Condition, needed: frozenset[str], stack: Goal, user: str = ""
-    ) -> Plan | None:
-        needed |= _grasped(condition)
-        for _ in range(_ROUNDS):
-            if holds(condition, plan.state):
-                return plan
-            for options in condition:
-                if (found := self._satisfy_one(plan, options, needed, stack, user)) is None:
-                    return None
-                plan = found
-        return plan if holds(condition, plan.state) else None
-
-    def _satisfy_one(
-        self, plan: Plan, options: Disjunction, needed: frozenset[str], stack: Goal, user: str
-    ) -> Plan | None:
-        if holds((options,), plan.state):
-            return plan
-        # A negative option is the "unless" of a rule, such as not being in the fridge at all.
-        ways = [literal for literal in options if literal[0]] or list(options)
-        if len(ways) > 1:
-            labels = [atom[1] for _, atom in ways]
-            choice = self.habits.choose("which", self._kind(user), [*labels, "all"])
-            if choice == "all" and (found := self._satisfy(plan, _each(ways), needed, stack)):
-                return found
-            ways.sort(key=lambda way: way[1][1] != choice)
-        return next(filter(None, (self._achieve(plan, way, needed, stack) for way in ways)), None)
-
-    def _achieve(
-        self, plan: Plan, literal: Literal, needed: frozenset[str], stack: Goal
-    ) -> Plan | None:
-        positive, atom = literal
-        if (atom in plan.state) == positive:
-            return plan
-        self._steps -= 1
-        if self._steps < 0 or len(stack) > _MAX_DEPTH or literal in (*stack, *self._dead_ends):
-            return None
-        if atom[0] == "grasping" and not positive:
-            plan = self._put_down(plan, atom[1])
-            return None if atom in plan.state else plan
-        if atom[0] == "grasping":
-            plan = self._free_a_hand(plan, needed)
-        for action, condition in self._ways(literal, plan.state):
-            order = (condition, action.precondition)
-            if condition and not self._habit(f"order {action.schema}", atom[1], "cause", "agent"):
-                order = order[::-1]
-            user = action.arguments[0]
-            ready = self._satisfy(plan, order[0] + order[1], needed, (*stack, literal), user)
-            if ready and (done := self._do(ready, action)) and (atom in done.state) == positive:
-                return done
-        self._dead_ends.add(literal)
-        return None
-
-    def _ways(self, literal: Literal, state: State) -> Sequence[tuple[Action, Condition]]:
-        """The achievers of `literal`: the habitual one, then those with the least left to do."""
-        ways = self.world.achievers(literal)
-        if len(ways) < 2:
-            return ways
-
-        def effort(way: tuple[Action, Condition]) -> int:
-            unmet = [o for o in way[1] + way[0].precondition if not holds((o,), state)]
-            # Reaching the same kind of goal elsewhere first is a detour.
-            return sum(5 if options[0][1][0] == literal[1][0] else 1 for options in unmet)
-
-        efforts = {way: effort(way) for way in ways}
-        ways = sorted(ways, key=efforts.__getitem__)
-        near_best = [way for way in ways if efforts[way] <= efforts[ways[0]] + _SLACK]
-        labels = [self._label(action, literal[1]) for action, _ in near_best]
-        topic = f"way to {'' if literal[0] else 'not '}{literal[1][0]}"
-        choice = self.habits.choose(topic, self._kind(literal[1][1]), list(dict.fromkeys(labels)))
-        habitual = near_best[labels.index(choice)]
-        return [habitual, *(way for way in ways if way is not habitual)]
-
-    def _label(self, action: Action, atom: Atom) -> str:
-        means = [self.world.room.whole.get(name, name) for name in action.arguments]
-        return " ".join([action.schema, *(self._kind(name) for name in means if name != atom[1])])
-
-    def _free_a_hand(self, plan: Plan, needed: frozenset[str]) -> Plan:
-        for name in _held(plan.state):
-            if name not in needed and len(_held(plan.state)) >= HANDS:
-                plan = self._put_down(plan, name)
-        return plan
-
-    def _put_down(self, plan: Plan, name: str) -> Plan:
-        """Let go of a thing, or set it on the kind of furniture where people leave such things."""
-        room, world = self.world.room, self.world
-        furniture = [each for each in room.having("furniture") if "surface" in room.traits[each]]
-        places = {self._kind(each): each for each in reversed(furniture)}
-        place = places.get(self.habits.choose("put down", self._kind(name), ["release", *places]))
-        if place:
-            is_near = ("near", place) in plan.state
-            there = plan if is_near else self._do(plan, world.action("moveto", place))
-            if there and (placed := self._do(there, world.action("keep-on", name, place))):
-                return placed
-        return self._do(plan, world.action("release", name)) or plan
-
-    def _do(self, plan: Plan, action: Action) -> Plan | None:
-        state = action.apply(plan.state)
-        if not holds(action.precondition, plan.state):
-            return None
-        if not self.limits.allow(action, plan.state, state):
-            return None
-        actions = (*plan.actions, action)
-        if action.schema.startswith("pour") and not self._habit(action.schema, "", "go on", "wait"):
-            actions += (self.world.action("wait"),)
-        return Plan(actions, state)
-
-    def _habit(self, topic: str, name: str, usual: str, other: str) -> bool:
-        """Whether the habit for things of `name`'s kind is the `usual` one."""
-        return self.habits.choose(topic, self._kind(name), (usual, other)) == usual
-
-    def _kind(self, name: str) -> str:
-        kind = self.world.room.kind.get(name)
-        return kind.name if kind else name
-
-
-def _each(literals: Sequence[Literal]) -> Condition:
-    return tuple((literal,) for literal in literals)
-
-
-def _held(state: State) -> list[str]:
-    return sorted(atom[1] for atom in state if atom[0] == "grasping")
-
-
-def _grasped(condition: Condition) -> frozenset[str]:
-    return frozenset(
-        a[1] for options in condition for yes, a in options if yes and a[0] == "grasping"
-    )

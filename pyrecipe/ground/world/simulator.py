@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from pyrecipe.errors import InputError
 from pyrecipe.ground.world.pddl import Atom, Formula, Literal, conjuncts, fluents, schemas
-from pyrecipe.ground.world.room import CHANNELS, WATER, Room
+from pyrecipe.ground.world.room import WATER, Room
 from pyrecipe.ground.world.spelling import Spelling, State
 from pyrecipe.text.fields import show
 
@@ -66,7 +66,7 @@ class World:
         facts += [("holder", name) for trait in places for name in room.having(trait)]
         self.facts = dict.fromkeys(facts)
         self.substances = tuple(fact[1] for fact in self.facts if fact[0] == "substance")
-        self.terms = tuple(dict.fromkeys((*room.names, *self.substances, *CHANNELS)))
+        self.terms = tuple(dict.fromkeys(term for fact in self.facts for term in fact[1:]))
         # Each fact under its predicate, and under its predicate and first argument.
         self._index: dict[Atom, list[Atom]] = {}
         for fact in self.facts:

@@ -1,0 +1,200 @@
+"""Means-ends analysis over the PDDL domain.
+
+To make a literal true, pick an action that achieves it, and first make that action's conditions
+true in the same way. Every choice that validity leaves open goes to `Habits`. The search is
+bounded in depth and in steps, and does not try a failed subgoal twice.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pyrecipe.ground.world.habits import Habits
+from pyrecipe.ground.world.pddl import Atom, Literal
+from pyrecipe.ground.world.simulator import Action, Condition, Disjunction, World, holds
+from pyrecipe.ground.world.spelling import State
+
+Goal = tuple[Literal, ...]
+
+HANDS = 2
+_MAX_DEPTH = 12
+_ROUNDS = 3  # a later subgoal may undo an earlier one, which is then made true again
+_SLACK = 2  # unmet conditions by which a habitual way may be longer than the shortest
+
+
+class Limits(NamedTuple):
+    """What no action of a plan may do."""
+
+    literals: frozenset[Literal] = frozenset()  # make one of these true
+    objects: frozenset[str] = frozenset()  # involve one of these
+    actions: frozenset[str] = frozenset()  # be one of these
+
+    def allow(self, action: Action, before: State, after: State) -> bool:
+        if action.text in self.actions or not self.objects.isdisjoint(action.arguments):
+            return False
+        changed = before ^ after if self.literals else ()
+        return not any((atom in after, atom) in self.literals for atom in changed)
+
+    def joined(self, other: "Limits") -> "Limits":
+        return Limits(
+            self.literals | other.literals,
+            self.objects | other.objects,
+            self.actions | other.actions,
+        )
+
+
+class Plan(NamedTuple):
+    actions: tuple[Action, ...]
+    state: State  # after them
+
+
+class MeansEnds:
+    """Throughout, `needed` are the things that must stay in hand, and `stack` the open goals."""
+
+    def __init__(self, world: World, habits: Habits, limits: Limits | None = None) -> None:
+        self.world, self.habits, self.limits = world, habits, limits or Limits()
+        self._instruments: frozenset[str] = frozenset()  # what the text says to do it with
+        self._steps = 0  # left to spend
+        self._dead_ends: set[Literal] = set()
+
+    def _in_turn(self, plan: Plan, literals: Goal, needed: frozenset[str]) -> Plan | None:
+        for literal in literals:
+            if (found := self._achieve(plan, literal, needed, ())) is None:
+                return None
+            plan = found
+        return plan
+
+    def _satisfy(
+        self, plan: Plan, condition: Condition, needed: frozenset[str], stack: Goal, user: str = ""
+    ) -> Plan | None:
+        needed |= grasped(condition)
+        for _ in range(_ROUNDS):
+            if holds(condition, plan.state):
+                return plan
+            for options in condition:
+                if (found := self._satisfy_one(plan, options, needed, stack, user)) is None:
+                    return None
+                plan = found
+        return plan if holds(condition, plan.state) else None
+
+    def _satisfy_one(
+        self, plan: Plan, options: Disjunction, needed: frozenset[str], stack: Goal, user: str
+    ) -> Plan | None:
+        if holds((options,), plan.state):
+            return plan
+        # A negative option is the "unless" of a rule, such as not being in the fridge at all.
+        ways = [literal for literal in options if literal[0]] or list(options)
+        if len(ways) > 1:
+            labels = [atom[1] for _, atom in ways]
+            choice = self.habits.choose("which", self._kind(user), [*labels, "all"])
+            if choice == "all" and (found := self._satisfy(plan, all_of(ways), needed, stack)):
+                return found
+            ways.sort(key=lambda way: way[1][1] != choice)
+        return next(filter(None, (self._achieve(plan, way, needed, stack) for way in ways)), None)
+
+    def _achieve(
+        self, plan: Plan, literal: Literal, needed: frozenset[str], stack: Goal
+    ) -> Plan | None:
+        positive, atom = literal
+        if (atom in plan.state) == positive:
+            return plan
+        self._steps -= 1
+        if self._steps < 0 or len(stack) > _MAX_DEPTH or literal in (*stack, *self._dead_ends):
+            return None
+        if atom[0] == "grasping" and not positive:
+            plan = self._put_down(plan, atom[1])
+            return None if atom in plan.state else plan
+        if atom[0] == "grasping":
+            plan = self._free_a_hand(plan, needed)
+        for action, condition in self._ways(literal, plan.state, not stack):
+            order = (condition, action.precondition)
+            if condition and not self._habit(f"order {action.schema}", atom[1], "cause", "agent"):
+                order = order[::-1]
+            user = action.arguments[0]
+            ready = self._satisfy(plan, order[0] + order[1], needed, (*stack, literal), user)
+            if ready and (done := self._do(ready, action)) and (atom in done.state) == positive:
+                return done
+        self._dead_ends.add(literal)
+        return None
+
+    def _ways(
+        self, literal: Literal, state: State, is_goal: bool
+    ) -> Sequence[tuple[Action, Condition]]:
+        """The achievers of `literal`: the habitual one, then those with the least left to do."""
+        ways, whole = self.world.achievers(literal), self.world.room.whole
+        if is_goal and self._instruments:
+            users = (whole.get(way[0].arguments[0], way[0].arguments[0]) for way in ways)
+            ways = [
+                w for w, user in zip(ways, users, strict=True) if user in self._instruments
+            ] or ways
+        if len(ways) < 2:
+            return ways
+
+        def effort(way: tuple[Action, Condition]) -> int:
+            unmet = [o for o in way[1] + way[0].precondition if not holds((o,), state)]
+            # Reaching the same kind of goal elsewhere first is a detour.
+            return sum(5 if options[0][1][0] == literal[1][0] else 1 for options in unmet)
+
+        efforts = {way: effort(way) for way in ways}
+        ways = sorted(ways, key=efforts.__getitem__)
+        near_best = [way for way in ways if efforts[way] <= efforts[ways[0]] + _SLACK]
+        labels = [self._label(action, literal[1]) for action, _ in near_best]
+        topic = f"way to {'' if literal[0] else 'not '}{literal[1][0]}"
+        choice = self.habits.choose(topic, self._kind(literal[1][-1]), list(dict.fromkeys(labels)))
+        habitual = near_best[labels.index(choice)]
+        return [habitual, *(way for way in ways if way is not habitual)]
+
+    def _label(self, action: Action, atom: Atom) -> str:
+        means = [self.world.room.whole.get(name, name) for name in action.arguments]
+        return " ".join([action.schema, *(self._kind(name) for name in means if name != atom[1])])
+
+    def _free_a_hand(self, plan: Plan, needed: frozenset[str]) -> Plan:
+        for name in held(plan.state):
+            if name not in needed and len(held(plan.state)) >= HANDS:
+                plan = self._put_down(plan, name)
+        return plan
+
+    def _put_down(self, plan: Plan, name: str) -> Plan:
+        """Let go of a thing, or set it on the kind of furniture where people leave such things."""
+        room, world = self.world.room, self.world
+        furniture = [each for each in room.having("furniture") if "surface" in room.traits[each]]
+        places = {self._kind(each): each for each in reversed(furniture)}
+        place = places.get(self.habits.choose("put down", self._kind(name), ["release", *places]))
+        if place:
+            is_near = ("near", place) in plan.state
+            there = plan if is_near else self._do(plan, world.action("moveto", place))
+            if there and (placed := self._do(there, world.action("keep-on", name, place))):
+                return placed
+        return self._do(plan, world.action("release", name)) or plan
+
+    def _do(self, plan: Plan, action: Action) -> Plan | None:
+        state = action.apply(plan.state)
+        if not holds(action.precondition, plan.state):
+            return None
+        if not self.limits.allow(action, plan.state, state):
+            return None
+        actions = (*plan.actions, action)
+        if action.schema.startswith("pour") and not self._habit(action.schema, "", "go on", "wait"):
+            actions += (self.world.action("wait"),)
+        return Plan(actions, state)
+
+    def _habit(self, topic: str, name: str, usual: str, other: str) -> bool:
+        """Whether the habit for things of `name`'s kind is the `usual` one."""
+        return self.habits.choose(topic, self._kind(name), (usual, other)) == usual
+
+    def _kind(self, name: str) -> str:
+        kind = self.world.room.kind.get(name)
+        return kind.name if kind else name
+
+
+def all_of(literals: Sequence[Literal]) -> Condition:
+    return tuple((literal,) for literal in literals)
+
+
+def held(state: State) -> list[str]:
+    return sorted(atom[1] for atom in state if atom[0] == "grasping")
+
+
+def grasped(condition: Condition) -> frozenset[str]:
+    return frozenset(
+        a[1] for options in condition for yes, a in options if yes and a[0] == "grasping"
+    )

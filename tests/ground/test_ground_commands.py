@@ -1,0 +1,124 @@
+"""The `ground` commands, and what they say about bad input."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from pyrecipe.cli import main
+
+
+@pytest.fixture
+def ground(capsys):
+    def command(*arguments):
+        return main(["ground", *map(str, arguments)]), *capsys.readouterr()
+
+    return command
+
+
+def write(path, *records):
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return path
+
+
+def test_train_run_simulate_and_evaluate(ground, demonstrations, tmp_path):
+    model = tmp_path / "model"
+    assert ground("train", demonstrations, "--out", model)[:2] == (0, "")
+    status, out, _ = ground("run", demonstrations, "--model", model, "--format", "jsonl")
+    results = [json.loads(line) for line in out.splitlines()]
+    assert (status, [result["id"] for result in results]) == (0, list(range(1, 10)))
+    assert results[0]["postconditions"] == ["On Plate_1 Sink"]
+    _, out, _ = ground("simulate", demonstrations, "--format", "jsonl")
+    assert "On Plate_1 Sink" in json.loads(out.splitlines()[0])["states"][-1]
+    assert "Grasping Robot Plate_1" in ground("simulate", demonstrations)[1]
+    _, out, _ = ground("evaluate", demonstrations, "--model", model, "--format", "json")
+    assert json.loads(out)["end"] > 90
+    assert "unseen verbs" in ground("evaluate", demonstrations)[1]
+
+
+def test_an_incomplete_task_fails_with_text_but_not_in_a_file(ground, kitchen, tmp_path):
+    text = "Open the fridge. Put the sock in the sink."
+    status, out, err = ground("run", "--room", "kitchen", "--text", text)
+    assert (status, err.count("\n")) == (1, 1)
+    assert "open Fridge" in out
+    assert "the sock" in err
+    tasks = write(tmp_path / "tasks.jsonl", kitchen | {"id": "a", "text": text})
+    status, out, _ = ground("run", tasks, "--format", "jsonl")
+    assert (status, json.loads(out)["complete"], json.loads(out)["id"]) == (0, False, "a")
+
+
+def test_export_writes_pddl_and_spares_what_is_there(ground, tmp_path):
+    arguments = ("export", "--room", "kitchen", "--text", "Open the fridge.", "--out", tmp_path)
+    assert ground(*arguments)[0] == 0
+    assert (tmp_path / "plan.pddl").read_text() == "(moveto fridge)\n(open fridge)\n"
+    assert "--overwrite" in ground(*arguments)[2]
+
+
+def test_text_cannot_drive_the_terminal(ground):
+    _, out, err = ground("run", "--room", "kitchen", "--text", "Take the \x1b[2J [bold]sock.")
+    assert "\x1b" not in out + err
+    assert "[bold]" in out
+
+
+def test_a_room_as_windows_saves_it_gives_the_same_plan(ground, kitchen, tmp_path):
+    path = tmp_path / "room.json"
+    path.write_bytes(json.dumps(kitchen, indent=2).replace("\n", "\r\n").encode("utf-8-sig"))
+    same = ("--text", "Boil water.", "--format", "jsonl")
+    assert ground("run", "--room", path, *same) == ground("run", "--room", "kitchen", *same)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (
+            {"objects": {"Mug": ["Graspable"]}},
+            "unknown affordance 'Graspable'; did you mean IsGraspable",
+        ),
+        ({"objects": {"Tea cup": []}}, "must be one printable word"),
+        ({"objects": ["Mug"]}, "'objects' must be an object"),
+        ({"objects": {f"Mug_{n}": [] for n in range(2001)}}, "more than 2,000 objects"),
+        ({"objects": None}, "has no 'objects'"),
+        ({"states": [["On Sock Table"]]}, "'Sock', which is not in the room"),
+        ({"states": ["Under Mug Table"]}, "is not an atom"),
+        ({"states": [3]}, "must be a string"),
+        ({"parts": {"Stove": ["Lid"]}}, "in 'parts': 'Lid' is not an object of the room"),
+        ({"controls": {"Tap": 1}}, "must be a string"),
+        ({"text": None}, "has no 'text'"),
+        ({"text": "go " * 2000}, "longer than 5,000 characters"),
+    ],
+)
+def test_a_bad_task_gets_one_line_with_its_place(ground, kitchen, tmp_path, change, message):
+    good = kitchen | {"text": "Open the fridge."}
+    tasks = write(tmp_path / "tasks.jsonl", good, good | change)
+    status, _, err = ground("run", tasks, "--format", "jsonl")
+    assert (status, err.count("\n")) == (1, 1)
+    assert err.startswith(f"pyrecipe: {tasks}:2: ")
+    assert message in err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["run"], "either TASKS, or both --room and --text"),
+        (["run", "--room", "attic.json", "--text", "Go."], "attic.json: cannot be read"),
+        (["run", "--room", "kitchen", "--text", "Go.", "--model", "nowhere"], "is not a folder"),
+    ],
+)
+def test_bad_arguments_get_one_line(ground, arguments, message):
+    status, _, err = ground(*arguments)
+    assert (status, err.count("\n")) == (1, 1)
+    assert message in err
+
+
+def test_grounding_needs_no_heavy_import_and_ignores_the_hash_seed(demonstrations):
+    script = (
+        "import sys, pyrecipe\n"
+        "print(pyrecipe.ground.load().run('kitchen.json', 'Make ramen. Clean the kitchen.'))\n"
+        "assert not {'torch', 'numba', 'numpy', 'pyrecipe.actions'} & set(sys.modules)\n"
+        "known = pyrecipe.ground.train(sys.argv[1]).knowledge\n"
+        "print(known.weights, known.habits, known.lexicon)"
+    )
+    command = [sys.executable, "-c", script, demonstrations]
+    outputs = {subprocess.check_output(command, env={"PYTHONHASHSEED": seed}) for seed in "12"}
+    assert len(outputs) == 1
