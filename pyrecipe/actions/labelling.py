@@ -42,7 +42,7 @@ def choose_labellers(
     foreign = None  # Foreign actions rule out the lexicon's states too, which follow its verbs.
     for kind in KINDS:
         is_known = lexicon.verbs.__contains__ if kind == "actions" else lexicon.has_state
-        if not foreign and _is_foreign(is_known, given, kind, note):
+        if not foreign and _is_foreign(is_known, given, kind, lexicon, note):
             foreign = kind
         if not foreign:
             continue
@@ -63,7 +63,7 @@ def replaced_kinds(given: Spool, origin: Encoding) -> list[str]:
     return [
         kind
         for kind, labels in origin.labels.items()
-        if _is_foreign(labels.__contains__, given, kind, note=lambda _: None)
+        if _is_foreign(labels.__contains__, given, kind, origin.lexicon, note=lambda _: None)
     ]
 
 
@@ -117,12 +117,20 @@ def _look_up_f1(lexicon: Lexicon, examples: Spool) -> float:
     return 2 * right / max(total, 1)
 
 
-def _is_foreign(is_known: Callable[[str], bool], examples: Spool, kind: str, note: Note) -> bool:
-    """Whether most given labels are not known, in enough sentences to tell."""
+def _is_foreign(
+    is_known: Callable[[str], bool], examples: Spool, kind: str, lexicon: Lexicon, note: Note
+) -> bool:
+    """Whether most given labels are not known, in enough sentences to tell.
+
+    An action must also be in its sentence: `fasten` for "nail it down" is a class, not the verb.
+    """
     known, sentences = Counter[bool](), 0
     for example in examples:
         if kind in example.labels and (names := example.labels[kind].names):
-            known.update(map(is_known, names))
+            named = names
+            if kind == "actions":
+                named = _actions(lexicon, example.tokens, range(len(example.tokens)))
+            known.update(is_known(name) and name in named for name in names)
             sentences += 1
     if known[False] <= known[True]:
         return False

@@ -68,7 +68,7 @@ class Settings:
         _one_of("tagger", "one-hot"),
         "tagger: two-way GRUs that score each token; one-hot: the paper's",
     )
-    hidden_sizes: tuple[int, ...] = _setting((96,), _SIZES, "units of each GRU layer")
+    hidden_sizes: tuple[int, ...] = _setting((96, 64), _SIZES, "units of each GRU layer")
     head_size: int = _setting(256, _SIZE, "hidden units of each of the two MLPs")
     embedding_size: int = _setting(64, _SIZE, "width of the tagger's input")
     dropout: float = _setting(0.3, _FRACTION, "dropout on what the GRUs and the MLPs read")

@@ -13,7 +13,7 @@ from pyrecipe.actions.encoding import Encoding
 from pyrecipe.actions.examples import KINDS, Example, name_of, paths_in, read_examples
 from pyrecipe.actions.identity import Identity, difference, identify
 from pyrecipe.actions.journal import Journal
-from pyrecipe.actions.labelling import choose_labellers, label, replaced_kinds
+from pyrecipe.actions.labelling import choose_labellers, label
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.actions.model import RecipeModel, check_size
 from pyrecipe.actions.progress import Progress
@@ -164,6 +164,9 @@ class Trainer:
         """`train` and `valid`, with labels on the sentences of plain recipes."""
         labellers: dict[str, str] = {}
         origin = self.origin.model if self.origin else None
+        if self.origin:
+            with self.team.together():
+                train = self.origin.with_rehearsal(train, self.settings, self.lexicon)
         if train.count(given=False):
             with self.team.together():
                 given = train.only(given=True)
@@ -236,15 +239,6 @@ class Trainer:
                 self.progress.note(kept)
         return run.finish()
 
-    def _encoding(self, train: Spool, settings: Settings) -> Encoding:
-        encoding = Encoding.build(train, self.lexicon, settings)
-        if self.origin is None:
-            return encoding
-        replaced = replaced_kinds(train.only(given=True), self.origin.model.encoding)
-        if settings.action_set == "closed":
-            replaced.append("actions")
-        return self.origin.extend(encoding, replaced, settings.action_set)
-
     def _start(
         self,
         role: str,
@@ -258,7 +252,10 @@ class Trainer:
             state = journal.read_checkpoint(role) if journal else None
             described = state["encoding"] if state else {}
             if team.leads and not described:
-                described = self._encoding(train, settings).to_json()
+                built = Encoding.build(train, self.lexicon, settings)
+                if self.origin:
+                    built = self.origin.extend(built, train, settings.action_set)
+                described = built.to_json()
         # Only process 0 has the folder, and another machine's tagger may have labelled differently.
         state, described = team.share((state, described))
         with team.together():

@@ -3,7 +3,8 @@
 import dataclasses
 import hashlib
 import os
-from collections.abc import Collection
+from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import safetensors.torch
@@ -11,17 +12,23 @@ import torch
 from torch import Tensor
 
 from pyrecipe.actions.encoding import Encoding
+from pyrecipe.actions.examples import read_examples
+from pyrecipe.actions.labelling import replaced_kinds
+from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.actions.model import RecipeModel, load
 from pyrecipe.actions.phrases import FIRST_ROLE
 from pyrecipe.actions.settings import Settings
+from pyrecipe.actions.spool import Spool
 from pyrecipe.actions.vocabulary import UNK, Vocabulary
 from pyrecipe.errors import InputError
+from pyrecipe.text import Recipe
 from pyrecipe.text.lines import PathName
 
 _SHAPE = ("encoder", "hidden_sizes", "head_size", "embedding_size")
 
 # At the usual rate, what the new data does not teach is soon forgotten.
-_GENTLE_LR = 5e-4
+_GENTLE_LR = 1e-3
+_REHEARSAL = Path(__file__).with_name("rehearsal.txt")  # Model-written.
 
 
 class Origin:
@@ -47,9 +54,31 @@ class Origin:
                 raise InputError(f"{name} must stay {value!r}, as in the model to start from")
         return settings
 
-    def extend(self, new: Encoding, replaced: Collection[str], action_set: str) -> Encoding:
-        """The model's words and labels with the `new` ones. Kinds in `replaced` have only those."""
+    def with_rehearsal(self, train: Spool, settings: Settings, lexicon: Lexicon) -> Spool:
+        """`train`, with plain sentences for the model to label as it does now.
+
+        From a few corrections alone it would learn that every sentence has their labels.
+        """
+        encoding = self.model.encoding
+        is_wanted = (
+            encoding.is_english
+            and settings.labeller == "auto"
+            and settings.action_set != "closed"
+            and not replaced_kinds(train.only(given=True), encoding)
+        )
+        if not is_wanted:
+            return train
+        written = _REHEARSAL.read_text(encoding="utf-8").splitlines()
+        verbs = [verb for verb in lexicon.verbs if verb in encoding.labels["actions"]]
+        steps = (*written, *(f"{verb} the mixture." for verb in verbs))
+        return Spool(chain(train, read_examples([Recipe(steps=steps)], lexicon)))
+
+    def extend(self, new: Encoding, train: Spool, action_set: str) -> Encoding:
+        """The model's words and labels with the `new` ones, or a user's own labels alone."""
         old = self.model.encoding
+        replaced = replaced_kinds(train.only(given=True), old)
+        if action_set == "closed":
+            replaced.append("actions")
         labels = {
             kind: names if kind in replaced else Vocabulary(names.names + old.labels[kind].names)
             for kind, names in new.labels.items()

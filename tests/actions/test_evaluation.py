@@ -59,7 +59,10 @@ def test_scores_of_a_worked_example():
     assert (summary["precision"], summary["recall"]) == (5 / 6, 5 / 8)
     assert summary["micro_f1"] == 10 / 14
     assert summary["macro_f1"] == (1 + 0.5 + 0 + 0) / 4
-    assert scorer.labels()["x"] == dict(given=1, predicted=0, precision=0, recall=0, f1=0)  # noqa: C408
+    assert scorer.labels()["x"] == dict.fromkeys(["predicted", "precision", "recall", "f1"], 0) | {
+        "given": 1,
+        "mistakes": [],
+    }
 
 
 def test_only_given_labels_are_scored(sample_model, recipes):

@@ -163,7 +163,7 @@ def test_sentences_that_follow_their_recipe_into_a_split_are_counted(sentences):
 
 def test_an_empty_file_among_others_is_refused(sentences, tmp_path):
     (tmp_path / "empty.jsonl").touch()
-    with pytest.raises(InputError, match=r"empty\.jsonl: no sentences found"):
+    with pytest.raises(InputError, match=r"empty\.jsonl: no recipe found"):
         examples_of([*sentences, tmp_path / "empty.jsonl"])
 
 

@@ -36,12 +36,12 @@ def test_the_bundled_verbs_use_bosseluts_dimensions():
 
 def test_the_splitter_knows_the_same_verbs():
     assert set(map(LEXICON.lemma, imperatives())) == set(LEXICON.verbs)
-    assert [imperatives().get(w) for w in ("chop", "sautee", "chopped")] == [False, True, None]
+    assert [imperatives().get(w) for w in ("chop", "mould", "chopped")] == [False, True, None]
 
 
 def test_inflections():
     forms = tokenize("Sautéed fries chopping shredded frozen ground moulded caramelising bowl")
-    lemmas = ["saute", "fry", "chop", "shred", "freeze", "grind", "mold", "caramelize", None]
+    lemmas = ["saute", "fry", "chop", "shred", "freeze", "grind", "mould", "caramelise", None]
     assert [LEXICON.lemma(form) for form in forms] == lemmas
 
 
@@ -57,7 +57,7 @@ def test_inflections():
         ("Let cool, then allow the dough to rise.", "cool rise"),
         ("Cook until crisp and brown, stirring often.", "cook stir"),
         ("Quickly stir-fry the greens.", "fry"),
-        ("Mould it and flavour with mint.", "mold flavor"),
+        ("Mould it and flavour with mint.", "mould flavour"),
         ("Simmer, but do not stir or shake; drain.", "simmer drain"),
         ("Make sure the pan is warm.", ""),
         ("", ""),

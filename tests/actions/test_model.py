@@ -20,9 +20,8 @@ def saved(sample_model, tmp_path):
 
 def test_the_sample_model_reads_the_readme_sentence(sample_model):
     states = ["composition:composed", "temperature:hot"]
-    assert sample_model.predict([SENTENCE]) == [
-        {"text": SENTENCE, "actions": ["melt", "whisk"], "states": states}
-    ]
+    (record,) = sample_model.predict([SENTENCE])
+    assert (record["actions"], record["states"]) == (["melt", "whisk"], states)
 
 
 def test_a_verb_that_training_never_saw_is_its_own_lemma(sample_model):
@@ -34,7 +33,13 @@ def test_sentences_stay_whole_and_recipes_are_split(sample_model):
     inputs = ["Stir. Bake.", {"text": " ", "actions": ["x"]}, {"steps": ["Stir. Bake."]}, ""]
     records = sample_model.predict(inputs)
     assert [record["text"] for record in records] == ["Stir. Bake.", " ", "Stir.", "Bake.", ""]
-    assert records[1] == {"text": " ", "actions": [], "states": []}
+    assert records[1] == {
+        "text": " ",
+        "actions": [],
+        "states": [],
+        "events": [],
+        "action_spans": [],
+    }
     assert sample_model.predict([""]) == [records[-1]]
     assert sample_model.predict([]) == []
 
@@ -93,7 +98,7 @@ def test_a_crash_between_the_two_files_leaves_the_old_model(
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "format version 2.*upgrade"),
+        ({"version": 3}, "format version 3.*upgrade"),
         ({"format": "other"}, "not a pyrecipe model"),
         ({"weights": "gone.safetensors"}, "weights are missing"),
         ({"settings": {"hidden_sizes": [3]}}, "does not fit its weights"),
@@ -115,8 +120,6 @@ def test_a_truncated_file_is_named(saved, pattern):
         pyrecipe.load(saved)
 
 
-def test_loading_nothing_says_how_to_get_a_model(tmp_path):
-    with pytest.raises(InputError, match="pyrecipe train"):
-        pyrecipe.load()
+def test_a_folder_with_no_model_is_named(tmp_path):
     with pytest.raises(InputError, match="no model here"):
         pyrecipe.load(tmp_path)

@@ -75,7 +75,10 @@ def test_predict_reads_standard_input(run, model, monkeypatch):
     status, out, _ = run("predict", "-", "--model", model, "--format", "jsonl")
     records = [json.loads(line) for line in out.splitlines()]
     assert status == 0
-    assert records == pyrecipe.load(model).predict(["Melt the butter.", "Stir."])
+    assert records == [
+        record | {"source": "<stdin>:1"}
+        for record in pyrecipe.load(model).predict([{"steps": ["Melt the butter. Stir."]}])
+    ]
     assert records[0]["actions"] == ["melt"]
 
 
@@ -92,7 +95,7 @@ def test_evaluate(run, model):
     scores = pyrecipe.load(model).evaluate(SENTENCES)
     assert json.loads(run("evaluate", SENTENCES, "--model", model, "--format", "json")[1]) == scores
     table = run("evaluate", SENTENCES, "--model", model)[1]
-    for expected in ("empty prediction", "preheat", f"{100 * scores['states']['micro_f1']:.1f}"):
+    for expected in ("empty prediction", "errors", f"{100 * scores['states']['micro_f1']:.1f}"):
         assert expected in table
 
 
@@ -106,8 +109,7 @@ def test_doctor(run):
     ("arguments", "message"),
     [
         ("", "required: COMMAND"),
-        ("predict {bad}", "pyrecipe train DATA"),
-        ("predict {bad} --model {model}", "bad.jsonl:2: not valid JSON"),
+        ("evaluate {bad} --model {model}", "bad.jsonl:2: not valid JSON"),
         ("predict {tmp}/none.txt --model {model}", "none.txt: cannot be read"),
         ("evaluate {good} --model {tmp}", "no model here"),
         ("evaluate {good} --model {model} --split test", "no labelled sentence"),
@@ -188,7 +190,7 @@ def test_an_interrupt_offers_resume_only_if_that_works(run, tmp_path, monkeypatc
 
 def test_an_error_of_one_process_is_reported_by_it(run, monkeypatch):
     monkeypatch.setenv("LOCAL_RANK", "1")
-    assert "no model" in run("predict", SENTENCES)[2]
+    assert "no model" in run("predict", SENTENCES, "--model", "nowhere")[2]
 
 
 def test_export_onnx_is_a_name_of_the_package():

@@ -1,0 +1,106 @@
+"""The sentences that the bundled model learns from: people's labels, completed by the teachers'."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyrecipe.actions.examples import action_name, read_examples
+from pyrecipe.actions.lexicon import Lexicon
+from pyrecipe.actions.phrases import ACTION, FOOD, NONE, TOOL, from_tags
+from pyrecipe.text import Sentence, token_spans, tokenize
+from pyrecipe.text.grammar import PREFIXES, Context, word_set
+from pyrecipe.text.schema import Link
+from rebuild.english import english_words
+from rebuild.states import Evidence, StateTeacher
+from rebuild.teachings import Teachings
+
+# Added to the teacher's logit where the look-up finds an action, and taken off where it finds
+# none. The two make different mistakes.
+_LOOK_UP_VOTE = 2.0
+
+# Of words that the lexicon lacks. The verb of "deep fry" is "fry", and "pairs" has no known lemma.
+_NO_ACTIONS = PREFIXES | word_set("be become do have the")
+_INFLECTED = re.compile(r"(?:ing|[^e]ed|[^s]s)$")
+
+
+class Lessons:
+    def __init__(self, teachings: Teachings, sentences: Sequence[Sentence]) -> None:
+        """Complete the actions, phrases and links of `sentences`."""
+        self.teachings, self.lexicon = teachings, Lexicon.load()
+        self.sentences = [self._with_phrases(sentence) for sentence in sentences]
+
+    def with_states(self, judged: Sequence[Sentence]) -> list[Sentence]:
+        """These and the `judged` sentences, with states from a teacher that learns from the latter.
+
+        The crowd's own labels would teach the student its noise.
+        """
+        completed = [self._with_phrases(sentence) for sentence in judged]
+        teacher = StateTeacher(self._evidence(completed), [s.states or () for s in judged])
+        sentences = self.sentences + completed
+        return [
+            replace(sentence, states=tuple(states), states_among=None)
+            for sentence, states in zip(
+                sentences, teacher.label(self._evidence(sentences)), strict=True
+            )
+        ]
+
+    def _evidence(self, sentences: Sequence[Sentence]) -> list[Evidence]:
+        return [
+            Evidence(example.tokens, example.positions, self.teachings.embeddings[sentence.text])
+            for sentence, example in zip(
+                sentences, read_examples(sentences, self.lexicon), strict=True
+            )
+        ]
+
+    def _with_phrases(self, sentence: Sentence) -> Sentence:
+        if sentence.links is not None:
+            return sentence
+        tokens, offsets = tokenize(sentence.text), token_spans(sentence.text)
+        logits = self.teachings.logits[sentence.text]
+        verbs = list(self._verbs(sentence, tokens, logits[:, 0]))
+        is_verb = np.isin(np.arange(len(tokens)), verbs + self.lexicon.find_forbidden(tokens))
+        starts, ends, kinds, roles, owners = (
+            column.tolist()
+            for column in from_tags(logits[:, 1:], is_verb, np.zeros(len(tokens), np.int64))
+        )
+        spans = [(offsets[s][0], offsets[e - 1][1]) for s, e in zip(starts, ends, strict=True)]
+
+        def of_kind(wanted: int) -> tuple[tuple[int, int], ...]:
+            return tuple(
+                span
+                for span, start, kind in zip(spans, starts, kinds, strict=True)
+                if kind == wanted and (kind != ACTION or start in verbs)
+            )
+
+        return replace(
+            sentence,
+            actions=tuple({action_name(tokens[p], self.lexicon): None for p in verbs}),
+            action_spans=of_kind(ACTION),
+            food_spans=of_kind(FOOD),
+            tool_spans=of_kind(TOOL),
+            links=tuple(
+                Link(spans[owner], self.teachings.roles[role], span)
+                for span, role, owner in zip(spans, roles, owners, strict=True)
+                if owner != NONE
+            ),
+        )
+
+    def _verbs(
+        self, sentence: Sentence, tokens: Sequence[str], logits: NDArray[np.float32]
+    ) -> Iterator[int]:
+        if sentence.actions is not None:
+            yield from next(read_examples([sentence], self.lexicon)).positions
+            return
+        found = self.lexicon.find_actions(tokens)
+        for position, (token, logit) in enumerate(zip(tokens, logits, strict=True)):
+            if self.lexicon.lemma(token):
+                logit += _LOOK_UP_VOTE if position in found else -_LOOK_UP_VOTE
+            elif token in _NO_ACTIONS or _INFLECTED.search(token) or token not in english_words():
+                continue
+            else:
+                logit -= _LOOK_UP_VOTE
+            if logit > 0 and token.isalpha() and not Context(tokens, position).is_negated():
+                yield position

@@ -1,0 +1,47 @@
+"""Labelled sentences with another verb or place, so that the student meets the rare ones too."""
+
+import random
+from collections.abc import Iterator, Sequence
+
+from pyrecipe.actions.lexicon import NAMED_PLACE, Lexicon
+from pyrecipe.text import Sentence, token_spans, tokenize
+from pyrecipe.text.verbs import imperatives
+
+_FOR_EACH = 12
+_MOST_TOKENS = 18
+
+Frame = tuple[str, str]  # The text before a word, and after it.
+
+
+def variations(sentences: Sequence[Sentence]) -> list[Sentence]:
+    """They have no labels: the teachers give those."""
+    lexicon, rng = Lexicon.load(), random.Random(0)
+    frames: dict[str, list[Frame]] = {"moves": [], "changes": [], "place": []}
+    for text in dict.fromkeys(sentence.text for sentence in sentences):
+        for kind, frame in _frames(text, lexicon):
+            frames[kind].append(frame)
+    words = [(verb, _kind(verb, lexicon)) for verb in imperatives()]
+    words += [(place, "place") for place in lexicon.places]
+    return [
+        Sentence(before + (word if before else word.title()) + after)
+        for word, kind in words
+        for before, after in rng.sample(frames[kind], _FOR_EACH)
+    ]
+
+
+def _frames(text: str, lexicon: Lexicon) -> Iterator[tuple[str, Frame]]:
+    tokens = tokenize(text)
+    if len(tokens) > _MOST_TOKENS:
+        return
+    verbs = lexicon.find_actions(tokens)
+    states = lexicon.states(tokens, verbs)
+    for position, (start, end) in enumerate(token_spans(text)):
+        token, frame = tokens[position], (text[:start], text[end:])
+        if position in verbs and token in imperatives():
+            yield _kind(token, lexicon), frame
+        elif f"location:{lexicon.places.get(token)}" in states:
+            yield "place", frame
+
+
+def _kind(verb: str, lexicon: Lexicon) -> str:
+    return "moves" if NAMED_PLACE in lexicon.verbs[lexicon.lemma(verb) or verb] else "changes"
