@@ -7,8 +7,8 @@ BUILD_INPUTS := pyproject.toml CMakeLists.txt $(filter csrc/%,$(NATIVE))
 .PHONY: demo test lint bench
 
 demo: .venv/.installed
-	$(BIN)/pyrecipe train examples/recipes.jsonl examples/sentences.jsonl --out build/demo --overwrite
-	echo "Melt the butter and whisk in the brown sugar." | $(BIN)/pyrecipe predict - --model build/demo
+	$(BIN)/pyrecipe predict examples/lasagne.html
+	$(BIN)/pyrecipe ground run --room kitchen --text "Make ramen in the microwave."
 
 test: lint
 	$(BIN)/pytest
@@ -17,6 +17,7 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 	$(BIN)/clang-format --dry-run --Werror $(NATIVE)
 
 bench: .venv/.installed-dev

@@ -24,7 +24,7 @@ def export_onnx(
     docs/export.md describes the files. Existing ones stay unless `overwrite`.
     """
     if find_spec("onnx") is None:
-        raise PyrecipeError("export needs the onnx package: pip install 'pyrecipe[onnx]'")
+        raise PyrecipeError("export needs the onnx package: pip install onnx")
     from pyrecipe.actions.onnx_networks import to_onnx
 
     if not os.fspath(path):
