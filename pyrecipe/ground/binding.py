@@ -89,6 +89,8 @@ class Binder:
                     names.append(name)
             units = self._units(Description(""), Tier("implied", tuple(names), 0.0), variable)
             found = list({choice.objects: choice for own in units for choice in own}.values())
+            if variable.trait == "vessel" and not self._exhaustive:  # "Then add the syrup."
+                found = [c for c in found if c.objects[0] in self._scene.salience] or found
         extra = self._choice({"implied": 1.0})
         return [choice.joined(extra)._replace(meant=()) for choice in found]
 

@@ -18,6 +18,7 @@ from pyrecipe.ground.training import learn
 
 FOLDS = 4
 
+Split = tuple[list[Task], list[Task]]  # to train on, and to test on
 Trainer = Callable[[Sequence[Task]], System]
 
 
@@ -60,7 +61,14 @@ def cross_validate(
     report: Callable[[str], None] = lambda _: None,
 ) -> dict[str, Record]:
     """Each system's scores on rooms that it was not trained on."""
-    splits = list(split_by_room(demonstrations, folds))
+    return compare(list(split_by_room(demonstrations, folds)), systems, report)
+
+
+def compare(
+    splits: Sequence[Split],
+    systems: dict[str, Trainer],
+    report: Callable[[str], None] = lambda _: None,
+) -> dict[str, Record]:
     tested = [task for _, test in splits for task in test]
     novelty = []
     for training, test in splits:
@@ -75,7 +83,7 @@ def cross_validate(
     return table
 
 
-def split_by_room(tasks: Sequence[Task], folds: int) -> Iterator[tuple[list[Task], list[Task]]]:
+def split_by_room(tasks: Sequence[Task], folds: int) -> Iterator[Split]:
     """Rooms are dealt out in the order of their names, so each fold has some of each kind."""
     rooms = sorted({task.room_name for task in tasks})
     if min(folds, len(rooms)) < 2:

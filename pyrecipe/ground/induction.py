@@ -66,7 +66,7 @@ def translations(examples: Sequence[Example]) -> dict[str, dict[str, float]]:
             g for frame in frames for g in (frame.objects, *(r.group for r in frame.relations))
         ]
         words = dict.fromkeys(word for group in groups for each in group for word in each.words)
-        pairs.append((["", *words], list(_handled(task))))  # "" explains what no word does
+        pairs.append((["", *words], list(handled(task))))  # "" explains what no word does
     table: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(lambda: 1.0))
     for _ in range(_EM_ROUNDS):
         counts: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
@@ -100,12 +100,12 @@ def usage(examples: Sequence[Example]) -> dict[str, float]:
     earliness, present = defaultdict[str, float](float), Counter[str]()
     for task, _, _ in examples:
         present.update(task.world.room.names)
-        for name, index in _handled(task).items():
+        for name, index in handled(task).items():
             earliness[name] += 1 - index / len(task.actions)
     return {name: round(total / (present[name] + 1), 3) for name, total in earliness.items()}
 
 
-def _handled(task: Task) -> dict[str, int]:
+def handled(task: Task) -> dict[str, int]:
     """The objects of the actions, with the index of the first action on each."""
     first: dict[str, int] = {}
     for index, action in enumerate(task.actions):

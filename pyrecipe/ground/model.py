@@ -26,7 +26,7 @@ from pyrecipe.ground.world.pddl import DOMAIN
 from pyrecipe.text.fields import show
 from pyrecipe.text.lines import PathName
 
-BEAM = 6
+BEAM = 8
 
 
 class Pddl(NamedTuple):

@@ -12,8 +12,8 @@ from pyrecipe.ground.similarity import Outcome, agreement, outcome
 from pyrecipe.ground.tasks import Task
 from pyrecipe.text.tokens import tokenize
 
-NEIGHBOURS = 12
-_OWN_SHARE = 0.3  # of the expectation, for the beam's own readings
+NEIGHBOURS = 20
+_OWN_SHARE = 0.02  # of the expectation, for the beam's readings: they settle near ties
 
 
 def cues(text: str, actions: Iterable[str] = ()) -> tuple[str, ...]:
@@ -40,13 +40,16 @@ class Index:
         for cue in query:
             overlap.update(dict.fromkeys(self._postings.get(cue, ()), self._weight.get(cue, 0.0)))
         scored = ((value / self._norms[number], number) for number, value in overlap.items())
-        found = []
-        for similarity, number in nlargest(count, scored):
-            shown = self._memories[number].actions
-            actions = [action for action in shown if _is_possible(task, action)]
-            if 2 * len(actions) > len(shown):  # Otherwise it was in another kind of room.
-                found.append((similarity, outcome(task, actions)))
-        return found
+        best = nlargest(count, scored)
+        found = ((weight, replayed(task, self._memories[at].actions)) for weight, at in best)
+        return [(weight, each) for weight, each in found if each]
+
+
+def replayed(task: Task, shown: Sequence[str]) -> Outcome | None:
+    """A demonstration in the task's room, less its actions on absent objects."""
+    actions = [action for action in shown if _is_possible(task, action)]
+    # If most of it is lost, it was in another kind of room.
+    return outcome(task, actions) if 2 * len(actions) > len(shown) else None
 
 
 def least_risk(task: Task, paths: Sequence[Path], index: Index) -> Path:

@@ -93,6 +93,11 @@ def _devices(scene: Scene, name: str) -> list[Names]:
     ]
 
 
+def _in_use(scene: Scene, name: str) -> list[Names]:
+    """After "put the pot on the stove", "the stove" is the burner under the pot."""
+    return _each(tuple(scene.familiar([group[0] for group in _devices(scene, name)])))
+
+
 def _heaters(scene: Scene, name: str) -> list[Names]:
     return [group for group in _devices(scene, name) if "heater" in scene.room.traits[group[0]]]
 
@@ -135,7 +140,7 @@ _VIEWS: dict[str, View] = {
     "surface": _surfaces,
     "furniture": _furniture,
     "beside": _beside,
-    "switchable": _devices,
+    "switchable": _in_use,
     "heater": _heaters,
     "switched_on": _active("running", _devices),
     "oven_like": _ovens,

@@ -130,6 +130,8 @@ def _assemble(frame: Frame, parts: list[Chunk]) -> Frame:
         head = description.words[-1] if description.words else ""
         if head in w.TIME_UNITS:
             frame = replace(frame, timed=frame.timed or head != "time" or link == "for")
+        elif (link, description.text) == ("to", "one") and frame.verb in ("change", "switch"):
+            break  # "Change the channel to one with music."
         elif head in w.PEOPLE or link == "for" or (head in w.ABSTRACT and link):
             continue
         elif link in ("", "and", "or", "of"):

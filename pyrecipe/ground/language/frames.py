@@ -12,6 +12,7 @@ class Description:
     words: tuple[str, ...] = ()  # in the singular, without determiners; none for a pronoun
     plural: bool = False
     every: bool = False  # "all", "each", "both"
+    indefinite: bool = False  # "a cup", which need not be the one spoken of
     other: bool = False  # "another", "the other", "else"
     count: int | None = None
     qualifiers: tuple["Relation", ...] = ()

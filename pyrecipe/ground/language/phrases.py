@@ -85,6 +85,7 @@ def describe(run: Sequence[str]) -> Description | None:
         tuple(map(singular, content)),
         plural=(plural or every or (count or 0) > 1) and count != 1,
         every=every,
+        indefinite=run[0] in ("a", "an", "any", "one", "another"),
         other=not w.OTHER.isdisjoint(run),
         count=1 if run == ["one"] else count,
         aside=aside,

@@ -1,6 +1,6 @@
 """Which objects a description may mean: by category, containment, similarity or translation."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
@@ -138,6 +138,10 @@ class Scene:
                     return True
         return False
 
+    def familiar(self, names: Sequence[str]) -> list[str]:
+        """Those that the text has been about lately; or all of them, if it has been about none."""
+        return [name for name in names if name in self.salience] or list(names)
+
     def is_held(self, name: str) -> bool:
         return ("grasping", name) in self.state
 
@@ -235,6 +239,8 @@ class Scene:
             # Writers misjudge where a named thing is, but "everything" has nothing else to go by.
             is_strict = description.words[-1:] in kinds()["item"].words
             names = met if met or is_strict else names
+        if description.words and not description.plural and not description.indefinite:
+            names = self.familiar(names)
         free = [name for name in names if name not in self._spared]
         return tuple(free or names)
 

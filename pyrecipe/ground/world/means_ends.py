@@ -122,9 +122,11 @@ class MeansEnds:
         """The achievers of `literal`: the habitual one, then those with the least left to do."""
         ways, whole = self.world.achievers(literal), self.world.room.whole
         if is_goal and self._instruments:
-            users = (whole.get(way[0].arguments[0], way[0].arguments[0]) for way in ways)
             ways = [
-                w for w, user in zip(ways, users, strict=True) if user in self._instruments
+                (action, condition)
+                for action, condition in ways
+                if whole.get(action.arguments[0], action.arguments[0]) in self._instruments
+                and holds(condition, state)
             ] or ways
         if len(ways) < 2:
             return ways
