@@ -8,6 +8,8 @@ from pyrecipe.actions.pantry import MOST_INGREDIENTS
 States = tuple[str, ...]  # sorted, one for each dimension
 
 NO_LOCATION = "location:"  # A change with no value clears its dimension.
+_HOT_PLACES = frozenset({"location:oven", "location:microwave"})
+_COOLING = frozenset({"temperature:cold", "temperature:room"})
 
 
 class Mixture:
@@ -65,6 +67,8 @@ class Mixture:
         return Mixture({name: self.members.pop(name) for name in names})
 
     def change(self, names: Iterable[str], changes: States) -> None:
+        if self.location in _HOT_PLACES and not _COOLING.isdisjoint(changes):
+            changes = (NO_LOCATION, *changes)  # Recipes seldom say to take it out first.
         members, before, after = self.members, None, changes
         for name in names:
             if members[name] is not before:  # Neighbours mostly share their states.

@@ -13,7 +13,7 @@ def word_set(text: str) -> frozenset[str]:
 _STOPS = word_set(". ; : ! ? (") | {""}  # "" lies beyond either end of the sentence
 _JOINERS = word_set(", and or but & ) -")
 _ADVERBS = word_set("again also always first just next now then well please meanwhile very even")
-_ADVERBS |= word_set("once twice often halfway lengthwise crosswise")
+_ADVERBS |= word_set("once twice often ever halfway lengthwise crosswise")
 _NOT_ADVERBS = word_set("apply belly chilly jelly")
 PREFIXES = word_set(
     "air blind deep dry hand hard over pan par pre pressure re shallow slow soft stir"
@@ -23,13 +23,19 @@ _OBJECT_STARTS = _DETERMINERS | word_set("it them everything with")
 _PREPOSITIONS = word_set("in into on onto to inside")  # those that name where a thing goes
 _OTHER_PREPOSITIONS = word_set("from with of")
 _PROHIBITIONS = word_set("not never don't dont cannot can't won't shouldn't mustn't needn't")
+_PROHIBITIONS |= word_set("do'nt doesn't neither")
 _AVOIDANCES = word_set("without avoid avoiding")  # those that take an -ing form
-NEGATIONS = _PROHIBITIONS | _AVOIDANCES | {"need"}  # "no need to peel"
-_REVERSALS = word_set("forget hesitate afraid fail only worry")  # "do not forget to stir"
+_CESSATIONS = word_set("stop no refrain")  # those that reach only the -ing form after them
+NEGATIONS = _PROHIBITIONS | _AVOIDANCES | _CESSATIONS | {"need"}  # "no need to peel"
+_REVERSALS = word_set("forget hesitate afraid fail only worry stop")  # "do not forget to stir"
+_BEFORE_NOT = word_set("do does should shall must will would need can may is it's to")
+_BEFORE_NOT |= _STOPS | word_set("are was has have")
 _CONDITIONS = word_set("if until when unless once")
 _ALTERNATIVES = word_set("or nor")
 _AUXILIARIES = word_set("to be have let allow bring try attempt need want do")
+_AFTER_NOT = _AUXILIARIES | word_set("allowing letting by")
 _RESULTS = word_set("boil simmer")
+_LEADING_TO_RESULT = word_set("bring come")
 _LETTING = word_set("let letting")
 _BEFORE_GERUND = word_set(", by continue keep begin start finish")
 _BEFORE_INFINITIVE = word_set("allow allowing leave use using continue sure remember")
@@ -109,9 +115,12 @@ class Context:
         if self._next == "-" or is_adverb(self.word) or self.word in ("over", "under"):
             return False
         is_first = self._head - 1 == negation or previous in ("over", "under")
+        is_first |= self._before_aside() == negation
         opening = negation - (self._at(negation - 1) == "do")
         if is_first and self._at(opening) in ("do", "don't", "dont"):
             return self.word.isalpha() and self._at(opening - 1) in _STOPS | _JOINERS | _ADVERBS
+        if cue in _CESSATIONS:
+            return is_verb
         if not is_verb or self.word.endswith("ing") != (cue in _AVOIDANCES and not self._is_let()):
             return False
         if previous in _ALTERNATIVES or previous == ",":  # "do not add salt or pepper"
@@ -135,17 +144,55 @@ class Context:
 
     def _negation(self) -> int | None:
         """The position of the word that negates this one."""
+        for near in (self._cessation(), self._before_aside()):
+            if near is not None:
+                return near
         for position in range(self._head - 1, max(self._head - _REACH, -1), -1):
             word = self._tokens[position]
             if word == "-" and self._at(position - 1) in PREFIXES:
                 continue
             if word in _NEGATION_ENDS or word in _REVERSALS or (word == "," and not self._listed()):
                 return None
-            if word in NEGATIONS and (word != "need" or self._at(position - 1) == "no"):
+            if word == "not" and not self._is_reached_by_not(position):
+                return None
+            is_needless = word == "need" and self._at(position - 1) == "no"
+            if word in _PROHIBITIONS or word in _AVOIDANCES or is_needless:
                 if word in _AVOIDANCES and not (self.word.endswith("ing") or self._is_let()):
                     return None  # "Without a lid simmer for an hour"
                 return None if Context(self._tokens, position)._follows(_CONDITIONS) else position
         return None
+
+    def _cessation(self) -> int | None:
+        """The position of the cue in "stop stirring", "no stirring" or "refrain from stirring"."""
+        position = self._head - 1 - (self._previous == "from")
+        if self._at(position) not in _CESSATIONS or not self.word.endswith("ing"):
+            return None
+        is_verb = self._takes_object() or self._ends_phrase()  # unlike "no baking soda"
+        is_reversed = self._at(position - 1) in _PROHIBITIONS  # "never stop whisking"
+        return position if is_verb and not is_reversed else None
+
+    def _before_aside(self) -> int | None:
+        """The position of the negation in "do not, under any circumstances, stir"."""
+        if self._previous != ",":
+            return None
+        for position in range(self._head - 2, max(self._head - _REACH, 0), -1):
+            if self._tokens[position] == ",":
+                cue = position - 1
+                opening = cue - (self._at(cue) == "not")
+                is_order = self._at(opening) in ("do", "don't", "never")
+                is_order &= self._at(cue) != "do" and self._at(opening - 1) in _STOPS | _JOINERS
+                return cue if is_order else None
+        return None
+
+    def _is_reached_by_not(self, position: int) -> bool:
+        """A contrast covers one word: "when hot but not smoking add the onions"."""
+        before = self._at(position - 1)
+        if before == "why":
+            return False
+        goes_with_verb = before in _BEFORE_NOT or self._at(position + 1) in _AFTER_NOT
+        # "not soft enough to mash"
+        is_result = self._previous == "to" and self._follows({"enough"})
+        return position == self._head - 1 or goes_with_verb or is_result
 
     def _listed(self) -> bool:
         """Whether the word is an item of a list like "stir, shake or cover"."""
@@ -190,7 +237,7 @@ class Context:
         return self.word in _BEFORE_GERUND and self._next.endswith("ing")
 
     def _is_result(self) -> bool:
-        return self.word in _RESULTS and "bring" in self._before(_STOPS)
+        return self.word in _RESULTS and not _LEADING_TO_RESULT.isdisjoint(self._before(_STOPS))
 
     def _takes_object(self) -> bool:
         return self._next in _OBJECT_STARTS or is_adverb(self._next)

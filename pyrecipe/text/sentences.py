@@ -23,10 +23,10 @@ _RAGGED = 0.85  # of the margin: wrapping by hand, or in a proportional font, is
 _STOP = re.compile(r"""([.!?…](?<![.!?…]{2})[.!?…]*+)(["'\u2019\u201d)\]]*+)(?: |(?=[A-Z][a-z]))""")
 _LETTERS = re.compile(r"[^\W\d_]{2}")
 _MARKER = re.compile(
-    r"(?:[-*+\u2013\u2014] |[•·▪◦‣●▢] ?"
+    r"(?:[-*+\u2013\u2014] |[•·▪◦‣●▢□☐☑✓✔✅►▶➤➡→👉🔸🔹]\ufe0f? ?"
     r"|step \d{1,3}(?: ?[-.:)\u2013\u2014] ?|$| (?=(?-i:[A-Z])))"
     r"|\d{1,2}(?:: | [-\u2013\u2014] )(?=(?-i:[A-Z]))"
-    r"|\(?\d{1,2}(?:\.\)|[.)])(?: |$|(?=[a-z]{2})))++",
+    r"|(?:\(|\.(?=\d\. ))?\d{1,2}(?:\.\)|[.)])(?: |$|(?=[a-z]{2})))++",
     re.IGNORECASE,
 )
 _OPENS_NO_MARKER = frozenset(ascii_letters) - set("sS")

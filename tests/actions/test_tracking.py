@@ -126,6 +126,14 @@ def test_states_last_and_each_dimension_has_one():
     ]
 
 
+def test_what_cools_has_left_the_oven():
+    tracker = Tracker([])
+    events, text = read("<Bake> [the pears]")
+    events[0].changes["location:oven"] = []
+    assert tracker.follow(events, text) == {"pears": ["location:oven", HOT]}
+    assert tracker.follow(*read("<Cool>")) == {"pears": [COLD]}
+
+
 def test_a_shape_stays_with_what_is_added():
     states = Tracker([]).follow(*read("<Sprinkle> [cheese] over [the pasta]"))
     assert states == {"pasta": [], "cheese": [CUT]}

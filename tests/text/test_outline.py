@@ -1,5 +1,6 @@
 """What counts as a title, an ingredient and a step in text that does not say."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -161,3 +162,38 @@ def test_the_manuals_example(piped):
     (recipe,) = piped(manual.split("```text\n")[1].split("```")[0])
     assert (recipe.title, recipe.ingredients) == ("Garlic Toast", ("2 slices bread", "Butter"))
     assert len(recipe.steps) == 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "From: a@example.com\nSubject: Fwd: eggs\n\nHi Sam,\n\n> Fried Eggs\n> 2 eggs\n>\n"
+        "> Beat the\n> eggs.\n>\n> Fry them.\n\nLove,\nMum",
+        "Fried Eggs!\nServes 2\n\n2 eggs\n\nBeat the eggs.\nFry them. Serves 2.",
+        "Fried Eggs\n\n✅ 2 eggs\n\n👉 Beat the eggs.\n👉 Fry them.\nDid you make this recipe?",
+        "# Fried Eggs\n\n- 2 eggs\n\n1. Beat the [[Egg|eggs]].[^1]\n2. Fry them.\n\n[^1]: Stir.",
+    ],
+)
+def test_what_surrounds_a_recipe_is_no_step(piped, text):
+    (recipe,) = piped(text)
+    assert (recipe.title.rstrip("!"), recipe.ingredients) == ("Fried Eggs", ("2 eggs",))
+    assert recipe.steps == ("Beat the eggs.", "Fry them.")
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "1. Beat the eggs.2. Fry them.",
+        "Step 1: Beat the eggs. Step 2: Fry them.",
+        "Beat the eggs.\\nFry them.",
+        ["For the eggs", "Beat the eggs.", ".2. Fry them."],
+    ],
+)
+def test_steps_that_a_site_ran_together(piped, steps):
+    (recipe,) = piped(json.dumps({"@type": "Recipe", "recipeInstructions": steps}))
+    assert recipe.steps == ("Beat the eggs.", "Fry them.")
+
+
+@pytest.mark.parametrize("step", ["Go on as in Step 2: Fry them.", "Stir. Makes 1.5 litres."])
+def test_a_number_in_a_sentence_cuts_nothing(piped, step):
+    assert piped(step)[0].steps == (step,)

@@ -175,6 +175,8 @@ def _is_title(cue: Cue, following: Block, is_first: bool = True) -> bool:
     opens_recipe = bool(section_of(after)) or has_amount(after) or is_remark(after)
     if cue.role is Role.AMOUNT:  # "3 Bean Salad"
         return _is_title_case(words) and not _is_title_case(after)
+    if words.endswith("!") and is_first and cue.role is not Role.INSTRUCTION:
+        return opens_recipe or _is_title_case(words)
     if has_stop(words):  # "PEA SOUP.", as old books have it
         is_name = words.isupper() and size <= 5 and not has_object(words)
         return (

@@ -23,6 +23,8 @@ _BOLD_LEVEL = 7  # a line all in bold is a heading below any other
 _INLINE_DEPTH = 4  # brackets in brackets; each level costs another pass over the text
 _CHECKBOX = re.compile(r"^\[[ xX]\] +")
 _SHORTCODE = re.compile(r"\{\{[<%][^{}]*+\}\}")  # Hugo's
+_FOOTNOTE = re.compile(r"^\[\^[\w-]++\]:.*+|\[\^[\w-]++\]", re.MULTILINE)
+_WIKI_LINK = re.compile(r"(!?)\[\[(?:[^][|\n]*+\|)?([^][|\n]*+)\]\]")  # Obsidian's; "!" embeds
 
 
 def read(stream: Stream) -> Iterator[Recipe]:
@@ -44,7 +46,7 @@ def _blocks(text: str, source: str) -> Iterator[Block]:
     references: dict[str, object] = {}
     marker, level, line, is_column_name = "", 0, 1, False
     cells: list[str] | None = None
-    for token in _parser(MAX_DEPTH + 2).parse(_SHORTCODE.sub("", text), references):
+    for token in _parser(MAX_DEPTH + 2).parse(_without_extensions(text), references):
         line = token.map[0] + 1 if token.map else line
         if token.level > MAX_DEPTH:  # the parser would drop the rest in silence
             raise InputError(f"{source}:{line}: {TOO_DEEP}")
@@ -80,6 +82,12 @@ def _blocks(text: str, source: str) -> Iterator[Block]:
                 for offset, words in enumerate(lines):
                     yield Block(line + offset, marker + _CHECKBOX.sub("", words), gap=not offset)
                     marker = ""
+
+
+def _without_extensions(text: str) -> str:
+    """The text without the common syntax that CommonMark would show as it is typed."""
+    text = _FOOTNOTE.sub("", _SHORTCODE.sub("", text))
+    return _WIKI_LINK.sub(lambda link: "" if link[1] else link[2], text)
 
 
 def _spans(content: str, references: dict[str, object], place: str) -> list[Token]:

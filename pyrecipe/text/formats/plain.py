@@ -10,6 +10,7 @@ from pyrecipe.text.lines import PAUSE, Stream
 from pyrecipe.text.schema import Recipe
 
 _JSON_OBJECT = re.compile(r'\[?\s*+\{\s*+(?:"[^"]*+"\s*+:|$)')
+_QUOTING = re.compile(r"^(?:>++(?:\s++|$))++")  # of a forwarded e-mail
 
 
 def read(stream: Stream) -> Iterator[Recipe]:
@@ -19,7 +20,7 @@ def read(stream: Stream) -> Iterator[Recipe]:
 def _blocks(stream: Stream) -> Iterator[Block | None]:
     first, gap = 0, True
     for line in stream.lines(pauses=True):
-        number, text = line[0], line[1].strip()
+        number, text = line[0], _QUOTING.sub("", line[1].strip())
         if line is PAUSE:
             yield None
         elif _JSON_OBJECT.match(text):

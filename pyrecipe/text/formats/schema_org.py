@@ -20,6 +20,7 @@ PARTS = ("itemlistelement", "steps", "step", "@list", "item")
 TEXT = ("text", "@value", "description", "name")
 
 _TAG = re.compile(r"</?[a-z][a-z\d]*+(?:\s[^<>]*+)?/?>", re.IGNORECASE)
+_ESCAPED_BREAK = re.compile(r"(?:\\r)?\\n(?![a-z])")  # in JSON that was encoded twice
 _JOINED_BY_COMMA = re.compile(r"(?<=[a-z)]{2}[.!]),(?=[A-Z])")  # a list, as JavaScript prints it
 
 Node = dict[str, object]
@@ -142,7 +143,7 @@ def _in_order(items: list[object] | tuple[object, ...]) -> list[object]:
 
 def _text_lines(text: str, place: str) -> list[str]:
     """A string as a browser would show it. Sites leave tags in, and escape them once or twice."""
-    text = _unescaped(_unescaped(text))
+    text = _ESCAPED_BREAK.sub("\n", _unescaped(_unescaped(text)))
     if _TAG.search(text):
         from pyrecipe.text.formats.markup import fragment_lines
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from pyrecipe.text.fields import Fields
 from pyrecipe.text.formats.sections import Section, section_of
-from pyrecipe.text.formats.wording import is_label, is_remark, unnumbered
+from pyrecipe.text.formats.wording import is_label, is_part_heading, is_remark, unnumbered
 from pyrecipe.text.schema import Recipe
 from pyrecipe.text.sentences import passages, unmarked
 
@@ -18,6 +18,17 @@ _BETWEEN_INGREDIENTS = re.compile(r"[;|]")
 _LISTING_COMMA = re.compile(
     r"(?:,(?!\d)|(?<!\d),|、)(?![^()]{0,80}+\))"
     r"(?! ?(?:\w+ly )?(?:\w+ed|beaten|optional)(?:,|$| and\b)| ?(?:to|for|at|plus|or|cut)\b)",
+    re.IGNORECASE,
+)
+# Where a site ran its numbered steps together: "eggs.2. Fry", "eggs Step 2: Fry".
+_BEFORE_STEP_NUMBER = re.compile(
+    r"(?<=[a-zA-Z)]{2}[.!])(?=\d{1,2}[.)] ?[A-Z])"
+    r"|(?<!\b(?i:in|to|of))(?<!\b(?i:see))(?<!\b(?i:from))(?<!(?i:repeat))"
+    r" (?=(?:Step|STEP) \d{1,2}: [A-Z])"
+)
+# A yield is left out on a line of its own, and so also within a paragraph.
+_YIELD = re.compile(
+    r"(?:^|(?<=[.!] ))(?:serves|makes|yields?):? (?:about )?\d[^.,;]{0,40}+(?:\. |\.?$)",
     re.IGNORECASE,
 )
 
@@ -64,11 +75,16 @@ def _ingredients(texts: Iterable[str]) -> Iterator[str]:
 
 def _steps(texts: Iterable[str]) -> Iterator[str]:
     for text in texts:
-        for passage in passages(text):
-            step = unnumbered(passage)
+        for passage in _passages(text):
+            step = _YIELD.sub("", unnumbered(passage)).strip()
             if (heading := section_of(step)) and heading[0] is Section.STEPS:
                 step = unnumbered(heading[1])
             elif (heading and not heading[1]) or is_label(step) or is_remark(step):
                 continue
-            if any(map(str.isalpha, step)):
+            if any(map(str.isalpha, step)) and not is_part_heading(step):
                 yield step
+
+
+def _passages(text: str) -> Iterator[str]:
+    for passage in passages(text):
+        yield from _BEFORE_STEP_NUMBER.split(passage)

@@ -62,7 +62,7 @@ _REMARK = re.compile(
       (?: (?:cook's\ |chef's\ )?(?:notes?|tips?)(?:\ \d)? | n\.?b\.? | hint | variations? | source
         | author | credits? | tags? | categor(?:y|ies) | cuisine | course | keywords? | date | url
         | difficulty | rating | yields? | servings? | serves | makes | portions? | calories | time
-        | nutrition | equipment | description | photo )\ ?:
+        | nutrition | equipment | description | photo | from | to | cc | subject | sent )\ ?:
       | {_TIMES}\ time\ ?(?::|-|\d) | {_TIMES}\ ?:\ ?\d[\w\ ]{{0,12}}(?:$|[|,·•])
       | ready\ in:?\ \d
       | (?:serves|makes|yields?|servings)\ (?:about\ )?\d[^.]{{0,40}}+\.?$
@@ -75,6 +75,10 @@ _REMARK = re.compile(
       | (?:print|pin|save|share|rate|jump\ to)\ (?:this\ |the\ )?recipe\b
       | (?:subscribe|sign\ up)\ (?:to|for)\ (?:our|my)\b | follow\ (?:us|me)\ on\b
       | leave\ a\ (?:comment|reply|review)\b | back\ to\ top$
+      | (?:did\ you\ (?:make|try|like|enjoy)|tried|made|loved?)\ this(?:\ recipe)?\?
+      | tag\ (?:us|me)\b | cook\ mode(?:$|\ ?prevent) | mmmmm(?:$|-)
+      | (?:hi|hello|hey|dear)(?:\ \w++){{0,2}}[,!]$
+      | (?:love|cheers|thanks|(?:best\ |kind\ )?regards),(?:\ \w++)?$ | sent\ from\ my\b
     ) | © | (?:\#[^\W\d]\w*+\s*+)++$""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -82,6 +86,7 @@ _PART = re.compile(
     r"(?:for|to|make|making|prepare|preparing|assemble|assembly|assembling|finishing|part|step)\b",
     re.IGNORECASE,
 )
+_PART_HEADING = re.compile(r"for the(?: [^\W\d]++){1,2}", re.IGNORECASE)
 
 
 def unnumbered(line: str) -> str:
@@ -126,6 +131,11 @@ def opens_with_noun_or_verb(text: str) -> bool:
 def names_a_part(text: str) -> bool:
     """Whether a heading is for a part of the dish or of the work: "For the sauce", "Assembly"."""
     return _PART.match(text) is not None
+
+
+def is_part_heading(text: str) -> bool:
+    """Whether the line is "For the sauce" and no more, even without a colon."""
+    return _PART_HEADING.fullmatch(text) is not None and not is_instruction(text)
 
 
 def is_label(text: str) -> bool:
