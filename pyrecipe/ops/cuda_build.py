@@ -48,24 +48,31 @@ def mismatch(architectures: str, toolkit: int, driver: int, capability: int) -> 
             f"the kernels were built with CUDA {version_text(toolkit)}, but the driver stops at "
             f"{version_text(driver)}; update it, or run `{_INSTALL}` with an nvcc that it supports"
         )
-    if not any(_runs_on(name, capability) for name in architectures.split()):
-        return (
-            f"the kernels were built for {architectures}, and this card is sm_{capability}; run "
-            f"`CUDAARCHS={capability} {_INSTALL}` in pyrecipe's checkout"
-        )
-    return None
+    # Machine code runs on any driver of its major version, but PTX needs one as new as nvcc.
+    reads_ptx = driver >= toolkit
+    if any(_runs_on(name, capability, reads_ptx) for name in architectures.split()):
+        return None
+    cause = f"this card is sm_{capability}"
+    if not reads_ptx:
+        cause += f", whose driver cannot compile the PTX of CUDA {version_text(toolkit)}"
+    return (
+        f"the kernels were built for {architectures}, and {cause}; run "
+        f"`CUDAARCHS={capability} {_INSTALL}` in pyrecipe's checkout"
+    )
 
 
-def _runs_on(architecture: str, capability: int) -> bool:
+def _runs_on(architecture: str, capability: int, reads_ptx: bool) -> bool:
     """`architecture` is CMake's: "80-real" is machine code, "80-virtual" PTX, and "80" both."""
     name, _, kind = architecture.partition("-")
     number = name.rstrip("af")
     if not number.isdigit():  # "native" or "all": only a launch can tell.
         return True
+    has_code, has_ptx = kind != "virtual", kind != "real" and reads_ptx
     if name.endswith("a"):
-        return int(number) == capability
-    same_family = int(number) // 10 == capability // 10
-    return int(number) <= capability and (same_family or (kind != "real" and name == number))
+        return int(number) == capability and (has_code or has_ptx)
+    if int(number) // 10 == capability // 10:
+        return int(number) <= capability and (has_code or has_ptx)
+    return int(number) < capability and has_ptx and name == number
 
 
 @cache

@@ -7,7 +7,7 @@ import torch
 
 from pyrecipe.ops import cuda_build
 from pyrecipe.ops.cpu_build import CHOICE_VARIABLE, cpu_build
-from pyrecipe.ops.tan_loss import has_triton
+from pyrecipe.ops.tan_loss import TRITON_PROBLEM
 
 
 def diagnose() -> list[tuple[str, str]]:
@@ -64,6 +64,6 @@ def _device_finding(device: torch.device) -> str:
 
 
 def _tan_loss_finding() -> str:
-    if has_triton():
+    if not TRITON_PROBLEM:
         return f"torch operations on the CPU; Triton {version('triton')} on CUDA"
-    return "torch operations; Triton, which fuses it on CUDA only, is not installed"
+    return f"torch operations; it is fused on CUDA only, and {TRITON_PROBLEM}"

@@ -37,7 +37,10 @@ def verify_gru(device: torch.device, format: str, persistent: bool, hidden: int)
     else:
         name, way_out = "general", "use torch.nn.GRU, which loads the same state_dict"
     kernel, run = f"{name} {format} GRU of {hidden} units", partial(_gru_trial, hidden)
-    _verify(device, kernel, run, way_out, format, (format, persistent))
+    # W_hh's gradient comes from torch.mm, which has a setting of its own.
+    is_rounded = format == "float32" and torch.backends.cuda.matmul.fp32_precision == "tf32"
+    tolerance = _TOLERANCES["tf32" if is_rounded else format]
+    _verify(device, kernel, run, way_out, format, (format, persistent), tolerance)
 
 
 def verify_updates(device: torch.device, format: str) -> None:

@@ -50,14 +50,14 @@ def _update(
     written = weight, mean_square, mean, velocity
     for tensor in written:
         expect("the optimizer's state", tensor, weight.shape, weight)
-    check_storage(grad, *written)
+    check_storage(grad, lr, *written)
     # The kernel walks memory in order, so tensors with other strides go through a copy.
     flat = weight.contiguous(), mean_square.contiguous(), contiguous(mean), contiguous(velocity)
     backend_for(weight).rmsprop(grad.contiguous(), *flat, lr, RmspropSettings(*settings))
     for tensor, updated in zip(written, flat, strict=True):
         if tensor is not None and updated is not None and tensor is not updated:
             tensor.copy_(updated)
-    increment_version(weight)
+    increment_version([tensor for tensor in written if tensor is not None])
 
 
 def _update_rows(
@@ -77,12 +77,14 @@ def _update_rows(
     expect("row_steps", row_steps, shape[:1], weight, torch.int64)
     if not (weight.is_contiguous() and mean_square.is_contiguous() and row_steps.is_contiguous()):
         raise RuntimeError("rmsprop_rows_ updates contiguous tensors only")
-    check_storage(weight, grad, mean_square)
+    check_storage(weight, rows, grad, mean_square, row_steps, step, lr)
+    if count and rows.untyped_storage() is row_steps.untyped_storage():
+        rows = rows.clone()  # Or the kernel would change them after their check.
     grad = grad.reshape(count, math.prod(shape[1:]))
     backend_for(weight).rmsprop_rows(
         grad, rows, weight, mean_square, row_steps, step, lr, RmspropSettings(*settings)
     )
-    increment_version(weight)
+    increment_version([weight, mean_square, row_steps])
 
 
 _SETTINGS = "Tensor lr, float alpha, float eps, float weight_decay, float momentum, bool maximize"

@@ -1,8 +1,9 @@
 """Equation 5 of Wan and Choe (2020): the sum over labels of 10 tan(0.499 pi |target - p|)."""
 
 import math
+import os
+import shutil
 import warnings
-from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
@@ -19,9 +20,15 @@ BAD_PREDICTION = "a prediction is outside [0, 1]; pass from_logits=True if these
 BAD_TARGET = "a target is outside [0, 1]"
 
 
-@cache
-def has_triton() -> bool:
-    return find_spec("triton") is not None
+def _triton_problem() -> str | None:
+    if find_spec("triton") is None:
+        return "Triton is not installed"
+    if not ("CC" in os.environ or shutil.which("gcc") or shutil.which("clang")):
+        return "Triton needs a C compiler (gcc, clang or CC) and finds none"
+    return None
+
+
+TRITON_PROBLEM = _triton_problem()  # A constant, since torch.compile warns of a cached function.
 
 
 def tan_loss(
@@ -43,9 +50,9 @@ def tan_loss(
     # The kernel differentiates the prediction only.
     fits_kernel = prediction.dtype != torch.float64 and not any(t.requires_grad for t in others)
     if prediction.is_cuda and fits_kernel and not is_transformed():
-        if has_triton():
+        if not TRITON_PROBLEM:
             return _FUSED(prediction, target, weight, from_logits)[0]  # type: ignore[no-any-return]
-        warnings.warn("Triton is not installed, so the tan loss is not fused", stacklevel=2)
+        warnings.warn(f"{TRITON_PROBLEM}, so the tan loss is not fused", stacklevel=2)
     if not from_logits:
         _check_unit_range(prediction, BAD_PREDICTION)
     _check_unit_range(target, BAD_TARGET)
@@ -108,7 +115,9 @@ def _remember(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor]) 
     ctx.set_materialize_grads(False)
 
 
-def _differentiate(ctx: Any, d_loss: Tensor, _: None) -> tuple[Tensor, None, None, None]:
+def _differentiate(ctx: Any, d_loss: Tensor | None, _: None) -> tuple[Tensor | None, ...]:
+    if d_loss is None:  # Stands for zeros, since gradients are not materialized.
+        return None, None, None, None
     slope, prediction, target, weight = ctx.saved_tensors
     if torch.is_grad_enabled():  # create_graph=True
         loss = tan_loss_reference(prediction, target, weight, ctx.from_logits)

@@ -87,4 +87,5 @@ def launch(
             FROM_LOGITS=from_logits,
             BLOCK=block,
             BLOCKS=triton.cdiv(labels, block),
+            enable_fp_fusion=True,  # Triton 3.9 warns unless told, since its default is changing.
         )

@@ -65,6 +65,22 @@ def test_cutting_forward_and_backward_read_no_value(trainer, uneven, runs, prese
     assert all(parameter.grad.is_meta for parameter in model.parameters())
 
 
+def test_phrases_suit_graphs_and_several_processes(trainer, uneven, runs):
+    marked = [s | {"food_spans": [[0, s["text"].index(" ")]]} for s in uneven[::2]]
+    model, meta = trainer(optimizer="adamw", **NO_DROPOUT).fit(marked + uneven[1::2]), "meta"
+    step, data, chosen = runs[0].step, runs[0].train, torch.arange(4)
+    assert model.network.phrases is not None
+    needed = data.corpus.capacity(chosen)
+    losses = [step.loss(data.lesson(chosen, c, 4)) for c in (needed, shared_capacity(needed))]
+    torch.testing.assert_close(*losses)
+    # DistributedDataParallel waits for every gradient, from a process with no sentences too.
+    assert not any(
+        g.any() for g in torch.autograd.grad(step.loss(data.blank_lesson()), step.parameters)
+    )
+    step.forward, step.device = model.network.to(meta).train(), torch.device(meta)
+    step.loss(data.to(meta).lesson(chosen.to(meta), Capacity(32, 64), 4)).backward()
+
+
 def test_a_graph_cuts_its_batch_from_indices(trainer, uneven, runs, monkeypatch):
     trainer().fit(uneven)
     calls, data = MagicMock(), runs[0].train

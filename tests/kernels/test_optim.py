@@ -168,3 +168,15 @@ def test_sparse_gradients_that_share_their_values_are_each_clipped_once():
     clip_grad_norm_([words.weight, places.weight], 1.0)
     clipped = torch.cat([table.weight.grad.to_dense() for table in (words, places)])
     assert float(clipped.norm()) == pytest.approx(1.0)
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_autograd_sees_that_a_step_changes_the_state(sparse):
+    weight = nn.Parameter(torch.ones(5, 3))
+    optimizer = RMSprop([weight])
+    weight.grad = torch.ones(5, 3).to_sparse(1) if sparse else torch.ones(5, 3)
+    optimizer.step()
+    product = torch.ones((), requires_grad=True) * optimizer.state[weight]["square_avg"]
+    optimizer.step()
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        product.sum().backward()

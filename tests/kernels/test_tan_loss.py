@@ -65,13 +65,24 @@ def test_interpreted_kernel_is_equation_5(problem):
     check_against_equation(fused, "cpu", *problem)
 
 
+@pytest.mark.skipif(not os.getenv("TRITON_INTERPRET"), reason="run by the next test")
+def test_interpreted_kernel_takes_an_undefined_gradient():
+    class Stop(torch.autograd.Function):
+        forward = staticmethod(lambda _, loss: loss.sum())
+        backward = staticmethod(lambda *_: None)
+
+    logits = torch.zeros(2, 3, requires_grad=True)
+    Stop.apply(torch.ops.pyrecipe.tan_loss(logits, torch.ones(2, 3), None, True)[0]).backward()
+    assert logits.grad is None
+
+
 def test_the_kernel_in_tritons_interpreter():
     pytest.importorskip("triton")
     # Triton reads the variable when it is imported, so this needs a new process.
     command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "test_interpreted"]
     environment = os.environ | {"TRITON_INTERPRET": "1"}
     result = subprocess.run(command, env=environment, capture_output=True, text=True)
-    assert "20 passed" in result.stdout, result.stdout
+    assert "21 passed" in result.stdout, result.stdout
 
 
 @pytest.mark.parametrize("from_logits", [False, True])
@@ -101,6 +112,13 @@ def test_the_package_works_without_triton():
     output = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert output.startswith("0.0\n")
     assert "not installed" in output
+
+
+def test_triton_is_not_used_without_a_c_compiler(tmp_path):
+    pytest.importorskip("triton")
+    script = "import pyrecipe.ops; print(dict(pyrecipe.ops.diagnose())['tan loss'])"
+    environment = {k: v for k, v in os.environ.items() if k != "CC"} | {"PATH": str(tmp_path)}
+    assert b"C compiler" in subprocess.check_output([sys.executable, "-c", script], env=environment)
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.bfloat16])

@@ -226,6 +226,19 @@ def test_first_use_stops_a_wrong_kernel_and_names_the_way_out(monkeypatch):
     assert_matches_torch(Case(4, (2,)))
 
 
+def test_first_use_allows_for_tf32_in_torchs_products(monkeypatch):
+    def rounded(*operands, out):
+        return exact(*(each.half().float() for each in operands), out=out)  # TF32's 10 bits.
+
+    exact = torch.mm
+    monkeypatch.setattr(torch, "mm", rounded)
+    monkeypatch.setattr(first_use, "_passed", set())
+    with pytest.raises(RuntimeError, match="differs from its reference"):
+        first_use.verify_gru(CPU, "float32", True, 40)
+    monkeypatch.setattr(torch.backends.cuda, "matmul", SimpleNamespace(fp32_precision="tf32"))
+    first_use.verify_gru(CPU, "float32", True, 40)
+
+
 def test_first_use_is_not_captured(monkeypatch):
     monkeypatch.setattr(first_use, "_passed", set())
     monkeypatch.setattr(torch.cuda, "is_current_stream_capturing", lambda: True)

@@ -122,3 +122,9 @@ def test_a_build_without_kernels_names_the_fix(monkeypatch):
 def test_a_mismatch_names_its_fix(architectures, driver, capability, problem):
     found = cuda_build.mismatch(architectures, 13000, driver, capability)
     assert found is None if problem is None else problem in found
+
+
+def test_a_driver_older_than_nvcc_runs_machine_code_but_not_ptx():
+    assert cuda_build.mismatch("75-real 80-real 90", 12090, 12080, 90) is None
+    assert "PTX of CUDA 12.9" in cuda_build.mismatch("75-real 80-real 90", 12090, 12080, 120)
+    assert "CUDAARCHS=86" in cuda_build.mismatch("80-virtual", 12090, 12080, 86)
