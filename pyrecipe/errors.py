@@ -18,3 +18,7 @@ class NoRecipe(InputError):
     def __str__(self) -> str:
         place, cause = self.args
         return f"{place}: no recipe found{': ' if cause else ''}{cause}"
+
+
+class SkippedFile(UserWarning):
+    """A file in a folder could not be used. The others were."""

@@ -46,6 +46,7 @@ def _cross_validate(lessons: Lessons, openpi: Sequence[Sentence], folds: int) ->
         held_out = articles[fold::folds]
         model = student.train(lessons.with_states([s for s in openpi if s.recipe not in held_out]))
         scores.append(model.evaluate([s for s in openpi if s.recipe in held_out])["states"])
+        print(f"fold {fold + 1}: {100 * scores[-1]['micro_f1']:.1f}", flush=True)
     labels = [label for score in scores for label in score["labels"].values()]
     sizes = [label["given"] + label["predicted"] for label in labels]
     f1 = statistics.fmean([label["f1"] for label in labels], sizes)

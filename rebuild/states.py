@@ -67,6 +67,7 @@ _CUES = {
 _CUE_SETS = [(state, word_set(words)) for state, lists in _CUES.items() for words in lists]
 _FALSE_CUES = re.compile(
     r"\b(?:(?:from|off|out of)(?: the)? (?:heat|oven|stove|grill|fire|flame|burner)|heat off"
+    r"|(?:from|out of)(?: the)? (?:fridge|refrigerator|freezer)"
     r"|(?:hot|baking|cooking) (?:sauce|peppers?|dogs?|soda|powder|spray|sheets?|dish)"
     r"|brown (?:sugar|rice))\b"
 )

@@ -9,13 +9,14 @@ from pyrecipe.actions.storage import ModelFolder
 from pyrecipe.actions.trainer import Trainer
 from pyrecipe.text import Sentence
 from rebuild.english import english_words
+from rebuild.variations import with_lax_punctuation
 
 
 def train(lessons: Sequence[Sentence]) -> RecipeModel:
     # Less dropout than the preset's: there is more data, and it has been labelled consistently.
     schedule = {"epochs": 22, "lr": 4e-3, "lr_decay": 0.86, "dropout": 0.12, "word_dropout": 0.08}
     trainer = Trainer(reconcile=False, valid_share=0, **schedule)
-    model = trainer.fit(lessons)
+    model = trainer.fit(with_lax_punctuation(lessons))
     spelling = dict.fromkeys([*model.encoding.spelling, *english_words()])
     model.encoding = replace(model.encoding, spelling=tuple(spelling))
     return model

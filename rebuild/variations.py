@@ -1,7 +1,8 @@
-"""Labelled sentences with another verb or place, so that the student meets the rare ones too."""
+"""Sentences that are changed a little, so that the student meets what the data seldom has."""
 
 import random
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from pyrecipe.actions.lexicon import NAMED_PLACE, Lexicon
 from pyrecipe.text import Sentence, token_spans, tokenize
@@ -9,12 +10,13 @@ from pyrecipe.text.verbs import imperatives
 
 _FOR_EACH = 12
 _MOST_TOKENS = 18
+_WITHOUT_STOP, _WITHOUT_COMMAS = 0.2, 0.08  # Shares of the sentences.
 
 Frame = tuple[str, str]  # The text before a word, and after it.
 
 
 def variations(sentences: Sequence[Sentence]) -> list[Sentence]:
-    """They have no labels: the teachers give those."""
+    """Sentences with another verb or place. They have no labels: the teachers give those."""
     lexicon, rng = Lexicon.load(), random.Random(0)
     frames: dict[str, list[Frame]] = {"moves": [], "changes": [], "place": []}
     for text in dict.fromkeys(sentence.text for sentence in sentences):
@@ -27,6 +29,19 @@ def variations(sentences: Sequence[Sentence]) -> list[Sentence]:
         for word, kind in words
         for before, after in rng.sample(frames[kind], _FOR_EACH)
     ]
+
+
+def with_lax_punctuation(lessons: Sequence[Sentence]) -> list[Sentence]:
+    """`lessons`, some without their last stop and some without commas too. No span moves."""
+    rng = random.Random(0)
+
+    def loosened(sentence: Sentence) -> Sentence:
+        chance, text = rng.random(), sentence.text
+        if chance < _WITHOUT_STOP and text.endswith("."):
+            text = text[:-1] + " "
+        return replace(sentence, text=text.replace(",", " ") if chance < _WITHOUT_COMMAS else text)
+
+    return list(map(loosened, lessons))
 
 
 def _frames(text: str, lexicon: Lexicon) -> Iterator[tuple[str, Frame]]:

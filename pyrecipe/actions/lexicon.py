@@ -12,6 +12,7 @@ from pyrecipe.text.lines import Line, PathName, read_lines, source_name
 from pyrecipe.text.verbs import BUNDLED, is_base_form
 
 NAMED_PLACE = "location:*"
+_NEAR_A_NEGATION = 3  # Tokens. An unknown verb counts only there: "do not ever over-egg".
 _STATE = re.compile(r"[^\s:]+:[^\s:]+")
 
 
@@ -113,12 +114,16 @@ class Lexicon:
 
     def find_forbidden(self, tokens: Sequence[str]) -> list[int]:
         """The positions of the verbs that the cook is told not to do."""
-        first = next((p for p, token in enumerate(tokens) if token in NEGATIONS), len(tokens))
-        return [
-            position
-            for position, token in enumerate(tokens[first + 1 :], first + 1)
-            if Context(tokens, position).is_forbidden(self._is_plain_verb(token))
-        ]
+        found, cue = [], None
+        for position, token in enumerate(tokens):
+            if token in NEGATIONS:
+                cue = position
+            elif cue is not None:
+                is_verb = self._is_plain_verb(token)
+                is_candidate = is_verb or position - cue <= _NEAR_A_NEGATION
+                if is_candidate and Context(tokens, position).is_forbidden(is_verb):
+                    found.append(position)
+        return found
 
     def _is_plain_verb(self, token: str) -> bool:
         return is_base_form(token, self._lemmas) or (token in self._lemmas and token[-3:] == "ing")

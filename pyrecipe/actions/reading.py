@@ -1,7 +1,8 @@
 """From a network's scores to each sentence's labels."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -79,10 +80,10 @@ def interpret(
             if label != UNK:
                 labels[kind][row].add(vocabulary.name(label))
 
-    words = encoding.words([token for tokens in sentences for token in tokens])
+    words = encoding.words(list(chain.from_iterable(sentences)))
     lengths = np.fromiter(map(len, sentences), np.int64, len(sentences))
     starts = lengths.cumsum() - lengths
-    offsets, flat = [*starts.tolist(), len(words)], [word.token for word in words]
+    offsets, flat = [*starts.tolist(), len(words)], list(map(attrgetter("token"), words))
     tokens = [flat[start:end] for start, end in pairwise(offsets)]
     verbs: list[list[Verb]] = [[] for _ in sentences]
     if scores.verbs is None:

@@ -7,10 +7,12 @@ import io
 import os
 import signal
 import sys
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from pyrecipe.cli.arguments import build_parser
-from pyrecipe.errors import PyrecipeError
+from pyrecipe.errors import PyrecipeError, SkippedFile
 from pyrecipe.terminal import report
 
 # What a shell reports for a program that the signal ended.
@@ -23,18 +25,44 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For a terminal that has no "é".
     try:
-        arguments.run(arguments)
+        with _warnings_as_lines() as categories:
+            arguments.run(arguments)
         sys.stdout.flush()
+        return int(SkippedFile in categories)
     except BrokenPipeError:
-        # The reader has all it wants. Python flushes again at exit, and must not complain then.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()  # The reader has all it wants.
     except KeyboardInterrupt as interrupt:
         return _fail("; ".join(["interrupted", *interrupt.args]), interrupt, _INTERRUPTED)
     except PyrecipeError as error:
         return _fail(str(error), error)
     except OSError as error:
-        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), error)
+        place = error.filename
+        try:
+            sys.stdout.flush()
+        except OSError:
+            place = place or "standard output"
+            _drop_output()
+        return _fail(f"{place}: {error.strerror}" if place else str(error), error)
     return 0
+
+
+@contextmanager
+def _warnings_as_lines() -> Iterator[set[type[Warning]]]:
+    """Yields the kinds of warning that have been shown."""
+    categories: set[type[Warning]] = set()
+
+    def show(message: Warning | str, category: type[Warning], *_: object, **__: object) -> None:
+        categories.add(category)
+        report(str(message))
+
+    with warnings.catch_warnings(action="always", category=SkippedFile):
+        warnings.showwarning = show
+        yield categories
+
+
+def _drop_output() -> None:
+    """Python flushes again at exit, and must not complain then."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _fail(message: str, error: BaseException, status: int = 1) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
 
-from pyrecipe.errors import InputError, NoRecipe
+from pyrecipe.errors import InputError, NoRecipe, SkippedFile
 from pyrecipe.text.fields import show
 from pyrecipe.text.folders import folder_files
 from pyrecipe.text.formats.detect import reader_name
@@ -82,4 +82,4 @@ def _reporting(found: Iterator[Record], on_error: OnError | None) -> Iterator[Re
 
 
 def _warn(error: InputError) -> None:
-    warnings.warn(str(error), stacklevel=2)
+    warnings.warn(str(error), SkippedFile, stacklevel=2)

@@ -5,6 +5,9 @@ from string import ascii_lowercase
 
 # Every short string is one slip from some word, and no word is long.
 _LENGTHS = range(3, 21)
+# So the shorter a token, the commoner a word must be to be meant: "zap" is not "zip".
+_RAREST_BY_LENGTH = {3: 300, 4: 400, 5: 1_000, 6: 3_000}
+_SHORTHAND = {"&": "and", "donot": "don't"}
 
 
 class Speller:
@@ -19,9 +22,13 @@ class Speller:
     def correct(self, token: str) -> str:
         """The commonest word within one slip of an unknown token, or else the token."""
         ranks = self._ranks
+        if ranks and token in _SHORTHAND:
+            return _SHORTHAND[token]
         if not ranks or token in ranks or len(token) not in _LENGTHS or not token.isalpha():
             return token
-        return min(ranks.keys() & _neighbours(token), key=ranks.__getitem__, default=token)
+        rarest = _RAREST_BY_LENGTH.get(len(token), len(ranks))
+        near = [word for word in _neighbours(token) if ranks.get(word, rarest) < rarest]
+        return min(near, key=ranks.__getitem__, default=token)
 
 
 def _neighbours(token: str) -> Iterator[str]:

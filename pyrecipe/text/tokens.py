@@ -8,20 +8,20 @@ _ACCENTS = "\u0300-\u036f"
 _INVISIBLE = "\u00ad\u200b-\u200f\u2060\ufeff"
 # To Python, fractions, superscripts and the º that people type for degrees are letters.
 _LETTER = r"[^\W\d_¼-¾⅐-⅞¹²³º]"
-_WORD = rf"{_LETTER}++(?:[{_ACCENTS}\u00ad]++{_LETTER}*+|['\u2019]{_LETTER}++)*+"
+_WORD = rf"{_LETTER}++(?:[{_ACCENTS}\u00ad]++{_LETTER}*+|['`\u00b4\u2018\u2019]{_LETTER}++)*+"
 _NUMBER = r"\d++(?:[./\u2044]\d++)*+"
 _TOKEN = re.compile(rf"({_WORD}|{_NUMBER}|[^\s{_ACCENTS}{_INVISIBLE}])")
 
 _UNSPOKEN = re.compile(rf"[\s{_ACCENTS}{_INVISIBLE}]")
 _LOOKALIKES = str.maketrans(
-    "\u2018\u2019\u201c\u201d\u2010\u2011\u2013\u2014\u2212\u2044º˚", "''\"\"-----/°°"
+    "`\u00b4\u2018\u2019\u201c\u201d\u2010\u2011\u2013\u2014\u2212\u2044º˚", "''''\"\"-----/°°"
 )
 
 
 def tokenize(text: str) -> list[str]:
     """The tokens of `text`, in lower case and without accents."""
     if text.isascii():
-        return _TOKEN.findall(text.lower())
+        return _TOKEN.findall(text.lower().replace("`", "'"))
     return [fold(token) for token in _TOKEN.findall(text)]
 
 
@@ -40,7 +40,7 @@ def scan(text: str) -> tuple[list[str], list[int]]:
 def fold(token: str) -> str:
     """A token in lower case and without accents."""
     if token.isascii():
-        return token.lower()
+        return token.lower().replace("`", "'")
     # Decomposing would turn º into o, and itself yields a lookalike: the slash of ½.
     decomposed = unicodedata.normalize("NFKD", token.translate(_LOOKALIKES))
     return _UNSPOKEN.sub("", decomposed.translate(_LOOKALIKES).lower()) or token

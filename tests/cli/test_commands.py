@@ -99,6 +99,16 @@ def test_evaluate(run, model):
         assert expected in table
 
 
+def test_a_file_that_training_skips_is_named_and_shows_in_the_status(run, tmp_path):
+    (data := tmp_path / "data").mkdir()
+    (data / "a.html").write_text("<html><h1>Not found</h1></html>")
+    (data / "b.txt").write_text("Chop the onion.")
+    status, _, err = run("train", data, "--out", tmp_path / "m", *SMALL, "--epochs", 1, "--quiet")
+    assert (status, err.count("\n")) == (1, 1)
+    assert err.startswith(f"pyrecipe: {data}/a.html: no recipe")
+    assert pyrecipe.load(tmp_path / "m").settings.epochs == 1
+
+
 def test_doctor(run):
     status, out, _ = run("doctor")
     assert status == 0
