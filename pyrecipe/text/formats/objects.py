@@ -14,7 +14,9 @@ def object_records(value: object, place: str, source: str) -> Iterable[Record]:
     if is_bosselut(value):
         return bosselut_sentences(value, place, source)
     # schema.org has 'text' and 'steps' too, with other meanings.
-    is_linked_data = isinstance(value, Mapping) and ("@type" in value or "@graph" in value)
+    is_linked_data = isinstance(value, Mapping) and any(
+        key in value for key in ("@type", "@graph", "@context")
+    )
     try:
         if not is_linked_data:
             return [as_record(value, place, source)]

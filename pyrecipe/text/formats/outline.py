@@ -32,7 +32,8 @@ def outline_recipes(
 
     for cue in cues(blocks):
         if cue is not None and (start := passage.next_recipe_start(cue)) is not None:
-            yield from finish(passage.cues[:start])
+            sibling = passage.cues[start] if start < len(passage.cues) else cue
+            yield from finish(_without_collection(passage.cues[:start], sibling.block.level))
             passage, is_sequel = _Passage(passage.cues[start:]), False
         elif passage.can_be_cut_before(cue, is_sequel):
             found = finish(passage.cues)
@@ -118,6 +119,19 @@ class _Passage:
             return False
         is_adjacent = self._next_title == len(self.cues) - 1 and not cue.block.level
         return is_adjacent or 0 < self.cues[self._next_title].block.level < cue.block.level
+
+
+def _without_collection(lines: list[Cue], level: int) -> list[Cue]:
+    """Drop the collection's name from above a title at `level`, which is the next recipe's."""
+    for position, cue in enumerate(lines):
+        if cue.role is Role.AMOUNT or isinstance(cue.role, Section):
+            break
+        if cue.role is Role.HEADING and cue.block.level == level and _could_be_title(cue):
+            rest = lines[position:]
+            if any(isinstance(c.role, Section) and 0 < c.block.level <= level for c in rest):
+                break  # it is one of the sections
+            return [c for c in lines[:position] if not 0 < c.block.level < level] + rest
+    return lines
 
 
 def _may_be_step(cue: Cue) -> bool:

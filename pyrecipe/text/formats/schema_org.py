@@ -2,10 +2,11 @@
 
 import html
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from pyrecipe.errors import InputError
 from pyrecipe.text.fields import REPEATED, Fields, show
+from pyrecipe.text.formats.linked_data import Graph, Node, as_list, types_of
 from pyrecipe.text.formats.tidy import make_recipe, split_ingredients
 from pyrecipe.text.json_values import MAX_VALUE
 from pyrecipe.text.lines import MAX_DEPTH, TOO_DEEP, too_long
@@ -18,63 +19,35 @@ TITLE = ("name", "title", "headline")
 # What an item holds: more items, or else its text. A section's name is only a heading.
 PARTS = ("itemlistelement", "steps", "step", "@list", "item")
 TEXT = ("text", "@value", "description", "name")
+_AMOUNT = ("value", "unittext", "name")
+DETAILS = (*_AMOUNT, "requiredquantity", "position")
 
 _TAG = re.compile(r"</?[a-z][a-z\d]*+(?:\s[^<>]*+)?/?>", re.IGNORECASE)
 _ESCAPED_BREAK = re.compile(r"(?:\\r)?\\n(?![a-z])")  # in JSON that was encoded twice
 _JOINED_BY_COMMA = re.compile(r"(?<=[a-z)]{2}[.!]),(?=[A-Z])")  # a list, as JavaScript prints it
 
-Node = dict[str, object]
-
 
 def find_recipes(value: object, place: str, source: str) -> Iterator[Recipe]:
     """The recipes at any depth of `value` that have steps; or else its how-to guides."""
-    nodes = list(_nodes(value, place, 0))
-    graph = _Graph(nodes, place)
+    graph = Graph(value, place)
+    nodes, reader = graph.nodes(), _Reader(graph, place)
     found = [node for node in nodes if _is_recipe(node)]
-    for node in found or [node for node in nodes if "howto" in _types(node)]:
-        listed = graph.first(node, INGREDIENTS)
-        ingredients = graph.lines(listed)
+    for node in found or [node for node in nodes if "howto" in types_of(node)]:
+        listed = reader.first(node, INGREDIENTS)
+        ingredients = reader.lines(listed)
         if isinstance(listed, str) and len(ingredients) == 1:
             ingredients = split_ingredients(ingredients[0])
-        title = graph.lines(graph.first(node, TITLE))
-        steps = graph.lines(graph.first(node, STEPS))
-        split = graph.first(node, ("partition", "split"))
+        title = reader.lines(reader.first(node, TITLE))
+        steps = reader.lines(reader.first(node, STEPS))
+        split = reader.first(node, ("partition", "split"))
         split = read_split(Fields({"split": "dev" if split == "val" else split}, place))
         recipe = make_recipe(title[0] if title else "", ingredients, steps, place, source, split)
         if recipe.steps:
             yield recipe
 
 
-def local_name(name: str) -> str:
-    """A type or property without its vocabulary: "recipe" for "https://schema.org/Recipe"."""
-    return name.strip().rpartition("/")[2].rpartition(":")[2].lower()
-
-
-def _nodes(value: object, place: str, depth: int) -> Iterator[Node]:
-    """Every object in `value`, outermost first."""
-    if depth > MAX_DEPTH:
-        raise InputError(f"{place}: {TOO_DEEP}")
-    if isinstance(value, Mapping):
-        yield _node(value)
-        value = list(value.values())
-    if isinstance(value, list | tuple):
-        for item in value:
-            if not isinstance(item, str):
-                yield from _nodes(item, place, depth + 1)
-
-
-def _node(value: Mapping[object, object]) -> Node:
-    return {local_name(str(key)): item for key, item in value.items()}
-
-
-def _types(node: Node) -> set[str]:
-    names = node.get("@type")
-    names = names if isinstance(names, list) else [names]
-    return {local_name(name) for name in names if isinstance(name, str)}
-
-
 def _is_recipe(node: Node) -> bool:
-    if types := _types(node):
+    if types := types_of(node):
         return "recipe" in types
     if "actions" in node or "states" in node:  # a faulty record of ours must not lose its labels
         return False
@@ -83,11 +56,11 @@ def _is_recipe(node: Node) -> bool:
     return any(key in node for key in keys)
 
 
-class _Graph:
+class _Reader:
     """Reads values as lines of text, following references from one node to another."""
 
-    def __init__(self, nodes: list[Node], place: str) -> None:
-        self._by_id = {str(n["@id"]): n for n in nodes if "@id" in n and not _is_reference(n)}
+    def __init__(self, graph: Graph, place: str) -> None:
+        self._graph = graph
         self._place = place
         self._size = 0
 
@@ -109,36 +82,43 @@ class _Graph:
             raise InputError(f"{self._place}: {TOO_DEEP}")
         if isinstance(value, str):
             return _text_lines(value, self._place)
-        if isinstance(value, list | tuple):
-            return [line for item in _in_order(value) for line in self.lines(item, depth + 1)]
-        if not isinstance(value, Mapping):
+        if isinstance(value, list):
+            items = self._in_order(value, depth)
+            return [line for item in items for line in self.lines(item, depth + 1)]
+        if not isinstance(value, dict):
             return []
-        self._size += len(value)
-        node = _node(value)
-        if _is_reference(node):
-            node = self._by_id.get(str(node["@id"]), {})
-        types = _types(node)
+        node = self._graph.resolve(value)
+        types = types_of(node)
         if "howtotip" in types:
             return []
-        if "propertyvalue" in types:  # an ingredient in parts
-            parts = (node.get(key) for key in ("value", "unittext", "name"))
-            return [" ".join(str(part) for part in parts if isinstance(part, str | int | float))]
+        if "propertyvalue" in types or "quantitativevalue" in types or "unittext" in node:
+            return [self._words([node.get(key) for key in _AMOUNT], depth)]
+        if "howtosupply" in types or "requiredquantity" in node:
+            name = self.first(node, ("name", *PARTS, *TEXT))
+            return [self._words([node.get("requiredquantity"), name], depth)]
         keys = PARTS + (TEXT[:1] if "howtosection" in types else TEXT)
         return self.lines(self.first(node, keys), depth + 1)
 
+    def _words(self, values: list[object], depth: int) -> str:
+        """Values as one line, in which numbers count too."""
+        parts = (part for value in values for part in as_list(value))
+        texts = (str(part) if type(part) in (int, float) else part for part in parts)
+        return " ".join(line for text in texts for line in self.lines(text, depth + 1))
 
-def _is_reference(node: Node) -> bool:
-    return "@id" in node and node.keys() <= {"@id", "@type"}
-
-
-def _in_order(items: list[object] | tuple[object, ...]) -> list[object]:
-    """Items by their 'position', where each has one: a JSON-LD list promises no order."""
-    positions = [str(item.get("position")) if isinstance(item, Mapping) else "" for item in items]
-    if not all(position.isdecimal() and len(position) < 10 for position in positions):
-        return list(items)
-    if len(set(positions)) < len(positions):  # numbered anew for each part of the dish
-        return list(items)
-    return [items[index] for index in sorted(range(len(items)), key=lambda i: int(positions[i]))]
+    def _in_order(self, items: list[object], depth: int) -> list[object]:
+        """Items by their 'position', where each has one: a JSON-LD list promises no order."""
+        by_position: dict[int, object] = {}
+        for item in items:
+            node = self._graph.resolve(item) if isinstance(item, dict) else {}
+            if "position" not in node:
+                return items
+            position = self._words([node["position"]], depth).rstrip(".")
+            if not position.isdecimal() or len(position) >= 10:
+                return items
+            by_position[int(position)] = item
+        if len(by_position) < len(items):  # numbered anew for each part of the dish
+            return items
+        return [by_position[position] for position in sorted(by_position)]
 
 
 def _text_lines(text: str, place: str) -> list[str]:
