@@ -126,7 +126,8 @@ class Binder:
                     break
                 continue
             hinted = [t for t in tiers[index + 1 : index + 2] if t.rule == "hint"]
-            if hinted and description.plural and len(units) == 1 and not description.every:
+            is_exact = description.every and variable.name == OBJECT
+            if hinted and description.plural and len(units) == 1 and not is_exact:
                 units += self._units(description, hinted[0], variable)  # "the couches"
             return self._counted(description, units, variable)
         return found

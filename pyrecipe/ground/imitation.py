@@ -12,7 +12,7 @@ from pyrecipe.ground.similarity import agreement, outcome
 from pyrecipe.ground.world.habits import Habits
 from pyrecipe.ground.world.planner import Planner
 
-_CONFIDENCE = 0.6  # standard errors, clustered by room, by which a change must help
+_CONFIDENCE = 0.9  # standard errors, clustered by room, by which a change must help
 _MAX_EXAMPLES = 300  # that one answer is tried on
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pyrecipe.errors import InputError
 from pyrecipe.ground.knowledge import PRESETS, Knowledge, Method
+from pyrecipe.ground.language.frames import frames_of
 from pyrecipe.ground.reading import parse
 from pyrecipe.ground.report import Record, postconditions, record
 from pyrecipe.ground.retrieval import Index, least_risk
@@ -27,6 +28,8 @@ from pyrecipe.text.fields import show
 from pyrecipe.text.lines import PathName
 
 BEAM = 8
+_BEAM_WORK = 10_000  # clauses times objects times width: large tasks get a narrower beam
+_BUDGET = 60_000  # of the planner, for one text
 
 
 class Pddl(NamedTuple):
@@ -53,7 +56,10 @@ class Grounder:
         return record(task, self.ground(task))
 
     def ground(self, task: Task) -> Path:
-        paths = Search(task, parse(task), self.knowledge).beam(BEAM)
+        nodes = parse(task)
+        size = len(frames_of(nodes)) * len(task.world.room.names)
+        search = Search(task, nodes, self.knowledge, budget=_BUDGET)
+        paths = search.beam(max(1, min(BEAM, _BEAM_WORK // (size + 1))))
         return least_risk(task, paths, self._index) if self.knowledge.memories else paths[0]
 
     def export(self, room: RoomSource, text: str) -> Pddl:

@@ -30,6 +30,8 @@ class Reasons:
         if absent := self.absences(self._required):
             return ", and ".join(absent)
         world, state = self._scene.world, self._scene.state
+        if forms and planner.is_spent:
+            return "the search has reached its limit for one text; give it in smaller parts"
         if forms:
             if any(planner.limits) and Planner(world, planner.habits).plan(state, forms[0].aim):
                 return "it cannot be done without doing what the text forbids"

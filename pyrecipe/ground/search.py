@@ -1,5 +1,6 @@
 """Beam search over a paragraph's logical forms, through the planner and the simulator."""
 
+import math
 from collections.abc import Iterator
 from heapq import nlargest
 from typing import NamedTuple
@@ -46,12 +47,18 @@ class Search:
     """The search for one task."""
 
     def __init__(
-        self, task: Task, nodes: tuple[Node, ...], knowledge: Knowledge, held_out: str = ""
+        self,
+        task: Task,
+        nodes: tuple[Node, ...],
+        knowledge: Knowledge,
+        held_out: str = "",
+        budget: float = math.inf,
     ) -> None:
         self.task, self.start = task, Path(nodes, task.state)
         self._knowledge, self._held_out = knowledge, held_out
         self._expansions: dict[tuple[int, int, State, Focus, int], list[Step]] = {}
         self.planner = Planner(task.world, Habits(knowledge.habits))
+        self.planner.budget = self._budget = budget
         if any(frame.negated for frame in frames_of(nodes)):
             self._settle_limits()
 
@@ -109,6 +116,7 @@ class Search:
             if limits == self.planner.limits:
                 return
             self.planner = Planner(self.task.world, self.planner.habits, limits)
+            self.planner.budget = self._budget
             self._expansions.clear()
 
 

@@ -14,7 +14,7 @@ from pyrecipe.ground.world.spelling import Spelling, State
 from pyrecipe.text.fields import Fields, show
 from pyrecipe.text.lines import MAX_LINE, PathName, parse_json, read_lines, source_name
 
-MAX_OBJECTS = 2_000
+MAX_OBJECTS = 1_000
 MAX_ATOMS = 10_000
 MAX_ACTIONS = 2_000
 MAX_NAME = 100  # characters

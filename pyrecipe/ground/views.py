@@ -40,9 +40,11 @@ def abstract(scene: Scene, description: Description, trait: str) -> list[Names]:
         return [names] if names else []
     if trait == "screen" and _PROGRAMMES.intersection(description.words):  # "change the channel"
         return _each(scene.room.having("tv"))
-    if trait != "programme" or _PROGRAMMES.isdisjoint(description.words):
+    numbers = [word for word in description.words if word in NUMBERS or word.isdigit()]
+    is_programme = _PROGRAMMES.intersection(description.words) or numbers == [description.text]
+    if trait != "programme" or not is_programme:
         return []
-    if numbers := [word for word in description.words if word in NUMBERS or word.isdigit()]:
+    if numbers:
         channel = f"Channel{NUMBERS.get(numbers[0], numbers[0])}"
         return [(channel,)] * (channel in CHANNELS)
     # The room does not say what is on which channel, so try the next one either way.

@@ -77,7 +77,7 @@ def test_a_room_as_windows_saves_it_gives_the_same_plan(ground, kitchen, tmp_pat
         ),
         ({"objects": {"Tea cup": []}}, "must be one printable word"),
         ({"objects": ["Mug"]}, "'objects' must be an object"),
-        ({"objects": {f"Mug_{n}": [] for n in range(2001)}}, "more than 2,000 objects"),
+        ({"objects": {f"Mug_{n}": [] for n in range(1001)}}, "more than 1,000 objects"),
         ({"objects": None}, "has no 'objects'"),
         ({"states": [["On Sock Table"]]}, "'Sock', which is not in the room"),
         ({"states": ["Under Mug Table"]}, "is not an atom"),

@@ -185,3 +185,9 @@ def test_a_room_with_other_names_works_by_kinds_parts_and_affordances(run):
     assert result["complete"]
     assert result["final"] >= {"state Stein Water", "state Stein Gnocchi", "In Stein Zapper"}
     assert result["actions"][-1] == "press Go"
+
+
+def test_a_task_too_large_to_plan_is_refused(run):
+    objects = {f"Cup_{n}": ["IsGraspable"] for n in range(990)} | {"Table": ["IsPlaceableOn"]}
+    result = run("Put the cups on the table.", {"objects": objects, "states": []})
+    assert "reached its limit" in result["reason"]

@@ -25,6 +25,9 @@ class ClauseReader:
 
     def frames(self, segment: Segment, words: list[str], negated: bool) -> Iterator[Frame]:
         verb, text = segment.verb, segment.text
+        if len(words) > w.MAX_WORDS:
+            yield Frame(text, problem=f"it has more than {w.MAX_WORDS} words")
+            return
         if "need to" in text.lower() and negated:
             yield Frame(text)  # "No need to" asks for nothing.
             return
@@ -128,6 +131,8 @@ def _assemble(frame: Frame, parts: list[Chunk]) -> Frame:
         if description is None:
             continue
         head = description.words[-1] if description.words else ""
+        if link and frame.verb in ("distribute", "spread") and description.plural:
+            description = replace(description, every=True)
         if head in w.TIME_UNITS:
             frame = replace(frame, timed=frame.timed or head != "time" or link == "for")
         elif (link, description.text) == ("to", "one") and frame.verb in ("change", "switch"):

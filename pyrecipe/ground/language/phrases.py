@@ -96,6 +96,8 @@ def condition(text: str, words: Sequence[str]) -> Condition:
     """Such as "the tv is not on", "any of the pots have food in them", "there is a cup"."""
     words = [word for word in words if not w.is_adverb(word) and word not in (",", "that")]
     verbs = [index for index, word in enumerate(words) if word in w.COPULAS | w.HAVING]
+    if len(words) > w.MAX_WORDS:
+        return Condition(text, understood=False)
     if len(verbs) > 1:
         joins = [index for index in range(*verbs[:2]) if words[index] in _JOINS]
         if len(verbs) > 2 or not joins:

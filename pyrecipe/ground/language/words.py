@@ -13,6 +13,8 @@ def _phrases(table: dict[str, str]) -> dict[tuple[str, ...], str]:
     return {tuple(p.split()): key for key, phrases in table.items() for p in phrases.split(",")}
 
 
+MAX_WORDS = 100  # in one clause
+
 EVERY = word_set("all every each both everything anything")
 OTHER = word_set("another other else remaining rest")
 DETERMINERS = EVERY | word_set(

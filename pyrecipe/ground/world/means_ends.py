@@ -5,6 +5,7 @@ true in the same way. Every choice that validity leaves open goes to `Habits`. T
 bounded in depth and in steps, and does not try a failed subgoal twice.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -53,8 +54,13 @@ class MeansEnds:
     def __init__(self, world: World, habits: Habits, limits: Limits | None = None) -> None:
         self.world, self.habits, self.limits = world, habits, limits or Limits()
         self._instruments: frozenset[str] = frozenset()  # what the text says to do it with
-        self._steps = 0  # left to spend
+        self.budget = math.inf  # for all plans together, in about the cost of weighing one action
+        self._steps = 0  # left for this plan
         self._dead_ends: set[Literal] = set()
+
+    @property
+    def is_spent(self) -> bool:
+        return self.budget < 0
 
     def _in_turn(self, plan: Plan, literals: Goal, needed: frozenset[str]) -> Plan | None:
         for literal in literals:
@@ -98,8 +104,11 @@ class MeansEnds:
         if (atom in plan.state) == positive:
             return plan
         self._steps -= 1
-        if self._steps < 0 or len(stack) > _MAX_DEPTH or literal in (*stack, *self._dead_ends):
+        if self._steps < 0 or self.is_spent or len(stack) > _MAX_DEPTH:
             return None
+        if literal in stack or literal in self._dead_ends:
+            return None
+        self.budget -= len(self.world.achievers(literal)) + len(self.world.room.names) / 20
         if atom[0] == "grasping" and not positive:
             plan = self._put_down(plan, atom[1])
             return None if atom in plan.state else plan

@@ -64,13 +64,13 @@ class Planner(MeansEnds):
             goal = tuple(sorted(goal, key=lambda item: ("grasping", item[1][1]) not in plan.state))
         condition = all_of(goal)
         needed, initial = grasped(condition), plan.state
+        placed = frozenset(atom[1] for _, atom in goal if atom[0] in _PLACES)
         for index, literal in enumerate(goal):
             self._dead_ends.clear()
             if holds(((literal,),), initial):
                 plan = self._confirm(plan, literal, needed)
             plan = self._carry_two(plan, goal[index : index + HANDS], needed)
-            ahead = frozenset(atom[1] for _, atom in goal[index:] if atom[0] in _PLACES)
-            if (found := self._achieve(plan, literal, needed | ahead, ())) is None:
+            if (found := self._achieve(plan, literal, needed | placed, ())) is None:
                 return None
             plan = found
             if index + 1 == len(goal) or goal[index + 1][1][::2] != literal[1][::2]:

@@ -136,8 +136,10 @@ class World:
         known = dict(zip(schema.parameters, arguments, strict=True))
         changes: dict[Condition, tuple[set[Atom], set[Atom]]] = {}
         for effect in schema.effects:
-            for binding in self._bindings(effect.variables, _guards(effect.condition), known):
-                if () not in (condition := self._condition(effect.condition, binding)):
+            guards = _guards(effect.condition)
+            unguarded = tuple(part for part in effect.condition if part not in guards)
+            for binding in self._bindings(effect.variables, guards, known):
+                if () not in (condition := self._condition(unguarded, binding)):
                     added, deleted = changes.setdefault(condition, (set(), set()))
                     for positive, pattern in effect.literals:
                         (added if positive else deleted).add(_bound(pattern, binding))
