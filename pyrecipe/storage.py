@@ -2,10 +2,11 @@
 
 import json
 import os
+import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import IO, Any, ClassVar, NamedTuple
 
 from pyrecipe.errors import InputError
 from pyrecipe.text.lines import PathName
@@ -29,8 +30,10 @@ class Format(NamedTuple):
             raise InputError(f"{path}: is truncated or damaged") from None
         if not isinstance(document, dict) or document.get("format") != self.name:
             raise InputError(f"{path}: is not a {self.name}")
-        if (version := document.get("version")) not in range(self.oldest, self.version + 1):
-            is_older = version in range(1, self.oldest)
+        if type(version := document.get("version")) is not int or version < 1:
+            raise InputError(f"{path}: is damaged: it has no format version")
+        if version not in range(self.oldest, self.version + 1):
+            is_older = version < self.oldest
             raise InputError(
                 f"{path}: has format version {version!r}, and this pyrecipe reads version "
                 f"{self.version}; {'write it again' if is_older else 'upgrade pyrecipe'}"
@@ -62,6 +65,9 @@ class Folder:
         """Raise unless writing here is safe, and allowed to replace what it would."""
         if os.path.lexists(self.path) and not self.path.is_dir():
             raise InputError(f"{self.path}: is a file, and a model needs a folder")
+        nearest = next(filter(os.path.exists, (self.path, *self.path.absolute().parents)))
+        if nearest.is_dir() and not os.access(nearest, os.W_OK | os.X_OK):
+            raise InputError(f"{nearest}: is read-only, so no model can be written there")
         present = [name for name in self.signatures if self.has(name)]
         for name in present:
             if self.signatures[name] not in _first_bytes(self.path / name):
@@ -93,18 +99,49 @@ class Folder:
             yield
 
     def write(self, name: str, content: bytes) -> None:
-        partial = self.path / ".pyrecipe-partial"
-        partial.unlink(missing_ok=True)
-        try:
+        with self.staged(name, content):
+            pass
+
+    def staged(self, name: str, content: bytes) -> AbstractContextManager[None]:
+        return staged(self.path / name, content, self.path / ".pyrecipe-partial")
+
+
+@contextmanager
+def staged(path: Path, content: bytes, partial: Path) -> Iterator[None]:
+    """Put `content` on the disk as `partial`, run the block, and only then rename it to `path`."""
+    try:
+        with _blaming(path):
+            partial.unlink(missing_ok=True)
             with partial.open("xb") as file:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-            partial.replace(self.path / name)
-        except OSError as error:  # A failed write names no file.
-            raise OSError(error.errno, error.strerror, os.fspath(self.path / name)) from None
-        finally:
-            partial.unlink(missing_ok=True)
+        yield
+        with _blaming(path):
+            partial.replace(path)
+    finally:
+        with suppress(OSError):  # Must not hide the first error.
+            partial.unlink()
+
+
+def append_temporary(file: IO[bytes], content: bytes) -> None:
+    """Add to a temporary file, whose disk may well be another than the model's."""
+    with _blaming(f"temporary files in {tempfile.gettempdir()} (TMPDIR chooses the folder)"):
+        try:
+            file.write(content)
+            file.flush()
+        except OSError:
+            file.close()  # Or it would try again, and complain, when it is collected.
+            raise
+
+
+@contextmanager
+def _blaming(place: PathName) -> Iterator[None]:
+    """A failed write names no file, or one that the user has never heard of."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), os.fspath(place)) from None
 
 
 def _first_bytes(path: Path) -> bytes:

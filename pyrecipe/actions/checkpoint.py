@@ -1,11 +1,13 @@
 """A run's state as one safetensors file: its tensors, and everything else as JSON metadata."""
 
 import json
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import safetensors.torch
+import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
@@ -19,27 +21,57 @@ def dump(identity: dict[str, Any], state: dict[str, Any]) -> bytes:
     """`identity` says which run this is. `state` nests dicts, lists, tuples and tensors."""
     tensors: dict[str, Tensor] = {}
     document = CHECKPOINT_FORMAT.header() | {"identity": identity, "state": flatten(state, tensors)}
+    document["checksums"] = {"document": _checksum(document), "tensors": _checksums(tensors)}
     return safetensors.torch.save(tensors, {_KEY: json.dumps(document)})
 
 
 def read_identity(path: Path) -> dict[str, Any]:
-    identity: dict[str, Any] = _read_document(path)["identity"]
+    identity: dict[str, Any] = _read_document(path)[0]["identity"]
     return identity
 
 
 def read_state(path: Path) -> dict[str, Any]:
-    flat = _read_document(path)["state"]
-    state: dict[str, Any] = restore(flat, safetensors.torch.load(path.read_bytes()))
+    document, checksums = _read_document(path)
+    tensors = safetensors.torch.load(path.read_bytes())
+    if checksums and checksums != _checksums(tensors):
+        raise _damaged(path)
+    state: dict[str, Any] = restore(document["state"], tensors)
     return state
 
 
-def _read_document(path: Path) -> dict[str, Any]:
+def _read_document(path: Path) -> tuple[dict[str, Any], Any]:
+    """The document, and the checksums of its tensors. The earliest checkpoints have none."""
     try:
         with safe_open(path, "pt") as file:
             metadata = file.metadata() or {}
     except SafetensorError:
-        raise InputError(f"{path}: is truncated or damaged") from None
-    return CHECKPOINT_FORMAT.parse(metadata.get(_KEY, "{}"), path)
+        raise _damaged(path) from None
+    document = CHECKPOINT_FORMAT.parse(metadata.get(_KEY, "{}"), path)
+    match document.pop("checksums", None), document:
+        case {"document": checksum, "tensors": checksums}, _ if checksum == _checksum(document):
+            return document, checksums
+        case None, {"identity": {"settings": dict()}, "state": {"dict": list()}}:
+            return document, None
+    raise _damaged(path)
+
+
+def _damaged(path: Path) -> InputError:
+    return InputError(f"{path}: is truncated or damaged")
+
+
+def _checksum(document: dict[str, Any]) -> int:
+    return zlib.crc32(json.dumps(document).encode())
+
+
+def _checksums(tensors: dict[str, Tensor]) -> dict[str, int]:
+    """Against accidents, so a CRC will do; it costs less than a hash at every epoch."""
+    return {
+        name: zlib.crc32(
+            tensor.flatten().view(torch.uint8).numpy().data,
+            zlib.crc32(f"{tensor.dtype} {list(tensor.shape)}".encode()),
+        )
+        for name, tensor in tensors.items()
+    }
 
 
 def flatten(value: Any, tensors: dict[str, Tensor]) -> Any:

@@ -1,7 +1,7 @@
 """Between words and tensors: a model's vocabularies, and the features of a token."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, count
@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from pyrecipe.actions.corpus import Answers, Corpus, LabelTable, Target
 from pyrecipe.actions.examples import KINDS, Example, Labels, action_name
@@ -103,6 +104,13 @@ class Encoding:
     @classmethod
     def from_json(cls, value: dict[str, Any]) -> Self:
         roles = value.get("roles")  # Format version 1 lacks the last three fields.
+        names: list[Any] = [value["inputs"], *value["labels"].values()]
+        names += [] if roles is None else [roles]
+        flags = [value["words_only"], value["open_actions"], value.get("is_english", False)]
+        if not all(type(each) in (list, tuple) and {*map(type, each)} <= {str} for each in names):
+            raise TypeError("a vocabulary must be a list of strings")
+        if {*map(type, flags)} != {bool}:
+            raise TypeError("a flag must be true or false")
         return cls(
             Lexicon.from_json(value["lexicon"]),
             value["words_only"],
@@ -114,12 +122,15 @@ class Encoding:
             value.get("is_english", False),
         )
 
-    def words(self, tokens: Iterable[str]) -> list[Word]:
+    def words(self, tokens: Collection[str]) -> list[Word]:
         """The word for each token, which need not be folded."""
         known = self._words
-        if len(known) > _MOST_REMEMBERED:
-            known.clear()
-        return [known.get(token) or known.setdefault(token, self._word(token)) for token in tokens]
+        try:
+            return list(map(known.__getitem__, tokens))
+        except KeyError:
+            if len(known) > _MOST_REMEMBERED:
+                known.clear()
+            return [known.get(t) or known.setdefault(t, self._word(t)) for t in tokens]
 
     def corpus(self, sentences: Sequence[Tokens]) -> Corpus:
         tokens = list(chain.from_iterable(sentences))
@@ -167,24 +178,24 @@ class Encoding:
             kind: label_table([example.labels.get(kind) for example in examples], vocabulary)
             for kind, vocabulary in self.labels.items()
         }
-        tags = torch.from_numpy(
-            np.fromiter((tag for e in examples for tag in self._tags(e)), np.dtype((bool, 2)))
-        )
+        tags = torch.from_numpy(np.concatenate(list(map(self._tags, examples))))
         phrases = torch.empty(len(tags), 0, dtype=torch.int8)
         if self.roles is not None:
             rows = [to_tags(e.markup, len(e.tokens), self.roles) for e in examples]
             phrases = torch.from_numpy(np.concatenate(rows))
         return Answers(tables, Target(tags[:, :1], tags[:, 1:]), phrases)
 
-    def _tags(self, example: Example) -> Iterator[tuple[bool, bool]]:
+    def _tags(self, example: Example) -> NDArray[np.bool_]:
         """For each token, whether it names an action, and whether that is known."""
-        labels = example.labels.get("actions", _UNKNOWN)
-        lemmas = [action_name(token, self.lexicon) for token in example.tokens]
+        labels, tokens = example.labels.get("actions", _UNKNOWN), example.tokens
+        tags = np.zeros((len(tokens), 2), np.bool_)
+        tags[list(example.positions), 0] = tags[:, 1] = True
         # Of two tokens that could name a given action, the sentence's loss picks one.
-        unplaced = labels.names - {lemmas[position] for position in example.positions}
-        positions = set(example.positions)
-        for position, lemma in enumerate(lemmas):
-            yield position in positions, labels.judges(lemma) and lemma not in unplaced
+        unplaced = labels.names - {action_name(tokens[p], self.lexicon) for p in example.positions}
+        if unplaced or labels.among is not None:
+            lemmas = (action_name(token, self.lexicon) for token in tokens)
+            tags[:, 1] = [labels.judges(lemma) and lemma not in unplaced for lemma in lemmas]
+        return tags
 
 
 def label_table(rows: Sequence[Labels | None], vocabulary: Vocabulary) -> LabelTable:

@@ -9,7 +9,7 @@ from pathlib import Path
 from pyrecipe.actions.model import RecipeModel
 from pyrecipe.actions.onnx_vocabulary import number_tokens
 from pyrecipe.errors import InputError, PyrecipeError
-from pyrecipe.storage import Format
+from pyrecipe.storage import Format, staged
 from pyrecipe.text.lines import PathName
 
 _VOCABULARY = Format("pyrecipe vocabulary", 2)
@@ -51,20 +51,14 @@ def export_onnx(
         **numbering.tables,
     }
     graph = to_onnx(model.network, encoding.corpus([numbering.tokens]))
-    _write({vocabulary: json.dumps(document).encode(), network: graph.SerializeToString()})
+    _write({network: graph.SerializeToString(), vocabulary: json.dumps(document).encode()})
     return network, vocabulary
 
 
 def _write(contents: dict[Path, bytes]) -> None:
     """No file gets its name until all are whole on the disk."""
-    partials = {path: path.with_name(f".{path.name}.{os.getpid()}.partial") for path in contents}
-    with ExitStack() as cleanup:
-        for path, partial in partials.items():
+    with ExitStack() as renames:
+        for path, content in contents.items():
             path.parent.mkdir(parents=True, exist_ok=True)
-            with partial.open("xb") as file:
-                cleanup.callback(partial.unlink, missing_ok=True)
-                file.write(contents[path])
-                file.flush()
-                os.fsync(file.fileno())
-        for path, partial in partials.items():
-            partial.replace(path)
+            partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+            renames.enter_context(staged(path, content, partial))

@@ -48,7 +48,7 @@ class Journal:
         if self._has_earlier_run:
             if role != "model" or not run.kept:
                 return
-            self.folder.remove_run()
+            self.folder.replace_run(self._unwritten.pop(CHECKPOINT))
             self._has_earlier_run = False
         for name in list(self._unwritten):
             self.folder.write(name, self._unwritten.pop(name))

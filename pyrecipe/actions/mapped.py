@@ -8,6 +8,8 @@ from collections.abc import Iterable, Mapping
 import torch
 from torch import Tensor
 
+from pyrecipe.storage import append_temporary
+
 
 class Columns:
     """Named tensors, which grow by a part at a time.
@@ -43,14 +45,13 @@ class _Column:
         self.rows = 0
 
     def append(self, rows: Tensor) -> None:
-        self.file.write(rows.numpy().tobytes())
+        append_temporary(self.file, rows.numpy().tobytes())
         self.rows += len(rows)
         self.dtype, self.row_shape = rows.dtype, rows.shape[1:]
 
     def finish(self) -> Tensor:
         """The file has no name, so it goes with the tensor, or with the process."""
         with self.file:
-            self.file.flush()
             if not self.file.tell():  # An empty file cannot be mapped.
                 return torch.empty(self.rows, *self.row_shape, dtype=self.dtype)
             memory = mmap.mmap(self.file.fileno(), 0)

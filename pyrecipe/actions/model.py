@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from pyrecipe.actions.corpus import Batch
 from pyrecipe.actions.encoding import Encoding, Tokens
 from pyrecipe.actions.examples import KINDS, name_of, read_examples
-from pyrecipe.actions.networks import NETWORKS
+from pyrecipe.actions.networks import NETWORKS, could_hold
 from pyrecipe.actions.prediction import Input, Prediction, as_records, in_batches, predict_batch
 from pyrecipe.actions.reading import Readings, Scores, interpret
 from pyrecipe.actions.runtime import find_device, seeded, total_memory
@@ -76,8 +76,7 @@ class RecipeModel(nn.Module):
             return
         folder = ModelFolder(path)
         with folder.claim(overwrite=overwrite):
-            folder.remove_run()
-            folder.write_model(self.describe(), self.network.state_dict())
+            folder.write_model(self.describe(), self.network.state_dict(), ends_run=True)
 
     def describe(self) -> dict[str, Any]:
         """All of the model but its weights, as JSON."""
@@ -120,7 +119,10 @@ def load(path: PathName | None = None, device: str | torch.device = "cpu") -> Re
     description, weights = read_model(path)
     try:
         settings = Settings().replace(**description["settings"])
-        model = RecipeModel(settings, Encoding.from_json(description["encoding"]))
+        encoding = Encoding.from_json(description["encoding"])
+        if not could_hold(weights, settings, encoding):
+            raise ValueError("the sizes are too large for the weights")
+        model = RecipeModel(settings, encoding)
         model.network.load_state_dict(weights)
     except (AttributeError, KeyError, TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"{path}: {MODEL} is damaged, or does not fit its weights") from error

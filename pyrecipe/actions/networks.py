@@ -1,7 +1,7 @@
 """The two networks. Each maps a batch to logits by name: `actions` and `states` for every
 sentence and label, and from the tagger also `tags` and `phrases`, for every token."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import pairwise
 
 import torch
@@ -16,6 +16,18 @@ from pyrecipe.actions.vocabulary import UNK
 from pyrecipe.nn import GRU, OneHotGRU
 
 _RARE = -2.0  # The first logit of a tag, so that one which no sentence teaches stays off.
+
+
+class Dropout(nn.Dropout):
+    """On the CPU, torch draws 64 random bits for each value, a tenth of a step. This draws 16."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not (self.training and self.p and input.is_cpu):
+            return super().forward(input)
+        bits = torch.empty(input.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None)
+        draws = bits.view(torch.int16)[: input.numel()].view(input.shape)
+        is_kept = draws >= int(self.p * 2**16) - 2**15
+        return input * is_kept.to(input.dtype).mul_(1 / (1 - self.p))
 
 
 class Head(nn.Module):
@@ -39,7 +51,7 @@ class Network(nn.Module):
         super().__init__()
         self.inputs = len(encoding.inputs)
         self.word_dropout = settings.word_dropout
-        self.dropout = nn.Dropout(settings.dropout)
+        self.dropout = Dropout(settings.dropout)
         self.heads = nn.ModuleDict(
             {kind: Head(width, settings.head_size, len(v)) for kind, v in encoding.labels.items()}
         )
@@ -132,3 +144,15 @@ NETWORKS: dict[str, Callable[[Settings, Encoding], Network]] = {
     "one-hot": OneHotNetwork,
     "tagger": Tagger,
 }
+
+
+def could_hold(weights: Mapping[str, Tensor], settings: Settings, encoding: Encoding) -> bool:
+    """Whether `weights` are enough for this network, so that building it is safe to try.
+
+    A lower bound, since counting on the meta device would import dynamo.
+    """
+    sizes, labels = settings.hidden_sizes, sum(map(len, encoding.labels.values()))
+    embedding = [] if settings.encoder == "one-hot" else [settings.embedding_size]
+    widths = [len(encoding.inputs), *embedding, *sizes, settings.head_size, labels]
+    least = sum(a * b for a, b in pairwise(widths)) + sum(size * size for size in sizes)
+    return len(sizes) < len(weights) and least <= sum(map(Tensor.numel, weights.values()))

@@ -9,6 +9,7 @@ from typing import Any
 
 from pyrecipe.actions.examples import Example, Labels, batched
 from pyrecipe.actions.phrases import Markup, Phrase
+from pyrecipe.storage import append_temporary
 
 
 class Spool:
@@ -20,9 +21,8 @@ class Spool:
         self._counts = Counter[tuple[bool, str | None]]()
         for block in batched(examples):
             self._counts.update((e.given, kind) for e in block for kind in (None, *e.labels))
-            self._file.write(json.dumps(list(map(_row, block)), separators=(",", ":")).encode())
-            self._file.write(b"\n")
-        self._file.flush()
+            line = json.dumps(list(map(_row, block)), separators=(",", ":")) + "\n"
+            append_temporary(self._file, line.encode())
 
     def __len__(self) -> int:
         return self.count(given=True) + self.count(given=False)

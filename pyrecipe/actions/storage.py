@@ -2,11 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, ClassVar
 
 import safetensors.torch
+from safetensors import SafetensorError
 from torch import Tensor
 
 from pyrecipe.errors import InputError
@@ -37,21 +40,36 @@ class ModelFolder(Folder):
     def has_checkpoint(self) -> bool:
         return self.has(CHECKPOINT) or self.has(TAGGER_CHECKPOINT)
 
-    def remove_run(self) -> None:
-        """Delete the checkpoints, the log and the curve. The model stays."""
-        for name in RUN_FILES:
-            (self.path / name).unlink(missing_ok=True)
+    def replace_run(self, checkpoint: bytes) -> None:
+        """Begin another run's files. Until the last moment the earlier run can be resumed."""
+        with self.staged(CHECKPOINT, checkpoint):
+            self._remove(name for name in RUN_FILES if name != CHECKPOINT)
 
-    def write_model(self, description: dict[str, Any], weights: Mapping[str, Tensor]) -> None:
-        """The weights go under a new name first, so replacing the JSON switches both at once."""
+    def write_model(
+        self, description: dict[str, Any], weights: Mapping[str, Tensor], *, ends_run: bool = False
+    ) -> None:
+        """The weights go under a new name first, so replacing the JSON switches both at once.
+
+        `ends_run` deletes the checkpoints, the log and the curve, once the model is on the disk.
+        """
         content = safetensors.torch.save({k: v.cpu().contiguous() for k, v in weights.items()})
         name = _weights_name(content)
+        is_new = not self.has(name)
         self.write(name, content)
         document = MODEL_FORMAT.header() | {"weights": name} | description
-        self.write(MODEL, json.dumps(document, indent=1).encode())
+        try:
+            with self.staged(MODEL, json.dumps(document, indent=1).encode()):
+                self._remove(RUN_FILES if ends_run else ())
+        except OSError:
+            self._remove([name] if is_new else ())  # Give a full disk its room back.
+            raise
         for path in self.path.glob(WEIGHTS):
             if path.name != name and path.name == _weights_name(path.read_bytes()):
                 path.unlink()
+
+    def _remove(self, names: Iterable[str]) -> None:
+        for name in names:
+            (self.path / name).unlink(missing_ok=True)
 
 
 def read_model(folder: PathName) -> tuple[dict[str, Any], dict[str, Tensor]]:
@@ -61,16 +79,19 @@ def read_model(folder: PathName) -> tuple[dict[str, Any], dict[str, Tensor]]:
         raise InputError(f"{folder}: no model here: expected a folder with {MODEL} in it")
     text = path.read_bytes()
     document = MODEL_FORMAT.parse(text, path)
-    weights = path.with_name(Path(str(document.get("weights"))).name or MODEL)
+    if not fnmatchcase(name := str(document.get("weights")), WEIGHTS):
+        raise InputError(f"{path}: is damaged: it names no weights")
+    weights = path.with_name(name)
     try:
         content = weights.read_bytes()
     except FileNotFoundError:
         if path.read_bytes() != text:  # A run has just put a better model in its place.
             return read_model(folder)
         raise InputError(f"{weights}: the model's weights are missing") from None
-    if weights.name != _weights_name(content):
-        raise InputError(f"{weights}: is truncated or damaged")
-    return document, safetensors.torch.load(content)
+    if name == _weights_name(content):
+        with suppress(SafetensorError):
+            return document, safetensors.torch.load(content)
+    raise InputError(f"{weights}: is truncated or damaged")
 
 
 def _weights_name(content: bytes) -> str:

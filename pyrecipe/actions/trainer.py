@@ -11,6 +11,7 @@ from pyrecipe.actions.conventions import drop_actions, reconcile
 from pyrecipe.actions.dataset import Dataset
 from pyrecipe.actions.encoding import Encoding
 from pyrecipe.actions.examples import KINDS, Example, name_of, paths_in, read_examples
+from pyrecipe.actions.garbage import seldom_collected
 from pyrecipe.actions.identity import Identity, difference, identify
 from pyrecipe.actions.journal import Journal
 from pyrecipe.actions.labelling import choose_labellers, label
@@ -95,9 +96,11 @@ class Trainer:
             if team.size > 1 and STDIN in paths_in(data) + paths_in(valid):
                 raise InputError("several processes cannot all read standard input; name a file")
             folder = ModelFolder(out) if out is not None and team.leads else None
+            if folder and self.origin:
+                self.origin.check_apart_from(folder.path)
             if folder:
                 folder.check(overwrite=overwrite, resume=resume)  # Before the wait for the data.
-        with team.together():
+        with team.together(), seldom_collected():
             train, held_out = self._read(data, valid)
             origin = self.origin.digest() if self.origin else None
             identity = identify(self.settings, self.lexicon, train, held_out, origin)
@@ -160,6 +163,7 @@ class Trainer:
             if change := difference(leaders, identity):
                 raise InputError(f"from process 0 to process {self.team.rank}, {change}")
 
+    @seldom_collected()
     def _label(self, train: Spool, valid: Spool, journal: Journal | None) -> tuple[Spool, Spool]:
         """`train` and `valid`, with labels on the sentences of plain recipes."""
         labellers: dict[str, str] = {}
@@ -239,6 +243,7 @@ class Trainer:
                 self.progress.note(kept)
         return run.finish()
 
+    @seldom_collected()
     def _start(
         self,
         role: str,

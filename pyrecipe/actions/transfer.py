@@ -15,7 +15,7 @@ from pyrecipe.actions.encoding import Encoding
 from pyrecipe.actions.examples import read_examples
 from pyrecipe.actions.labelling import replaced_kinds
 from pyrecipe.actions.lexicon import Lexicon
-from pyrecipe.actions.model import RecipeModel, load
+from pyrecipe.actions.model import BUNDLED, RecipeModel, load
 from pyrecipe.actions.phrases import FIRST_ROLE
 from pyrecipe.actions.settings import Settings
 from pyrecipe.actions.spool import Spool
@@ -35,11 +35,20 @@ class Origin:
     """The model to start from: a folder, "bundled", or a model in memory."""
 
     def __init__(self, start: PathName | RecipeModel) -> None:
+        self._folder = None
         if not isinstance(start, RecipeModel):
-            start = load(None if os.fspath(start) == "bundled" else start)
+            self._folder = BUNDLED if os.fspath(start) == "bundled" else Path(start)
+            start = load(self._folder)
         if start.encoding.words_only:
             raise InputError("start_from takes a model of the default preset, not of the paper's")
         self.model = start
+
+    def check_apart_from(self, out: Path) -> None:
+        if self._folder and self._folder.resolve() == out.resolve():
+            raise InputError(
+                f"{out}: holds the model to start from, without which a stopped run could not "
+                "resume; write to another folder"
+            )
 
     def digest(self) -> str:
         weights = {name: weight.cpu() for name, weight in self.model.state_dict().items()}

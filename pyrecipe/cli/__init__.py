@@ -3,6 +3,7 @@
 Each command imports what it needs when it runs, so `--help` does not wait for torch.
 """
 
+import errno
 import io
 import os
 import signal
@@ -17,6 +18,7 @@ from pyrecipe.terminal import report
 
 # What a shell reports for a program that the signal ended.
 _INTERRUPTED = 128 + signal.SIGINT
+_FULL = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -36,12 +38,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except PyrecipeError as error:
         return _fail(str(error), error)
     except OSError as error:
-        place = error.filename
         try:
             sys.stdout.flush()
         except OSError:
-            place = place or "standard output"
             _drop_output()
+        place = error.filename or ("cannot write the output" if error.errno in _FULL else None)
         return _fail(f"{place}: {error.strerror}" if place else str(error), error)
     return 0
 

@@ -6,6 +6,7 @@ import pytest
 import torch
 
 import pyrecipe
+from pyrecipe.actions.networks import Dropout
 from pyrecipe.actions.storage import ModelFolder
 from pyrecipe.errors import InputError
 
@@ -82,14 +83,14 @@ def test_saving_replaces_a_model_only_when_told(trainer, sentences, saved):
 def test_a_crash_between_the_two_files_leaves_the_old_model(
     sample_model, trainer, sentences, saved, monkeypatch
 ):
-    write = ModelFolder.write
+    staged = ModelFolder.staged
 
     def write_weights_only(self, name, content):
         if name == "model.json":
             raise OSError("disk full")
-        write(self, name, content)
+        return staged(self, name, content)
 
-    monkeypatch.setattr(ModelFolder, "write", write_weights_only)
+    monkeypatch.setattr(ModelFolder, "staged", write_weights_only)
     with pytest.raises(OSError, match="disk full"):
         trainer().fit(sentences).save(saved, overwrite=True)
     assert pyrecipe.load(saved).predict([SENTENCE]) == sample_model.predict([SENTENCE])
@@ -100,7 +101,9 @@ def test_a_crash_between_the_two_files_leaves_the_old_model(
     [
         ({"version": 3}, "format version 3.*upgrade"),
         ({"format": "other"}, "not a pyrecipe model"),
-        ({"weights": "gone.safetensors"}, "weights are missing"),
+        ({"version": "2"}, "no format version"),
+        ({"weights": "weights-0123456789abcdef.safetensors"}, "weights are missing"),
+        ({"weights": "../\0"}, "names no weights"),
         ({"settings": {"hidden_sizes": [3]}}, "does not fit its weights"),
         ({"encoding": None}, "damaged"),
     ],
@@ -123,3 +126,11 @@ def test_a_truncated_file_is_named(saved, pattern):
 def test_a_folder_with_no_model_is_named(tmp_path):
     with pytest.raises(InputError, match="no model here"):
         pyrecipe.load(tmp_path)
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.5, 0.999])
+def test_dropout_drops_its_share_and_keeps_the_mean(rate):
+    torch.manual_seed(0)
+    dropped = Dropout(rate)(torch.ones(1001, 999))
+    assert (dropped == 0).float().mean() == pytest.approx(rate, abs=2e-3)
+    assert dropped.mean() == pytest.approx(1, abs=0.1)
