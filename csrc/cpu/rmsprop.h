@@ -59,7 +59,8 @@ void rmsprop_rows(const Rmsprop<T>& step, const Index* rows, Index count, Index 
       row.grad += i * width;
       row.weight += rows[i] * width;
       row.mean_square += rows[i] * width;
-      row.settings.decay = std::pow(step.settings.alpha, now - row_steps[rows[i]]);
+      // As doubles, since the counts of a damaged state could overflow.
+      row.settings.decay = std::pow(step.settings.alpha, double(now) - double(row_steps[rows[i]]));
       row_steps[rows[i]] = now;
       update_weights<false, false>(row, {0, width});
     }

@@ -11,6 +11,8 @@ from pyrecipe.ops import direct
 from pyrecipe.ops.modes import is_observed
 
 _NOT_SAVED = "frozen weights suit only this processor: save the layer, and freeze it after loading"
+# The kernels trust these to describe the packed weights.
+_FIXED = "input_size", "hidden_size", "num_layers", "bidirectional", "takes_ids"
 
 
 class FrozenGRU(SequenceLayer, nn.Module):
@@ -20,11 +22,16 @@ class FrozenGRU(SequenceLayer, nn.Module):
         self, layer: SequenceLayer, layers: list[list[direct.Direction]], int8: bool
     ) -> None:
         super().__init__()
-        for name in *SequenceLayer.__annotations__, "takes_ids":
+        for name in *_FIXED, "batch_first":
             setattr(self, name, getattr(layer, name))
         self.int8 = int8
         self._layers = layers
         self.eval()
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in _FIXED and vars(self).get(name, value) != value:
+            raise AttributeError(f"a frozen GRU's {name} cannot change")
+        super().__setattr__(name, value)
 
     def extra_repr(self) -> str:
         return f"{self.input_size}, {self.hidden_size}, int8={self.int8}"

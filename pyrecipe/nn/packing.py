@@ -57,7 +57,8 @@ def from_packed(packed: PackedSequence) -> Packing:
     if torch.compiler.is_compiling():  # The sizes have no values yet; the operator checks them.
         if order is not None:
             torch._check(batch == order.numel())
-    elif (tokens := int(batch_sizes.sum())) != len(packed.data):
+    # An expanded tensor can be too long to add up; its copy then fails at once.
+    elif (tokens := int(batch_sizes.contiguous().sum())) != len(packed.data):
         raise ValueError(f"batch_sizes add up to {tokens}, but there are {len(packed.data)} tokens")
     elif order is not None and order.numel() != batch:
         raise ValueError("a PackedSequence needs one sorted index for each sequence")

@@ -27,8 +27,13 @@ def has_storage(tensor: Tensor | None) -> bool:
     """Offloading and sharding free a tensor's memory, and leave its shape."""
     if tensor is None:
         return True
-    held = tensor.untyped_storage().nbytes()
-    return held >= tensor.nbytes or (held > 0 and not tensor.is_contiguous())
+    span = tensor.numel()
+    if span == 0:
+        return True
+    if not tensor.is_contiguous():
+        span = 1 + sum((n - 1) * by for n, by in zip(tensor.shape, tensor.stride(), strict=True))
+    needed = (tensor.storage_offset() + span) * tensor.element_size()
+    return bool(tensor.untyped_storage().nbytes() >= needed)
 
 
 def check_storage(*tensors: Tensor | None) -> None:

@@ -108,7 +108,8 @@ def run(
     new: Callable[..., Tensor] = torch.empty
     if batch_sizes is not None:
         expect("batch_sizes", batch_sizes, (steps,), rows, torch.int64)
-        batch_sizes = batch_sizes.contiguous()
+        check_storage(batch_sizes)
+        batch_sizes = batch_sizes.resolve_neg().contiguous()
         if check_batch_sizes(batch_sizes, batch, tokens) < tokens:
             new = torch.zeros  # For the rows that are unused.
     rows, initial = rows.contiguous(), None if initial is None else initial.contiguous()
@@ -117,8 +118,9 @@ def run(
     sizes_at, threads = address(batch_sizes), torch.get_num_threads()
     for layer in layers:
         output = new(tokens, stride, dtype=torch.float32, device="cpu")
+        # An empty batch may have any number of steps, and the kernel would list them all.
         for reverse, (kernels, weight_ih, weight_hh, bias_ih, bias_hh, table, _) in enumerate(
-            layer
+            layer if batch else ()
         ):
             inputs, ids = (rows, None) if table is None else table_rows(table, rows, torch.float32)
             arrays = (

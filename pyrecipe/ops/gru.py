@@ -47,7 +47,9 @@ def gru(
     keep = torch.is_grad_enabled() and (
         weight_hh.requires_grad or any(t is not None and t.requires_grad for t in tensors)
     )
-    is_eager = not (is_observed() or weight_hh.is_meta) and all(map(is_plain, tensors))
+    is_eager = not (is_observed() or weight_hh.is_meta) and all(
+        map(is_plain, (*tensors, batch_sizes))
+    )
     call = _APPLY_EAGER if is_eager else _FORWARD
     output, last, _ = call(*tensors, batch_sizes, batch, reverse, sparse, keep)
     return output, last

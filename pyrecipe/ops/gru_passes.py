@@ -61,7 +61,7 @@ def forward(*arguments: Any) -> tuple[Tensor, Tensor, Tensor]:
     output, last, saved = forward_results(*arguments)
     input, weight_in, weight_hh, bias_ih, bias_hh, initial = arguments[:6]
     batch_sizes, batch, reverse, _, keep = arguments[6:]
-    check_storage(*arguments[:6])
+    check_storage(*arguments[:7])
     backend_for(weight_hh).gru_forward(
         Recurrence(weight_hh.contiguous(), batch_sizes.contiguous(), batch, reverse),
         input.contiguous(),
@@ -95,7 +95,7 @@ def backward(
     expect("the output's gradient", d_output, (tokens, hidden), weight_hh)
     expect("the last state's gradient", d_last, (batch, hidden), weight_hh)
     expect("saved", saved, (tokens, SAVED_COLUMNS * hidden), weight_hh)
-    check_storage(d_output, d_last, input, weight_in, weight_hh)
+    check_storage(d_output, d_last, saved, input, weight_in, weight_hh, batch_sizes)
     takes_ids = not input.is_floating_point()
     if takes_ids and wanted[0]:
         raise RuntimeError("token ids have no gradient")

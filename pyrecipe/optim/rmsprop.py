@@ -154,7 +154,7 @@ class RMSprop(torch.optim.RMSprop):
         self._deferred = {}
         for key, saved in state_dict.get("deferred", {}).items():
             parameter = parameters[key]
-            self.state[parameter]["square_avg"] = saved["square_avg"].to(parameter)
+            self.state[parameter]["square_avg"] = saved["square_avg"].to(parameter).contiguous()
             row_steps = saved["row_steps"].to(parameter.device)
             self._deferred[parameter] = _Deferred(row_steps, saved["alpha"])
             # With `capturable`, torch has rounded the count to float32.

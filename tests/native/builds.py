@@ -32,7 +32,9 @@ def sanitized_environment():
     paths = [
         call("c++", f"-print-file-name={name}").strip() for name in ("libasan.so", "libstdc++.so")
     ]
-    return {"LD_PRELOAD": " ".join(paths), "ASAN_OPTIONS": "detect_leaks=0"}
+    # With the second, an absurd size gives torch's exception, as it does without the sanitizer.
+    options = "detect_leaks=0:allocator_may_return_null=1"
+    return {"LD_PRELOAD": " ".join(paths), "ASAN_OPTIONS": options}
 
 
 def run_tests(*arguments, modules_in=None, **environment):

@@ -35,7 +35,8 @@ def sanitized_modules(tmp_path_factory):
 @pytest.mark.parametrize("instruction_set", cpu_build().runnable)
 def test_under_asan_and_ubsan(sanitized_modules, instruction_set):
     environment = sanitized_environment() | {"PYRECIPE_CPU": instruction_set}
-    assert " passed" in run_tests(*KERNEL_TESTS, modules_in=sanitized_modules, **environment)
+    tests = *KERNEL_TESTS, "tests/kernels/test_fuzz.py"
+    assert " passed" in run_tests(*tests, modules_in=sanitized_modules, **environment)
 
 
 @pytest.mark.parametrize("instruction_set", cpu_build().runnable[1:])

@@ -1,0 +1,348 @@
+"""Random calls of the operators, layers and optimizer: valid ones, and ones a step or two away."""
+
+import math
+import random
+from contextlib import nullcontext
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import PackedSequence
+
+from pyrecipe import nn, ops, optim
+
+# No machine can allocate this many values, so trying fails at once.
+HUGE = 2**44
+INTEGERS = 0, 1, -1, 2, 7, 100, HUGE, 2**62, 2**63 - 1, -(2**63), 2**64
+REALS = 0.0, -1.0, 1.0, 2.0, 1e-45, 1e38, 1e308, math.inf, -math.inf, math.nan
+DTYPES = (
+    *(torch.float16, torch.bfloat16, torch.float32, torch.float64, torch.float8_e5m2),
+    *(torch.bool, torch.uint8, torch.int32, torch.int64, torch.complex64),
+)
+# None in a tensor's place gives an AttributeError, and some of torch's checks are assertions.
+ORDINARY = (
+    *(RuntimeError, ValueError, TypeError, IndexError, OverflowError),
+    *(AttributeError, AssertionError),
+)
+
+
+class Draw(random.Random):
+    """One case's choices. Its arguments are valid until `spoil` changes `faults` of them."""
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        torch.default_generator.manual_seed(self.getrandbits(32))
+        self.faults = self.choices([0, 1, 2], [3, 6, 1])[0]
+        self.dtype = self.choice([torch.float32, torch.float32, torch.float64])
+
+    def flag(self):
+        return self.random() < 0.5
+
+    def size(self):
+        """Mostly tiny; otherwise across the edges of vectors, tiles and threads' shares."""
+        return self.randint(1, self.choices([4, 18, 70, 200], [60, 30, 9, 1])[0])
+
+    def values(self, *shape):
+        return self.laid_out(torch.rand(shape, dtype=self.dtype))
+
+    def maybe(self, *shape):
+        return self.values(*shape) if self.flag() else None
+
+    def tokens(self, width, takes_ids, *shape):
+        if takes_ids:
+            return self.laid_out(torch.randint(width, shape))
+        return self.values(*shape, width)
+
+    def batch_sizes(self):
+        sizes = [self.size() for _ in range(self.randint(1, 4))]
+        return sorted(sizes, reverse=True)
+
+    def laid_out(self, tensor):
+        """The same values, at times with gaps, an offset or transposed strides."""
+        match self.randrange(12):
+            case 0:
+                return torch.stack([tensor, tensor], -1)[..., 1]
+            case 1:
+                return torch.cat([tensor.new_zeros(1), tensor.flatten()])[1:].view(tensor.shape)
+            case 2 if tensor.dim() > 1:
+                return tensor.mT.contiguous().mT
+        return tensor
+
+    def spoil(self, arguments, frees=()):
+        """Only those in `frees` may lose their memory: torch's own functions crash on that."""
+        arguments = dict(arguments)
+        tensors = [value for value in arguments.values() if isinstance(value, Tensor)]
+        weights = [4 if isinstance(value, Tensor) else 1 for value in arguments.values()]
+        names = self.choices(list(arguments), weights, k=self.faults)
+        for name in dict.fromkeys(names):
+            match arguments[name]:
+                case Tensor() as tensor:
+                    arguments[name] = self._spoiled(tensor, tensors, name in frees)
+                case bool(flag):
+                    arguments[name] = not flag
+                case int(number):
+                    arguments[name] = self.choice([number - 1, number + 1, *INTEGERS])
+                case float():
+                    arguments[name] = self.choice(REALS)
+                case list(items):
+                    arguments[name] = self.choice([items[1:], items * 2, [True] * len(items)])
+                case None:
+                    arguments[name] = self.choice(tensors)
+        return arguments
+
+    def _spoiled(self, tensor, others, may_free):
+        tensor, shape = tensor.detach(), list(tensor.shape) or [1]
+        dim, first = self.randrange(len(shape)), tensor.flatten()[:1]
+        match self.randrange(14 if may_free else 12):
+            case 0 | 1:
+                shape[dim] = self.choice([0, 1, shape[dim] + 1, max(shape[dim] - 1, 0)])
+                return tensor.new_ones(shape)
+            case 2:
+                return self.choice([tensor[None], tensor.flatten(), tensor.new_ones(())])
+            case 3:
+                return tensor.to(self.choice(DTYPES))
+            case 4:
+                return tensor.to("meta")
+            case 5:
+                is_matrix = tensor.dim() == 2 and self.flag()
+                return tensor.to_sparse_csr() if is_matrix else tensor.to_sparse()
+            case 6 if len(first):
+                return first[0].clone().expand(shape)
+            case 7:
+                if self.flag():
+                    shape[self.randrange(len(shape))] = 0
+                shape[dim] = HUGE
+                return tensor.new_ones(()).expand(shape)
+            case 8 | 9 if len(first):
+                odd = REALS if tensor.is_floating_point() else INTEGERS[:-1]
+                flat = tensor.flatten().clone()
+                flat[self.randrange(len(flat))] = torch.tensor(self.choice(odd), dtype=flat.dtype)
+                return flat.view(tensor.shape)
+            case 10:
+                alike = [t for t in others if t.dtype == tensor.dtype and t.shape == tensor.shape]
+                return self.choice([None, *others, *alike * 4])
+            case 12 | 13:
+                tensor = self.laid_out(tensor.clone())
+                storage = tensor.untyped_storage()
+                storage.resize_(self.choice([0, storage.nbytes() // 2]))
+                return tensor
+        return torch._neg_view(-tensor)  # The same values, and their opposites in memory.
+
+
+def differentiate(draw, *results):
+    """Through some of the results, with gradients of any layout."""
+    results = [result for result in results if result.requires_grad]
+    if results:
+        results = draw.sample(results, draw.randint(1, len(results)))
+        torch.autograd.backward(results, [draw.laid_out(torch.ones_like(r)) for r in results])
+
+
+def with_gradients(draw, arguments):
+    for value in arguments.values():
+        if isinstance(value, Tensor) and value.is_floating_point() and draw.flag():
+            value.requires_grad_()
+    return arguments.values()
+
+
+def gru_arguments(draw):
+    width, hidden, sizes = draw.size(), draw.size(), draw.batch_sizes()
+    return {
+        "input": draw.tokens(width, draw.flag(), sum(sizes) + draw.choice([0, 0, 2])),
+        "weight_in": draw.values(width, 3 * hidden),
+        "weight_hh": draw.values(3 * hidden, hidden),
+        "bias_ih": draw.maybe(3 * hidden),
+        "bias_hh": draw.maybe(3 * hidden),
+        "initial": draw.maybe(sizes[0], hidden),
+        "batch_sizes": draw.laid_out(torch.tensor(sizes + [0] * draw.flag())),
+        "batch": sizes[0],
+        "reverse": draw.flag(),
+        "sparse": draw.flag(),
+    }
+
+
+def gru_operator(draw):
+    valid = gru_arguments(draw)
+    arguments = with_gradients(draw, draw.spoil(valid, frees=valid))
+    if draw.flag():
+        return lambda: differentiate(draw, *ops.gru(*arguments))
+    return lambda: differentiate(draw, *torch.ops.pyrecipe.gru(*arguments, True)[:2])
+
+
+def gru_backward_operator(draw):
+    forward = gru_arguments(draw)
+    output, last, saved = torch.ops.pyrecipe.gru(*forward.values(), True)
+    del forward["bias_ih"], forward["bias_hh"]
+    wanted = [forward["input"].is_floating_point() and draw.flag()]
+    valid = {"d_output": draw.maybe(*output.shape), "d_last": draw.maybe(*last.shape)}
+    valid |= {"saved": saved, **forward, "wanted": wanted + [draw.flag() for _ in range(5)]}
+    arguments = draw.spoil(valid, frees=valid)
+    return lambda: torch.ops.pyrecipe.gru_backward(*arguments.values())
+
+
+def rmsprop_settings(draw):
+    lr = torch.tensor(0.01, dtype=torch.float64)
+    return {"lr": lr, "alpha": 0.9, "eps": 1e-8, "decay": 0.0, "momentum": 0.0, "up": draw.flag()}
+
+
+def rmsprop_operator(draw):
+    shape = [draw.size() for _ in range(draw.randint(0, 2))]
+    valid = {name: draw.values(*shape) for name in ("weight", "grad", "mean_square")}
+    valid |= {"mean": draw.maybe(*shape), "velocity": draw.maybe(*shape)} | rmsprop_settings(draw)
+    arguments = draw.spoil(valid, frees=valid)
+    return lambda: ops.rmsprop_(*arguments.values())
+
+
+def rmsprop_rows_operator(draw):
+    shape = [draw.size() for _ in range(draw.randint(1, 2))]
+    rows = torch.arange(shape[0]) if draw.flag() else draw.tokens(shape[0], True, draw.size())
+    valid = {
+        "weight": draw.values(*shape).contiguous(),
+        "rows": rows,
+        "grad": draw.values(len(rows), *shape[1:]),
+        "mean_square": draw.values(*shape).contiguous(),
+        "row_steps": torch.randint(5, shape[:1]),
+        "step": torch.tensor(draw.randint(5, 500), dtype=draw.choice([torch.int64, torch.float64])),
+    } | rmsprop_settings(draw)
+    arguments = draw.spoil(valid, frees=valid)
+    return lambda: ops.rmsprop_rows_(*arguments.values())
+
+
+def pack_order_operator(draw):
+    steps = draw.size()
+    lengths = draw.tokens(steps, True, draw.size()) + 1
+    arguments = draw.spoil({"lengths": lengths, "steps": steps, "batch_first": draw.flag()})
+    return lambda: torch.ops.pyrecipe.pack_order(*arguments.values())
+
+
+def tan_loss(draw):
+    shape = [draw.size() for _ in range(draw.randint(1, 2))]
+    valid = {"p": draw.values(*shape), "target": draw.values(*shape), "by": draw.maybe(shape[-1])}
+    arguments = with_gradients(draw, draw.spoil(valid))
+    loss = nn.TanLoss(draw.flag(), draw.choice(["mean", "sum", "none"]))
+    return lambda: differentiate(draw, loss(*arguments))
+
+
+def layer_input(draw, layer, form):
+    """The parts of an input of this form, and its batch size."""
+    width, takes_ids, sizes = layer.input_size, layer.takes_ids, draw.batch_sizes()
+    steps, batch = len(sizes), sizes[0]
+    if form in ("step", "unbatched"):
+        return {"input": draw.tokens(width, takes_ids, batch)}, batch
+    if form in ("padded", "lengths"):
+        shape = (batch, steps) if layer.batch_first else (steps, batch)
+        lengths = torch.randint(steps, (batch,)) + 1 if form == "lengths" else None
+        return {"input": draw.tokens(width, takes_ids, *shape), "lengths": lengths}, batch
+    parts = {"input": draw.tokens(width, takes_ids, sum(sizes)), "sizes": torch.tensor(sizes)}
+    order = torch.randperm(batch)
+    rest = {"batch": batch} if form == "buffer" else {"order": order, "inverse": order.argsort()}
+    return parts | rest, batch
+
+
+def gru_layer(draw):
+    mode = draw.choice(["train", "train", "autocast", "infer", "infer", "frozen", "int8"])
+    form = draw.choice(["padded", "lengths", "packed", "buffer", "step", "unbatched"])
+    if mode not in ("train", "infer"):
+        draw.dtype = torch.float32
+    options = {"bias": draw.flag(), "batch_first": draw.flag(), "dtype": draw.dtype}
+    options |= {"num_layers": draw.randint(1, 2), "bidirectional": form != "step" and draw.flag()}
+    if draw.flag():
+        layer = nn.OneHotGRU(draw.size(), draw.size(), sparse=draw.flag(), **options)
+    else:
+        layer = nn.GRU(draw.size(), draw.size(), **options)
+    valid, batch = layer_input(draw, layer, form)
+    states = layer.num_layers * (1 + layer.bidirectional)
+    valid["hx"] = draw.maybe(states, *[batch] * (form != "unbatched"), layer.hidden_size)
+    weight = draw.choice([name for name, _ in layer.named_parameters()])
+    attribute = draw.choice(["input_size", "hidden_size", "num_layers", "bidirectional"])
+    valid |= {"weight": layer.get_parameter(weight), "attribute": getattr(layer, attribute)}
+    given = draw.spoil(valid)
+
+    def call():
+        owner, _, name = weight.rpartition(".")
+        layer.get_submodule(owner)._parameters[name] = given["weight"]
+        module = layer.freeze(mode == "int8") if mode in ("frozen", "int8") else layer
+        setattr(module, attribute, given["attribute"])
+        input = given["input"]
+        if form == "packed":
+            input = PackedSequence(input, given["sizes"], given["order"], given["inverse"])
+        elif form == "buffer":
+            input = nn.PackedBuffer(input, given["sizes"], given["batch"])
+        with (
+            torch.set_grad_enabled(mode in ("train", "autocast")),
+            torch.autocast("cpu") if mode == "autocast" else nullcontext(),
+        ):
+            if form == "step":
+                output, last = module.step(input, given["hx"])
+            else:
+                output, last = module(input, given["hx"], given.get("lengths"))
+        differentiate(draw, output if isinstance(output, Tensor) else output.data, last)
+
+    return call
+
+
+def optimizer(draw):
+    shape, count = [draw.size() for _ in range(draw.randint(1, 2))], draw.size()
+    is_sparse, is_plain = draw.flag(), draw.flag()
+    valid = {
+        "weight": draw.values(*shape),
+        "grad": draw.values(count, *shape[1:]) if is_sparse else draw.values(*shape),
+        "square_avg": draw.values(*shape),
+        "step": torch.tensor(3.0),
+        "lr": 0.01,
+        "momentum": 0.0 if is_plain else 0.5,
+        "max_norm": draw.choice([0.1, 1e9]),
+        "norm_type": 2.0,
+    }
+    if is_sparse:
+        valid["rows"] = draw.tokens(shape[0], True, 1, count)
+        valid["row_steps"] = torch.randint(3, shape[:1])
+    given = draw.spoil(valid)
+    centered = not is_plain and draw.flag()
+
+    def call():
+        weight, grad = torch.nn.Parameter(given["weight"]), given["grad"]
+        if is_sparse:  # Checked, since torch's own functions trust a sparse tensor's indices.
+            rows = given["rows"].contiguous()  # The check would walk all of an expanded tensor.
+            grad = torch.sparse_coo_tensor(rows, grad, shape, check_invariants=True)
+        weight.grad = grad
+        optim.clip_grad_norm_([weight], given["max_norm"], given["norm_type"])
+        rmsprop = optim.RMSprop(
+            [weight], given["lr"], momentum=given["momentum"], centered=centered
+        )
+        saved = rmsprop.state_dict()
+        saved["state"] = {0: {name: given[name] for name in ("step", "square_avg")}}
+        if is_sparse:
+            deferred = {name: given[name] for name in ("row_steps", "square_avg")}
+            saved["deferred"] = {0: deferred | {"alpha": 0.99}}
+        rmsprop.load_state_dict(saved)
+        rmsprop.step()
+        rmsprop.state_dict()
+
+    return call
+
+
+# Each draws its arguments and returns the call. The numbers are their shares of the cases.
+TARGETS = {
+    gru_layer: 6,
+    gru_operator: 4,
+    gru_backward_operator: 3,
+    rmsprop_operator: 1,
+    rmsprop_rows_operator: 2,
+    optimizer: 2,
+    pack_order_operator: 1,
+    tan_loss: 1,
+}
+
+
+def run_case(seed):
+    """The target's name, and "valid", "accepted" or "refused". A valid call may not raise."""
+    draw = Draw(seed)
+    (target,) = draw.choices(list(TARGETS), list(TARGETS.values()))
+    torch.set_num_threads(draw.choice([1, 1, 1, 3]))
+    call = target(draw)
+    try:
+        call()
+    except ORDINARY:
+        if not draw.faults:
+            raise
+        return target.__name__, "refused"
+    return target.__name__, "accepted" if draw.faults else "valid"
