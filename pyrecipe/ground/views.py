@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pyrecipe.ground.language.frames import Description
 from pyrecipe.ground.language.references import Names, Scene
 from pyrecipe.ground.language.words import NUMBERS, word_set
+from pyrecipe.ground.world.kinds import kinds
 from pyrecipe.ground.world.room import CHANNELS, WATER
 
 # Alternatives, each a group of objects that are taken together.
@@ -112,7 +113,8 @@ def _warmable(scene: Scene, name: str) -> list[Names]:
     traits = scene.room.traits[name]
     # Loose food needs a vessel, unless the text has already put it in the oven.
     needs_vessel = "addable" in traits and scene.place.get(name) not in scene.room.having("heater")
-    fits = "graspable" in traits and traits & {"vessel", "food", "drink"}
+    is_unknown = scene.room.kind[name].name not in kinds()  # It may be a pie.
+    fits = "graspable" in traits and (is_unknown or traits & {"vessel", "food", "drink"})
     return [(name,)] if fits and not needs_vessel and traits.isdisjoint(_SERVED_COLD) else []
 
 

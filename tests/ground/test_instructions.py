@@ -191,3 +191,11 @@ def test_a_task_too_large_to_plan_is_refused(run):
     objects = {f"Cup_{n}": ["IsGraspable"] for n in range(990)} | {"Table": ["IsPlaceableOn"]}
     result = run("Put the cups on the table.", {"objects": objects, "states": []})
     assert "reached its limit" in result["reason"]
+
+
+def test_things_of_unknown_kinds_go_by_their_names(run):
+    objects = {"Oven": ["IsPlaceableIn", "Openable"], "OvenKnob": ["IsTurnable"]}
+    objects |= {"PorkPie_1": ["IsGraspable"], "PorkPie_2": ["IsGraspable"]}
+    for text in ("Bake pie 2.", "Heat PorkPie_2 in the oven."):
+        result = run(text, {"objects": objects, "states": []})
+        assert result["postconditions"] == ["In PorkPie_2 Oven", "state Oven IsOn"]

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from pyrecipe.ground.world.kinds import Words, kinds, name_words
+from pyrecipe.ground.world.kinds import Words, kinds, name_words, singular
 from pyrecipe.ground.world.room import Room
 
 
@@ -18,12 +18,14 @@ class Vocabulary:
             above = [kinds()[trait] for trait in room.traits[name] if trait in kinds()]
             above = [kind for kind in above if kind.name != "vessel" or "dish" in room.traits[name]]
             own = name_words(name)
-            for phrase in {own, *room.kind[name].words, *(p for k in above for p in k.words)}:
+            joined = (singular("".join(own)),)  # as in "take LongCup_2"
+            for phrase in {own, joined, *room.kind[name].words, *(p for k in above for p in k.words)}:
                 self.exact.setdefault(phrase, []).append(name)
             # The end of a name, such as the "jar" of CookieJar, says what the thing is.
             for phrase in {own[-1:], *(p for kind in above for p in kind.hints)}:
                 self.hints.setdefault(phrase, []).append(name)
         self.exact.pop((), None)  # a name with no letters
+        self.exact.pop(("",), None)
         self.words = frozenset(word for phrase in (*self.exact, *self.hints) for word in phrase)
 
 
