@@ -145,7 +145,7 @@ def test_a_model_too_large_for_onnx_is_refused(model, tmp_path, monkeypatch):
         export_onnx(model, tmp_path / "a.onnx")
 
 
-def test_without_onnx_the_message_names_the_extra(model, tmp_path, monkeypatch):
+def test_without_onnx_the_message_names_the_package(model, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
-    with pytest.raises(PyrecipeError, match=r"pyrecipe\[onnx\]"):
+    with pytest.raises(PyrecipeError, match="pip install onnx"):
         export_onnx(model, tmp_path / "a.onnx")
