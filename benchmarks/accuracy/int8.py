@@ -13,7 +13,7 @@ from pyrecipe.nn import GRU
 @torch.no_grad()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", type=Path, help="a trained model's folder")
+    parser.add_argument("--model", type=Path, help="default: the bundled one")
     parser.add_argument("sentences", type=Path, help="labelled sentences to score it on")
     arguments = parser.parse_args()
 
@@ -41,7 +41,8 @@ def main() -> None:
             strict=True,
         )
     )
-    print(f"{sum(a != b for a, b in pairs)} of {len(pairs)} sentences get other labels")
+    changed = sum(any(a[kind] != b[kind] for kind in ("actions", "states")) for a, b in pairs)
+    print(f"{changed} of {len(pairs)} sentences get other labels")
 
 
 if __name__ == "__main__":

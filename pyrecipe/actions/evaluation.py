@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from pyrecipe.actions.encoding import label_table
 from pyrecipe.actions.examples import KINDS, Example, Labels, batched
+from pyrecipe.actions.garbage import seldom_collected
 from pyrecipe.actions.metrics import tally, total_error
 from pyrecipe.actions.model import RecipeModel
 from pyrecipe.actions.phrase_scores import PhraseScorer
@@ -77,6 +78,7 @@ class Scorer:
         }
 
 
+@seldom_collected()
 def score(model: RecipeModel, examples: Iterable[Example]) -> dict[str, dict[str, Any]]:
     """For each kind of label that `examples` have: the model's scores, and those of silence.
 

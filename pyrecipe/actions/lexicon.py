@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Self
 
 from pyrecipe.errors import InputError
 from pyrecipe.text import tokenize
 from pyrecipe.text.fields import Fields, show
-from pyrecipe.text.grammar import NEGATIONS, Context
+from pyrecipe.text.grammar import NEGATIONS, Context, unnegated
 from pyrecipe.text.lines import Line, PathName, read_lines, source_name
 from pyrecipe.text.verbs import BUNDLED, is_base_form
 
@@ -91,17 +92,16 @@ class Lexicon:
         """The positions of the tokens that tell the cook to do something."""
         found: list[int] = []
         for position, token in enumerate(tokens):
-            if token in self._lemmas and self._is_action(Context(tokens, position), not found):
+            if token in self._plain and self._is_action(Context(tokens, position), not found):
                 found.append(position)
-        return found
+        return unnegated(tokens, found)
 
     def states(self, tokens: Sequence[str], action_positions: Iterable[int]) -> tuple[str, ...]:
         """The sorted states that the actions at these positions cause."""
         positions = set(action_positions)
         states: set[str] = set()
-        for position in positions:
-            if not Context(tokens, position).is_negated():
-                states.update(self.effects(tokens, position, positions))
+        for position in unnegated(tokens, positions):
+            states.update(self.effects(tokens, position, positions))
         return tuple(sorted(states))
 
     def effects(self, tokens: Sequence[str], position: int, verbs: Container[int]) -> Iterator[str]:
@@ -119,23 +119,24 @@ class Lexicon:
             if token in NEGATIONS:
                 cue = position
             elif cue is not None:
-                is_verb = self._is_plain_verb(token)
+                is_verb = token in self._plain
                 is_candidate = is_verb or position - cue <= _NEAR_A_NEGATION
                 if is_candidate and Context(tokens, position).is_forbidden(is_verb):
                     found.append(position)
         return found
 
-    def _is_plain_verb(self, token: str) -> bool:
-        return is_base_form(token, self._lemmas) or (token in self._lemmas and token[-3:] == "ing")
+    @cached_property
+    def _plain(self) -> frozenset[str]:
+        """The forms that can give an instruction."""
+        forms = self._lemmas
+        return frozenset(f for f in forms if is_base_form(f, forms) or f.endswith("ing"))
 
     def _is_action(self, context: Context, first: bool) -> bool:
         word, lemma = context.word, self._lemmas[context.word]
         ambiguous = word in self._ambiguous
-        if context.is_negated():
-            return False
         if word != lemma and word.endswith("ing"):
             return context.is_gerund_action(ambiguous)
-        return is_base_form(word, self._lemmas) and context.is_imperative(ambiguous, first)
+        return context.is_imperative(ambiguous, first)
 
     def _add_verb(self, line: str, place: str) -> None:
         forms, _, effects = line.partition("|")

@@ -1,12 +1,11 @@
 """From recipes and sentences to the records that `predict` returns."""
 
-import gc
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from pyrecipe.actions.events import Argument, Event, Parse, parse
+from pyrecipe.actions.garbage import seldom_collected
 from pyrecipe.actions.phrases import FOOD, TOOL
 from pyrecipe.actions.tracking import Tracker
 from pyrecipe.errors import InputError
@@ -62,19 +61,7 @@ def in_batches(inputs: Iterable[Record]) -> Iterator[list[Record]]:
         yield rest
 
 
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """A batch makes many small containers and no cycle. Looking for one would double its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_without_collection()
+@seldom_collected()
 def predict_batch(model: "RecipeModel", batch: Sequence[Record]) -> list[Prediction]:
     groups = [_blank_records(record) for record in batch]
     predictions = [prediction for group in groups for prediction in group]

@@ -1,6 +1,6 @@
 """Cheap rules about English instructions, on tokens: what a word's neighbours say about it."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import pairwise
 
 _REACH = 20  # tokens that a rule looks along, which keeps time linear in the sentence
@@ -244,6 +244,12 @@ class Context:
 
     def _ends_phrase(self) -> bool:
         return self._next in _PHRASE_ENDS or is_adverb(self._next)
+
+
+def unnegated(tokens: Sequence[str], positions: Iterable[int]) -> list[int]:
+    if NEGATIONS.isdisjoint(tokens):
+        return list(positions)
+    return [position for position in positions if not Context(tokens, position).is_negated()]
 
 
 def is_adverb(word: str) -> bool:
