@@ -59,7 +59,7 @@ class Grounder:
         nodes = parse(task)
         size = len(frames_of(nodes)) * len(task.world.room.names)
         search = Search(task, nodes, self.knowledge, budget=_BUDGET)
-        paths = search.beam(max(1, min(BEAM, _BEAM_WORK // (size + 1))))
+        paths = search.readings(max(1, min(BEAM, _BEAM_WORK // (size + 1))))
         return least_risk(task, paths, self._index) if self.knowledge.memories else paths[0]
 
     def export(self, room: RoomSource, text: str) -> Pddl:

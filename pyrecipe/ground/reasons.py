@@ -18,7 +18,8 @@ class Reasons:
 
     def unclear_exceptions(self) -> Iterator[str]:
         for exception in (e for r in self._roles.values() for d in r.group for e in d.exceptions):
-            if not exception.words or not self._scene.named(exception):
+            names = self._scene.named(exception) if exception.words else ()
+            if not names or (len(names) > 1 and self._scene.unknown_words(exception)):
                 yield f'it is not clear what "{exception.text}" excepts'
 
     def absences(self, roles: frozenset[str] = frozenset([OBJECT])) -> list[str]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import reduce
 from heapq import nlargest
 from typing import NamedTuple
 
@@ -12,13 +13,13 @@ from pyrecipe.ground.language.references import Focus, Scene
 from pyrecipe.ground.steps import Clause, Step, only_fetches
 from pyrecipe.ground.tasks import Task
 from pyrecipe.ground.world.habits import Habits
-from pyrecipe.ground.world.means_ends import Plan
+from pyrecipe.ground.world.means_ends import Limits, Plan
 from pyrecipe.ground.world.planner import Planner
 from pyrecipe.ground.world.spelling import State
 
 MARGIN = 2.5  # readings that score this far below a clause's best are not planned
 _PROBLEM_COST = 2.0  # so that the beam prefers readings that let later clauses be grounded
-_PASSES = 4
+_PASSES = 8  # each finds the prohibitions that obeying the earlier ones brings into play
 
 
 class Path(NamedTuple):
@@ -62,8 +63,14 @@ class Search:
         if any(frame.negated for frame in frames_of(nodes)):
             self._settle_limits()
 
+    def readings(self, width: int) -> list[Path]:
+        """Whole readings, the best first, that were planned under all of their own prohibitions."""
+        limits = self.planner.limits
+        return [path for path in self.beam(width) if _limits(path, limits) == limits] or self.beam(
+            1
+        )
+
     def beam(self, width: int, start: Path | None = None) -> list[Path]:
-        """Whole readings, the best first."""
         paths = [start or self.start]
         while any(path.todo for path in paths):
             longer = (new for path in paths for new in self.expand(path, width))
@@ -110,9 +117,7 @@ class Search:
     def _settle_limits(self) -> None:
         """A "don't" may come after what it rules out, so read ahead for all of them."""
         for _ in range(_PASSES):
-            limits = self.planner.limits
-            for step in self.beam(1)[0].steps:
-                limits = limits.joined(step.limits)
+            limits = _limits(self.beam(1)[0], self.planner.limits)
             if limits == self.planner.limits:
                 return
             self.planner = Planner(self.task.world, self.planner.habits, limits)
@@ -132,7 +137,7 @@ def finished(path: Path, planner: Planner) -> Path:
 
 
 def replanned(task: Task, steps: tuple[Step, ...], planner: Planner) -> Path | None:
-    """The same postconditions under other habits, or with other steps among them."""
+    """The same postconditions under other habits."""
     path = Path((), task.state)
     for step in steps:
         if not step.text:
@@ -143,6 +148,10 @@ def replanned(task: Task, steps: tuple[Step, ...], planner: Planner) -> Path | N
             plan = Plan((*plan.actions, task.world.action("wait")), plan.state)
         path = path.then(step._replace(plan=plan))
     return finished(path, planner)
+
+
+def _limits(path: Path, known: Limits) -> Limits:
+    return reduce(Limits.joined, (step.limits for step in path.steps), known)
 
 
 def _leads_on(rest: tuple[Node, ...]) -> bool:

@@ -9,7 +9,7 @@ from pyrecipe.ground.language.clauses import WAIT
 from pyrecipe.ground.language.conditions import verdict
 from pyrecipe.ground.language.frames import Frame
 from pyrecipe.ground.language.references import Focus, Scene
-from pyrecipe.ground.language.roles import OBJECT, Roles, assign_roles
+from pyrecipe.ground.language.roles import OBJECT, Roles, assign_roles, without_exceptions
 from pyrecipe.ground.prohibitions import prohibition
 from pyrecipe.ground.reasons import Reasons
 from pyrecipe.ground.world.means_ends import HANDS, Limits, Plan
@@ -61,12 +61,15 @@ class Clause:
             return [self._waited(self._idle) if not frame.negated else self._idle]
         entries = entries_for(frame, roles, self._knowledge, held_out)
         reasons = Reasons(frame, roles, entries, self._scene)
-        if unclear := next(reasons.unclear_exceptions(), ""):
-            return [self._refusal(unclear)]
+        unclear = tuple(reasons.unclear_exceptions())
         if frame.negated:
-            limits = prohibition(frame, roles, self._scene, self._knowledge)
-            note = "holds for the whole text"
-            return [self._idle._replace(limits=limits, note=note, problems=(*reasons.absences(),))]
+            limits = prohibition(
+                frame, without_exceptions(roles) if unclear else roles, self._scene, self._knowledge
+            )
+            doubts, note = (*unclear, *reasons.absences()), "holds for the whole text"
+            return [self._idle._replace(limits=limits, note=note, problems=doubts)]
+        if unclear:
+            return [self._refusal(unclear[0])]
         forms = logical_forms(frame, roles, entries, self._scene, self._knowledge)
         planned = self._planned(forms, count, margin)
         if not planned:

@@ -98,3 +98,8 @@ def test_unclear_exceptions_are_refused(run, text):
     result = run(text)
     assert not result["complete"]
     assert result["actions"] == []
+
+
+def test_a_prohibition_with_an_unclear_exception_is_kept_whole(run):
+    result = run("Don't touch the cups except the chipped one. Put the mug in the sink.")
+    assert result["actions"] == []

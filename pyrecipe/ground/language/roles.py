@@ -47,6 +47,14 @@ def assign_roles(frame: Frame, scene: Scene) -> Roles:
     return roles
 
 
+def without_exceptions(roles: Roles) -> Roles:
+    return {role: _bare(relation) for role, relation in roles.items()}
+
+
+def _bare(relation: Relation) -> Relation:
+    return relation._replace(group=tuple(replace(d, exceptions=()) for d in relation.group))
+
+
 def _destination(frame: Frame, scene: Scene) -> int | None:
     """The index of the relation that says where things go."""
     by_preposition = [(index, r.preposition) for index, r in enumerate(frame.relations)]
@@ -76,5 +84,4 @@ def _known(frame: Frame, index: int, scene: Scene) -> bool:
 def _qualified(group: tuple[Description, ...], relation: Relation) -> tuple[Description, ...]:
     if not group or not group[-1].words:
         return group
-    bare = relation._replace(group=tuple(replace(d, exceptions=()) for d in relation.group))
-    return (*group[:-1], qualify(group[-1], bare))
+    return (*group[:-1], qualify(group[-1], _bare(relation)))

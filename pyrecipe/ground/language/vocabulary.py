@@ -19,7 +19,12 @@ class Vocabulary:
             above = [kind for kind in above if kind.name != "vessel" or "dish" in room.traits[name]]
             own = name_words(name)
             joined = (singular("".join(own)),)  # as in "take LongCup_2"
-            for phrase in {own, joined, *room.kind[name].words, *(p for k in above for p in k.words)}:
+            for phrase in {
+                own,
+                joined,
+                *room.kind[name].words,
+                *(p for k in above for p in k.words),
+            }:
                 self.exact.setdefault(phrase, []).append(name)
             # The end of a name, such as the "jar" of CookieJar, says what the thing is.
             for phrase in {own[-1:], *(p for kind in above for p in kind.hints)}:
