@@ -6,6 +6,8 @@ import pyrecipe.ground
 from pyrecipe.errors import InputError
 from pyrecipe.ground.world.pddl import schemas
 
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:unified_planning")
+
 FIFTEEN = "moveto grasp release keep turn open close wait scoop place add pour squeeze press insert"
 GRASP, POUR = ["IsGraspable"], ["IsGraspable", "IsPourable"]
 
