@@ -48,6 +48,9 @@ class Mixture:
         return last
 
     def absorb(self, others: Iterable["Mixture"]) -> None:
+        if self.successor:  # Or two mixtures could each go into the other.
+            self.now().absorb(others)
+            return
         members = self.members
         for other in others:
             if other.successor:

@@ -25,7 +25,7 @@ from pyrecipe.actions.phrases import (
     step_to,
 )
 from pyrecipe.actions.vocabulary import UNK
-from pyrecipe.text.grammar import NEGATIONS, Context
+from pyrecipe.text.grammar import NEGATIONS, unnegated
 
 Floats = NDArray[np.float32]
 
@@ -102,13 +102,13 @@ def interpret(
     for row, sentence in enumerate(tokens):
         if not NEGATIONS.isdisjoint(sentence):
             names = [word.action for word in words[offsets[row] : offsets[row + 1]]]
-            forbidden = [
-                Verb(position, names[position], 1.0, True)
-                for position in encoding.lexicon.find_forbidden(sentence)
-                if encoding.open_actions or names[position] in known
+            ruled = [
+                verb
+                for verb in _found_by_rule(sentence, names, encoding.lexicon)
+                if encoding.open_actions or verb.action in known
             ]
             answers = (labels[kind][row] for kind in KINDS)
-            verbs[row] = _negate(sentence, verbs[row], forbidden, encoding.lexicon, *answers)
+            verbs[row] = _negate(sentence, verbs[row], ruled, encoding.lexicon, *answers)
 
     phrases = None
     if scores.phrases is not None:
@@ -119,10 +119,21 @@ def interpret(
     return Readings(tokens, labels, scores.probabilities, verbs, phrases, starts)
 
 
+def _found_by_rule(tokens: list[str], names: Sequence[str], lexicon: Lexicon) -> list[Verb]:
+    """The verbs of "do not stir" and of "do not forget to stir"."""
+    reminded = [
+        position
+        for position in range(2, len(tokens))
+        if tokens[position - 2 : position] == ["forget", "to"] and lexicon.lemma(tokens[position])
+    ]
+    forbidden = lexicon.find_forbidden(tokens)
+    return [Verb(p, names[p], 1.0, negated=p in forbidden) for p in {*forbidden, *reminded}]
+
+
 def _negate(
     tokens: Sequence[str],
     tagged: list[Verb],
-    forbidden: list[Verb],
+    ruled: list[Verb],
     lexicon: Lexicon,
     actions: set[str],
     states: set[str],
@@ -131,9 +142,12 @@ def _negate(
 
     Rules decide this: few labelled sentences say "do not", and to miss one reverses its meaning.
     """
-    done = [verb for verb in tagged if not Context(tokens, verb.position).is_negated()]
-    undone = {*tagged, *forbidden}.difference(done)
-    actions -= {verb.action for verb in undone} - {verb.action for verb in done}
+    forbidden = [verb for verb in ruled if verb.negated]
+    by_position = {verb.position: verb for verb in (*ruled, *tagged)}
+    done = [by_position[position] for position in unnegated(tokens, by_position)]
+    undone = set(by_position.values()).difference(done)
+    actions -= {verb.action for verb in undone}
+    actions |= {verb.action for verb in done}
     if undone and not actions:
         states.clear()
     positions = {verb.position for verb in (*done, *undone)}

@@ -128,7 +128,7 @@ class Tracker:
             base = worktop.contents(place)
         else:
             base = None if foods.goals else self._unnamed_goal(event, foods)
-        mixture = base or parts[0]
+        mixture = (base or parts[0]).now()
         is_entered = mixture.is_heated and mixture is not foods.patients[0]
         if is_entered and worktop.is_medium(mixture):
             mixture.medium = [*mixture.members]

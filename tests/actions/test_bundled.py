@@ -35,6 +35,9 @@ def test_it_is_small():
         ("Let cool.", ["cool"]),
         ("SAUTÉ THE ONIONS, STIRRING OFTEN", ["saute", "stir"]),
         ("Prehaet the oven and stri the sauce.", ["preheat", "stir"]),
+        ("Cover & simmer", ["cover", "simmer"]),
+        ("Prune the herbs.", ["prune"]),
+        ("Without stirring pour in the cream", ["pour"]),
         ("Mould into balls.", ["mould"]),
         ("This is my favourite cake.", []),
     ],
@@ -52,6 +55,8 @@ def test_actions(read, text, actions):
         ("Put the eggs in the fridge.", ["location:refrigerator", "temperature:cold"]),
         ("Remove from the heat.", []),
         ("Grease a pan.", []),
+        ("Serve", []),
+        ("Sift the flour into a bowl.", ["location:bowl"]),
     ],
 )
 def test_states(read, text, states):
@@ -86,6 +91,8 @@ def test_spans_count_the_characters_of_the_text_as_given(read):
     [
         ("Do not stir.", ["stir"], [], []),
         ("Don't stir, shake or cover.", ["stir", "shake", "cover"], [], []),
+        ("Don\u00b4t stir", ["stir"], [], []),
+        ("Don`t stir", ["stir"], [], []),
         ("Never let the milk boil.", ["boil"], [], []),
         ("Do not pour it into the bowl.", ["pour"], [], []),
         ("There is no need to peel the apples.", ["peel"], [], []),

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import pyrecipe
 from pyrecipe.actions.events import Argument, Event
+from pyrecipe.actions.mixtures import Mixture
 from pyrecipe.actions.pantry import MOST_INGREDIENTS
 from pyrecipe.actions.phrases import FOOD, TOOL
 from pyrecipe.actions.tracking import Tracker
@@ -194,7 +195,7 @@ CLAUSE = st.tuples(st.sampled_from(VERBS), st.lists(PHRASE.map(" ".join), max_si
 STEP = st.lists(CLAUSE.map(lambda c: f"<{c[0]}> {' '.join(c[1])}"), min_size=1, max_size=3)
 
 
-@settings(max_examples=60, deadline=None)
+@settings(max_examples=200, deadline=None, derandomize=True)
 @given(st.lists(STEP.map(" and ".join), max_size=8), st.sampled_from([[], ["beef", "2 eggs"]]))
 def test_any_steps_keep_the_contract(steps, ingredients):
     tracker, results, copies = Tracker(ingredients), [], []
@@ -212,3 +213,10 @@ def test_the_bundled_model_bakes_what_was_mixed():
     assert records[1]["ingredients"] == {}
     assert records[2]["events"][0]["changes"]["cookedness:cooked"] == ["flour", "water"]
     assert "cookedness:cooked" in records[2]["ingredients"]["flour"]
+
+
+def test_two_mixtures_cannot_each_go_into_the_other():
+    flour, milk = Mixture({"flour": ()}), Mixture({"milk": ()})
+    milk.absorb([flour])
+    flour.absorb([milk])
+    assert (flour.successor, milk.successor) == (milk, None)
