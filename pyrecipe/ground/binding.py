@@ -161,7 +161,7 @@ class Binder:
         self, description: Description, tier: Tier, variable: Variable
     ) -> list[list[Choice]]:
         """For each of the tier's objects that fits the variable, the ways in which it does."""
-        scene, units = self._scene, []
+        scene, units, excepted = self._scene, [], self._scene.excepted(description)
         for name in tier.names:
             if name not in scene.room.traits:
                 continue
@@ -171,7 +171,8 @@ class Binder:
                 is_vessel = "vessel" in scene.room.traits[name] and description.words
                 if not stuff or (is_vessel and not scene.room.substance(name)):
                     continue
-            if groups := view(scene, name, variable.trait):
+            # An exception may be a part: "the stove but not the left burner".
+            if groups := [g for g in view(scene, name, variable.trait) if excepted.isdisjoint(g)]:
                 units.append([self._unit(g, stuff, description, tier, variable) for g in groups])
         return units
 

@@ -10,7 +10,7 @@ from pyrecipe.errors import InputError
 from pyrecipe.ground.knowledge import PRESETS, Knowledge, Method
 from pyrecipe.ground.language.frames import frames_of
 from pyrecipe.ground.reading import parse
-from pyrecipe.ground.report import Record, postconditions, record
+from pyrecipe.ground.report import Record, kept, postconditions, record
 from pyrecipe.ground.retrieval import Index, least_risk
 from pyrecipe.ground.search import Path, Search
 from pyrecipe.ground.storage import GroundingFolder
@@ -30,6 +30,7 @@ from pyrecipe.text.lines import PathName
 BEAM = 8
 _BEAM_WORK = 10_000  # clauses times objects times width: large tasks get a narrower beam
 _BUDGET = 60_000  # of the planner, for one text
+_END_ONLY = "; The text has prohibitions. The goal holds a plan to them only at its end.\n"
 
 
 class Pddl(NamedTuple):
@@ -70,7 +71,10 @@ class Grounder:
             raise InputError(f"the instruction cannot be wholly grounded: {reason}")
         exporter = Exporter(task.world, task.state)
         plan = exporter.plan(action for step in path.steps for action in step.plan.actions)
-        return Pddl(DOMAIN.read_text("utf-8"), exporter.problem(postconditions(path)), plan)
+        problem = exporter.problem(dict.fromkeys(postconditions(path) + kept(task, path)))
+        if any(any(step.limits) for step in path.steps):
+            problem = _END_ONLY + problem
+        return Pddl(DOMAIN.read_text("utf-8"), problem, plan)
 
     def evaluate(self, demonstrations: Records) -> Record:
         """IED and END, overall and for the texts and verbs that training did not see."""

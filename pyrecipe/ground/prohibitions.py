@@ -12,11 +12,10 @@ from pyrecipe.ground.world.pddl import Literal
 
 def prohibition(frame: Frame, roles: Roles, scene: Scene, knowledge: Knowledge) -> Limits:
     """Learned entries are too loose to say what must not happen, so this uses the starter's."""
-    scene = scene.after(scene.state, scene.focus)
-    scene.salience = {}  # "The stove" is now every burner, not only the one in use.
     verb = "take" if frame.verb == "move" and roles.keys() <= {OBJECT, FROM} else frame.verb
     if verb not in starter_lexicon() or verb in ("use", "touch"):
-        return _hands_off(roles, scene)
+        return _hands_off(roles, scene.widest(fixtures=False))
+    scene = scene.widest(fixtures=True)
     entries = starter_lexicon()[verb]
     literals: set[Literal] = set()
     for form in logical_forms(frame, roles, entries, scene, knowledge, exhaustive=True):

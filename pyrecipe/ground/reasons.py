@@ -7,6 +7,7 @@ from pyrecipe.ground.language.frames import Description, Frame
 from pyrecipe.ground.language.references import Scene
 from pyrecipe.ground.language.roles import OBJECT, TO, Roles
 from pyrecipe.ground.lexicon import SEARCH, STARTER, Entry
+from pyrecipe.ground.views import abstract
 from pyrecipe.ground.world.planner import Planner
 
 
@@ -36,15 +37,16 @@ class Reasons:
         if forms:
             if any(planner.limits) and Planner(world, planner.habits).plan(state, forms[0].aim):
                 return "it cannot be done without doing what the text forbids"
-            wanted = ", ".join(map(world.spelling.literal, forms[0].aim.goal[:3]))
-            return f"no plan in this room reaches {wanted}"
+            if forms[0].entry.source != SEARCH:
+                wanted = ", ".join(map(world.spelling.literal, forms[0].aim.goal[:3]))
+                return f"no plan in this room reaches {wanted}"
         if not self._is_known:
             return f'the verb "{self._verb}" is not known'
         roles = sorted(self._roles, key=lambda role: role != OBJECT)
         things = " and ".join(f'"{d.text}"' for role in roles for d in self._roles[role].group)
         return self._unfit(things) if things else f"it does not say what to {self._verb}"
 
-    def shortfalls(self, form: Form, *, trusts_guesses: bool) -> Iterator[str]:
+    def shortfalls(self, form: Form) -> Iterator[str]:
         """What a form leaves undone."""
         for role, description in form.unused:
             if role in self._required:
@@ -56,8 +58,6 @@ class Reasons:
                 is_countable = names and names[0] in self._scene.room.having("item")
                 if is_countable and not choice.stuff and len(names) < (description.count or 0):
                     yield f'the room has only {len(names)} of "{description.text}"'
-        if form.entry.source == SEARCH and len(form.binding) < 2 and not trusts_guesses:
-            yield f'the verb "{self._verb}" is not known, so the robot only picks the thing up'
 
     def unheeded(self, form: Form) -> str:
         """The words that narrowed nothing down, such as "dirty", which no state shows."""
@@ -77,6 +77,8 @@ class Reasons:
 
     def _absence(self, description: Description) -> str:
         if self._scene.tiers(description) or self._scene.substances(description):
+            return ""
+        if any(abstract(self._scene, description, trait) for trait in ("programme", "sound")):
             return ""
         if not description.words:
             return f'it is not clear what "{description.text}" refers to'

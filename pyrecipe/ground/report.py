@@ -31,6 +31,15 @@ def postconditions(path: Path) -> list[Literal]:
     return [literal for literal in asked if (literal[1] in path.state) == literal[0]]
 
 
+def kept(task: Task, path: Path) -> list[Literal]:
+    """What the prohibitions keep as it was, as far as a final state can show it."""
+    limits = [step.limits for step in path.steps]
+    spared = {name for each in limits for name in each.objects}
+    found = {(not positive, atom) for each in limits for positive, atom in each.literals}
+    found |= {(True, atom) for atom in task.state if atom[1] in spared}
+    return sorted(x for x in found if (x[1] in task.state) == (x[1] in path.state) == x[0])
+
+
 def _clause(task: Task, step: Step) -> Record:
     spell = task.world.spelling.literal
     choices = step.form.binding.values() if step.form else ()

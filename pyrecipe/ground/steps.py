@@ -10,6 +10,7 @@ from pyrecipe.ground.language.conditions import verdict
 from pyrecipe.ground.language.frames import Frame
 from pyrecipe.ground.language.references import Focus, Scene
 from pyrecipe.ground.language.roles import OBJECT, Roles, assign_roles, without_exceptions
+from pyrecipe.ground.lexicon import SEARCH
 from pyrecipe.ground.prohibitions import prohibition
 from pyrecipe.ground.reasons import Reasons
 from pyrecipe.ground.world.means_ends import HANDS, Limits, Plan
@@ -67,23 +68,30 @@ class Clause:
                 frame, without_exceptions(roles) if unclear else roles, self._scene, self._knowledge
             )
             doubts, note = (*unclear, *reasons.absences()), "holds for the whole text"
-            return [self._idle._replace(limits=limits, note=note, problems=doubts)]
+            return [self._refusal(*doubts)._replace(limits=limits, note=note)]
         if unclear:
             return [self._refusal(unclear[0])]
         forms = logical_forms(frame, roles, entries, self._scene, self._knowledge)
+        if self._knowledge.method.starter:
+            forms = [form for form in forms if not self._is_wild_guess(form)]
         planned = self._planned(forms, count, margin)
         if not planned:
-            return [self._attempted(self._refusal(reasons.failure(forms, self._planner)))]
+            return [self._refusal(reasons.failure(forms, self._planner))]
         top = planned[0][0].score
         normaliser = top + math.log(sum(math.exp(form.score - top) for form, _, _ in planned))
         steps = []
         for form, aim, plan in planned:
-            problems = reasons.shortfalls(form, trusts_guesses=not self._knowledge.method.starter)
+            problems = reasons.shortfalls(form)
             chance = form.score - normaliser
             note = reasons.unheeded(form) if aim == form.aim else "fetched by the next clause"
             step = Step(frame.text, plan, self._focus(form), aim, form, chance, (*problems,), note)
             steps.append(self._waited(self._attempted(step)))
         return steps
+
+    def _is_wild_guess(self, form: Form) -> bool:
+        """Neither one object, nor a change that is so already, says what a new verb means."""
+        is_idle = all((atom in self._scene.state) == yes for yes, atom in form.aim.goal)
+        return form.entry.source == SEARCH and (len(form.binding) < 2 or is_idle)
 
     def _planned(
         self, forms: list[Form], count: int, margin: float
@@ -125,13 +133,13 @@ class Clause:
         gathered = (*self._scene.focus.gathered, *groups[0]) if only_fetches(form.aim) else ()
         return self._scene.focus.after(*groups, gathered=tuple(dict.fromkeys(gathered)))
 
-    def _refusal(self, reason: str) -> Step:
+    def _refusal(self, *reasons: str) -> Step:
         """A later "it" still means this clause's object, and not the one before."""
         descriptions = self._roles[OBJECT].group if OBJECT in self._roles else ()
         names = [n for d in descriptions for n in self._scene.named(d)[: None if d.plural else 1]]
         focus = self._scene.focus.after(tuple(names))
         focus = focus._replace(is_lost=bool(descriptions and not names))
-        return self._idle._replace(problems=(reason,), focus=focus)
+        return self._idle._replace(problems=reasons, focus=focus)
 
     def _attempted(self, step: Step) -> Step:
         """Lets the planner's habits see to what the clause names and its plan does not touch."""

@@ -21,8 +21,8 @@ def blocks(language):
 def test_the_commands_succeed(tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
-    for line in "".join(blocks("sh")).splitlines():
-        assert main(shlex.split(line)[1:]) == 0
+    for line in "".join(blocks("console")).splitlines():
+        assert main(shlex.split(line.removeprefix("$ "))[1:]) == 0
 
 
 def test_the_python_holds():

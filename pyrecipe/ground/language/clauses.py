@@ -15,6 +15,7 @@ WAIT = "wait"
 _VERB_FOR_STATE = {"on": "turn on", "off": "turn off", "open": "open", "closed": "close"}
 _VERB_FOR_STATE |= {"shut": "close", "empty": "empty", "full": "fill", "running": "turn on"}
 _UNHANDLED = w.NEGATIONS - {"not"}  # "not the mug" is an exception
+_EXCEPTING = w.word_set("but not except than")
 
 
 class ClauseReader:
@@ -37,19 +38,32 @@ class ClauseReader:
         if verb in ("leave", "keep") and words:
             if words[-1] in _VERB_FOR_STATE:
                 yield _ensure(text, condition(text, [*words[:-1], "is", words[-1]]), negated)
-                if verb == "keep" and not negated and words[-1] in ("closed", "shut", "off"):
+                # A door may be left closed after use, but a stove that is left off is not used.
+                lasting = ("closed", "shut", "off") if verb == "keep" else ("off",)
+                if not negated and words[-1] in lasting:
                     opposite = _VERB_FOR_STATE[w.OPPOSITES[words[-1]]]
                     yield from self.frames(segment._replace(verb=opposite), words[:-1], True)
+                return
+            if verb == "keep" and not negated and (cut := _barrier(words)):
+                place = [*words[:cut], "in", *words[cut + 2 :]]
+                yield from self.frames(segment._replace(verb="put"), place, True)
                 return
             if verb == "leave" and w.DESTINATIONS.isdisjoint(words):
                 verb, negated = "touch", not negated  # "Leave the mug alone."
         if "without" in words:
             cut = words.index("without")
-            yield from self.frames(segment, words[:cut], negated)
-            yield from self.frames(segment._replace(verb="use"), words[cut + 1 :], True)
+            end = len(words)
+            if w.DESTINATIONS.isdisjoint(words[:cut]):  # "the cups without coffee in the sink"
+                end = next((i for i in range(cut + 2, end) if _starts_place(words, i)), end)
+            yield from self.frames(segment, words[:cut] + words[end:], negated)
+            yield from self.frames(segment._replace(verb="use"), words[cut + 1 : end], True)
             return
         verb, words = self._particle(verb, words)
         words = _without_limits(words)
+        words = words if negated else _without_contrast(words)
+        if not negated and _only_excludes_place(words):
+            yield Frame(text, verb, problem="it says only where not to go")
+            return
         if "not" in words and w.COPULAS & {*words} and w.OPPOSITES.keys().isdisjoint(words):
             yield Frame(text, verb, problem='the reach of "not" is not clear')
             return
@@ -87,6 +101,35 @@ def _without_limits(words: list[str]) -> list[str]:
         if words[index] in ("no", "not") and words[index + 2] == "than":
             return words[:index] + words[index + 3 :]
     return words
+
+
+def _barrier(words: list[str]) -> int:
+    """Where "out of" stands in "keep the fork out of the microwave", or else 0."""
+    barriers = (("out", "of"), ("away", "from"), ("off", "of"))
+    return next((index for index, pair in enumerate(pairwise(words)) if pair in barriers), 0)
+
+
+def _starts_place(words: list[str], index: int) -> bool:
+    rest = words[index + 1 : index + 2]
+    return words[index] in w.DESTINATIONS and bool(rest) and rest[0] not in ("it", "them")
+
+
+def _without_contrast(words: list[str]) -> list[str]:
+    """ "Not in the sink but on the table" is on the table."""
+    if "not" in words and "but" in words[(start := words.index("not")) : -1]:
+        end = words.index("but", start) + 1
+        if _starts_place(words, start + 1) and _starts_place(words, end):
+            return words[:start] + words[end:]
+    return words
+
+
+def _only_excludes_place(words: list[str]) -> bool:
+    """ "Anywhere but the sink", "somewhere, but not in the sink"."""
+    for index, word in enumerate(words[:-1]):
+        is_vague = word in ("anywhere", "somewhere") and _EXCEPTING & {*words[index:]}
+        if is_vague or (word == "not" and _starts_place(words, index + 1)):
+            return w.DESTINATIONS.isdisjoint(words[:index])
+    return False
 
 
 def _ensure(text: str, wanted: Condition, negated: bool) -> Frame:

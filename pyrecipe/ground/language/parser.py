@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Container, Sequence
 from dataclasses import replace
+from itertools import dropwhile, islice
 
 from pyrecipe.ground.language import words as w
 from pyrecipe.ground.language.clauses import WAIT, ClauseReader
@@ -13,6 +14,10 @@ from pyrecipe.ground.language.segments import Segment, Segmenter, sentences
 MAX_NESTING = 8  # of "else if"
 
 _FORBIDDING = w.word_set("avoid must mustn't should shouldn't never forbidden may cannot allowed")
+_OUT_OF_USE = w.word_set("broken limits prohibited banned dangerous unsafe")
+_RETRACTING = w.word_set("no actually wait sorry , don't do not that it")
+# What a colon introduces: a list, or else the rest of the sentence.
+_INTRODUCED = re.compile(r"\s*[:;]((\s*\n[ \t]*([-*\N{BULLET}]|\d+[.)]).*)+|[^.!?]*)")
 _SUBJECT_ENDS = w.AUXILIARIES | w.NEGATIONS
 _OPTIONAL = re.compile("(you (want|like|can)|applicable|necessary|needed|possible)( to)?( ,)?")
 
@@ -25,12 +30,29 @@ class Parser:
         """`nouns` are the words in the names of the room's objects."""
         segmenter = Segmenter(text, self._reader.verbs, nouns)
         groups: list[list[Segment]] = []
+        governed, forbids = 0, False  # how far a heading such as "Do not:" or "If ...:" reaches
         for sentence in sentences(text):
-            segments = segmenter.segments(sentence)
-            if groups and segments and segments[0].marker in w.ALTERNATIVES:
-                groups[-1] += segments  # "If ..., .... Otherwise ...."
+            if not (segments := segmenter.segments(sentence)):
+                continue
+            previous = groups[-1] if groups else []
+            words = [token.word for token in sentence]
+            introduced = _INTRODUCED.match(text, sentence[-1].end)
+            if sentence[0].start < governed:
+                previous += [s._replace(negated=s.negated or forbids) for s in segments]
+            elif previous and segments[0].marker in w.ALTERNATIVES:
+                previous += segments  # "If ..., .... Otherwise ...."
+            elif previous and previous[-1].verb and not introduced and _retracts(words):
+                last, said = previous[-1], text[sentence[0].start : sentence[-1].end]
+                previous[-1] = last._replace(negated=True, text=f"{last.text}. {said}")
+            elif previous and previous[-1].verb and _only_excepts(segments):
+                last = previous[-1]
+                joined = f"{last.text}, {segments[0].text}"
+                previous[-1] = last._replace(tokens=[*last.tokens, *sentence], text=joined)
             else:
-                groups.append(segments)
+                forbids = bool(introduced) and _is_bare_negation(words)
+                asks = segments[0].marker in w.BRANCHING and not any(s.verb for s in segments)
+                governed = introduced.end() if introduced and (forbids or asks) else 0
+                groups.append([] if forbids else segments)
         return tuple(node for segments in groups for node in self._nodes(segments, 0))
 
     def _nodes(self, segments: list[Segment], depth: int) -> list[Node]:
@@ -70,7 +92,10 @@ class Parser:
             words = [token.word for token in segment.tokens]
             is_last = not any(later.verb for later in segments[index + 1 : index + 2])
             if segment.verb:
-                carried |= bool(segment.joined and frames and frames[-1].negated)
+                carried |= bool(frames and frames[-1].negated and _is_listed(segments[index:]))
+                if not words and not frames and not is_last:  # "Open and close the fridge."
+                    words = [token.word for token in segments[index + 1].tokens]
+                    words = words if w.LINK_WORDS.isdisjoint(words) else []
                 new = self._reader.frames(segment, words + fronted, segment.negated or carried)
                 last = len(frames)
                 frames += [replace(f, objects=_resolved(f.objects, postponed)) for f in new]
@@ -93,7 +118,7 @@ class Parser:
                 return frames + [
                     Frame(s.text, problem='it follows no "if"') for s in segments[index + 1 :]
                 ]
-            elif not w.NEGATIONS.isdisjoint(words):
+            elif not (w.NEGATIONS | _OUT_OF_USE).isdisjoint(words):
                 carried = not is_last and not any(map(w.is_noun, words))
                 frames += [] if carried else self._negative_statement(segment, words)
             elif words and words[0] in w.LINK_WORDS and not is_last:
@@ -104,11 +129,17 @@ class Parser:
 
     def _negative_statement(self, segment: Segment, words: list[str]) -> list[Frame]:
         """ "Avoid the stove", "the stove must not be used": the thing is left alone, to be safe."""
-        if _FORBIDDING.isdisjoint(words):
+        is_terse = words[0] == "no" and any(map(w.is_noun, words))  # "No stove."
+        is_terse &= w.AUXILIARIES.isdisjoint(words)
+        is_unusable = _OUT_OF_USE & {*words} and w.NEGATIONS.isdisjoint(words)
+        if _FORBIDDING.isdisjoint(words) and not is_terse and not is_unusable:
             return [Frame(segment.text, problem="it is not an instruction")]
         end = next((i for i, word in enumerate(words) if i and word in _SUBJECT_ENDS), len(words))
         subject = [word for word in words[:end] if word not in w.NEGATIONS]
-        return list(self._reader.frames(segment._replace(verb="touch"), subject, True))
+        if subject == ["it"] and "to" in words:  # "It is unsafe to use the stove."
+            subject = [*dropwhile(lambda word: word not in w.DETERMINERS, words)]
+        verb = "turn on" if "broken" in words else "touch"  # A broken mug may be thrown away.
+        return list(self._reader.frames(segment._replace(verb=verb), subject, True))
 
     def _subordinate(self, segment: Segment, words: list[str]) -> list[Frame]:
         if not any(_is_content(word) and word != "that" for word in words):
@@ -121,6 +152,32 @@ class Parser:
         if segment.marker in ("before", "while"):
             return [Frame(segment.text, problem="the robot cannot tell when that is")]
         return [Frame(segment.text, WAIT, until=_condition(segment))]
+
+
+def _only_excepts(segments: list[Segment]) -> bool:
+    """Whether a sentence is an afterthought: "Except the mug." """
+    first = segments[0]
+    link = w.phrase_at(w.PREPOSITIONS, [token.word for token in first.tokens], 0)
+    is_phrase = len(segments) == 1 and not first.verb and not first.marker
+    is_phrase &= not any(token.word in w.AUXILIARIES for token in first.tokens)
+    return is_phrase and link is not None and link[0] == "except"
+
+
+def _retracts(words: list[str]) -> bool:
+    """ "No, don't.", "Actually, do not do that." """
+    return {*words} <= _RETRACTING and not {"don't", "not"}.isdisjoint(words)
+
+
+def _is_bare_negation(words: list[str]) -> bool:
+    """ "Do not", "things you must never do", but not "don't forget"."""
+    is_negative = bool(w.NEGATIONS & {*words}) and {"forget", "worry"}.isdisjoint(words)
+    return is_negative and words[-1] in w.NEGATIONS | {"do", "to", "this", "these", "following"}
+
+
+def _is_listed(segments: list[Segment]) -> bool:
+    """Whether the first is an item of a list that ends in "or", so that "don't" carries over."""
+    items = dropwhile(lambda segment: segment.verb and segment.joiners == {","}, segments)
+    return any({"or", "nor"} & segment.joiners for segment in islice(items, 1))
 
 
 def _condition(segment: Segment) -> Condition:

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from pyrecipe.ground.language import words as w
 from pyrecipe.ground.language.frames import Condition, Description, Relation
 from pyrecipe.ground.world.kinds import singular
 
-_LONGEST_LINK = max(map(len, w.PREPOSITIONS))
 _RELATIVE = w.word_set("that which who whom where so because as since")
 _STATES = w.word_set("on off open closed shut empty full running lit")
 _PARTS_OF_IT = w.word_set("content scoop spoonful bit squirt")  # "pour its contents out"
@@ -27,8 +27,10 @@ def chunks(words: Sequence[str]) -> list[Chunk]:
     words = _with_adjectives(words)
     index = 0
     while index < len(words):
-        link, length = _link_at(words, index)
-        if not link:
+        link, length = w.phrase_at(w.PREPOSITIONS, words, index) or ("", 1)
+        if _starts_duration(runs[-1][1], words[index : index + 2]):
+            runs.append(("and", [words[index]]))
+        elif not link:
             runs[-1][1].append(words[index])
         elif runs[-1][1] or len(runs) == 1 or (link in _JOINS and runs[-1][0] not in _JOINS):
             runs.append((link, []))
@@ -37,6 +39,7 @@ def chunks(words: Sequence[str]) -> list[Chunk]:
             excepts = runs[-1][0] == "except"
             runs[-1] = ("except" if excepts else link, [])
         index += length
+    _share_heads(runs)
     found: list[Chunk] = []
     excepting = False
     for link, run in runs:
@@ -80,6 +83,8 @@ def describe(run: Sequence[str]) -> Description | None:
     head = next((word for word in reversed(content) if word.isalpha()), "")
     every = not w.EVERY.isdisjoint(run)
     plural = singular(head) != head if content else not w.PLURAL_PRONOUNS.isdisjoint(run)
+    if "both" in run and content and plural:
+        count = 2
     return Description(
         " ".join(run),
         tuple(map(singular, content)),
@@ -167,11 +172,17 @@ def _with_adjectives(words: Sequence[str]) -> Sequence[str]:
     return words
 
 
-def _link_at(words: Sequence[str], index: int) -> tuple[str, int]:
-    for length in range(min(_LONGEST_LINK, len(words) - index), 0, -1):
-        if link := w.PREPOSITIONS.get(tuple(words[index : index + length])):
-            return link, length
-    return "", 1
+def _starts_duration(run: list[str], words: Sequence[str]) -> bool:
+    """Whether "3 minutes" follows a thing with no word between: "in the microwave 3 minutes"."""
+    is_duration = len(words) > 1 and w.is_number(words[0]) and singular(words[1]) in w.TIME_UNITS
+    return is_duration and bool(run) and w.is_noun(run[-1])
+
+
+def _share_heads(runs: list[tuple[str, list[str]]]) -> None:
+    """ "The red and blue cups" are the red cups and the blue cups."""
+    for (link, later), (_, run) in pairwise(reversed(runs)):
+        if link in _JOINS and run and run[-1] in w.COLOURS and w.COLOURS & {*later[:-1]}:
+            run.append(later[-1])
 
 
 def _of(whole: Description, part: Description) -> Description:

@@ -58,6 +58,7 @@ class Scene:
     ) -> None:
         """`spared` are the things that the text says not to touch."""
         self._spared = spared
+        self._is_wide = False
         self.world, self.room, self.state, self.focus = world, world.room, state, focus
         self._table, self._vocabulary = table, vocabulary(world.room)
         self._tiers: dict[Description, list[Tier]] = {}
@@ -76,9 +77,15 @@ class Scene:
     def after(self, state: State, focus: Focus) -> "Scene":
         return Scene(self.world, state, focus, self._table, self._spared)
 
+    def widest(self, *, fixtures: bool) -> "Scene":
+        """For prohibitions: "the stove" is every burner, and "anything" may include `fixtures`."""
+        scene = self.after(self.state, self.focus)
+        scene.salience, scene._is_wide = {}, fixtures
+        return scene
+
     def tiers(self, description: Description) -> list[Tier]:
         if description not in self._tiers:
-            excepted = {name for other in description.exceptions for name in self.named(other)}
+            excepted = self.excepted(description)
             found = [
                 tier._replace(names=names)
                 for tier in self._rules(description)
@@ -89,6 +96,9 @@ class Scene:
 
     def named(self, description: Description) -> Names:
         return next((tier.names for tier in self.tiers(description)), ())
+
+    def excepted(self, description: Description) -> set[str]:
+        return {name for other in description.exceptions for name in self.named(other)}
 
     def substances(self, description: Description) -> Names:
         """The substances that the words name: "hot water", "two cups of water"."""
@@ -163,6 +173,9 @@ class Scene:
         if not words:
             yield from self._antecedents(description)
             return
+        if self._is_wide and words in (("anything",), ("everything",)):
+            yield Tier("category", self.room.names, 1.0)
+            return
         inner = [d for r in description.qualifiers if r.preposition == "of" for d in r.group]
         compound = (*words, "of", *inner[0].words) if inner else ()
         if compound in self._vocabulary.exact:  # "bag of chips"
@@ -175,6 +188,8 @@ class Scene:
         if holders := tuple(n for n, inside in self.contents.items() if substances & {*inside}):
             found.append(Tier("containment", holders, 0.9))
         yield from found
+        if words == ("everything",):  # "Turn off everything" is not about what can be carried.
+            yield Tier("fixtures", self.room.names, 0.5)
         for other in inner:  # "a can of coke"
             yield from self.tiers(other)
         if not found and not substances and not w.is_noun(words[-1]):
@@ -231,6 +246,8 @@ class Scene:
         for word in description.words:
             if word in w.COLOURS and any(w.COLOURS.intersection(name_words(n)) for n in names):
                 names = [name for name in names if word in name_words(name)]
+            elif word.isdecimal() and word == description.words[-1] and any(map(number_of, names)):
+                names = [name for name in names if self._fits(name, word, description)]
             elif word in ("empty", "full") and description.plural:
                 names = [name for name in names if self.is_in_state(name, word)]
             names = [name for name in names if self._fits(name, word, description)] or names

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Container, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from pyrecipe.ground.language import words as w
 from pyrecipe.text.tokens import token_spans, tokenize
 
 _STOPS = w.word_set(". ! ? ; :")
-_DROPPED = w.word_set("\" ' - * _ [ ]")
+_DROPPED = w.word_set("\" ' - * _ [ ] \N{BULLET}")
 _OBJECT_STARTS = w.DETERMINERS | w.PRONOUNS | w.PEOPLE
 _BEFORE_NOUN = w.DETERMINERS | w.LINK_WORDS | w.PARTICLES | w.AUXILIARIES
 _FUNCTION_WORDS = _BEFORE_NOUN | w.PRONOUNS | w.JOINERS | w.NEGATIONS | w.PEOPLE
@@ -34,7 +35,7 @@ class Segment(NamedTuple):
     verb: str = ""
     marker: str = ""
     negated: bool = False
-    joined: bool = False  # to the segment before by "or" or "nor", so that "don't" carries over
+    joiners: frozenset[str] = frozenset()  # between it and the segment before
 
 
 def sentences(text: str) -> Iterator[list[Token]]:
@@ -66,6 +67,7 @@ class Segmenter:
         self._text, self._verbs, self._nouns = text, verbs, nouns
 
     def segments(self, tokens: list[Token]) -> list[Segment]:
+        tokens = list(self._reworded(tokens))
         words = [token.word for token in tokens]
         found: list[Segment] = []
         start, body, verb, marker = 0, 0, "", ""
@@ -80,8 +82,8 @@ class Segmenter:
                 )
                 text = self._text[first.start : tokens[max(end, body, start + 1) - 1].end]
                 negated = _is_negated(lead)
-                joined = bool({"or", "nor"} & {*lead})
-                found.append(Segment(tokens[body:end], text, verb, marker, negated, joined))
+                joiners = w.JOINERS.intersection(lead)
+                found.append(Segment(tokens[body:end], text, verb, marker, negated, joiners))
 
         for index, word in enumerate(words):
             if index < body:
@@ -101,6 +103,29 @@ class Segmenter:
         close(len(words))
         return found
 
+    def _reworded(self, tokens: list[Token]) -> Iterator[Token]:
+        words, index = [token.word for token in tokens], 0
+        while index < len(words):
+            word, length = self._idiom_at(words, index)
+            yield tokens[index]._replace(word=word, end=tokens[index + length - 1].end)
+            index += length
+
+    def _idiom_at(self, words: list[str], index: int) -> tuple[str, int]:
+        """The word that the parser knows for those at `index`, and how many they are."""
+        word, following, after = [*words[index : index + 3], "", ""][:3]
+        if (word, following) in (("rather", "than"), ("instead", "of")):
+            is_verb = after in self._verbs and not w.is_noun(after)
+            if is_verb or (after != "using" and w.verb_of_gerund(after, self._verbs)):
+                return "without", 2
+        names_one = following in w.DETERMINERS or following.endswith("ing")
+        if word in ("skip", "ignore", "omit") and names_one:
+            return "avoid", 1
+        if word == "should" and not index and following in ("the", "there", "any"):
+            return "if", 1
+        if word == "leaving" and index and following in w.DETERMINERS:
+            return "leave", 1
+        return w.phrase_at(w.IDIOMS, words, index) or (word, 1)
+
     def _verb_at(
         self, tokens: list[Token], index: int, lead: int, body: int, marker: str, verb: str
     ) -> str:
@@ -113,10 +138,9 @@ class Segmenter:
             return "" if after in ("to", "you", "not") else word
         if word == "go" and (following in self._verbs or following in ("and", "ahead")):
             return ""
-        if word.endswith("ing") and previous in ("by", "without", "avoid", "from", "stop"):
-            stems = (word[:-3], word[:-3] + "e", word[:-4])
-            guess = stems[0] if previous in ("without", "avoid") else ""
-            return next((stem for stem in stems if stem in self._verbs), guess)
+        if word.endswith("ing") and previous in ("by", "without", "avoid", "from", "no"):
+            guess = word[:-3] if previous in ("without", "avoid") else ""
+            return w.verb_of_gerund(word, self._verbs) or guess
         if previous == "without" and word in _OBJECT_STARTS:
             return ""
         is_noun = word in self._nouns or w.is_noun(word)
@@ -184,7 +208,8 @@ def _lead_start(words: list[str], index: int, floor: int) -> int:
 
 
 def _is_negated(lead: list[str]) -> bool:
-    # "Don't forget to" asks for the thing.
+    # "Don't forget to" asks for the thing, and so does "No, ...".
+    lead = [word for word, after in pairwise([*lead, ""]) if (word, after) != ("no", ",")]
     return bool(w.NEGATIONS & {*lead}) and "forget" not in lead
 
 

@@ -1,5 +1,6 @@
 """The closed classes of words that the parser goes by."""
 
+from collections.abc import Container, Mapping, Sequence
 from functools import cache
 
 from pyrecipe.ground.world.kinds import kinds, singular
@@ -29,6 +30,7 @@ NUMBERS = {word: number for number, word in enumerate(_NUMERALS.split(), 1)}
 JOINERS = word_set(", and or but then & / nor plus")
 NEGATIONS = word_set("not never don't dont no none neither nor cannot can't mustn't shouldn't")
 NEGATIONS |= word_set("won't doesn't isn't aren't nothing without avoid refrain forbidden")
+NEGATIONS |= word_set("shan't wouldn't couldn't shant wouldnt couldnt cant wont mustnt shouldnt")
 COPULAS = word_set("is are isn't aren't was were be been gets becomes it's they're there's")
 HAVING = word_set("has have contains contain holds")
 AUXILIARIES = COPULAS | HAVING | word_set("will can should must may does do doesn't needs")
@@ -44,7 +46,7 @@ LEAD_INS = word_set(
 )
 PARTICLES = word_set("up down out away off on over in of")
 BRANCHING = word_set("if unless")
-TEMPORAL = word_set("when once after until till til before while whenever")
+TEMPORAL = word_set("when once after until till til before while")
 ALTERNATIVES = word_set("else otherwise")
 TIME_UNITS = word_set("minute min second sec hour moment while time")
 # Nouns of manner and amount, after which "in", "on" or "to" names no place.
@@ -82,13 +84,45 @@ PREPOSITIONS = _phrases(
         "for": "for",
         "except": "except, except for, but not, and not, not, but, other than, apart from, "
         "aside from, besides, excluding, instead of, rather than, save for, but leave, "
-        "with the exception of",
+        "with the exception of, minus, save, ignoring, skipping, omitting, leaving out",
         "and": "and, &, plus, as well as, along with, together with, /",
         "or": "or, nor",
     }
 ) | {(",",): "and"}
+# Idioms, with the one word that the parser knows for each.
+IDIOMS = _phrases(
+    {
+        "if": "in case, provided, provided that, providing, as long as, so long as, assuming, "
+        "in the event that, on condition that, whenever",
+        "unless": "except if, except when, but not if, but not when",
+        "dispose": "get rid of",
+        "otherwise": "if not then, failing that",
+        "avoid": "stay away from, keep away from, stay off, stay out of, keep out of, "
+        "steer clear of, stay clear of, keep off, hands off",
+        "don't": "don t, donot",
+        "please": "why don't you, why not, never mind",
+    }
+) | {("if", "not", ","): "otherwise"}
 LINK_WORDS = frozenset(phrase[0] for phrase in PREPOSITIONS if len(phrase) == 1)
 DESTINATIONS = word_set("in into on onto to")
+
+
+_LONGEST_PHRASE = max(map(len, PREPOSITIONS | IDIOMS))
+
+
+def phrase_at(
+    table: Mapping[tuple[str, ...], str], words: Sequence[str], index: int
+) -> tuple[str, int] | None:
+    """The value and the length of the longest phrase of `table` that starts at `index`."""
+    for length in range(min(_LONGEST_PHRASE, len(words) - index), 0, -1):
+        if value := table.get(tuple(words[index : index + length])):
+            return value, length
+    return None
+
+
+def verb_of_gerund(word: str, verbs: Container[str]) -> str:
+    stems = (word[:-3], word[:-3] + "e", word[:-4]) if word.endswith("ing") else ()
+    return next((stem for stem in stems if stem in verbs), "")
 
 
 def is_adverb(word: str) -> bool:

@@ -13,6 +13,7 @@ _FLAGS = {"IsOn": "running", "IsOpen": "opened", "Volume": "loud"}
 _FLAG_OF = {predicate: flag for flag, predicate in _FLAGS.items()}
 _RUNNING = {"microwave": "MicrowaveIsOn", "fridge": "WaterDispenserIsOpen"}
 _SCOOPS = "ScoopsLeft"
+_TELLTALES = {"StoveFire_1", "Tv_1PowerButton"}
 
 
 class Spelling:
@@ -53,10 +54,10 @@ class Spelling:
         """The atoms that a record shows.
 
         Cornell's recordings leave out what was put into the microwave, the garbage bag or the
-        bowl. A room that gives no `kinds` is taken for one of theirs.
+        bowl. Their rooms give no `kinds`, list the robot, and have a telltale name.
         """
         hidden = [atom for atom in state if atom[0] == "stowed"]
-        if not self._room.given_kinds:
+        if self._is_cornells:
             for _, name in tuple(hidden):
                 hidden += [("in", name, "Microwave"), ("in", name, "GarbageBag_1")]
             hidden += [a for a in state if a[:2] == ("has", "Bowl_1") and a[2] != "HasChips"]
@@ -97,6 +98,11 @@ class Spelling:
         if flag in _FLAGS:
             return _FLAGS[flag], name
         return "tuned" if flag in CHANNELS else "has", name, flag
+
+    @cached_property
+    def _is_cornells(self) -> bool:
+        listed = {name for name, _ in self._room.objects}
+        return not self._room.given_kinds and ROBOT in listed and bool(_TELLTALES & listed)
 
     @cached_property
     def _special(self) -> dict[Atom, tuple[str, str]]:
