@@ -107,7 +107,8 @@ class Binder:
         if groups := abstract(scene, description, variable.trait):
             tier = Tier("category", (), 1.0)
             return [self._unit(group, (), description, tier, variable) for group in groups]
-        tiers = scene.tiers(description)
+        # If the table is clear already, the counter is not what was meant.
+        tiers = scene.tiers(description)[: 1 if variable.trait == "clutter" else None]
         found: list[Choice] = []
         for index, tier in enumerate(tiers):
             units = self._units(description, tier, variable)
@@ -171,8 +172,11 @@ class Binder:
                 is_vessel = "vessel" in scene.room.traits[name] and description.words
                 if not stuff or (is_vessel and not scene.room.substance(name)):
                     continue
+            groups = view(scene, name, variable.trait)
+            if variable.trait == "clutter":
+                groups = [tuple(n for n in group if n not in excepted) for group in groups]
             # An exception may be a part: "the stove but not the left burner".
-            if groups := [g for g in view(scene, name, variable.trait) if excepted.isdisjoint(g)]:
+            if groups := [g for g in groups if g and excepted.isdisjoint(g)]:
                 units.append([self._unit(g, stuff, description, tier, variable) for g in groups])
         return units
 

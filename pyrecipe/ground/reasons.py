@@ -20,7 +20,9 @@ class Reasons:
     def unclear_exceptions(self) -> Iterator[str]:
         for exception in (e for r in self._roles.values() for d in r.group for e in d.exceptions):
             names = self._scene.named(exception) if exception.words else ()
-            if not names or (len(names) > 1 and self._scene.unknown_words(exception)):
+            fits = all(self._scene.stands_in(n, r) for n in names for r in exception.qualifiers)
+            is_vague = not fits or self._scene.unknown_words(exception)
+            if not names or (len(names) > 1 and is_vague):
                 yield f'it is not clear what "{exception.text}" excepts'
 
     def absences(self, roles: frozenset[str] = frozenset([OBJECT])) -> list[str]:
@@ -59,7 +61,20 @@ class Reasons:
                 if is_countable and not choice.stuff and len(names) < (description.count or 0):
                     yield f'the room has only {len(names)} of "{description.text}"'
 
-    def unheeded(self, form: Form) -> str:
+    def note(self, form: Form) -> str:
+        return "; ".join(filter(None, (*self._stand_ins(form), self._unheeded(form))))
+
+    def _stand_ins(self, form: Form) -> Iterator[str]:
+        """The things that the words only suggest: a microwave for "the oven"."""
+        for description, names in (pair for c in form.binding.values() for pair in c.meant):
+            wholes = {self._scene.room.whole.get(name) for name in names}
+            for tier in self._scene.tiers(description):
+                if taken := [name for name in tier.names if name in names or name in wholes]:
+                    if tier.rule in ("hint", "similarity", "translation"):
+                        yield f'takes "{description.text}" to mean {", ".join(taken)}'
+                    break
+
+    def _unheeded(self, form: Form) -> str:
         """The words that narrowed nothing down, such as "dirty", which no state shows."""
         meant = [each for choice in form.binding.values() for each, _ in choice.meant]
         words = [word for each in meant for word in self._scene.unknown_words(each)]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from functools import reduce
 from heapq import nlargest
+from itertools import takewhile
 from typing import NamedTuple
 
 from pyrecipe.ground.knowledge import Knowledge
@@ -87,27 +88,28 @@ class Search:
         if isinstance(node, Branch):
             yield self._branch(path, node, rest)
             return
+        if node.until and node.governs:
+            shown = verdict(node.until, self._scene(path))
+            if shown and not shown.holds:  # Nothing changes while the robot waits.
+                why = "this does not come true"
+                skipped, rest = rest[: node.governs], rest[node.governs :]
+                yield _left_undone(path, node.until.text, why, skipped, rest)
+                return
         key = (id(node), len(rest), path.state, path.focus, count)
         if key not in self._expansions:
             clause = Clause(node, self._scene(path), self.planner, self._knowledge, _leads_on(rest))
             self._expansions[key] = clause.steps(count, margin, self._held_out)
-        yield from (path.then(step, rest) for step in self._expansions[key])
+        yield from _first_choice(path, self._expansions[key], rest)
 
     def _branch(self, path: Path, node: Branch, rest: tuple[Node, ...]) -> Path:
         step = Step(node.condition.text, Plan((), path.state), path.focus)
         shown = verdict(node.condition, self._scene(path))
         if shown is None:
-            skipped = "; ".join(f'"{frame.text}"' for frame in frames_of((node,)))
-            reason = (
-                f"the room does not show whether this holds, so {skipped or 'it'} is left undone"
-            )
-            # A prohibition that may hold is kept to.
-            kept = tuple(frame for frame in frames_of((node,)) if frame.negated)
-            return path.then(step._replace(problems=(reason,)), kept + rest)
+            why = "the room does not show whether this holds"
+            return _left_undone(path, step.text, why, (node,), rest)
         holds, names = shown
         taken, other = (node.then, node.otherwise) if holds else (node.otherwise, node.then)
-        passed = "".join(f'; passes over "{frame.text}"' for frame in frames_of(other))
-        note = ("holds" if holds else "does not hold") + passed
+        note = _passing("holds" if holds else "does not hold", other)
         return path.then(step._replace(focus=path.focus.after(names), note=note), taken + rest)
 
     def _scene(self, path: Path) -> Scene:
@@ -148,6 +150,34 @@ def replanned(task: Task, steps: tuple[Step, ...], planner: Planner) -> Path | N
             plan = Plan((*plan.actions, task.world.action("wait")), plan.state)
         path = path.then(step._replace(plan=plan))
     return finished(path, planner)
+
+
+def _left_undone(
+    path: Path, text: str, why: str, skipped: tuple[Node, ...], rest: tuple[Node, ...]
+) -> Path:
+    texts = "; ".join(f'"{frame.text}"' for frame in frames_of(skipped))
+    reason = f"{why}, so {texts or 'it'} is left undone"
+    # A prohibition that may hold is kept to.
+    kept = tuple(frame for frame in frames_of(skipped) if frame.negated)
+    return path.then(Step(text, Plan((), path.state), path.focus, problems=(reason,)), kept + rest)
+
+
+def _first_choice(path: Path, steps: list[Step], rest: tuple[Node, ...]) -> list[Path]:
+    """Of "A or B", the first that can be wholly grounded, or else the last."""
+    others = tuple(takewhile(lambda node: isinstance(node, Frame) and node.is_fallback, rest))
+    if not others:
+        return [path.then(step, rest) for step in steps]
+    if whole := [
+        step._replace(note=_passing(step.note, others)) for step in steps if not step.problems
+    ]:
+        return [path.then(step, rest[len(others) :]) for step in whole]
+    note = f"gives way to the next alternative: {steps[0].problems[0]}"
+    return [path.then(Step(steps[0].text, Plan((), path.state), steps[0].focus, note=note), rest)]
+
+
+def _passing(note: str, nodes: tuple[Node, ...]) -> str:
+    passed = (f'passes over "{frame.text}"' for frame in frames_of(nodes))
+    return "; ".join(filter(None, (note, *passed)))
 
 
 def _limits(path: Path, known: Limits) -> Limits:

@@ -9,10 +9,11 @@ from pyrecipe.ground.language.clauses import WAIT
 from pyrecipe.ground.language.conditions import verdict
 from pyrecipe.ground.language.frames import Frame
 from pyrecipe.ground.language.references import Focus, Scene
-from pyrecipe.ground.language.roles import OBJECT, Roles, assign_roles, without_exceptions
+from pyrecipe.ground.language.roles import FROM, OBJECT, TO, Roles, assign_roles, without_exceptions
 from pyrecipe.ground.lexicon import SEARCH
 from pyrecipe.ground.prohibitions import prohibition
 from pyrecipe.ground.reasons import Reasons
+from pyrecipe.ground.views import is_electric
 from pyrecipe.ground.world.means_ends import HANDS, Limits, Plan
 from pyrecipe.ground.world.planner import Aim, Planner
 
@@ -74,6 +75,7 @@ class Clause:
         forms = logical_forms(frame, roles, entries, self._scene, self._knowledge)
         if self._knowledge.method.starter:
             forms = [form for form in forms if not self._is_wild_guess(form)]
+            forms = [f for f in forms if not self._misheats(f) and not self._puts_back(f)]
         planned = self._planned(forms, count, margin)
         if not planned:
             return [self._refusal(reasons.failure(forms, self._planner))]
@@ -83,7 +85,7 @@ class Clause:
         for form, aim, plan in planned:
             problems = reasons.shortfalls(form)
             chance = form.score - normaliser
-            note = reasons.unheeded(form) if aim == form.aim else "fetched by the next clause"
+            note = reasons.note(form) if aim == form.aim else "fetched by the next clause"
             step = Step(frame.text, plan, self._focus(form), aim, form, chance, (*problems,), note)
             steps.append(self._waited(self._attempted(step)))
         return steps
@@ -92,6 +94,26 @@ class Clause:
         """Neither one object, nor a change that is so already, says what a new verb means."""
         is_idle = all((atom in self._scene.state) == yes for yes, atom in form.aim.goal)
         return form.entry.source == SEARCH and (len(form.binding) < 2 or is_idle)
+
+    def _misheats(self, form: Form) -> bool:
+        """An electric kettle goes on no heater, and another into an oven only if the text says."""
+        traits, goal = self._scene.room.traits, form.aim.goal
+        is_told = TO in self._roles or self._frame.verb == "microwave"
+        return any(
+            is_electric(self._scene, atom[1]) or (atom[0] == "in" and not is_told)
+            for _, atom in goal
+            if atom[0] in ("in", "on") and "kettle" in traits[atom[1]]
+            if "heater" in traits[atom[2]] and (True, ("running", atom[2])) in goal
+        )
+
+    def _puts_back(self, form: Form) -> bool:
+        """What is cleared off the table has to go somewhere else."""
+        for variable in form.entry.variables:
+            if variable.trait == "clutter" or (variable.name, variable.trait) == (FROM, "surface"):
+                meant = form.binding[variable.name].meant
+                places = {name for each, _ in meant for name in self._scene.named(each)}
+                return any(atom[0] == "on" and atom[2] in places for _, atom in form.aim.goal)
+        return False
 
     def _planned(
         self, forms: list[Form], count: int, margin: float
@@ -119,7 +141,8 @@ class Clause:
         shown = frame.until and verdict(frame.until, scene.after(step.plan.state, step.focus))
         if frame.until and shown:
             unmet = (f'"{frame.until.text}" does not come true',) * (not shown.holds)
-            return step._replace(problems=step.problems + unmet)
+            focus = step.focus.after(shown.names) if frame.verb == WAIT else step.focus
+            return step._replace(problems=step.problems + unmet, focus=focus)
         if not (frame.until or frame.timed or frame.verb == WAIT):
             return step
         actions = (*step.plan.actions, scene.world.action(WAIT))

@@ -60,6 +60,10 @@ def is_loose(substance: str, trait: str) -> bool:
     return trait in ("thing", "portioned") or (trait == "liquid" and substance == WATER)
 
 
+def is_electric(scene: Scene, name: str) -> bool:
+    return "electric_kettle" in scene.room.traits[name] or bool(_self_heating(scene, name))
+
+
 def _each(names: Names) -> list[Names]:
     return [(name,) for name in names]
 
@@ -105,6 +109,17 @@ def _heaters(scene: Scene, name: str) -> list[Names]:
     return [group for group in _devices(scene, name) if "heater" in scene.room.traits[group[0]]]
 
 
+def _self_heating(scene: Scene, name: str) -> list[Names]:
+    return _devices(scene, name) if "kettle" in scene.room.traits[name] else []
+
+
+def _clutter(scene: Scene, name: str) -> list[Names]:
+    """All that can be lifted off a surface."""
+    places = {name, *scene.room.parts(name, "burner")}
+    things = tuple(n for n in scene.room.having("graspable") if scene.place.get(n) in places)
+    return [things] if things and _surfaces(scene, name) else []
+
+
 def _ovens(scene: Scene, name: str) -> list[Names]:
     return [(name,)] if {"heater", "container"} <= scene.room.traits[name] else []
 
@@ -147,6 +162,8 @@ _VIEWS: dict[str, View] = {
     "switchable": _in_use,
     "heater": _heaters,
     "switched_on": _active("running", _devices),
+    "self_heating": _self_heating,
+    "clutter": _clutter,
     "oven_like": _ovens,
     "warmable": _warmable,
     "door": _doors,

@@ -127,3 +127,92 @@ def test_the_exported_goal_keeps_to_prohibitions():
     goal = pyrecipe.ground.load().export("kitchen", text).problem.partition(":goal")[2]
     assert "(not (running leftburner))" in goal
     assert "(on mug table)" in goal
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Open the fridge when the mug is empty.",
+        "Open the fridge when the mug is empty and take the egg.",
+        "Wait until the mug is empty, then open the fridge.",
+        "Put all cups except the one with milk in the sink.",
+        "Put the mug in the sink and the fork in the bin, or open the fridge.",
+    ],
+)
+def test_what_cannot_be_obeyed_is_refused(run, text):
+    result = run(text)
+    assert not result["complete"]
+    assert result["actions"] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("When the mug is full, put it in the sink.", {"On Mug Sink"}),
+        ("Put the mug in the sink or open the fridge.", {"On Mug Sink"}),
+        ("Either put the mug in the sink, open the cupboard, or get the egg.", {"On Mug Sink"}),
+        ("Put the mug in the dishwasher or put it in the sink.", {"On Mug Sink"}),
+        ("Don't worry, put the mug in the sink or open the fridge.", {"On Mug Sink"}),
+        ("Move the mug off the table.", {"On Mug Counter"}),
+        ("Clear the table.", {f"On {x} Counter" for x in ("Mug", "BlueCup", "Fork", "Salt")}),
+        ("Clear the table except the cups.", {"On Fork Counter", "On Salt Counter"}),
+        (
+            "Put all cups except the one with coffee in the sink.",
+            {"On RedCup Sink", "On BlueCup Sink"},
+        ),
+    ],
+)
+def test_just_what_is_asked_is_done(run, text, wanted):
+    result = run(text)
+    assert result["complete"]
+    assert set(result["postconditions"]) == wanted
+
+
+def test_a_clear_table_does_not_become_the_counter(run, kitchen):
+    kitchen["states"] = [atom for atom in kitchen["states"] if not atom.endswith("Table")]
+    assert run("Clear the table.", kitchen)["actions"] == []
+
+
+def test_stirring_takes_the_spoon_to_the_pot(run):
+    result = run("Stir the pot with the spoon.")
+    assert result["complete"]
+    assert {"grasp Spoon", "moveto Pot"} <= set(result["actions"])
+
+
+@pytest.mark.parametrize(
+    ("name", "switch", "wanted"),
+    [
+        ("Kettle", ["Pressable"], ["state Kettle Water", "state Kettle IsOn"]),
+        ("Kettle", [], ["state Kettle Water", "On Kettle LeftBurner", "state Stove LeftBurner"]),
+        ("ElectricKettle", [], []),
+    ],
+)
+def test_a_kettle_is_boiled_in_its_own_way(run, kitchen, name, switch, wanted):
+    kitchen["objects"][name] = ["IsGraspable", "IsPourable", *switch]
+    assert run("Boil the kettle.", kitchen)["postconditions"] == wanted
+
+
+def test_a_stand_in_is_noted(run):
+    [clause] = run("Heat the mug in the oven.")["clauses"]
+    assert clause["note"] == 'takes "the oven" to mean Microwave'
+
+
+def test_an_absent_thing_does_not_hold_up_the_others(run):
+    result = run("Put the mug, the banana and the fork in the sink.")
+    assert set(result["postconditions"]) == {"On Mug Sink", "On Fork Sink"}
+    assert "banana" in result["reason"]
+
+
+@pytest.mark.parametrize(
+    ("text", "plain", "room"),
+    [
+        ("Set the volume to maximum.", "Turn up the volume.", "living-room"),
+        ("Make sure that the volume is up.", "Turn up the volume.", "living-room"),
+        ("Put the disc in the disc tray.", "Insert the disc.", "living-room"),
+        ("Put the fork by the sink to dry.", "Put the fork by the sink.", "kitchen"),
+    ],
+)
+def test_other_words_give_the_same_plan(run, text, plain, room):
+    result = run(text, room)
+    assert result["complete"]
+    assert result["actions"] == run(plain, room)["actions"] != []

@@ -15,6 +15,7 @@ WAIT = "wait"
 _VERB_FOR_STATE = {"on": "turn on", "off": "turn off", "open": "open", "closed": "close"}
 _VERB_FOR_STATE |= {"shut": "close", "empty": "empty", "full": "fill", "running": "turn on"}
 _UNHANDLED = w.NEGATIONS - {"not"}  # "not the mug" is an exception
+_LOUD = w.word_set("up full high max maximum")
 _EXCEPTING = w.word_set("but not except than")
 
 
@@ -32,6 +33,8 @@ class ClauseReader:
         if "need to" in text.lower() and negated:
             yield Frame(text)  # "No need to" asks for nothing.
             return
+        if verb in ("turn", "set", "ensure") and not negated and _asks_for_loudness(words):
+            verb, words = "turn up", words[: words.index("volume") + 1]
         if verb == "ensure":
             yield _ensure(text, condition(text, words), negated)
             return
@@ -77,7 +80,8 @@ class ClauseReader:
         """Drops the end of "put them by the sink to dry"."""
         for index, (word, following) in enumerate(pairwise(words)):
             is_verb = following in self.verbs or imperatives().get(following) is False
-            if word == "to" and is_verb and not w.is_noun(following):
+            # "Dry" is a noun only in "Canada Dry".
+            if word == "to" and (following == "dry" or (is_verb and not w.is_noun(following))):
                 return words[:index]
         return words
 
@@ -93,6 +97,13 @@ class ClauseReader:
             if is_first or dangles or is_setting or word in ("away", "down", "up"):
                 return f"{verb} {word}", words[:index] + words[index + 1 :]
         return verb, words
+
+
+def _asks_for_loudness(words: list[str]) -> bool:
+    """ "The volume to full", "the volume is up for music"."""
+    end = words.index("for") if "for" in words else len(words)
+    subject = [word for word in words[:end] if word not in ("the", "that", "is", "to")]
+    return subject[:1] == ["volume"] and len(subject) == 2 and subject[1] in _LOUD
 
 
 def _without_limits(words: list[str]) -> list[str]:

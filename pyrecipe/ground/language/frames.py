@@ -55,6 +55,8 @@ class Frame:
     negated: bool = False
     until: Condition | None = None
     timed: bool = False  # "for three minutes"
+    governs: int = 0  # how many of the next frames wait for `until`
+    is_fallback: bool = False  # after "or": done only if the frame before cannot be
     problem: str = ""  # why this is no instruction that can be followed
 
 

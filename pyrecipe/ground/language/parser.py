@@ -15,6 +15,7 @@ MAX_NESTING = 8  # of "else if"
 
 _FORBIDDING = w.word_set("avoid must mustn't should shouldn't never forbidden may cannot allowed")
 _OUT_OF_USE = w.word_set("broken limits prohibited banned dangerous unsafe")
+_REASSURING = w.word_set("worry panic fret hesitate hurry rush")
 _RETRACTING = w.word_set("no actually wait sorry , don't do not that it")
 # What a colon introduces: a list, or else the rest of the sentence.
 _INTRODUCED = re.compile(r"\s*[:;]((\s*\n[ \t]*([-*\N{BULLET}]|\d+[.)]).*)+|[^.!?]*)")
@@ -92,13 +93,24 @@ class Parser:
             words = [token.word for token in segment.tokens]
             is_last = not any(later.verb for later in segments[index + 1 : index + 2])
             if segment.verb:
-                carried |= bool(frames and frames[-1].negated and _is_listed(segments[index:]))
-                if not words and not frames and not is_last:  # "Open and close the fridge."
+                forbids = frames and frames[-1].negated and frames[-1].verb not in _REASSURING
+                carried |= bool(forbids and _is_listed(segments[index:]))
+                is_bare = not words and segment.verb not in _REASSURING
+                if is_bare and not frames and not is_last:  # "Open and close the fridge."
                     words = [token.word for token in segments[index + 1].tokens]
                     words = words if w.LINK_WORDS.isdisjoint(words) else []
                 new = self._reader.frames(segment, words + fronted, segment.negated or carried)
-                last = len(frames)
-                frames += [replace(f, objects=_resolved(f.objects, postponed)) for f in new]
+                added = [replace(f, objects=_resolved(f.objects, postponed)) for f in new]
+                if (
+                    frames
+                    and _is_choice(segments[index:])
+                    and _asks(frames[last:])
+                    and _asks(added)
+                ):
+                    frames[last:] = _either(frames[last:], added)
+                else:
+                    last = len(frames)
+                    frames += added
                 frames += postponed
                 fronted, postponed, carried = [], [], False
             elif segment.marker in ("until", "till", "til") and frames:
@@ -109,7 +121,9 @@ class Parser:
                 if segment.marker == "before" and not frames:
                     postponed = steps
                 else:
-                    position = last if is_last and segment.marker != "before" else len(frames)
+                    # In "A when it is hot, and B", the condition is A's.
+                    ends = is_last or "and" in segments[index + 1].joiners
+                    position = last if ends and segment.marker != "before" else len(frames)
                     main = frames[position:]
                     steps = [replace(f, objects=_resolved(f.objects, main)) for f in steps]
                     frames[position:position] = steps
@@ -125,7 +139,11 @@ class Parser:
                 fronted = words
             elif any(map(_is_content, words)):
                 frames.append(Frame(segment.text, problem="it is not an instruction"))
-        return frames + postponed
+        frames += postponed
+        return [
+            replace(f, governs=len(frames) - number) if f.verb == WAIT and f.until else f
+            for number, f in enumerate(frames, 1)
+        ]
 
     def _negative_statement(self, segment: Segment, words: list[str]) -> list[Frame]:
         """ "Avoid the stove", "the stove must not be used": the thing is left alone, to be safe."""
@@ -178,6 +196,27 @@ def _is_listed(segments: list[Segment]) -> bool:
     """Whether the first is an item of a list that ends in "or", so that "don't" carries over."""
     items = dropwhile(lambda segment: segment.verb and segment.joiners == {","}, segments)
     return any({"or", "nor"} & segment.joiners for segment in islice(items, 1))
+
+
+def _is_choice(segments: list[Segment]) -> bool:
+    """Whether the first is an alternative to what precedes it: "A or B", "A, B, or C"."""
+    closing = next((s for s in segments if s.joiners != {","}), segments[0])
+    return "or" in segments[0].joiners or {",", "or"} <= closing.joiners
+
+
+def _asks(frames: list[Frame]) -> bool:
+    return not all(frame.negated for frame in frames)
+
+
+def _either(earlier: list[Frame], added: list[Frame]) -> list[Frame]:
+    """Alternatives of one step each. Prohibitions hold whichever is taken, so they come first."""
+    steps = [frame for frame in earlier + added if not frame.negated]
+    if any(not frame.is_fallback for frame in steps[1:-1]):
+        problem = "it is one of several alternatives, of which some have more than one step"
+        steps = [Frame(text, problem=problem) for text in dict.fromkeys(f.text for f in steps)]
+    else:
+        steps[-1] = replace(steps[-1], is_fallback=True)
+    return [frame for frame in earlier + added if frame.negated] + steps
 
 
 def _condition(segment: Segment) -> Condition:

@@ -1,6 +1,6 @@
 """The words after a verb, as descriptions and the prepositions that link them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -42,11 +42,13 @@ def chunks(words: Sequence[str]) -> list[Chunk]:
     _share_heads(runs)
     found: list[Chunk] = []
     excepting = False
-    for link, run in runs:
+    for link, run, qualifier in _with_qualifiers(runs):
         first = found[0].description if found else None
         if len(run) > 1 and run[-1] in ("one", "ones") and first and first.words:
             run[-1] = first.words[-1] + run[-1].removeprefix("one")  # "the red one"
         description = describe(run)
+        if description and qualifier:
+            description = qualify(description, qualifier)
         last = found[-1].description if found else None
         excepting = link == "except" or (excepting and link in _JOINS)
         if excepting and description:
@@ -131,6 +133,8 @@ def _plain_condition(text: str, words: Sequence[str]) -> Condition:
         return Condition(text, (first.description,), "", relation, understood=is_clear)
     group = _qualified(chunks(subject))
     rest = [word for word in rest if word not in ("turned", "switched", "left")]
+    if rest[:1] in (["finished"], ["stopped"], ["started"]):  # "has finished" holds nothing
+        return Condition(text, understood=False)
     if len(rest) == 1 and words[verb] in w.COPULAS:
         return Condition(text, group, rest[0], understood=rest[0] in _STATES)
     parts = chunks(rest)
@@ -170,6 +174,24 @@ def _with_adjectives(words: Sequence[str]) -> Sequence[str]:
                 state = w.OPPOSITES[state] if has_not or rest[0] in w.NEGATIONS else state
                 return [*words[: index - 1], state, words[index - 1], *words[end:]]
     return words
+
+
+def _with_qualifiers(
+    runs: list[tuple[str, list[str]]],
+) -> Iterator[tuple[str, list[str], Relation | None]]:
+    """Keeps an exception with what singles it out: "except the one with coffee in it"."""
+    index = 0
+    while index < len(runs):
+        link, run = runs[index]
+        index += 1
+        qualifier = None
+        if link == "except" and index < len(runs):
+            following, words = runs[index]
+            is_bare = run in (["the", "one"], ["the", "ones"]) and following in ("with", "on", "in")
+            if is_bare or following in ("holding", "where"):
+                qualifier = _relation(Chunk(following, describe(words)))
+                index += 1 + (runs[index + 1 : index + 2] in ([("in", ["it"])], [("in", ["them"])]))
+        yield link, run, qualifier
 
 
 def _starts_duration(run: list[str], words: Sequence[str]) -> bool:

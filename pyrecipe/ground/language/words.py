@@ -42,7 +42,7 @@ ADVERBS = word_set(
 # What may stand between the start of a clause and its verb: "you will then have to".
 LEAD_INS = word_set(
     "you i we want need needs have has to should must can could would will do remember try "
-    "let's lets like go ahead be sure make i'd you'll"
+    "let's lets like go ahead be sure make i'd you'll either"
 )
 PARTICLES = word_set("up down out away off on over in of")
 BRANCHING = word_set("if unless")
