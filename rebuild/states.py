@@ -31,8 +31,8 @@ EMBEDDERS = {
 _OWN_CUE, _OTHER_CUE, _VERB = 1.5, 0.4, 0.5
 
 # F1 is highest when a label is given from about half of the best F1 upwards.
-_THRESHOLD = 0.4
-_DOUBTFUL = 0.35
+_THRESHOLD = 0.35
+_DOUBTFUL = 0.3
 
 _CUES = {
     "composition:composed": [
@@ -73,6 +73,11 @@ _FALSE_CUES = re.compile(
 )
 _AT_ROOM_TEMPERATURE = re.compile(
     r"\b(?:bring|come|cool|stand|rest|sit|leave|rise|thaw)\b[^,;]* room temperature"
+)
+# Those that name or describe a thing. They are the cues that Wikibooks has too seldom.
+CUE_WORDS = sorted(
+    {word for state, words in _CUE_SETS if state in (HOT, COLD) for word in words if len(word) > 2}
+    | {"blender", "processor", "knife", "pieces", "wedges", "halves", "strips", "chunks"}
 )
 JUDGED = [state for state in _CUES if state]
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pyrecipe.actions.lexicon import NAMED_PLACE, Lexicon
 from pyrecipe.text import Sentence, token_spans, tokenize
 from pyrecipe.text.verbs import imperatives
+from rebuild.states import CUE_WORDS
 
 _FOR_EACH = 12
 _MOST_TOKENS = 18
@@ -16,7 +17,7 @@ Frame = tuple[str, str]  # The text before a word, and after it.
 
 
 def variations(sentences: Sequence[Sentence]) -> list[Sentence]:
-    """Sentences with another verb or place. They have no labels: the teachers give those."""
+    """Sentences with another verb, place or food. They have no labels: the teachers give those."""
     lexicon, rng = Lexicon.load(), random.Random(0)
     frames: dict[str, list[Frame]] = {"moves": [], "changes": [], "place": []}
     for text in dict.fromkeys(sentence.text for sentence in sentences):
@@ -24,6 +25,8 @@ def variations(sentences: Sequence[Sentence]) -> list[Sentence]:
             frames[kind].append(frame)
     words = [(verb, _kind(verb, lexicon)) for verb in imperatives()]
     words += [(place, "place") for place in lexicon.places]
+    words += [(cue, kind) for cue in CUE_WORDS for kind in ("food", "food", "place")]
+    frames["food"] = [frame for sentence in sentences for frame in _food_frames(sentence)]
     return [
         Sentence(before + (word if before else word.title()) + after)
         for word, kind in words
@@ -56,6 +59,13 @@ def _frames(text: str, lexicon: Lexicon) -> Iterator[tuple[str, Frame]]:
             yield _kind(token, lexicon), frame
         elif f"location:{lexicon.places.get(token)}" in states:
             yield "place", frame
+
+
+def _food_frames(sentence: Sentence) -> Iterator[Frame]:
+    text = sentence.text
+    if len(tokenize(text)) <= _MOST_TOKENS:
+        for start, end in sentence.food_spans or ():
+            yield f"{text[:start]}the ", text[end:]
 
 
 def _kind(verb: str, lexicon: Lexicon) -> str:
