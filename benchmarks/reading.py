@@ -19,17 +19,17 @@ PREDICT = [*PYRECIPE, "predict", "--format", "jsonl"]
 
 # The sentences that each peer reads, drawn at random: some seconds' worth.
 SAMPLES = {
-    "spaCy": 5_000,
+    "spaCy": 3_000,
     "spaCy, tagger only, all cores": 20_000,
-    "RoBERTa": 1_000,
-    "RoBERTa, bfloat16": 2_000,
+    "RoBERTa": 600,
+    "RoBERTa, bfloat16": 1_500,
 }
 
 
 def run(*command: str | Path) -> tuple[float, float]:
     """Seconds from start to exit, and the peak memory of the largest process in MB."""
     start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"{command} failed")
@@ -55,6 +55,12 @@ def against_peers(path: Path, spacy_python: str, scratch: Path) -> None:
         result = subprocess.run(command, capture_output=True, text=True, check=True, cwd=ROOT)
         rate = len(sample) / float(result.stderr.splitlines()[-1])
         print(f"| {peer} | {rate:,.0f} | {ours / rate:,.1f}x |", flush=True)
+
+
+def by_format(path: Path) -> None:
+    print("\n| format | seconds |\n| --- | --- |")
+    for style in "jsonl", "csv", "table", "html":
+        print(f"| {style} | {run(*PYRECIPE, 'predict', '--format', style, path)[0]:.1f} |")
 
 
 def at_start() -> None:
@@ -85,5 +91,6 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         against_peers(arguments.recipes, arguments.spacy, Path(folder))
+        by_format(arguments.recipes)
         at_start()
         at_scale(arguments.recipes, Path(folder))

@@ -13,6 +13,8 @@ from pathlib import Path
 
 Reader = Callable[[list[str]], Iterable[list[str]]]
 
+BATCH = 16  # Sentences of like length. A sample in larger batches would be much padding.
+
 
 def spacy_reader(exclude: list[str], processes: int = 1) -> Reader:
     import spacy
@@ -35,7 +37,7 @@ def roberta_reader(bfloat16: bool) -> Reader:
     teacher.encoder.to(torch.bfloat16 if bfloat16 else torch.float32)
     return lambda texts: (
         [token for token, row in zip(tokenize(text), logits, strict=True) if row[0] > 0]
-        for text, logits in zip(texts, teacher.read(texts), strict=True)
+        for text, logits in zip(texts, teacher.read(texts, BATCH), strict=True)
     )
 
 
