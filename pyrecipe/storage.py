@@ -13,11 +13,10 @@ from pyrecipe.text.lines import PathName
 
 
 class Format(NamedTuple):
-    """A kind of JSON document, with the versions of it that this release reads."""
+    """A kind of JSON document, with its latest version. Every earlier one is read too."""
 
     name: str
     version: int
-    oldest: int = 1
 
     def header(self) -> dict[str, Any]:
         return {"format": self.name, "version": self.version}
@@ -32,11 +31,10 @@ class Format(NamedTuple):
             raise InputError(f"{path}: is not a {self.name}")
         if type(version := document.get("version")) is not int or version < 1:
             raise InputError(f"{path}: is damaged: it has no format version")
-        if version not in range(self.oldest, self.version + 1):
-            is_older = version < self.oldest
+        if version > self.version:
             raise InputError(
                 f"{path}: has format version {version!r}, and this pyrecipe reads version "
-                f"{self.version}; {'write it again' if is_older else 'upgrade pyrecipe'}"
+                f"{self.version}; upgrade pyrecipe"
             )
         return document
 

@@ -10,9 +10,9 @@ from pyrecipe.ground.knowledge import Features, Knowledge
 from pyrecipe.ground.language.frames import Description
 from pyrecipe.ground.language.references import Names, Scene, Tier
 from pyrecipe.ground.language.roles import OBJECT, Roles
-from pyrecipe.ground.language.words import word_set
 from pyrecipe.ground.lexicon import Variable
 from pyrecipe.ground.views import abstract, is_loose, view
+from pyrecipe.text.grammar import word_set
 
 WIDTH = 6  # choices kept for each variable
 _ALIKE = 4  # objects of one kind that are tried where the text names none

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 from pyrecipe.ground.language.frames import Description
 from pyrecipe.ground.language.references import Names, Scene
-from pyrecipe.ground.language.words import NUMBERS, word_set
+from pyrecipe.ground.language.words import NUMBERS
 from pyrecipe.ground.world.kinds import kinds
 from pyrecipe.ground.world.room import CHANNELS, WATER
+from pyrecipe.text.grammar import word_set
 
 # Alternatives, each a group of objects that are taken together.
 View = Callable[[Scene, str], list[Names]]

@@ -8,6 +8,7 @@ from pyrecipe.ground.language import words as w
 from pyrecipe.ground.language.frames import Condition, Description, Frame, Relation
 from pyrecipe.ground.language.phrases import Chunk, chunks, condition, qualify
 from pyrecipe.ground.language.segments import Segment
+from pyrecipe.text.grammar import word_set
 from pyrecipe.text.verbs import imperatives
 
 WAIT = "wait"
@@ -15,8 +16,8 @@ WAIT = "wait"
 _VERB_FOR_STATE = {"on": "turn on", "off": "turn off", "open": "open", "closed": "close"}
 _VERB_FOR_STATE |= {"shut": "close", "empty": "empty", "full": "fill", "running": "turn on"}
 _UNHANDLED = w.NEGATIONS - {"not"}  # "not the mug" is an exception
-_LOUD = w.word_set("up full high max maximum")
-_EXCEPTING = w.word_set("but not except than")
+_LOUD = word_set("up full high max maximum")
+_EXCEPTING = word_set("but not except than")
 
 
 class ClauseReader:

@@ -10,13 +10,14 @@ from pyrecipe.ground.language.clauses import WAIT, ClauseReader
 from pyrecipe.ground.language.frames import Branch, Condition, Description, Frame, Node, frames_of
 from pyrecipe.ground.language.phrases import condition
 from pyrecipe.ground.language.segments import Segment, Segmenter, sentences
+from pyrecipe.text.grammar import word_set
 
 MAX_NESTING = 8  # of "else if"
 
-_FORBIDDING = w.word_set("avoid must mustn't should shouldn't never forbidden may cannot allowed")
-_OUT_OF_USE = w.word_set("broken limits prohibited banned dangerous unsafe")
-_REASSURING = w.word_set("worry panic fret hesitate hurry rush")
-_RETRACTING = w.word_set("no actually wait sorry , don't do not that it")
+_FORBIDDING = word_set("avoid must mustn't should shouldn't never forbidden may cannot allowed")
+_OUT_OF_USE = word_set("broken limits prohibited banned dangerous unsafe")
+_REASSURING = word_set("worry panic fret hesitate hurry rush")
+_RETRACTING = word_set("no actually wait sorry , don't do not that it")
 # What a colon introduces: a list, or else the rest of the sentence.
 _INTRODUCED = re.compile(r"\s*[:;]((\s*\n[ \t]*([-*\N{BULLET}]|\d+[.)]).*)+|[^.!?]*)")
 _SUBJECT_ENDS = w.AUXILIARIES | w.NEGATIONS

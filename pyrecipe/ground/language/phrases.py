@@ -8,10 +8,11 @@ from typing import NamedTuple
 from pyrecipe.ground.language import words as w
 from pyrecipe.ground.language.frames import Condition, Description, Relation
 from pyrecipe.ground.world.kinds import singular
+from pyrecipe.text.grammar import word_set
 
-_RELATIVE = w.word_set("that which who whom where so because as since")
-_STATES = w.word_set("on off open closed shut empty full running lit")
-_PARTS_OF_IT = w.word_set("content scoop spoonful bit squirt")  # "pour its contents out"
+_RELATIVE = word_set("that which who whom where so because as since")
+_STATES = word_set("on off open closed shut empty full running lit")
+_PARTS_OF_IT = word_set("content scoop spoonful bit squirt")  # "pour its contents out"
 _JOINS = ("and", "or")
 _FUNCTION_WORDS = w.DETERMINERS | w.PRONOUNS | w.OTHER
 

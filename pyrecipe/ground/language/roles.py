@@ -2,18 +2,18 @@
 
 from dataclasses import replace
 
-from pyrecipe.ground.language import words as w
 from pyrecipe.ground.language.frames import Description, Frame, Relation
 from pyrecipe.ground.language.phrases import qualify
 from pyrecipe.ground.language.references import Scene
+from pyrecipe.text.grammar import word_set
 
 OBJECT, TO, WITH, FROM, NEAR, AT = ROLES = ("object", "to", "with", "from", "near", "at")
 
 Roles = dict[str, Relation]
 
 # After these, "on the shelf" says where the thing is, not where it goes.
-FETCHING = w.word_set("take get grab grasp pick find collect gather fetch remove hold select lift")
-_DIRECTED = w.word_set("into onto to")
+FETCHING = word_set("take get grab grasp pick find collect gather fetch remove hold select lift")
+_DIRECTED = word_set("into onto to")
 
 
 def assign_roles(frame: Frame, scene: Scene) -> Roles:

@@ -6,18 +6,19 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from pyrecipe.ground.language import words as w
+from pyrecipe.text.grammar import word_set
 from pyrecipe.text.tokens import token_spans, tokenize
 
-_STOPS = w.word_set(". ! ? ; :")
-_DROPPED = w.word_set("\" ' - * _ [ ] \N{BULLET}")
+_STOPS = word_set(". ! ? ; :")
+_DROPPED = word_set("\" ' - * _ [ ] \N{BULLET}")
 _OBJECT_STARTS = w.DETERMINERS | w.PRONOUNS | w.PEOPLE
 _BEFORE_NOUN = w.DETERMINERS | w.LINK_WORDS | w.PARTICLES | w.AUXILIARIES
 _FUNCTION_WORDS = _BEFORE_NOUN | w.PRONOUNS | w.JOINERS | w.NEGATIONS | w.PEOPLE
 _MARKERS = w.BRANCHING | w.TEMPORAL | w.ALTERNATIVES
-_RESTRICTIONS = w.NEGATIONS | _MARKERS | w.word_set("except but only other excluding then")
+_RESTRICTIONS = w.NEGATIONS | _MARKERS | word_set("except but only other excluding then")
 _ASIDE = re.compile(r"\([^()]*\)")
 # Kitchen verbs that are more often an adjective or a noun in an instruction to a robot.
-_WEAK_VERBS = w.word_set("empty clean open scoop squeeze squirt warm cool dry set stack top")
+_WEAK_VERBS = word_set("empty clean open scoop squeeze squirt warm cool dry set stack top")
 
 
 class Token(NamedTuple):

@@ -4,10 +4,7 @@ from collections.abc import Container, Mapping, Sequence
 from functools import cache
 
 from pyrecipe.ground.world.kinds import kinds, singular
-
-
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
+from pyrecipe.text.grammar import word_set
 
 
 def _phrases(table: dict[str, str]) -> dict[tuple[str, ...], str]:
