@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pyrecipe.ground
 from pyrecipe.cli.ground_tables import show_scores
-from pyrecipe.ground.evaluation import SYSTEMS, compare, cross_validate, trained
-from pyrecipe.ground.knowledge import Method
+from pyrecipe.ground.evaluation.cross_validation import SYSTEMS, compare, cross_validate, trained
+from pyrecipe.ground.semantics.parameters import Method
 from pyrecipe.ground.tasks import read_demonstrations
 
 SET_ASIDE = ("7", "8")  # no rule was written against these rooms' texts

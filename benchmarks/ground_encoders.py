@@ -12,15 +12,15 @@ from functools import cache
 import numpy as np
 import torch
 
-from pyrecipe.ground.evaluation import FOLDS, score, split_by_room
-from pyrecipe.ground.induction import handled
-from pyrecipe.ground.knowledge import Method
+from pyrecipe.ground.decoding.beam_search import Search
+from pyrecipe.ground.decoding.rerank import NEIGHBOURS, least_risk, replayed
+from pyrecipe.ground.evaluation.cross_validation import FOLDS, score, split_by_room
 from pyrecipe.ground.model import BEAM, Grounder
-from pyrecipe.ground.reading import parse
-from pyrecipe.ground.retrieval import NEIGHBOURS, least_risk, replayed
-from pyrecipe.ground.search import Search
+from pyrecipe.ground.semantics.parameters import Method
+from pyrecipe.ground.semantics.task_text import parse
 from pyrecipe.ground.tasks import read_demonstrations
-from pyrecipe.ground.training import learn
+from pyrecipe.ground.training.induction import handled
+from pyrecipe.ground.training.train import learn
 from pyrecipe.ground.world.kinds import name_words, singular
 from pyrecipe.nn import GRU
 from pyrecipe.text import tokenize

@@ -12,8 +12,8 @@ from collections import Counter
 
 import pyrecipe.ground
 from pyrecipe.errors import InputError
-from pyrecipe.ground.language import words
-from pyrecipe.ground.lexicon import starter_lexicon
+from pyrecipe.ground.parsing import words
+from pyrecipe.ground.semantics.lexicon import starter_lexicon
 from pyrecipe.ground.tasks import SAMPLE_ROOMS
 from pyrecipe.ground.world.kinds import kinds
 from pyrecipe.ground.world.room import AFFORDANCES

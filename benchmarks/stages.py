@@ -13,13 +13,13 @@ from typing import TypeVar
 import torch
 
 import pyrecipe
-from pyrecipe.actions.dataset import Dataset
-from pyrecipe.actions.encoding import Encoding
-from pyrecipe.actions.examples import KINDS, read_examples
-from pyrecipe.actions.labelling import label
+from pyrecipe.actions.data.examples import KINDS, read_examples
+from pyrecipe.actions.data.features import Encoding
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.actions.settings import PRESETS
-from pyrecipe.actions.spool import Spool
+from pyrecipe.actions.training.dataset import Dataset
+from pyrecipe.actions.training.disk_cache import Spool
+from pyrecipe.actions.training.weak_labels import label
 
 T = TypeVar("T")
 

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pyrecipe import ground
-    from pyrecipe.actions.export import export_onnx
-    from pyrecipe.actions.model import load
-    from pyrecipe.actions.trainer import Trainer
+    from pyrecipe.actions.model.export.writer import export_onnx
+    from pyrecipe.actions.model.recipe_model import load
+    from pyrecipe.actions.training.trainer import Trainer
     from pyrecipe.text import read
 
 __version__ = "0.1.0"
@@ -15,9 +15,9 @@ __all__ = ["Trainer", "__version__", "export_onnx", "ground", "load", "read"]
 
 # Imported at first use: torch takes a second, which `pyrecipe --help` should not pay.
 _MODULES = {
-    "Trainer": "pyrecipe.actions.trainer",
-    "export_onnx": "pyrecipe.actions.export",
-    "load": "pyrecipe.actions.model",
+    "Trainer": "pyrecipe.actions.training.trainer",
+    "export_onnx": "pyrecipe.actions.model.export.writer",
+    "load": "pyrecipe.actions.model.recipe_model",
     "read": "pyrecipe.text",
 }
 

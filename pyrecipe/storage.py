@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO, Any, ClassVar, NamedTuple
 
 from pyrecipe.errors import InputError
-from pyrecipe.text.lines import PathName
+from pyrecipe.text.io.lines import PathName
 
 
 class Format(NamedTuple):

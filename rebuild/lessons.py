@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from pyrecipe.actions.examples import action_name, read_examples
+from pyrecipe.actions.data.examples import action_name, read_examples
+from pyrecipe.actions.data.span_tags import ACTION, FOOD, NONE, TOOL, from_tags
 from pyrecipe.actions.lexicon import Lexicon
-from pyrecipe.actions.phrases import ACTION, FOOD, NONE, TOOL, from_tags
 from pyrecipe.text import Sentence, token_spans, tokenize
-from pyrecipe.text.grammar import PREFIXES, Context, word_set
+from pyrecipe.text.english.grammar import PREFIXES, Context, word_set
 from pyrecipe.text.schema import Link
 from rebuild.english import english_words
 from rebuild.states import Evidence, StateTeacher

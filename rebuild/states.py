@@ -16,9 +16,9 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from transformers import AutoModel, AutoTokenizer
 
-from pyrecipe.actions.examples import action_name
+from pyrecipe.actions.data.examples import action_name
 from pyrecipe.actions.lexicon import Lexicon
-from pyrecipe.text.grammar import word_set
+from pyrecipe.text.english.grammar import word_set
 from rebuild.teacher import by_length
 
 HOT, COLD = "temperature:hot", "temperature:cold"

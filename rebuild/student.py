@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from pyrecipe.actions.model import RecipeModel
-from pyrecipe.actions.storage import ModelFolder
-from pyrecipe.actions.trainer import Trainer
+from pyrecipe.actions.model.recipe_model import RecipeModel
+from pyrecipe.actions.model.serialization import ModelFolder
+from pyrecipe.actions.training.trainer import Trainer
 from pyrecipe.text import Sentence
 from rebuild.english import english_words
 from rebuild.variations import with_lax_punctuation

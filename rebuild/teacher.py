@@ -11,9 +11,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModel, AutoTokenizer, get_linear_schedule_with_warmup
 
-from pyrecipe.actions.examples import read_examples
+from pyrecipe.actions.data.examples import read_examples
+from pyrecipe.actions.data.span_tags import FIRST_ROLE, UNKNOWN, to_tags
 from pyrecipe.actions.lexicon import Lexicon
-from pyrecipe.actions.phrases import FIRST_ROLE, UNKNOWN, to_tags
 from pyrecipe.text import Sentence, token_spans
 
 ENCODER = "FacebookAI/roberta-base"

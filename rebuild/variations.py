@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from pyrecipe.actions.lexicon import NAMED_PLACE, Lexicon
 from pyrecipe.text import Sentence, token_spans, tokenize
-from pyrecipe.text.verbs import imperatives
+from pyrecipe.text.english.verbs import imperatives
 from rebuild.states import CUE_WORDS
 
 _FOR_EACH = 12

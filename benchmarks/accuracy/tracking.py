@@ -11,13 +11,13 @@ from pathlib import Path
 from unittest import mock
 
 import pyrecipe
-from pyrecipe.actions import prediction
-from pyrecipe.actions.events import Argument, Event
-from pyrecipe.actions.ingredients import read_phrase
+from pyrecipe.actions.data.span_tags import DETAIL, FOOD, TOOL
+from pyrecipe.actions.decoding.events import Argument, Event
 from pyrecipe.actions.lexicon import Lexicon
-from pyrecipe.actions.phrases import DETAIL, FOOD, TOOL
-from pyrecipe.actions.tracking import Tracker
-from pyrecipe.actions.worktop import Worktop
+from pyrecipe.actions.model import predict
+from pyrecipe.actions.tracking.mentions import read_phrase
+from pyrecipe.actions.tracking.state import Worktop
+from pyrecipe.actions.tracking.tracker import Tracker
 from pyrecipe.text import tokenize
 
 RECIPES = Path(__file__).with_name("tracking_recipes.txt")
@@ -116,7 +116,7 @@ def labelled_recipes(half: str) -> Iterator[tuple[dict, list[dict[str, set[str]]
 def score_recipes(model: object, half: str, make: Callable, verbose: bool) -> str:
     counts = Counter()
     for recipe, labels in labelled_recipes(half):
-        with mock.patch.object(prediction, "Tracker", make):
+        with mock.patch.object(predict, "Tracker", make):
             records = model.predict([recipe])
         for record, expected in zip(records, labels, strict=True):
             found = {event["action"]: set(event["ingredients"]) for event in record["events"]}
@@ -144,7 +144,7 @@ def microseconds(model: object, path: Path) -> float:
             recipes[-1][1].append(sentence)
             return {}
 
-    with mock.patch.object(prediction, "Tracker", Recorder):
+    with mock.patch.object(predict, "Tracker", Recorder):
         model.predict(read_jsonl(path))
     gc.disable()  # As in `predict`. It would spend its time on the recorded events.
     start = time.process_time()

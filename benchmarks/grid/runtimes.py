@@ -8,7 +8,7 @@ from functools import cache
 import torch
 from torch import Tensor, nn
 
-from pyrecipe.actions.onnx_graph import Graph
+from pyrecipe.actions.model.export.onnx_graph import Graph
 
 # Both packages would report their use over the network. OpenVINO does so on importing its model
 # converter, which it goes without if that import fails.

@@ -1,4 +1,4 @@
-// Every instruction and intrinsic that plain C++ lacks. tests/native/emulator has a twin of this
+// Every instruction and intrinsic that plain C++ lacks. tests/csrc/emulator has a twin of this
 // file, on which the rest of the kernels run unchanged on a host.
 #pragma once
 

@@ -7,10 +7,10 @@ from typing import Self
 
 from pyrecipe.errors import InputError
 from pyrecipe.text import tokenize
-from pyrecipe.text.fields import Fields, show
-from pyrecipe.text.grammar import NEGATIONS, Context, unnegated
-from pyrecipe.text.lines import Line, PathName, read_lines, source_name
-from pyrecipe.text.verbs import BUNDLED, is_base_form
+from pyrecipe.text.english.grammar import NEGATIONS, Context, unnegated
+from pyrecipe.text.english.verbs import BUNDLED, is_base_form
+from pyrecipe.text.io.fields import Fields, show
+from pyrecipe.text.io.lines import Line, PathName, read_lines, source_name
 
 NAMED_PLACE = "location:*"
 _NEAR_A_NEGATION = 3  # Tokens. An unknown verb counts only there: "do not ever over-egg".

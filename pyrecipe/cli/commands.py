@@ -12,7 +12,7 @@ from pyrecipe.terminal import printable
 
 def train(arguments: Namespace) -> None:
     """Train a model on recipes and labelled sentences."""
-    from pyrecipe.actions.trainer import DivergenceWarning, Trainer
+    from pyrecipe.actions.training.trainer import DivergenceWarning, Trainer
 
     names = {field.name for field in dataclasses.fields(Settings)}
     trainer = Trainer(
@@ -47,7 +47,7 @@ def predict(arguments: Namespace) -> None:
 
 def evaluate(arguments: Namespace) -> None:
     """Score a model against labelled sentences."""
-    from pyrecipe.actions.model import load
+    from pyrecipe.actions.model.recipe_model import load
     from pyrecipe.cli.scores import show_scores
 
     scores = load(arguments.model, arguments.device).evaluate(arguments.data, arguments.split)
@@ -59,8 +59,8 @@ def evaluate(arguments: Namespace) -> None:
 
 def export(arguments: Namespace) -> None:
     """Write a model for ONNX Runtime, with its vocabulary and labels."""
-    from pyrecipe.actions.export import export_onnx
-    from pyrecipe.actions.model import load
+    from pyrecipe.actions.model.export.writer import export_onnx
+    from pyrecipe.actions.model.recipe_model import load
 
     paths = export_onnx(load(arguments.model), arguments.onnx, overwrite=arguments.overwrite)
     print(printable("Wrote {} and {}".format(*paths)), file=sys.stderr)

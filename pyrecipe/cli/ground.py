@@ -77,7 +77,7 @@ def evaluate(arguments: Namespace) -> None:
 
 def compare(arguments: Namespace) -> None:
     """Cross-validate the baselines, the paper's model and the default one, by room."""
-    from pyrecipe.ground.evaluation import cross_validate
+    from pyrecipe.ground.evaluation.cross_validation import cross_validate
     from pyrecipe.ground.tasks import read_demonstrations
 
     table = cross_validate(read_demonstrations(arguments.demos), arguments.folds, report=_say)

@@ -5,9 +5,9 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from pyrecipe.actions.model import load
-from pyrecipe.actions.pipeline import Pipeline
-from pyrecipe.actions.prediction import Prediction
+from pyrecipe.actions.model.parallel import Pipeline
+from pyrecipe.actions.model.predict import Prediction
+from pyrecipe.actions.model.recipe_model import load
 from pyrecipe.errors import InputError
 from pyrecipe.terminal import report
 from pyrecipe.text import records

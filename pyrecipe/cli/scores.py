@@ -7,7 +7,7 @@ from rich.console import RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from pyrecipe.cli.output.wording import one_line
+from pyrecipe.cli.output.display_text import one_line
 from pyrecipe.cli.tables import add_row, show, table
 
 Score = dict[str, Any]

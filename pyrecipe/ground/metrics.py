@@ -1,65 +1,29 @@
-"""IED and END of many paragraphs at once, in numba."""
+"""IED and END between two outcomes, for the search. `metrics` scores whole test sets."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
-import numba
-import numpy as np
-from numpy.typing import NDArray
+from rapidfuzz.distance import Levenshtein
 
-from pyrecipe.ground.similarity import Outcome
-
-Integers = NDArray[np.int64]
-Scores = NDArray[np.float64]
+from pyrecipe.ground.tasks import Task
+from pyrecipe.ground.world.terms import State
 
 
-def scores(predicted: Sequence[Outcome], shown: Sequence[Outcome]) -> Scores:
-    """A row of IED and END, from 0 to 100, for each pair. Two empty outcomes agree wholly."""
-    if len(predicted) != len(shown):
-        raise ValueError("every prediction needs one demonstration")
-    outcomes = [each for pair in zip(predicted, shown, strict=True) for each in pair]
-    ied = _ied(*_ragged(each.actions for each in outcomes))
-    end = _end(*_ragged(each.changed for each in outcomes))
-    return np.stack([100 * ied, 100 * end], axis=1)
+class Outcome(NamedTuple):
+    actions: tuple[str, ...]
+    changed: State  # the recorded atoms whose truth differs between start and end
 
 
-def _ragged(rows: Iterable[Iterable[Hashable]]) -> tuple[Integers, Integers]:
-    """The rows' items as numbers, end to end, and where each row starts."""
-    numbers: dict[Hashable, int] = {}
-    items, starts = list[int](), [0]
-    for row in rows:
-        items += (numbers.setdefault(item, len(numbers)) for item in row)
-        starts.append(len(items))
-    return np.array(items, np.int64), np.array(starts, np.int64)
+def outcome(task: Task, actions: Sequence[str], final: State | None = None) -> Outcome:
+    """What `actions` do in the task's room. Give the `final` state to spare the replay."""
+    if final is None:
+        final = task.world.replay(task.state, actions, check=False)[-1]
+    return Outcome(tuple(actions), task.state ^ task.world.spelling.recorded(final))
 
 
-@numba.njit  # type: ignore[untyped-decorator]
-def _ied(items: Integers, starts: Integers) -> Scores:
-    result = np.ones(len(starts) // 2)
-    for pair in range(len(result)):
-        left = items[starts[2 * pair] : starts[2 * pair + 1]]
-        right = items[starts[2 * pair + 1] : starts[2 * pair + 2]]
-        row = np.arange(len(right) + 1)  # distances from a prefix of `left` to each of `right`
-        for i in range(len(left)):
-            diagonal, row[0] = row[0], i + 1
-            for j in range(len(right)):
-                replaced = diagonal + (left[i] != right[j])
-                diagonal = row[j + 1]
-                row[j + 1] = min(replaced, diagonal + 1, row[j] + 1)
-        result[pair] = 1 - row[-1] / max(len(left), len(right), 1)
-    return result
-
-
-@numba.njit  # type: ignore[untyped-decorator]
-def _end(items: Integers, starts: Integers) -> Scores:
-    result = np.ones(len(starts) // 2)
-    last_pair = np.full(len(items), -1)  # the last pair whose first set had each item
-    for pair in range(len(result)):
-        first, middle, end = starts[2 * pair], starts[2 * pair + 1], starts[2 * pair + 2]
-        shared = 0
-        for at in range(first, middle):
-            last_pair[items[at]] = pair
-        for at in range(middle, end):
-            shared += last_pair[items[at]] == pair
-        if end > first:
-            result[pair] = shared / (end - first - shared)
-    return result
+def agreement(left: Outcome, right: Outcome) -> float:
+    """The mean of IED and END, from 0 to 1."""
+    shared = len(left.changed & right.changed)
+    union = len(left.changed) + len(right.changed) - shared
+    edits = Levenshtein.normalized_similarity(left.actions, right.actions)
+    return (edits + (shared / union if union else 1.0)) / 2

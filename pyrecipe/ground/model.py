@@ -7,13 +7,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pyrecipe.errors import InputError
-from pyrecipe.ground.knowledge import PRESETS, Knowledge, Method
-from pyrecipe.ground.language.frames import frames_of
-from pyrecipe.ground.reading import parse
-from pyrecipe.ground.report import Record, kept, postconditions, record
-from pyrecipe.ground.retrieval import Index, least_risk
-from pyrecipe.ground.search import Path, Search
-from pyrecipe.ground.storage import GroundingFolder
+from pyrecipe.ground.decoding.beam_search import Path, Search
+from pyrecipe.ground.decoding.records import Record, kept, postconditions, record
+from pyrecipe.ground.decoding.rerank import Index, least_risk
+from pyrecipe.ground.parsing.frames import frames_of
+from pyrecipe.ground.semantics.parameters import PRESETS, Knowledge, Method
+from pyrecipe.ground.semantics.task_text import parse
+from pyrecipe.ground.serialization import GroundingFolder
 from pyrecipe.ground.tasks import (
     Records,
     RoomSource,
@@ -24,8 +24,8 @@ from pyrecipe.ground.tasks import (
 )
 from pyrecipe.ground.world.export import Exporter
 from pyrecipe.ground.world.pddl import DOMAIN
-from pyrecipe.text.fields import show
-from pyrecipe.text.lines import PathName
+from pyrecipe.text.io.fields import show
+from pyrecipe.text.io.lines import PathName
 
 BEAM = 8
 _BEAM_WORK = 10_000  # clauses times objects times width: large tasks get a narrower beam
@@ -78,7 +78,7 @@ class Grounder:
 
     def evaluate(self, demonstrations: Records) -> Record:
         """IED and END, overall and for the texts and verbs that training did not see."""
-        from pyrecipe.ground.evaluation import evaluate  # Imports numba.
+        from pyrecipe.ground.evaluation.cross_validation import evaluate  # Imports numba.
 
         return evaluate(self, read_demonstrations(demonstrations))
 
@@ -107,7 +107,7 @@ def train(
     **switches: bool,
 ) -> Grounder:
     """`switches` turn the parts of `Method` on or off. `out` is claimed before training starts."""
-    from pyrecipe.ground.training import learn  # Imports numpy.
+    from pyrecipe.ground.training.train import learn  # Imports numpy.
 
     method = method_of(preset, **switches)
     tasks = read_demonstrations(demonstrations)

@@ -10,9 +10,9 @@ from zlib import crc32
 from pyrecipe.errors import InputError
 from pyrecipe.ground.world.room import AFFORDANCES, ROBOT, Pairs, Room
 from pyrecipe.ground.world.simulator import World, world_of
-from pyrecipe.ground.world.spelling import Spelling, State
-from pyrecipe.text.fields import Fields, show
-from pyrecipe.text.lines import MAX_LINE, PathName, parse_json, read_lines, source_name
+from pyrecipe.ground.world.terms import Spelling, State
+from pyrecipe.text.io.fields import Fields, show
+from pyrecipe.text.io.lines import MAX_LINE, PathName, parse_json, read_lines, source_name
 
 MAX_OBJECTS = 1_000
 MAX_ATOMS = 10_000

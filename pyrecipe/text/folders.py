@@ -8,8 +8,8 @@ from pathlib import Path
 from pyrecipe.errors import InputError
 from pyrecipe.text.formats.bosselut import is_bosselut
 from pyrecipe.text.formats.detect import READERS, UNREAD
-from pyrecipe.text.json_values import json_values
-from pyrecipe.text.lines import Stream
+from pyrecipe.text.io.json_stream import json_values
+from pyrecipe.text.io.lines import Stream
 
 # A document that cannot be read is worth a message. Settings are not, nor images and the like.
 _SUFFIXES = READERS.keys() | (UNREAD.keys() - {".xml", ".yaml", ".yml"})

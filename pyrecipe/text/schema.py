@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pyrecipe.text.fields import Fields, show
+from pyrecipe.text.io.fields import Fields, show
 from pyrecipe.text.sentences import split_sentences
 
 SPLITS = ("train", "dev", "test")

@@ -10,9 +10,9 @@ from functools import lru_cache
 from itertools import chain, groupby, repeat
 from string import ascii_letters
 
-from pyrecipe.text.grammar import is_adverb, word_set
+from pyrecipe.text.english.grammar import is_adverb, word_set
+from pyrecipe.text.english.verbs import imperatives
 from pyrecipe.text.tokens import tokenize
-from pyrecipe.text.verbs import imperatives
 
 _CONTEXT = 24  # characters read on each side of a possible break
 _NEARBY = 3  # lines read on each side of a line break

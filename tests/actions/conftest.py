@@ -1,11 +1,9 @@
 import itertools
-from pathlib import Path
 
 import pytest
 
 import pyrecipe
-
-EXAMPLES = Path(__file__).parents[2] / "examples"
+from tests.paths import EXAMPLES
 
 EFFECTS = {
     "bake": ["cookedness:cooked", "temperature:hot"],
@@ -54,7 +52,9 @@ def trainer():
 @pytest.fixture
 def no_curve(monkeypatch):
     """Spares a test that writes many folders the time of drawing."""
-    monkeypatch.setattr("pyrecipe.actions.journal.draw_curve", lambda log: b"pyrecipe")
+    monkeypatch.setattr(
+        "pyrecipe.actions.training.checkpointer.draw_curve", lambda log: b"pyrecipe"
+    )
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,5 @@
 import json
 import re
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -9,9 +8,9 @@ from hypothesis import strategies as st
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.errors import InputError
 from pyrecipe.text import read, tokenize
-from pyrecipe.text.verbs import imperatives
+from pyrecipe.text.english.verbs import imperatives
+from tests.paths import ROOT
 
-ROOT = Path(__file__).parents[2]
 RISEC = ROOT.parent / "shared" / "data" / "actions" / "risec-train.jsonl"
 
 LEXICON = Lexicon.load()

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import pyrecipe
-from pyrecipe.actions.model import RecipeModel
+from pyrecipe.actions.model.recipe_model import RecipeModel
 from pyrecipe.errors import InputError
 from pyrecipe.nn import GRU, OneHotGRU
 

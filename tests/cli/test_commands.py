@@ -9,11 +9,12 @@ from unittest.mock import Mock
 import pytest
 
 import pyrecipe
-from pyrecipe.actions.step import Step
+from pyrecipe.actions.training.step import Step
 from pyrecipe.cli import main
 from pyrecipe.ops import diagnose
+from tests.paths import EXAMPLES
 
-SENTENCES = str(Path(__file__).parents[2] / "examples" / "sentences.jsonl")
+SENTENCES = str(EXAMPLES / "sentences.jsonl")
 SMALL = ["--hidden-sizes", "16", "--head-size", "16", "--min-steps", "30", "--lr", "0.01"]
 COMMAND = [sys.executable, "-m", "pyrecipe"]
 
@@ -204,4 +205,4 @@ def test_an_error_of_one_process_is_reported_by_it(run, monkeypatch):
 
 
 def test_export_onnx_is_a_name_of_the_package():
-    assert pyrecipe.export_onnx.__module__ == "pyrecipe.actions.export"
+    assert pyrecipe.export_onnx.__module__ == "pyrecipe.actions.model.export.writer"

@@ -1,12 +1,10 @@
 import json
-from pathlib import Path
 
 import pytest
 
 import pyrecipe.ground
 from pyrecipe.ground.tasks import SAMPLE_ROOMS
-
-ROOT = Path(__file__).parents[2]
+from tests.paths import EXAMPLES, PUBLIC_DATA
 
 
 @pytest.fixture
@@ -17,7 +15,7 @@ def kitchen():
 @pytest.fixture(scope="session")
 def demonstrations():
     """Nine model-labelled demonstrations in three small rooms."""
-    return ROOT / "examples" / "demonstrations.jsonl"
+    return EXAMPLES / "demonstrations.jsonl"
 
 
 @pytest.fixture(scope="session")
@@ -27,7 +25,7 @@ def trained(demonstrations):
 
 @pytest.fixture(scope="session")
 def tell_me_dave():
-    path = ROOT.parent / "shared" / "data" / "tellmedave" / "train.jsonl"
+    path = PUBLIC_DATA / "tellmedave" / "train.jsonl"
     if not path.is_file():
         pytest.skip("needs Tell Me Dave's demonstrations, which are for research only")
     return [json.loads(line) for line in path.read_text().splitlines()]

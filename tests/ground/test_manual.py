@@ -3,12 +3,10 @@
 import json
 import re
 import shlex
-from pathlib import Path
 
 from pyrecipe.cli import main
-from pyrecipe.ground.lexicon import Entry, starter_lexicon
-
-ROOT = Path(__file__).parents[2]
+from pyrecipe.ground.semantics.lexicon import Entry, starter_lexicon
+from tests.paths import ROOT
 
 
 def blocks(language):

@@ -1,16 +1,16 @@
 import io
 import sys
-from pathlib import Path
 
 import pytest
 
 from pyrecipe.text import read
+from tests.paths import PUBLIC_DATA
 
 
 @pytest.fixture
 def shared():
     """The folder of public data."""
-    folder = Path(__file__).parents[2].parent / "shared" / "data"
+    folder = PUBLIC_DATA
     if not folder.is_dir():
         pytest.skip("the public data is not in ../shared/data")
     return folder

@@ -1,15 +1,15 @@
 import textwrap
 import time
 from itertools import groupby
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pyrecipe.text import read, split_sentences
+from tests.paths import PUBLIC_DATA
 
-CORPORA = Path(__file__).parents[2].parent / "shared" / "data" / "actions"
+CORPORA = PUBLIC_DATA / "actions"
 
 # "|" marks each break.
 STEPS = [

@@ -6,7 +6,7 @@ import json
 import re
 
 from pyrecipe.cli.output import Record
-from pyrecipe.cli.output.wording import not_read, one_line
+from pyrecipe.cli.output.display_text import not_read, one_line
 
 _COLUMNS = (
     "source,recipe,step,sentence,text,actions,states,negated,foods,tools,ingredients,note,"

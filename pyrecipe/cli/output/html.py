@@ -9,7 +9,7 @@ from typing import Any
 
 import jinja2
 
-from pyrecipe.cli.output import Record, chart, wording
+from pyrecipe.cli.output import Record, chart, display_text
 from pyrecipe.cli.output.passages import is_recipe, passages, pieces
 
 _PACKAGE = files("pyrecipe.cli.output")
@@ -23,7 +23,8 @@ def _steps(recipe: list[Record]) -> Iterator[chart.Step]:
 
 
 def _printable(value: object) -> object:
-    return wording.one_line(value) if type(value) is str else value  # Markup is the template's.
+    # Not isinstance: the template's own markup is a subclass of str.
+    return display_text.one_line(value) if type(value) is str else value
 
 
 _environment = jinja2.Environment(
@@ -31,7 +32,7 @@ _environment = jinja2.Environment(
 )
 _page: Any = _environment.from_string(
     (_PACKAGE / "page.jinja").read_text("utf-8"),
-    globals={"chart": chart, "wording": wording, "pieces": pieces},
+    globals={"chart": chart, "display_text": display_text, "pieces": pieces},
 ).module
 
 

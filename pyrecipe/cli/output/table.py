@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from rich.cells import cell_len
 from rich.console import Console
 
-from pyrecipe.cli.output import Record, wording
-from pyrecipe.cli.output.columns import Piece, column, paint, side_by_side
+from pyrecipe.cli.output import Record, display_text
 from pyrecipe.cli.output.passages import is_recipe, passages, pieces
+from pyrecipe.cli.output.terminal_columns import Piece, column, paint, side_by_side
 
 # The terminal's own palette, which suits its background.
 _STYLES = {
@@ -81,7 +81,7 @@ class _View:
             yield ""
 
     def _heading(self, record: Record) -> list[str]:
-        title, source = (wording.one_line(record.get(key, "")) for key in ("title", "source"))
+        title, source = (display_text.one_line(record.get(key, "")) for key in ("title", "source"))
         names = [self._piece(title, "title"), self._piece(source, "quiet")]
         room = self.width - cell_len(title + source)
         if title and source and room >= len(_GAP):
@@ -100,11 +100,11 @@ class _View:
         return side_by_side([gutter, lines], [_GUTTER, self.body], _GAP)
 
     def _events(self, record: Record) -> list[str]:
-        if note := wording.not_read(record):
+        if note := display_text.not_read(record):
             return column([self._piece(note, "negated")], self.events)
         lines = [line for event in record.get("events", ()) for line in self._event(event)]
-        if states := wording.unexplained_states(record):
-            lines += self._row([], [], [], self._changes([wording.describe(states)]))
+        if states := display_text.unexplained_states(record):
+            lines += self._row([], [], [], self._changes([display_text.describe(states)]))
         return lines
 
     def _event(self, event: Record) -> list[str]:
@@ -112,10 +112,12 @@ class _View:
         if event["negated"]:
             action = self._piece(f"NOT {event['action']}", "negated")
         foods = [self._piece(", ".join(event["foods"]), "food")]
-        if unnamed := wording.unnamed_ingredients(event):
+        if unnamed := display_text.unnamed_ingredients(event):
             foods += [(" " if event["foods"] else "", ""), self._piece(f"({unnamed})", "quiet")]
         tools = [self._piece(", ".join(event["tools"]), "tool")]
-        return self._row([action], foods, tools, self._changes([*wording.changes(event).values()]))
+        return self._row(
+            [action], foods, tools, self._changes([*display_text.changes(event).values()])
+        )
 
     def _changes(self, words: list[str]) -> list[Piece]:
         return [(f"{self.arrow} {', '.join(words)}", "")] if words else []

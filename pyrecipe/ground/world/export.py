@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from pyrecipe.ground.world.pddl import DOMAIN, Atom, Literal
 from pyrecipe.ground.world.simulator import Action, World
-from pyrecipe.ground.world.spelling import State
+from pyrecipe.ground.world.terms import State
 
 
 class Exporter:

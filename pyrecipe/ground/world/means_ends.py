@@ -9,10 +9,10 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pyrecipe.ground.world.habits import Habits
 from pyrecipe.ground.world.pddl import Atom, Literal
+from pyrecipe.ground.world.preferences import Habits
 from pyrecipe.ground.world.simulator import Action, Condition, Disjunction, World, holds
-from pyrecipe.ground.world.spelling import State
+from pyrecipe.ground.world.terms import State
 
 Goal = tuple[Literal, ...]
 

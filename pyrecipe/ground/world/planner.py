@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from pyrecipe.ground.world.habits import Habits
 from pyrecipe.ground.world.means_ends import (
     HANDS,
     Goal,
@@ -14,8 +13,9 @@ from pyrecipe.ground.world.means_ends import (
     held,
 )
 from pyrecipe.ground.world.pddl import Literal
+from pyrecipe.ground.world.preferences import Habits
 from pyrecipe.ground.world.simulator import World, holds
-from pyrecipe.ground.world.spelling import State
+from pyrecipe.ground.world.terms import State
 
 STEPS_PER_LITERAL = 200  # subgoals tried before a goal is given up
 _PLACES = ("on", "in")

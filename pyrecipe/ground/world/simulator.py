@@ -12,8 +12,8 @@ from typing import NamedTuple
 from pyrecipe.errors import InputError
 from pyrecipe.ground.world.pddl import Atom, Formula, Literal, conjuncts, fluents, schemas
 from pyrecipe.ground.world.room import WATER, Room
-from pyrecipe.ground.world.spelling import Spelling, State
-from pyrecipe.text.fields import show
+from pyrecipe.ground.world.terms import Spelling, State
+from pyrecipe.text.io.fields import show
 
 Disjunction = tuple[Literal, ...]
 Condition = tuple[Disjunction, ...]  # all of them must hold

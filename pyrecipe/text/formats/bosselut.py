@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from pyrecipe.text.fields import Fields, show
+from pyrecipe.text.io.fields import Fields, show
 from pyrecipe.text.schema import Sentence, read_split
 
 _BRACKETS = {"-lrb-": "(", "-rrb-": ")"}

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from itertools import groupby, takewhile
 from pathlib import Path
 
-from pyrecipe.text.formats.front_matter import split_front_matter
-from pyrecipe.text.formats.tidy import make_recipe
-from pyrecipe.text.lines import MAX_LINE, Stream
+from pyrecipe.text.io.lines import MAX_LINE, Stream
+from pyrecipe.text.layout.cleanup import make_recipe
+from pyrecipe.text.layout.front_matter import split_front_matter
 from pyrecipe.text.schema import Recipe
 
 _COMMENT = re.compile(r"\[-.*?(?:-\]|\Z)|(?<![-\\])--(?!-)[^\n]*+", re.DOTALL)

@@ -3,17 +3,17 @@
 import re
 
 from pyrecipe.errors import InputError, NoRecipe
-from pyrecipe.text.lines import Stream
+from pyrecipe.text.io.lines import Stream
 
 _HEAD = 16_000  # characters that are looked at
 
 # Suffixes, and the module that reads each. None leaves it to the text.
 READERS: dict[str, str | None] = {
-    **dict.fromkeys([".jsonl", ".ndjson"], "json_lines"),
-    **dict.fromkeys([".json", ".jsonld"], "json_document"),
-    **dict.fromkeys([".html", ".htm", ".xhtml"], "page"),
+    **dict.fromkeys([".jsonl", ".ndjson"], "json.json_lines"),
+    **dict.fromkeys([".json", ".jsonld"], "json.document"),
+    **dict.fromkeys([".html", ".htm", ".xhtml"], "html.page"),
     **dict.fromkeys([".md", ".markdown"], "markdown"),
-    **dict.fromkeys([".csv", ".tsv"], "table"),
+    **dict.fromkeys([".csv", ".tsv"], "table.rows"),
     ".cook": "cooklang",
     **dict.fromkeys([".txt", ".text", ""]),
 }
@@ -54,7 +54,7 @@ def reader_name(stream: Stream, suffix: str) -> str:
     for signature, kind in _SIGNATURES.items():
         if head.startswith(signature):
             _refuse_unread(stream.source, kind)
-    if named in ("json_lines", "json_document") or (not named and _JSON.match(head)):
+    if named in ("json.json_lines", "json.document") or (not named and _JSON.match(head)):
         return _json_reader(head, named)
     return named or _by_content(head)
 
@@ -81,18 +81,18 @@ def _json_reader(head: str, named: str | None) -> str:
     first, _, rest = head.partition("\n")
     first = first.rstrip()
     if first.startswith("[") or first == "{":
-        return "json_document"
+        return "json.document"
     has_more_lines = first.endswith("}") and rest.lstrip().startswith("{")
-    return "json_lines" if has_more_lines or named == "json_lines" else "json_document"
+    return "json.json_lines" if has_more_lines or named == "json.json_lines" else "json.document"
 
 
 def _by_content(head: str) -> str:
-    from pyrecipe.text.formats.columns import has_header
+    from pyrecipe.text.formats.table.header import has_header
 
     if _HTML.match(head):
-        return "page"
+        return "html.page"
     if has_header(head):
-        return "table"
+        return "table.rows"
     if _COOKLANG.search(head) or (_BARE_INGREDIENT.search(head) and not _CREDIT.search(head)):
         return "cooklang"
     return "markdown" if _MARKDOWN.search(head) else "plain"

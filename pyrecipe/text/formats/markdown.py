@@ -9,11 +9,11 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from pyrecipe.errors import InputError
-from pyrecipe.text.fields import MAX_TEXT
-from pyrecipe.text.formats.cues import Block
-from pyrecipe.text.formats.front_matter import split_front_matter
-from pyrecipe.text.formats.outline import outline_recipes
-from pyrecipe.text.lines import MAX_DEPTH, TOO_DEEP, Stream, too_long
+from pyrecipe.text.io.fields import MAX_TEXT
+from pyrecipe.text.io.lines import MAX_DEPTH, TOO_DEEP, Stream, too_long
+from pyrecipe.text.layout.front_matter import split_front_matter
+from pyrecipe.text.layout.line_roles import Block
+from pyrecipe.text.layout.outline import outline_recipes
 from pyrecipe.text.schema import Recipe
 
 MAX_MARKDOWN = 2_000_000  # characters
@@ -66,7 +66,7 @@ def _blocks(text: str, source: str) -> Iterator[Block]:
             case "th_open" | "td_open":
                 is_column_name = token.tag == "th"
             case "html_block":
-                from pyrecipe.text.formats.markup import blocks, parse_html
+                from pyrecipe.text.layout.html_text import blocks, parse_html
 
                 root = parse_html(token.content, f"{source}:{line}")
                 yield from (block._replace(line=line) for block in blocks(root))

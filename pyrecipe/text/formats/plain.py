@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from pyrecipe.errors import InputError
-from pyrecipe.text.formats.cues import Block
-from pyrecipe.text.formats.outline import outline_recipes
-from pyrecipe.text.lines import PAUSE, Stream
+from pyrecipe.text.io.lines import PAUSE, Stream
+from pyrecipe.text.layout.line_roles import Block
+from pyrecipe.text.layout.outline import outline_recipes
 from pyrecipe.text.schema import Recipe
 
 _JSON_OBJECT = re.compile(r'\[?\s*+\{\s*+(?:"[^"]*+"\s*+:|$)')

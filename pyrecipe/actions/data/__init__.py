@@ -1,0 +1,1 @@
+"""Labelled sentences as tokens, ids and tensors."""

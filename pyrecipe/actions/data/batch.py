@@ -1,0 +1,165 @@
+"""Sentences as flat tensors, and the batches that are cut from them.
+
+Cutting runs on the device of the data. It reads no value back and its shapes follow from a
+`Capacity`, so a CUDA graph can repeat it for other sentences.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import torch
+from torch import Tensor
+
+from pyrecipe.actions.data.span_tags import UNKNOWN
+from pyrecipe.nn import PackedBuffer
+
+
+class Capacity(NamedTuple):
+    """The size of a batch's buffers. Token slots that its sentences do not fill are spare."""
+
+    tokens: int
+    steps: int
+
+
+class Batch(NamedTuple):
+    """What a network reads. Tokens are in `PackedSequence` order, longest sentence first."""
+
+    features: Tensor  # [tokens, features] input ids; the word is the first
+    named: Tensor  # [tokens, 2] the action and the state that each token would name, or UNK
+    rows: Tensor  # [tokens] the sentence that each token is in; `size` for a spare slot
+    batch_sizes: Tensor  # [steps]
+    size: int
+
+    def packed(self, data: Tensor) -> PackedBuffer:
+        return PackedBuffer(data, self.batch_sizes, self.size)
+
+    def to(self, device: torch.device) -> "Batch":
+        features, named, rows, batch_sizes = (t.to(device, non_blocking=True) for t in self[:-1])
+        return Batch(features, named, rows, batch_sizes, self.size)
+
+
+class Target(NamedTuple):
+    """What a network should answer. Where `weight` is 0 the answer is unknown."""
+
+    value: Tensor
+    weight: Tensor
+
+
+class Lesson(NamedTuple):
+    """What one process learns from in one step."""
+
+    batch: Batch
+    targets: dict[str, Target]
+    whole: int  # the sentences of this step, in all processes
+
+    def to(self, device: torch.device) -> "Lesson":
+        targets = {
+            name: Target(*(part.to(device, non_blocking=True) for part in target))
+            for name, target in self.targets.items()
+        }
+        return Lesson(self.batch.to(device), targets, self.whole)
+
+
+class Packing(NamedTuple):
+    """Where the sentences and tokens of a batch lie in the corpus."""
+
+    sentences: Tensor
+    tokens: Tensor
+    is_spare: Tensor
+
+
+@dataclass(frozen=True)
+class _Table:
+    def tensors(self) -> dict[str, Tensor]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, Tensor)}
+
+    def to(self, device: torch.device) -> Self:
+        return replace(self, **{name: t.to(device) for name, t in self.tensors().items()})
+
+
+@dataclass(frozen=True)
+class Corpus(_Table):
+    """Encoded sentences, none of them empty, laid end to end."""
+
+    starts: Tensor  # [sentences]
+    lengths: Tensor  # [sentences]
+    types: Tensor  # [tokens] indices of distinct tokens, into the next two
+    features: Tensor  # [types, features]
+    named: Tensor  # [types, 2]
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def capacity(self, sentences: Tensor) -> Capacity:
+        """What these sentences need. This reads their lengths, so ask a corpus on the host."""
+        lengths = self.lengths[sentences]
+        return Capacity(int(lengths.sum()), int(lengths.max()))
+
+    def batch(self, sentences: Tensor, capacity: Capacity) -> tuple[Batch, Packing]:
+        lengths, order = self.lengths[sentences].sort(descending=True, stable=True)
+        sentences, device = sentences[order], lengths.device
+        batch_sizes = (torch.arange(capacity.steps, device=device)[:, None] < lengths).sum(1)
+        ends = batch_sizes.cumsum(0)
+        slots = torch.arange(capacity.tokens, device=device)
+        is_spare = slots >= ends[-1]
+        slots = slots.masked_fill(is_spare, 0)  # They hold a copy of the first token.
+        steps = torch.searchsorted(ends, slots, right=True)
+        rows = slots - (ends - batch_sizes)[steps]
+        tokens = self.starts[sentences][rows] + steps
+        types = self.types[tokens]
+        rows = rows.masked_fill(is_spare, len(sentences))
+        batch = Batch(self.features[types], self.named[types], rows, batch_sizes, len(sentences))
+        return batch, Packing(sentences, tokens, is_spare)
+
+
+@dataclass(frozen=True)
+class LabelTable(_Table):
+    """One kind of label for every sentence, without a dense [sentences, labels] matrix."""
+
+    starts: Tensor  # [sentences]
+    counts: Tensor  # [sentences]
+    ids: Tensor  # [given labels] those of each sentence, laid end to end
+    masks: Tensor  # [distinct masks, labels] 1 where a label was judged
+    mask_ids: Tensor  # [sentences]
+    most: int  # the largest of `counts`
+
+    def target(self, sentences: Tensor) -> Target:
+        weight, size = self.masks[self.mask_ids[sentences]], self.masks.shape[1]
+        places = torch.arange(self.most, device=weight.device)
+        is_spare = places >= self.counts[sentences][:, None]
+        ids = self.ids[(self.starts[sentences][:, None] + places).masked_fill(is_spare, 0)]
+        # Spare places go into one more column, which is then dropped.
+        value = weight.new_zeros(len(sentences), size + 1)
+        value.scatter_(1, ids.masked_fill(is_spare, size), 1.0)
+        return Target(value[:, :size].contiguous(), weight)
+
+    def frequencies(self) -> Tensor:
+        """How often each label is given where it is judged, smoothed away from 0 and 1."""
+        given = self.ids.bincount(minlength=self.masks.shape[1])
+        judged = self.mask_ids.bincount(minlength=len(self.masks)).float() @ self.masks
+        return ((given + 0.5) / (judged + 1)).clamp(max=1 - 1e-6)  # Millions round it to 1.
+
+
+@dataclass(frozen=True)
+class Answers:
+    """The labels of a corpus."""
+
+    labels: dict[str, LabelTable]
+    tags: Target  # [tokens, 1] whether each token names an action
+    phrases: Tensor  # [tokens, tags] from `to_tags`
+
+    def to(self, device: torch.device) -> "Answers":
+        labels = {kind: table.to(device) for kind, table in self.labels.items()}
+        tags = Target(*(part.to(device) for part in self.tags))
+        return Answers(labels, tags, self.phrases.to(device))
+
+    def targets(self, packing: Packing) -> dict[str, Target]:
+        """A target for each output that a network may have."""
+        targets = {kind: t.target(packing.sentences) for kind, t in self.labels.items()}
+        value, is_known = (part[packing.tokens] for part in self.tags)
+        is_real = ~packing.is_spare[:, None]
+        targets["tags"] = Target(value.float(), (is_known & is_real).float())
+        if self.phrases.shape[1]:
+            tags = self.phrases[packing.tokens]
+            targets["phrases"] = Target((tags == 1).float(), ((tags != UNKNOWN) & is_real).float())
+        return targets

@@ -1,0 +1,123 @@
+"""Records to examples: tokens, with whatever is known of their labels."""
+
+import os
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from pyrecipe.actions.data.span_tags import Markup, mark_up
+from pyrecipe.actions.lexicon import Lexicon
+from pyrecipe.errors import InputError
+from pyrecipe.text import Data, Recipe, Sentence, records, token_spans, tokenize
+from pyrecipe.text.io.lines import source_name
+
+T = TypeVar("T")
+
+KINDS = ("actions", "states")
+
+
+class Labels(NamedTuple):
+    """A sentence's labels of one kind. `among` holds those that were judged, if not all were."""
+
+    names: frozenset[str]
+    among: frozenset[str] | None = None
+
+    def judges(self, name: str) -> bool:
+        return self.among is None or name in self.among
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    tokens: tuple[str, ...]
+    labels: dict[str, Labels]  # by kind; a kind that is missing is unknown
+    positions: tuple[int, ...]  # of the tokens that are known to name an action
+    given: bool  # a sentence record; otherwise from a plain recipe, whose labels are generated
+    recipe: str
+    split: str | None
+    source: str
+    markup: Markup | None = None
+    sentence: Sentence | None = field(default=None, compare=False)  # A spool does not keep it.
+
+
+def read_examples(data: Data, lexicon: Lexicon) -> Iterator[Example]:
+    """Every sentence of `data`. An empty file, or one with no label key at all, is an error."""
+    unlabelled: dict[str, Sentence] = {}
+    usable: set[str] = set()
+    for record in records(data):
+        if isinstance(record, Recipe):
+            for sentence in record.sentences():
+                usable.add(record.source)
+                yield _example(sentence, lexicon, given=False)
+            continue
+        if record.actions is None and record.states is None:
+            unlabelled.setdefault(record.source, record)
+        else:
+            usable.add(record.source)
+        yield _example(record, lexicon, given=True)
+    for source, first in unlabelled.items():
+        if source not in usable:
+            raise InputError(
+                f"{first.place or 'records'}: no sentence here has the key 'actions' or 'states'; "
+                f"found the keys {', '.join(map(repr, first.keys or ['text']))}"
+            )
+    for path in paths_in(data):
+        if source_name(path) not in usable and not Path(path).is_dir():
+            raise InputError(f"{source_name(path)}: no sentences found")
+
+
+def action_name(token: str, lexicon: Lexicon) -> str:
+    """The action that `token` would name: its lemma, or itself if the lexicon lacks it."""
+    return lexicon.lemma(token) or token
+
+
+def batched(items: Iterable[T], size: int = 256) -> Iterator[list[T]]:
+    iterator = iter(items)
+    while batch := list(islice(iterator, size)):
+        yield batch
+
+
+def paths_in(data: Data | None) -> list[str]:
+    """The files in `data`, as far as that shows without reading it."""
+    items = data if isinstance(data, list | tuple) else [data]
+    return [os.fspath(item) for item in items if isinstance(item, str | os.PathLike)]
+
+
+def name_of(data: Data) -> str:
+    """The files in `data`, for a message."""
+    return ", ".join(paths_in(data)) or "the records"
+
+
+def _example(sentence: Sentence, lexicon: Lexicon, given: bool) -> Example:
+    tokens = tuple(tokenize(sentence.text))
+    labels = {}
+    for kind in KINDS:
+        names, among = getattr(sentence, kind), getattr(sentence, f"{kind}_among")
+        if names or (names is not None and among != ()):  # Otherwise nothing was judged.
+            judged = None if among is None else frozenset((*among, *names))
+            labels[kind] = Labels(frozenset(names), judged)
+    # Copies of one sentence must not straddle a split either.
+    recipe = " ".join(tokens) if sentence.recipe is None else sentence.recipe
+    positions = _locate_actions(sentence, tokens, lexicon)
+    origin = given, recipe, sentence.split, sentence.source
+    return Example(tokens, labels, positions, *origin, mark_up(sentence, positions), sentence)
+
+
+def _locate_actions(
+    sentence: Sentence, tokens: tuple[str, ...], lexicon: Lexicon
+) -> tuple[int, ...]:
+    """The tokens that name a given action: by its span, or as the only token with its lemma."""
+    if not sentence.actions:
+        return ()
+    lemmas = [action_name(token, lexicon) for token in tokens]
+    if sentence.action_spans:
+        ends = [end for _, end in token_spans(sentence.text)]
+        starts = {bisect_right(ends, start) for start, _ in sentence.action_spans}
+        candidates = sorted(starts - {len(tokens)})
+    else:
+        counts = Counter(lemmas)
+        candidates = [position for position, lemma in enumerate(lemmas) if counts[lemma] == 1]
+    return tuple(position for position in candidates if lemmas[position] in sentence.actions)

@@ -1,0 +1,239 @@
+"""Between words and tensors: a model's vocabularies, and the features of a token."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, count
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from pyrecipe.actions.data.batch import Answers, Corpus, LabelTable, Target
+from pyrecipe.actions.data.examples import KINDS, Example, Labels, action_name
+from pyrecipe.actions.data.span_tags import to_tags
+from pyrecipe.actions.data.vocabulary import UNK, Vocabulary
+from pyrecipe.actions.lexicon import Lexicon
+from pyrecipe.actions.settings import Settings
+from pyrecipe.text.language import foreign_language
+from pyrecipe.text.spelling import Speller
+from pyrecipe.text.tokens import fold
+
+Tokens = Sequence[str]
+
+_UNKNOWN = Labels(frozenset(), among=frozenset())
+_NO_FEATURE = ""  # Reads as UNK, so a verb that loses its features looks like an unknown word.
+
+
+# With a smaller vocabulary, an unknown word is more likely a new one than a slip.
+_ENOUGH_TO_SPELL = 4_000
+_STRAY_SHARE = 0.01  # Of sentences in other languages, below which they teach nothing.
+_MOST_REMEMBERED = 100_000
+
+
+class Word(NamedTuple):
+    """What a model makes of a token, wherever it stands."""
+
+    token: str  # folded, and with any slip put right
+    action: str  # that it would name
+    ids: tuple[int, ...]  # of its features, and then of the action and the state that it would name
+
+
+@dataclass(frozen=True)
+class Encoding:
+    lexicon: Lexicon
+    words_only: bool
+    inputs: Vocabulary
+    labels: dict[str, Vocabulary]
+    open_actions: bool  # whether a tagged word is an action even if it is not among the labels
+    roles: tuple[str, ...] | None = None  # of links; None if the model finds no phrases
+    spelling: tuple[str, ...] = ()  # the words that slips are read as, commonest first
+    is_english: bool = False  # whether text in another language is to be flagged
+
+    @classmethod
+    def build(cls, examples: Iterable[Example], lexicon: Lexicon, settings: Settings) -> Self:
+        words, names, located = Counter[str](), {kind: Counter[str]() for kind in KINDS}, 0
+        roles: set[str] | None = None
+        is_foreign = Counter[bool]()
+        for example in examples:
+            words.update(example.tokens)
+            is_foreign[foreign_language(" ".join(example.tokens)) is not None] += 1
+            located += len(example.positions)
+            for kind, given in example.labels.items():
+                names[kind].update(given.names)
+            if example.markup:
+                roles = {phrase.role for phrase in example.markup.phrases}.union(roles or ())
+        words_only = settings.encoder == "one-hot"
+        counts = Counter[str]()
+        for token, times in words.items():
+            counts.update(dict.fromkeys(_features(token, lexicon, words_only), times))
+        del counts[_NO_FEATURE]
+        inputs = Vocabulary(name for name, times in counts.items() if times >= settings.min_count)
+        labels = {kind: Vocabulary(names[kind]) for kind in KINDS}
+        is_open = settings.action_set == "open" or (
+            settings.action_set == "auto" and _look_open(names["actions"], located)
+        )
+        encoding = cls(lexicon, words_only, inputs, labels, is_open)
+        if words_only:
+            return encoding
+        # A word that occurs once may itself be a slip.
+        spelling = [word for word, times in words.most_common() if times > 1 and word.isalpha()]
+        is_enough = len(spelling) >= _ENOUGH_TO_SPELL
+        spelling += filter(str.isalpha, [*lexicon.forms, *labels["actions"].names])
+        return replace(
+            encoding,
+            roles=None if roles is None else tuple(sorted(roles - {""})),
+            spelling=tuple(dict.fromkeys(spelling)) if is_enough else (),
+            is_english="the" in words and is_foreign[True] < _STRAY_SHARE * is_foreign.total(),
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "words_only": self.words_only,
+            "open_actions": self.open_actions,
+            "labels": {kind: vocabulary.names for kind, vocabulary in self.labels.items()},
+            "is_english": self.is_english,
+            "roles": self.roles,
+            "inputs": self.inputs.names,
+            "spelling": " ".join(self.spelling),
+            "lexicon": self.lexicon.to_json(),
+        }
+
+    @classmethod
+    def from_json(cls, value: dict[str, Any]) -> Self:
+        roles = value.get("roles")  # Format version 1 lacks the last three fields.
+        names: list[Any] = [value["inputs"], *value["labels"].values()]
+        names += [] if roles is None else [roles]
+        flags = [value["words_only"], value["open_actions"], value.get("is_english", False)]
+        if not all(type(each) in (list, tuple) and {*map(type, each)} <= {str} for each in names):
+            raise TypeError("a vocabulary must be a list of strings")
+        if {*map(type, flags)} != {bool}:
+            raise TypeError("a flag must be true or false")
+        return cls(
+            Lexicon.from_json(value["lexicon"]),
+            value["words_only"],
+            Vocabulary(value["inputs"]),
+            {kind: Vocabulary(value["labels"][kind]) for kind in KINDS},
+            value["open_actions"],
+            None if roles is None else tuple(roles),
+            tuple(value.get("spelling", "").split()),
+            value.get("is_english", False),
+        )
+
+    def words(self, tokens: Collection[str]) -> list[Word]:
+        """The word for each token, which need not be folded."""
+        known = self._words
+        try:
+            return list(map(known.__getitem__, tokens))
+        except KeyError:
+            if len(known) > _MOST_REMEMBERED:
+                known.clear()
+            return [known.get(t) or known.setdefault(t, self._word(t)) for t in tokens]
+
+    def corpus(self, sentences: Sequence[Tokens]) -> Corpus:
+        tokens = list(chain.from_iterable(sentences))
+        distinct = dict(zip(dict.fromkeys(tokens), count(), strict=False))
+        types = _ids(map(distinct.__getitem__, tokens))
+        width = len(self._word("").ids)
+        ids = _ids(chain.from_iterable(word.ids for word in self.words(distinct))).view(-1, width)
+        lengths = _ids(map(len, sentences))
+        features, named = (part.contiguous() for part in ids.tensor_split([-len(KINDS)], dim=1))
+        return Corpus(lengths.cumsum(0) - lengths, lengths, types, features, named)
+
+    def _word(self, written: str) -> Word:
+        token = self._speller.correct(fold(written))
+        action = action_name(token, self.lexicon)
+        if token.endswith("ing") and not self.lexicon.lemma(token):
+            action = self._stem(token)
+        features = map(self.inputs.id, _features(token, self.lexicon, self.words_only))
+        by_value = self._states_by_value
+        state = by_value.get(token) or by_value.get(self.lexicon.places.get(token, ""), UNK)
+        return Word(token, action, (*features, self.labels["actions"].id(action), state))
+
+    def _stem(self, token: str) -> str:
+        """The known word that an -ing form is made from, unless the form is itself a label."""
+        stem = token.removesuffix("ing")
+        if len(stem) < 2 or token in self.labels["actions"]:
+            return token
+        stems = [f"{stem}e", stem, *([stem[:-1]] if stem[-1] == stem[-2] else [])]
+        return next(filter(self._speller.knows, stems), token)
+
+    @cached_property
+    def _words(self) -> dict[str, Word]:
+        return {}
+
+    @cached_property
+    def _speller(self) -> Speller:
+        return Speller(self.spelling)
+
+    @cached_property
+    def _states_by_value(self) -> dict[str, int]:
+        states = self.labels["states"]
+        return {name.rpartition(":")[2]: states.id(name) for name in states.names}
+
+    def answers(self, examples: Sequence[Example]) -> Answers:
+        tables = {
+            kind: label_table([example.labels.get(kind) for example in examples], vocabulary)
+            for kind, vocabulary in self.labels.items()
+        }
+        tags = torch.from_numpy(np.concatenate(list(map(self._tags, examples))))
+        phrases = torch.empty(len(tags), 0, dtype=torch.int8)
+        if self.roles is not None:
+            rows = [to_tags(e.markup, len(e.tokens), self.roles) for e in examples]
+            phrases = torch.from_numpy(np.concatenate(rows))
+        return Answers(tables, Target(tags[:, :1], tags[:, 1:]), phrases)
+
+    def _tags(self, example: Example) -> NDArray[np.bool_]:
+        """For each token, whether it names an action, and whether that is known."""
+        labels, tokens = example.labels.get("actions", _UNKNOWN), example.tokens
+        tags = np.zeros((len(tokens), 2), np.bool_)
+        tags[list(example.positions), 0] = tags[:, 1] = True
+        # Of two tokens that could name a given action, the sentence's loss picks one.
+        unplaced = labels.names - {action_name(tokens[p], self.lexicon) for p in example.positions}
+        if unplaced or labels.among is not None:
+            lemmas = (action_name(token, self.lexicon) for token in tokens)
+            tags[:, 1] = [labels.judges(lemma) and lemma not in unplaced for lemma in lemmas]
+        return tags
+
+
+def label_table(rows: Sequence[Labels | None], vocabulary: Vocabulary) -> LabelTable:
+    """The labels of each row as ids, with UNK for any that the vocabulary lacks."""
+    known = [_UNKNOWN if labels is None else labels for labels in rows]
+    counts = _ids([len(labels.names) for labels in known])
+    ids = _ids([vocabulary.id(name) for labels in known for name in labels.names])
+    distinct: dict[frozenset[str] | None, int] = {}
+    mask_ids = [distinct.setdefault(labels.among, len(distinct)) for labels in known]
+    masks = torch.zeros(len(distinct), len(vocabulary))
+    for mask, among in zip(masks, distinct, strict=True):
+        mask[slice(None) if among is None else [vocabulary.id(name) for name in among]] = 1
+    return LabelTable(
+        counts.cumsum(0) - counts, counts, ids, masks, _ids(mask_ids), int(counts.max())
+    )
+
+
+def _ids(values: Iterable[int]) -> torch.Tensor:
+    return torch.from_numpy(np.fromiter(values, np.int64))
+
+
+def _features(token: str, lexicon: Lexicon, words_only: bool) -> tuple[str, ...]:
+    """The word, then what still describes it when it is UNK. No word has a space, so none clash."""
+    if words_only:
+        return (token,)
+    effects = form = _NO_FEATURE
+    if lemma := lexicon.lemma(token):
+        effects = " ".join(["verb causing", *sorted(lexicon.verbs[lemma])])
+        form = "base form" if token == lemma else f"form in -{token[-1]}"
+    elif not token.isalpha():
+        form = "a number" if token[:1].isnumeric() else "a mark"
+    return token, effects, form, f"ending {token[-3:]}"
+
+
+def _look_open(counts: Counter[str], located: int) -> bool:
+    """Whether the actions are any verb of the text, rather than a list that the user fixed.
+
+    They are if most are words of their sentence, and there are many, with a tail of rare ones.
+    """
+    rare = sum(times == 1 for times in counts.values())
+    return located >= 0.8 * counts.total() and len(counts) >= 20 and rare >= 0.05 * len(counts)

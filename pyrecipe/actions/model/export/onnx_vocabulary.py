@@ -1,0 +1,52 @@
+"""Gives every possible token one id, so that an exported network needs no lexicon.
+
+To the tagger, a token that no vocabulary holds is its shape and its last three characters. So the
+ids are a block for each shape, with a place in it for each known ending, and then the words.
+"""
+
+from typing import NamedTuple
+
+from pyrecipe.actions.data.features import Encoding
+
+# These stand for unknown tokens, and so they do before any ending. No word has three clicks.
+_CLICKS = "\N{LATIN LETTER ALVEOLAR CLICK}" * 3
+_STAND_INS = {"word": _CLICKS, "number": f"0{_CLICKS}", "mark": f"'{_CLICKS}"}
+
+
+class Numbering(NamedTuple):
+    tokens: list[str]  # One that has each id. Id 0 is an unknown word.
+    words: dict[str, int]
+    shapes: dict[str, int]
+    endings: dict[str, int]
+    lemmas: dict[str, str]
+
+    @property
+    def tables(self) -> dict[str, object]:
+        return {name: table for name, table in self._asdict().items() if name != "tokens"}
+
+
+def number_tokens(encoding: Encoding) -> Numbering:
+    names = encoding.inputs.names
+    if encoding.words_only:
+        ids = {word: encoding.inputs.id(word) for word in names}
+        return Numbering([_STAND_INS["word"], *names], ids, dict.fromkeys(_STAND_INS, 0), {}, {})
+
+    known = [name.removeprefix("ending ") for name in names if name.startswith("ending ")]
+    endings = [ending for ending in known if len(ending) == 3]
+    candidates = {
+        *names,
+        *encoding.lexicon.forms,
+        *encoding.lexicon.places,
+        *(ending for ending in known if len(ending) < 3),  # It is a whole token.
+        *encoding.labels["actions"].names,
+        *(state.rpartition(":")[2] for state in encoding.labels["states"].names),
+    }
+    words = sorted(word for word in candidates if word and " " not in word)
+    unknown = [start + ending for start in _STAND_INS.values() for ending in ("", *endings)]
+    return Numbering(
+        unknown + words,
+        {word: index for index, word in enumerate(words, start=len(unknown))},
+        {shape: unknown.index(token) for shape, token in _STAND_INS.items()},
+        {ending: index for index, ending in enumerate(endings, start=1)},
+        {word.token: word.action for word in encoding.words(words) if word.token != word.action},
+    )

@@ -1,0 +1,64 @@
+"""Writes a trained model for ONNX Runtime: the network, and beside it the words and labels."""
+
+import json
+import os
+from contextlib import ExitStack
+from importlib.util import find_spec
+from pathlib import Path
+
+from pyrecipe.actions.model.recipe_model import RecipeModel
+from pyrecipe.actions.model.export.onnx_vocabulary import number_tokens
+from pyrecipe.errors import InputError, PyrecipeError
+from pyrecipe.storage import Format, staged
+from pyrecipe.text.io.lines import PathName
+
+_VOCABULARY = Format("pyrecipe vocabulary", 2)
+_MOST_BYTES = 2_000_000_000  # Of weights: a protocol buffer ends at 2 GiB.
+
+
+def export_onnx(
+    model: RecipeModel, path: PathName, *, overwrite: bool = False
+) -> tuple[Path, Path]:
+    """Write the network to `path` and the rest to `path` + ".json", and return both paths.
+
+    docs/export.md describes the files. Existing ones stay unless `overwrite`.
+    """
+    if find_spec("onnx") is None:
+        raise PyrecipeError("export needs the onnx package: pip install onnx")
+    from pyrecipe.actions.model.export.onnx_networks import to_onnx
+
+    if not os.fspath(path):
+        raise InputError("the name of the ONNX file is empty")
+    network, vocabulary = Path(path), Path(f"{os.fspath(path)}.json")
+    for file in network, vocabulary:
+        if file.is_dir() or os.fspath(path).endswith(os.sep):
+            raise InputError(f"{file}: is a folder, and an export needs a file's name")
+        if os.path.lexists(file) and not overwrite:
+            raise InputError(f"{file}: exists; --overwrite (overwrite=True) replaces it")
+    if vocabulary.exists():  # The user did not name this file, so it must be an earlier export's.
+        _VOCABULARY.parse(vocabulary.read_bytes(), vocabulary)
+    if (size := 4 * sum(weight.numel() for weight in model.parameters())) > _MOST_BYTES:
+        raise InputError(f"{network}: an ONNX file holds 2 GB, and the model has {size / 1e9:.1f}")
+
+    encoding = model.encoding
+    numbering = number_tokens(encoding)
+    document = _VOCABULARY.header() | {
+        "threshold": model.settings.threshold,
+        "labels": {kind: labels.names for kind, labels in encoding.labels.items()},
+        "open_actions": encoding.open_actions,
+        "roles": encoding.roles,
+        "spelling": encoding.spelling,
+        **numbering.tables,
+    }
+    graph = to_onnx(model.network, encoding.corpus([numbering.tokens]))
+    _write({network: graph.SerializeToString(), vocabulary: json.dumps(document).encode()})
+    return network, vocabulary
+
+
+def _write(contents: dict[Path, bytes]) -> None:
+    """No file gets its name until all are whole on the disk."""
+    with ExitStack() as renames:
+        for path, content in contents.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+            renames.enter_context(staged(path, content, partial))

@@ -1,0 +1,1 @@
+"""Follows a recipe's ingredients from one event to the next."""

@@ -1,0 +1,1 @@
+"""Trains a recipe model. `trainer.py` has the sequence of stages."""

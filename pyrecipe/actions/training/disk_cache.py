@@ -1,0 +1,71 @@
+"""Examples in a temporary file, so that a corpus is read once and need not fit in memory."""
+
+import json
+import tempfile
+import weakref
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from pyrecipe.actions.data.examples import Example, Labels, batched
+from pyrecipe.actions.data.span_tags import Markup, Phrase
+from pyrecipe.storage import append_temporary
+
+
+class Spool:
+    """Takes all of `examples` at once, and gives them back in order any number of times."""
+
+    def __init__(self, examples: Iterable[Example] = ()) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._counts = Counter[tuple[bool, str | None]]()
+        for block in batched(examples):
+            self._counts.update((e.given, kind) for e in block for kind in (None, *e.labels))
+            line = json.dumps(list(map(_row, block)), separators=(",", ":")) + "\n"
+            append_temporary(self._file, line.encode())
+
+    def __len__(self) -> int:
+        return self.count(given=True) + self.count(given=False)
+
+    def __iter__(self) -> Iterator[Example]:
+        offset = 0  # Each pass keeps its own place.
+        while True:
+            self._file.seek(offset)
+            if not (line := self._file.readline()):
+                return
+            offset += len(line)
+            yield from map(_example, json.loads(line))
+
+    def count(self, kind: str | None = None, *, given: bool) -> int:
+        """How many are given, or from plain recipes; with `kind`, of those with such labels."""
+        return self._counts[given, kind]
+
+    def where(self, holds: Callable[[Example], bool]) -> "Spool":
+        return Spool(filter(holds, self))
+
+    def only(self, *, given: bool) -> "Spool":
+        """Those that are given, or those from plain recipes."""
+        if not self.count(given=not given):
+            return self
+        return self.where(lambda e: e.given == given) if self.count(given=given) else Spool()
+
+
+def _row(example: Example) -> list[Any]:
+    labels = [
+        [kind, list(names), None if among is None else list(among)]
+        for kind, (names, among) in example.labels.items()
+    ]
+    origin = example.given, example.recipe, example.split, example.source
+    return [" ".join(example.tokens), labels, example.positions, *origin, example.markup]
+
+
+def _example(row: list[Any]) -> Example:
+    text, listed, positions, *origin, markup = row
+    labels = {
+        kind: Labels(frozenset(names), None if among is None else frozenset(among))
+        for kind, names, among in listed
+    }
+    given, recipe, split, source = origin
+    markup = markup and Markup(tuple(markup[0]), tuple(map(Phrase._make, markup[1])))
+    tokens = tuple(text.split())
+    return Example(tokens, labels, tuple(positions), given, recipe, split, source, markup)

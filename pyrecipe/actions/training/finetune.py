@@ -1,0 +1,127 @@
+"""Training that starts from an earlier model, and not from random weights."""
+
+import dataclasses
+import hashlib
+import os
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from pyrecipe.actions.data.examples import read_examples
+from pyrecipe.actions.data.features import Encoding
+from pyrecipe.actions.data.span_tags import FIRST_ROLE
+from pyrecipe.actions.data.vocabulary import UNK, Vocabulary
+from pyrecipe.actions.lexicon import Lexicon
+from pyrecipe.actions.model.recipe_model import BUNDLED, RecipeModel, load
+from pyrecipe.actions.settings import Settings
+from pyrecipe.actions.training.disk_cache import Spool
+from pyrecipe.actions.training.weak_labels import replaced_kinds
+from pyrecipe.errors import InputError
+from pyrecipe.text import Recipe
+from pyrecipe.text.io.lines import PathName
+
+_SHAPE = ("encoder", "hidden_sizes", "head_size", "embedding_size")
+
+# At the usual rate, what the new data does not teach is soon forgotten.
+_GENTLE_LR = 1e-3
+_REHEARSAL = Path(__file__).with_name("rehearsal.txt")  # Model-written.
+
+
+class Origin:
+    """The model to start from: a folder, "bundled", or a model in memory."""
+
+    def __init__(self, start: PathName | RecipeModel) -> None:
+        self._folder = None
+        if not isinstance(start, RecipeModel):
+            self._folder = BUNDLED if os.fspath(start) == "bundled" else Path(start)
+            start = load(self._folder)
+        if start.encoding.words_only:
+            raise InputError("start_from takes a model of the default preset, not of the paper's")
+        self.model = start
+
+    def check_apart_from(self, out: Path) -> None:
+        if self._folder and self._folder.resolve() == out.resolve():
+            raise InputError(
+                f"{out}: holds the model to start from, without which a stopped run could not "
+                "resume; write to another folder"
+            )
+
+    def digest(self) -> str:
+        weights = {name: weight.cpu() for name, weight in self.model.state_dict().items()}
+        return hashlib.sha256(safetensors.torch.save(weights)).hexdigest()
+
+    def settings(self, preset: Settings, changes: dict[str, Any]) -> Settings:
+        """`preset` in the model's shape, with `changes`."""
+        shape = {name: getattr(self.model.settings, name) for name in _SHAPE}
+        settings = preset.replace(**shape | {"lr": _GENTLE_LR} | changes)
+        for name, value in shape.items():
+            if getattr(settings, name) != value:
+                raise InputError(f"{name} must stay {value!r}, as in the model to start from")
+        return settings
+
+    def with_rehearsal(self, train: Spool, settings: Settings, lexicon: Lexicon) -> Spool:
+        """`train`, with plain sentences for the model to label as it does now.
+
+        From a few corrections alone it would learn that every sentence has their labels.
+        """
+        encoding = self.model.encoding
+        is_wanted = (
+            encoding.is_english
+            and settings.labeller == "auto"
+            and settings.action_set != "closed"
+            and not replaced_kinds(train.only(given=True), encoding)
+        )
+        if not is_wanted:
+            return train
+        written = _REHEARSAL.read_text(encoding="utf-8").splitlines()
+        verbs = [verb for verb in lexicon.verbs if verb in encoding.labels["actions"]]
+        steps = (*written, *(f"{verb} the mixture." for verb in verbs))
+        return Spool(chain(train, read_examples([Recipe(steps=steps)], lexicon)))
+
+    def extend(self, new: Encoding, train: Spool, action_set: str) -> Encoding:
+        """The model's words and labels with the `new` ones, or a user's own labels alone."""
+        old = self.model.encoding
+        replaced = replaced_kinds(train.only(given=True), old)
+        if action_set == "closed":
+            replaced.append("actions")
+        labels = {
+            kind: names if kind in replaced else Vocabulary(names.names + old.labels[kind].names)
+            for kind, names in new.labels.items()
+        }
+        stays_open = old.open_actions and "actions" not in replaced and action_set == "auto"
+        roles = None if old.roles is None else {*old.roles, *(new.roles or ())}
+        # The new words are no slips, however few they are.
+        taught = [name for name in new.inputs.names if name.isalpha()] if old.spelling else []
+        return dataclasses.replace(
+            new,
+            inputs=Vocabulary(new.inputs.names + old.inputs.names),
+            labels=labels,
+            open_actions=new.open_actions or stays_open,
+            roles=new.roles if roles is None else tuple(sorted(roles)),
+            spelling=tuple(dict.fromkeys([*old.spelling, *new.spelling, *taught])),
+            is_english=old.is_english and new.is_english,
+        )
+
+    @torch.no_grad()
+    def copy_into(self, model: RecipeModel) -> None:
+        """Copy every weight. Rows for new words and labels keep their first values."""
+        old, new = self.model.encoding, model.encoding
+        rows = {"embedding": _pairs(old.inputs, new.inputs)}
+        for kind, labels in new.labels.items():
+            rows[f"heads.{kind}.output"] = _pairs(old.labels[kind], labels)
+        roles = [FIRST_ROLE + (new.roles or ()).index(role) for role in old.roles or ()]
+        rows["phrases"] = torch.tensor(list(enumerate([*range(FIRST_ROLE), *roles]))).T
+        weights = model.network.state_dict()
+        for name, weight in self.model.network.state_dict().items():
+            source, target = rows.get(name.rpartition(".")[0], (slice(None), slice(None)))
+            weights[name][target] = weight[source].to(weights[name].device)
+
+
+def _pairs(old: Vocabulary, new: Vocabulary) -> Tensor:
+    """The old and the new id of each name that both have."""
+    shared = [(old.id(name), new.id(name)) for name in old.names if name in new]
+    return torch.tensor([(UNK, UNK), *shared]).T

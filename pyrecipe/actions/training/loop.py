@@ -1,0 +1,159 @@
+"""One model's training, an epoch at a time."""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import nullcontext
+from statistics import fmean
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from pyrecipe.actions.data.examples import KINDS
+from pyrecipe.actions.evaluation.scorer import score
+from pyrecipe.actions.model.recipe_model import RecipeModel
+from pyrecipe.actions.runtime import seeded
+from pyrecipe.actions.training.cuda_graphs import Replay, fits
+from pyrecipe.actions.training.dataset import Dataset
+from pyrecipe.actions.training.disk_cache import Spool
+from pyrecipe.actions.training.distributed import Team
+from pyrecipe.actions.training.reporting import Advance, Note
+from pyrecipe.actions.training.step import Step
+from pyrecipe.ops.checks import check_ids
+
+# Reading the loss waits for an accelerator. Steps, not seconds, since processes must stop as one.
+_STEPS_BETWEEN_READS = 64
+
+
+class NotFinite(ArithmeticError):
+    """The loss or the weights have stopped being finite."""
+
+
+class Run:
+    """The model in training, its optimizer, its log, and the weights that are worth keeping."""
+
+    def __init__(
+        self, model: RecipeModel, train: Dataset, valid: Spool, team: Team, note: Note
+    ) -> None:
+        self.model, self.settings, self.team = model, model.settings, team
+        self.train, self.valid = train, valid
+        check_ids(train.corpus.features, model.network.inputs)  # Here a failure is recoverable.
+        self.step = Step(model.network, self.settings, team)
+        # A graph would not repeat what DistributedDataParallel does on the host.
+        is_replayed = (
+            model.device.type == "cuda" and team.size == 1 and fits(train, model.device, note)
+        )
+        self.replay = Replay(self.step, train) if is_replayed else None
+        if team.size > 1:
+            self._rehearse()
+
+        self.log: list[dict[str, Any]] = []
+        self.best_score: float | None = None
+        self.kept: dict[str, Tensor] = {}
+
+    @property
+    def epoch(self) -> int:
+        """The number of epochs that are done."""
+        return len(self.log)
+
+    @property
+    def kept_epoch(self) -> int:
+        return self.log[-1]["kept_epoch"] if self.log else 0
+
+    def train_epoch(self, advance: Advance) -> None:
+        settings, epoch, start = self.settings, self.epoch + 1, time.perf_counter()
+        lr = settings.lr * settings.lr_decay**self.epoch
+        self.step.set_lr(lr)
+        with seeded(self.model.device, settings.seed, "epoch", epoch):
+            batches = self.train.shuffle()
+            # All processes draw the same order, but each its own dropout.
+            own = seeded(self.model.device, settings.seed, "epoch", epoch, self.team.rank)
+            with nullcontext() if self.team.leads else own:
+                loss = self._learn(batches, advance)
+        seconds = round(time.perf_counter() - start, 3)
+        self.log.append(
+            {"epoch": epoch, "kept_epoch": self.kept_epoch}
+            | {"loss": loss, "lr": lr, "seconds": seconds}
+        )
+        if self.valid and epoch % settings.check_every == 0:
+            self.check()
+        elif self.best_score is None:
+            self._keep()
+
+    def check(self) -> None:
+        """Validate the latest epoch, and keep its weights if they are the best or nearly so."""
+        with self.team.together():
+            scores = score(self.model, self.valid) if self.team.leads else {}
+        scores = self.team.share(scores)
+        error = sum(kind["error"] for name, kind in scores.items() if name in KINDS)
+        if not math.isfinite(error):
+            return
+        f1 = {kind: scores[kind]["micro_f1"] for kind in KINDS if kind in scores}
+        self.log[-1] |= {"valid_error": error} | {f"valid_{k}_f1": v for k, v in f1.items()}
+        latest = fmean(f1.values()) if self.settings.select == "f1" else -error
+        self.best_score = latest if self.best_score is None else max(self.best_score, latest)
+        if latest >= self.best_score - self.settings.tolerance:
+            self._keep()
+
+    def state_dict(self) -> dict[str, Any]:
+        is_kept = self.kept_epoch == self.epoch
+        return {
+            "log": self.log,
+            "best_score": self.best_score,
+            "kept": self.kept,
+            "latest": None if is_kept else self.model.network.state_dict(),
+            "optimizer": self.step.optimizer_state(),
+        }
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.log, self.best_score, self.kept = state["log"], state["best_score"], state["kept"]
+        self.model.network.load_state_dict(state["latest"] or self.kept)
+        self.step.load_optimizer(state["optimizer"])
+
+    def finish(self) -> RecipeModel:
+        """The model, with the weights that were kept."""
+        self.model.network.load_state_dict(self.kept)
+        self.model.zero_grad()
+        self.model.is_replica = not self.team.leads
+        return self.model.eval()
+
+    @torch.enable_grad()
+    def _rehearse(self) -> None:
+        """DistributedDataParallel regroups its sums after the first pass, which changes their
+        rounding. With that pass behind it, a resumed run repeats an unbroken one."""
+        self.model.train()
+        with seeded(self.model.device):
+            self.step.loss(self.train.blank_lesson()).backward()
+
+    @torch.enable_grad()
+    def _learn(self, batches: Iterator[Tensor], advance: Advance) -> float:
+        """One pass over `batches`. Returns the mean loss."""
+        self.model.train()
+        device, last = self.model.device, self.train.steps
+        total, unread = 0.0, torch.zeros((), device=device)
+        for steps, sentences in enumerate(batches, start=1):
+            unread += self._take_step(sentences)
+            if device.type == "cpu" or steps % _STEPS_BETWEEN_READS == 0 or steps == last:
+                total += sum(self.team.gather(unread.item()))
+                unread.zero_()
+                if not math.isfinite(total):
+                    raise NotFinite
+                advance(self.epoch * last + steps, total / steps)
+        # No loss has seen the last update yet.
+        if not all(self.team.gather(all(p.isfinite().all() for p in self.model.parameters()))):
+            raise NotFinite
+        return total / last
+
+    def _take_step(self, sentences: Tensor) -> Tensor:
+        if self.replay:
+            return self.replay(sentences)
+        mine = sentences[self.team.rank :: self.team.size]
+        if not len(mine):
+            return self.step(self.train.blank_lesson())
+        return self.step(self.train.lesson(mine, self.train.corpus.capacity(mine), len(sentences)))
+
+    def _keep(self) -> None:
+        weights = self.model.network.state_dict()
+        self.kept = {name: weight.to("cpu", copy=True) for name, weight in weights.items()}
+        self.log[-1]["kept_epoch"] = self.epoch

@@ -1,0 +1,1 @@
+"""Searches for the best logical forms and plan of a paragraph."""

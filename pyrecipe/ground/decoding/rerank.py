@@ -1,0 +1,83 @@
+"""Similar demonstrations, and the choice of the plan with the best expected score."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from heapq import nlargest
+
+from pyrecipe.errors import InputError
+from pyrecipe.ground.decoding.beam_search import Path
+from pyrecipe.ground.metrics import Outcome, agreement, outcome
+from pyrecipe.ground.semantics.parameters import Memory
+from pyrecipe.ground.tasks import Task
+from pyrecipe.text.tokens import tokenize
+
+NEIGHBOURS = 20
+_OWN_SHARE = 0.02  # of the expectation, for the beam's readings: they settle near ties
+
+
+def cues(text: str, actions: Iterable[str] = ()) -> tuple[str, ...]:
+    """What two tasks are compared by. Plans see through different words for the same thing."""
+    return tuple(dict.fromkeys([*filter(str.isalpha, tokenize(text)), *actions]))
+
+
+class Index:
+    """Cosine similarity between sets of cues, weighted by inverse document frequency."""
+
+    def __init__(self, memories: Sequence[Memory]) -> None:
+        self._memories = memories
+        self._postings: dict[str, list[int]] = {}
+        for number, memory in enumerate(memories):
+            for cue in memory.cues:
+                self._postings.setdefault(cue, []).append(number)
+        total = len(memories) + 1
+        self._weight = {c: math.log(total / len(own)) ** 2 for c, own in self._postings.items()}
+        self._norms = [math.sqrt(sum(map(self._weight.__getitem__, m.cues))) for m in memories]
+
+    def nearest(self, task: Task, query: Iterable[str], count: int) -> list[tuple[float, Outcome]]:
+        """The most similar demonstrations, replayed in the task's room, with weights."""
+        overlap = Counter[int]()
+        for cue in query:
+            overlap.update(dict.fromkeys(self._postings.get(cue, ()), self._weight.get(cue, 0.0)))
+        scored = ((value / self._norms[number], number) for number, value in overlap.items())
+        best = nlargest(count, scored)
+        found = ((weight, replayed(task, self._memories[at].actions)) for weight, at in best)
+        return [(weight, each) for weight, each in found if each]
+
+
+def replayed(task: Task, shown: Sequence[str]) -> Outcome | None:
+    """A demonstration in the task's room, less its actions on absent objects."""
+    actions = [action for action in shown if _is_possible(task, action)]
+    # If most of it is lost, it was in another kind of room.
+    return outcome(task, actions) if 2 * len(actions) > len(shown) else None
+
+
+def least_risk(task: Task, paths: Sequence[Path], index: Index) -> Path:
+    """Minimum Bayes risk among the readings that are as complete as the best one."""
+    paths = [path for path in paths if path.problems <= paths[0].problems]
+    if len(paths) == 1:
+        return paths[0]
+    outcomes = [outcome(task, path.actions, path.state) for path in paths]
+    own = [(math.exp(path.score), each) for path, each in zip(paths, outcomes, strict=True)]
+    near = index.nearest(task, cues(task.text, paths[0].actions), NEIGHBOURS)
+    references = _scaled(own, _OWN_SHARE) + _scaled(near, 1 - _OWN_SHARE)
+    return paths[outcomes.index(most_typical(outcomes, references))]
+
+
+def most_typical(
+    options: Sequence[Outcome], references: Sequence[tuple[float, Outcome]]
+) -> Outcome:
+    return max(options, key=lambda x: sum(weight * agreement(x, y) for weight, y in references))
+
+
+def _scaled(weighted: list[tuple[float, Outcome]], total: float) -> list[tuple[float, Outcome]]:
+    mass = sum(weight for weight, _ in weighted) or 1.0
+    return [(total * weight / mass, each) for weight, each in weighted]
+
+
+def _is_possible(task: Task, action: str) -> bool:
+    try:
+        task.world.read_action(action)
+    except InputError:
+        return False
+    return True

@@ -1,0 +1,1 @@
+"""Scores grounding models and baselines against demonstrations."""

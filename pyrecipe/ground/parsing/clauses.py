@@ -1,0 +1,214 @@
+"""One verb and the words after it, as frames."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+from pyrecipe.ground.parsing import words as w
+from pyrecipe.ground.parsing.frames import Condition, Description, Frame, Relation
+from pyrecipe.ground.parsing.noun_phrases import Chunk, chunks, condition, qualify
+from pyrecipe.ground.parsing.segments import Segment
+from pyrecipe.text.english.grammar import word_set
+from pyrecipe.text.english.verbs import imperatives
+
+WAIT = "wait"
+
+_VERB_FOR_STATE = {"on": "turn on", "off": "turn off", "open": "open", "closed": "close"}
+_VERB_FOR_STATE |= {"shut": "close", "empty": "empty", "full": "fill", "running": "turn on"}
+_UNHANDLED = w.NEGATIONS - {"not"}  # "not the mug" is an exception
+_LOUD = word_set("up full high max maximum")
+_EXCEPTING = word_set("but not except than")
+
+
+class ClauseReader:
+    def __init__(self, verbs: Collection[str]) -> None:
+        """`verbs` are those of the lexicon, some with a particle: "turn on"."""
+        self._phrasal = frozenset(verbs)
+        self.verbs = frozenset(verb.split()[0] for verb in verbs) | {WAIT, "ensure", "leave"}
+
+    def frames(self, segment: Segment, words: list[str], negated: bool) -> Iterator[Frame]:
+        verb, text = segment.verb, segment.text
+        if len(words) > w.MAX_WORDS:
+            yield Frame(text, problem=f"it has more than {w.MAX_WORDS} words")
+            return
+        if "need to" in text.lower() and negated:
+            yield Frame(text)  # "No need to" asks for nothing.
+            return
+        if verb in ("turn", "set", "ensure") and not negated and _asks_for_loudness(words):
+            verb, words = "turn up", words[: words.index("volume") + 1]
+        if verb == "ensure":
+            yield _ensure(text, condition(text, words), negated)
+            return
+        if verb in ("leave", "keep") and words:
+            if words[-1] in _VERB_FOR_STATE:
+                yield _ensure(text, condition(text, [*words[:-1], "is", words[-1]]), negated)
+                # A door may be left closed after use, but a stove that is left off is not used.
+                lasting = ("closed", "shut", "off") if verb == "keep" else ("off",)
+                if not negated and words[-1] in lasting:
+                    opposite = _VERB_FOR_STATE[w.OPPOSITES[words[-1]]]
+                    yield from self.frames(segment._replace(verb=opposite), words[:-1], True)
+                return
+            if verb == "keep" and not negated and (cut := _barrier(words)):
+                place = [*words[:cut], "in", *words[cut + 2 :]]
+                yield from self.frames(segment._replace(verb="put"), place, True)
+                return
+            if verb == "leave" and w.DESTINATIONS.isdisjoint(words):
+                verb, negated = "touch", not negated  # "Leave the mug alone."
+        if "without" in words:
+            cut = words.index("without")
+            end = len(words)
+            if w.DESTINATIONS.isdisjoint(words[:cut]):  # "the cups without coffee in the sink"
+                end = next((i for i in range(cut + 2, end) if _starts_place(words, i)), end)
+            yield from self.frames(segment, words[:cut] + words[end:], negated)
+            yield from self.frames(segment._replace(verb="use"), words[cut + 1 : end], True)
+            return
+        verb, words = self._particle(verb, words)
+        words = _without_limits(words)
+        words = words if negated else _without_contrast(words)
+        if not negated and _only_excludes_place(words):
+            yield Frame(text, verb, problem="it says only where not to go")
+            return
+        if "not" in words and w.COPULAS & {*words} and w.OPPOSITES.keys().isdisjoint(words):
+            yield Frame(text, verb, problem='the reach of "not" is not clear')
+            return
+        if not negated and (stray := next((x for x in words if x in _UNHANDLED), "")):
+            yield Frame(text, verb, problem=f'the reach of "{stray}" is not clear')
+            return
+        for parts in _gapped(chunks(self._without_purpose(words))):
+            yield _assemble(Frame(text, verb, negated=negated), parts)
+
+    def _without_purpose(self, words: list[str]) -> list[str]:
+        """Drops the end of "put them by the sink to dry"."""
+        for index, (word, following) in enumerate(pairwise(words)):
+            is_verb = following in self.verbs or imperatives().get(following) is False
+            # "Dry" is a noun only in "Canada Dry".
+            if word == "to" and (following == "dry" or (is_verb and not w.is_noun(following))):
+                return words[:index]
+        return words
+
+    def _particle(self, verb: str, words: list[str]) -> tuple[str, list[str]]:
+        """Joins the verb to its particle: "turn on the tv", "turn the tv on"."""
+        for index, word in enumerate(words):
+            if word not in w.PARTICLES or f"{verb} {word}" not in self._phrasal:
+                continue
+            following = words[index + 1] if index + 1 < len(words) else ""
+            dangles = not following or following in w.LINK_WORDS - {"of"} or w.is_adverb(following)
+            is_first = all(map(w.is_adverb, words[:index])) and following != "of"
+            is_setting = word in ("on", "off") and following in w.ABSTRACT
+            if is_first or dangles or is_setting or word in ("away", "down", "up"):
+                return f"{verb} {word}", words[:index] + words[index + 1 :]
+        return verb, words
+
+
+def _asks_for_loudness(words: list[str]) -> bool:
+    """ "The volume to full", "the volume is up for music"."""
+    end = words.index("for") if "for" in words else len(words)
+    subject = [word for word in words[:end] if word not in ("the", "that", "is", "to")]
+    return subject[:1] == ["volume"] and len(subject) == 2 and subject[1] in _LOUD
+
+
+def _without_limits(words: list[str]) -> list[str]:
+    """Drops "no more than", which negates nothing that the robot does."""
+    for index in range(len(words) - 2):
+        if words[index] in ("no", "not") and words[index + 2] == "than":
+            return words[:index] + words[index + 3 :]
+    return words
+
+
+def _barrier(words: list[str]) -> int:
+    """Where "out of" stands in "keep the fork out of the microwave", or else 0."""
+    barriers = (("out", "of"), ("away", "from"), ("off", "of"))
+    return next((index for index, pair in enumerate(pairwise(words)) if pair in barriers), 0)
+
+
+def _starts_place(words: list[str], index: int) -> bool:
+    rest = words[index + 1 : index + 2]
+    return words[index] in w.DESTINATIONS and bool(rest) and rest[0] not in ("it", "them")
+
+
+def _without_contrast(words: list[str]) -> list[str]:
+    """ "Not in the sink but on the table" is on the table."""
+    if "not" in words and "but" in words[(start := words.index("not")) : -1]:
+        end = words.index("but", start) + 1
+        if _starts_place(words, start + 1) and _starts_place(words, end):
+            return words[:start] + words[end:]
+    return words
+
+
+def _only_excludes_place(words: list[str]) -> bool:
+    """ "Anywhere but the sink", "somewhere, but not in the sink"."""
+    for index, word in enumerate(words[:-1]):
+        is_vague = word in ("anywhere", "somewhere") and _EXCEPTING & {*words[index:]}
+        if is_vague or (word == "not" and _starts_place(words, index + 1)):
+            return w.DESTINATIONS.isdisjoint(words[:index])
+    return False
+
+
+def _ensure(text: str, wanted: Condition, negated: bool) -> Frame:
+    """ "Make sure that the tv is off" as "turn off the tv"."""
+    negated ^= wanted.negated or wanted.denied
+    state = wanted.state
+    if negated and state in w.OPPOSITES:
+        state, negated = w.OPPOSITES[state], False
+    if state in _VERB_FOR_STATE and not negated:
+        return Frame(text, _VERB_FOR_STATE[state], wanted.subject)
+    if wanted.relation and not negated:
+        if wanted.relation.preposition == "holding":
+            return Frame(
+                text, "fill", wanted.subject, relations=(Relation("with", wanted.relation.group),)
+            )
+        return Frame(text, "put", wanted.subject, relations=(wanted.relation,))
+    return Frame(text, problem="the robot cannot bring that about")
+
+
+def _gapped(parts: list[Chunk]) -> Iterator[list[Chunk]]:
+    """ "Put the mug in the sink and the plate on the table" is two instructions."""
+    start, placed = 0, False
+    for index, (link, description) in enumerate(parts):
+        following = parts[index + 1] if index + 1 < len(parts) else Chunk("", None)
+        goes_on = following.link in w.DESTINATIONS and following.description
+        if link == "and" and placed and goes_on:
+            yield parts[start:index]
+            start, placed = index, False
+        placed |= link in w.DESTINATIONS and description is not None
+    yield parts[start:]
+
+
+def _describes(relations: list[Relation]) -> bool:
+    """Whether an "in it" that follows belongs to the last relation: "with coffee in it"."""
+    return bool(relations) and relations[-1].preposition in ("with", "in", "into")
+
+
+def _assemble(frame: Frame, parts: list[Chunk]) -> Frame:
+    objects: list[Description] = []
+    relations: list[Relation] = []
+    for index, (link, description) in enumerate(parts):
+        if description is None:
+            continue
+        head = description.words[-1] if description.words else ""
+        if link and frame.verb in ("distribute", "spread") and description.plural:
+            description = replace(description, every=True)
+        if head in w.TIME_UNITS:
+            frame = replace(frame, timed=frame.timed or head != "time" or link == "for")
+        elif (link, description.text) == ("to", "one") and frame.verb in ("change", "switch"):
+            break  # "Change the channel to one with music."
+        elif head in w.PEOPLE or link == "for" or (head in w.ABSTRACT and link):
+            continue
+        elif link in ("", "and", "or", "of"):
+            goes_on = any(later.link in w.DESTINATIONS for later in parts[index:])
+            last = relations[-1] if relations else None
+            # "the egg from the fridge and the cup", "the bowl with chips and the coke on ..."
+            if last and last.preposition != "from" and (last.preposition != "with" or not goes_on):
+                relations[-1] = Relation(last.preposition, (*last.group, description), link == "or")
+            else:
+                objects.append(description)
+                frame = replace(frame, either=frame.either or link == "or")
+        elif link in ("holding", "where") and relations:
+            *others, last_one = relations[-1].group
+            group = (*others, qualify(last_one, Relation(link, (description,))))
+            relations[-1] = relations[-1]._replace(group=group)
+        elif link in ("holding", "where") and objects:
+            objects[-1] = qualify(objects[-1], Relation(link, (description,)))
+        elif description.words or link not in ("in", "on") or not _describes(relations):
+            relations.append(Relation(link, (description,)))
+    return replace(frame, objects=tuple(objects), relations=tuple(relations))

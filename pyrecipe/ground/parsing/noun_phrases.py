@@ -1,0 +1,231 @@
+"""The words after a verb, as descriptions and the prepositions that link them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+from pyrecipe.ground.parsing import words as w
+from pyrecipe.ground.parsing.frames import Condition, Description, Relation
+from pyrecipe.ground.world.kinds import singular
+from pyrecipe.text.english.grammar import word_set
+
+_RELATIVE = word_set("that which who whom where so because as since")
+_STATES = word_set("on off open closed shut empty full running lit")
+_PARTS_OF_IT = word_set("content scoop spoonful bit squirt")  # "pour its contents out"
+_JOINS = ("and", "or")
+_FUNCTION_WORDS = w.DETERMINERS | w.PRONOUNS | w.OTHER
+
+
+class Chunk(NamedTuple):
+    link: str  # a value of `PREPOSITIONS`, or nothing for the first
+    description: Description | None  # none after a dangling preposition: "turn it on"
+
+
+def chunks(words: Sequence[str]) -> list[Chunk]:
+    """Noun phrases with the link before each. "Of" and "except" are folded into the one before."""
+    runs: list[tuple[str, list[str]]] = [("", [])]
+    words = _with_adjectives(words)
+    index = 0
+    while index < len(words):
+        link, length = w.phrase_at(w.PREPOSITIONS, words, index) or ("", 1)
+        if _starts_duration(runs[-1][1], words[index : index + 2]):
+            runs.append(("and", [words[index]]))
+        elif not link:
+            runs[-1][1].append(words[index])
+        elif runs[-1][1] or len(runs) == 1 or (link in _JOINS and runs[-1][0] not in _JOINS):
+            runs.append((link, []))
+        elif runs[-1][0] in _JOINS or link != "of":
+            # "all but the mug, and the plate", "except for", "up to": the last link counts.
+            excepts = runs[-1][0] == "except"
+            runs[-1] = ("except" if excepts else link, [])
+        index += length
+    _share_heads(runs)
+    found: list[Chunk] = []
+    excepting = False
+    for link, run, qualifier in _with_qualifiers(runs):
+        first = found[0].description if found else None
+        if len(run) > 1 and run[-1] in ("one", "ones") and first and first.words:
+            run[-1] = first.words[-1] + run[-1].removeprefix("one")  # "the red one"
+        description = describe(run)
+        if description and qualifier:
+            description = qualify(description, qualifier)
+        last = found[-1].description if found else None
+        excepting = link == "except" or (excepting and link in _JOINS)
+        if excepting and description:
+            found = _except(found, description)
+        elif link == "of" and last and description:
+            found[-1] = Chunk(found[-1].link, _of(last, description))
+        elif description or link not in ("", *_JOINS):
+            found.append(Chunk(link, description))
+    return found
+
+
+def describe(run: Sequence[str]) -> Description | None:
+    """One noun phrase without prepositions."""
+    run = [word for word in run if not w.is_adverb(word) and word not in w.PARTICLES]
+    cut = next((i for i, word in enumerate(run) if i and word in _RELATIVE), len(run))
+    run, aside = run[:cut], " ".join(run[cut:]) * (len(run) > cut + 1)
+    if len(run) > 1 and run[0] in w.PEOPLE:  # "bring me a coke"
+        run = run[1:]
+    if not run:
+        return None
+    if run[0] in ("it", "them"):  # "fill it three quarters of the way"
+        run = run[:1]
+    content: list[str] = []
+    count = None
+    for word in run:
+        if w.is_number(word) and not content and word != run[-1]:
+            count = w.NUMBERS.get(word) or (
+                int(word) if word.isdecimal() and len(word) < 4 else None
+            )
+        elif word in ("everything", "anything") or word not in _FUNCTION_WORDS:
+            content.append(word)
+    if len(content) == 1 and singular(content[0]) in _PARTS_OF_IT:
+        content = []
+    head = next((word for word in reversed(content) if word.isalpha()), "")
+    every = not w.EVERY.isdisjoint(run)
+    plural = singular(head) != head if content else not w.PLURAL_PRONOUNS.isdisjoint(run)
+    if "both" in run and content and plural:
+        count = 2
+    return Description(
+        " ".join(run),
+        tuple(map(singular, content)),
+        plural=(plural or every or (count or 0) > 1) and count != 1,
+        every=every,
+        indefinite=run[0] in ("a", "an", "any", "one", "another"),
+        other=not w.OTHER.isdisjoint(run),
+        count=1 if run == ["one"] else count,
+        aside=aside,
+    )
+
+
+def condition(text: str, words: Sequence[str]) -> Condition:
+    """Such as "the tv is not on", "any of the pots have food in them", "there is a cup"."""
+    words = [word for word in words if not w.is_adverb(word) and word not in (",", "that")]
+    verbs = [index for index, word in enumerate(words) if word in w.COPULAS | w.HAVING]
+    if len(words) > w.MAX_WORDS:
+        return Condition(text, understood=False)
+    if len(verbs) > 1:
+        joins = [index for index in range(*verbs[:2]) if words[index] in _JOINS]
+        if len(verbs) > 2 or not joins:
+            return Condition(text, understood=False)
+        halves = (words[: joins[0]], words[joins[0] + 1 :])
+        both = tuple(condition(" ".join(half), half) for half in halves)
+        return Condition(text, parts=both, either=words[joins[0]] == "or")
+    negated = sum(word in w.NEGATIONS for word in words) % 2 == 1
+    denies = negated and not {"no", "none", "neither", "nothing", "there"}.isdisjoint(words)
+    return replace(_plain_condition(text, words), negated=negated and not denies, denied=denies)
+
+
+def _plain_condition(text: str, words: Sequence[str]) -> Condition:
+    words = ["anything" if word == "nothing" else word for word in words]
+    words = [x for x in words if x not in w.NEGATIONS - w.COPULAS and x not in ("do", "does")]
+    verb = next((i for i, word in enumerate(words) if word in w.COPULAS | w.HAVING), None)
+    if verb is None:
+        return Condition(text, understood=False)
+    subject, rest = words[:verb] or words[verb].split("'")[:1], words[verb + 1 :]
+    if subject == ["there"]:
+        first, *others = chunks(rest) or [Chunk("", None)]
+        if first.description is None or len(others) > 1:
+            return Condition(text, understood=False)
+        relation = _relation(others[0]) if others else None
+        is_clear = bool(relation or not others)
+        return Condition(text, (first.description,), "", relation, understood=is_clear)
+    group = _qualified(chunks(subject))
+    rest = [word for word in rest if word not in ("turned", "switched", "left")]
+    if rest[:1] in (["finished"], ["stopped"], ["started"]):  # "has finished" holds nothing
+        return Condition(text, understood=False)
+    if len(rest) == 1 and words[verb] in w.COPULAS:
+        return Condition(text, group, rest[0], understood=rest[0] in _STATES)
+    parts = chunks(rest)
+    if words[verb] in w.HAVING and parts and parts[0].description:
+        rest_of_list = (part for part in parts[1:] if part.link in _JOINS)
+        parts = [Chunk("holding", parts[0].description), *rest_of_list]
+    relation = _relation(parts[0]) if len(parts) == 1 else None
+    return Condition(text, group, "", relation, understood=relation is not None)
+
+
+def qualify(description: Description, relation: Relation) -> Description:
+    return replace(description, qualifiers=(*description.qualifiers, relation))
+
+
+def _relation(chunk: Chunk) -> Relation | None:
+    return Relation(chunk.link, (chunk.description,)) if chunk.link and chunk.description else None
+
+
+def _qualified(parts: list[Chunk]) -> tuple[Description, ...]:
+    group: list[Description] = []
+    for link, description in parts:
+        if description and group and link not in _JOINS:
+            group[-1] = qualify(group[-1], Relation(link, (description,)))
+        elif description:
+            group.append(description)
+    return tuple(group)
+
+
+def _with_adjectives(words: Sequence[str]) -> Sequence[str]:
+    """ "The cups that are not empty" as "the full cups"."""
+    for index, word in enumerate(words):
+        rest = [*words[index + 1 : index + 4], "", "", ""]
+        if index and word in ("that", "which") and rest[0] in w.COPULAS:
+            has_not = rest[1] == "not"
+            state, end = rest[1 + has_not], index + 3 + has_not
+            if state in w.OPPOSITES and state not in w.LINK_WORDS:
+                state = w.OPPOSITES[state] if has_not or rest[0] in w.NEGATIONS else state
+                return [*words[: index - 1], state, words[index - 1], *words[end:]]
+    return words
+
+
+def _with_qualifiers(
+    runs: list[tuple[str, list[str]]],
+) -> Iterator[tuple[str, list[str], Relation | None]]:
+    """Keeps an exception with what singles it out: "except the one with coffee in it"."""
+    index = 0
+    while index < len(runs):
+        link, run = runs[index]
+        index += 1
+        qualifier = None
+        if link == "except" and index < len(runs):
+            following, words = runs[index]
+            is_bare = run in (["the", "one"], ["the", "ones"]) and following in ("with", "on", "in")
+            if is_bare or following in ("holding", "where"):
+                qualifier = _relation(Chunk(following, describe(words)))
+                index += 1 + (runs[index + 1 : index + 2] in ([("in", ["it"])], [("in", ["them"])]))
+        yield link, run, qualifier
+
+
+def _starts_duration(run: list[str], words: Sequence[str]) -> bool:
+    """Whether "3 minutes" follows a thing with no word between: "in the microwave 3 minutes"."""
+    is_duration = len(words) > 1 and w.is_number(words[0]) and singular(words[1]) in w.TIME_UNITS
+    return is_duration and bool(run) and w.is_noun(run[-1])
+
+
+def _share_heads(runs: list[tuple[str, list[str]]]) -> None:
+    """ "The red and blue cups" are the red cups and the blue cups."""
+    for (link, later), (_, run) in pairwise(reversed(runs)):
+        if link in _JOINS and run and run[-1] in w.COLOURS and w.COLOURS & {*later[:-1]}:
+            run.append(later[-1])
+
+
+def _of(whole: Description, part: Description) -> Description:
+    text = f"{whole.text} of {part.text}"
+    if whole.text in ("it", "them"):
+        return whole
+    if not whole.words:  # "all of the cups", "one of them"
+        count = whole.count or part.count
+        every = whole.every or part.every
+        return replace(part, text=text, count=count, every=every, plural=part.plural and count != 1)
+    if whole.words[-1] in w.MEASURES or w.is_number(whole.words[-1]):
+        return replace(part, text=text, count=w.NUMBERS.get(whole.words[-1], part.count))
+    return replace(qualify(whole, Relation("of", (part,))), text=text)
+
+
+def _except(found: list[Chunk], exception: Description) -> list[Chunk]:
+    """An exception holds for every description before it: it may follow the destination."""
+    if not found:
+        found = [Chunk("", Description("them", plural=True))]
+    return [
+        Chunk(link, item and replace(item, exceptions=(*item.exceptions, exception)))
+        for link, item in found
+    ]

@@ -1,0 +1,279 @@
+"""Which objects a description may mean: by category, containment, similarity or translation."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from rapidfuzz.distance import OSA
+
+from pyrecipe.ground.parsing import words as w
+from pyrecipe.ground.parsing.frames import Description, Relation
+from pyrecipe.ground.parsing.object_names import vocabulary
+from pyrecipe.ground.world.kinds import Words, kinds, name_words
+from pyrecipe.ground.world.room import number_of
+from pyrecipe.ground.world.simulator import World
+from pyrecipe.ground.world.terms import State
+
+Names = tuple[str, ...]
+Translations = Mapping[str, Mapping[str, float]]  # word -> object -> probability
+
+FLOORS = frozenset([("floor",), ("ground",)])
+_SHORTEST_TYPO = 6  # "cake" is no misspelling of "coke"
+_HISTORY = 6
+
+
+class Tier(NamedTuple):
+    """The objects that one rule gives. A later tier counts only if no earlier object fits."""
+
+    rule: str
+    names: Names
+    rho: float
+
+
+class Focus(NamedTuple):
+    """What the text has been about, for pronouns and for "the cup" after "a cup"."""
+
+    clauses: tuple[tuple[Names, ...], ...] = ()  # each one's groups of objects, the latest first
+    gathered: Names = ()  # fetched, and not yet put anywhere
+    is_lost: bool = False  # the last thing spoken of is not in the room
+
+    @property
+    def recent(self) -> list[Names]:
+        return [group for groups in self.clauses for group in groups]
+
+    def after(self, *groups: Names, gathered: Names = ()) -> "Focus":
+        latest = tuple(filter(None, groups))
+        return Focus((latest, *self.clauses[:_HISTORY]) if latest else self.clauses, gathered)
+
+
+class Scene:
+    """A room in one state, as the text so far has left it."""
+
+    def __init__(
+        self,
+        world: World,
+        state: State,
+        focus: Focus,
+        table: Translations,
+        spared: frozenset[str] = frozenset(),
+    ) -> None:
+        """`spared` are the things that the text says not to touch."""
+        self._spared = spared
+        self._is_wide = False
+        self.world, self.room, self.state, self.focus = world, world.room, state, focus
+        self._table, self._vocabulary = table, vocabulary(world.room)
+        self._tiers: dict[Description, list[Tier]] = {}
+        self.contents: dict[str, list[str]] = {}
+        self.place: dict[str, str] = {}
+        for atom in sorted(state):
+            if atom[0] == "has":
+                self.contents.setdefault(atom[1], []).append(atom[2])
+            elif atom[0] in ("on", "in") and atom[1] != atom[2]:
+                self.place[atom[1]] = atom[2]
+        self.occupied = frozenset(self.place.values())
+        recent = list(enumerate(focus.recent))[::-1]
+        self.salience = {name: 1 - rank / 20 for rank, group in recent for name in group}
+        self.beneath_focus = {self.place.get(name) for name in self.salience}
+
+    def after(self, state: State, focus: Focus) -> "Scene":
+        return Scene(self.world, state, focus, self._table, self._spared)
+
+    def widest(self, *, fixtures: bool) -> "Scene":
+        """For prohibitions: "the stove" is every burner, and "anything" may include `fixtures`."""
+        scene = self.after(self.state, self.focus)
+        scene.salience, scene._is_wide = {}, fixtures
+        return scene
+
+    def tiers(self, description: Description) -> list[Tier]:
+        if description not in self._tiers:
+            excepted = self.excepted(description)
+            found = [
+                tier._replace(names=names)
+                for tier in self._rules(description)
+                if (names := self._narrow(description, tier, excepted))
+            ]
+            self._tiers[description] = found
+        return self._tiers[description]
+
+    def named(self, description: Description) -> Names:
+        return next((tier.names for tier in self.tiers(description)), ())
+
+    def excepted(self, description: Description) -> set[str]:
+        return {name for other in description.exceptions for name in self.named(other)}
+
+    def substances(self, description: Description) -> Names:
+        """The substances that the words name: "hot water", "two cups of water"."""
+        inner = [d for r in description.qualifiers if r.preposition == "of" for d in r.group]
+        words = (inner[0] if inner else description).words
+        return tuple(name for name in self.world.substances if _ends_with(words, name))
+
+    def unknown_words(self, description: Description) -> list[str]:
+        """The modifiers that neither a name nor a state in this room can show."""
+        known = {word for name in self.world.substances for word in name_words(name)}
+        known |= {*w.OPPOSITES, *w.NUMBERS}
+        modifiers = (word for word in description.words[:-1] if word.isalpha())
+        return [x for x in modifiers if x not in known and x not in self._vocabulary.words]
+
+    def yields(self, name: str) -> Names:
+        """What pouring, squeezing or adding `name` gives."""
+        own = self.room.substance(name)
+        return tuple(dict.fromkeys(([own] if own else []) + self.contents.get(name, [])))
+
+    def stands_in(self, name: str, relation: Relation) -> bool:
+        """Whether `name` is on, in or near what the relation names, or holds it."""
+        for other in relation.group:
+            others = self.named(other)
+            if relation.preposition in ("with", "holding", "of"):
+                inside = self.contents.get(name, [])
+                wanted = {*self.substances(other), *(s for o in others for s in self.yields(o))}
+                is_vague = other.words[-1:] in [("food",), ("something",), ("anything",)]
+                if wanted.intersection(inside) or (is_vague and inside):
+                    return True
+                if self.room.whole.get(name) in others or any(
+                    self.place.get(o) == name for o in others
+                ):
+                    return True
+            elif name in others and relation.preposition in ("in", "where"):
+                return True  # "The water in the mug" is known by the mug.
+            elif name not in self.place:
+                # Cornell's rooms give no place for what is on the floor or on a counter.
+                is_loose = "graspable" in self.room.traits[name] and not self.is_held(name)
+                counters = set(others) & set(self.room.having("counter"))
+                if is_loose and (other.words[-1:] in FLOORS or counters):
+                    return True
+            else:
+                place = self.place[name]
+                if place in others or self.room.whole.get(place) in others:
+                    return True
+                if relation.preposition == "near" and place in map(self.place.get, others):
+                    return True
+        return False
+
+    def familiar(self, names: Sequence[str]) -> list[str]:
+        """Those that the text has been about lately; or all of them, if it has been about none."""
+        return [name for name in names if name in self.salience] or list(names)
+
+    def is_held(self, name: str) -> bool:
+        return ("grasping", name) in self.state
+
+    def is_in_state(self, name: str, adjective: str) -> bool | None:
+        """None if the adjective is not one that a state shows."""
+        if adjective in ("empty", "full"):
+            is_full = name in self.contents or name in self.occupied
+            return is_full == (adjective == "full")
+        if adjective in ("on", "off", "running", "lit"):
+            parts = (name, self.room.device.get(name, name), *self.room.parts(name, "burner"))
+            return any(("running", part) in self.state for part in parts) != (adjective == "off")
+        if adjective in ("open", "closed", "shut"):
+            doors = self.room.doors.get(name) or (name, self.room.whole.get(name, name))
+            return any(("opened", door) in self.state for door in doors) == (adjective == "open")
+        return None
+
+    def _rules(self, description: Description) -> Iterator[Tier]:
+        words = description.words
+        if not words:
+            yield from self._antecedents(description)
+            return
+        if self._is_wide and words in (("anything",), ("everything",)):
+            yield Tier("category", self.room.names, 1.0)
+            return
+        inner = [d for r in description.qualifiers if r.preposition == "of" for d in r.group]
+        compound = (*words, "of", *inner[0].words) if inner else ()
+        if compound in self._vocabulary.exact:  # "bag of chips"
+            words = compound
+        found = list(self._category(words, "category", 1.0))
+        substances = {*self.substances(description)}
+        named = [name for tier in found[:1] for name in tier.names]
+        sources = (name for name in named if "vessel" not in self.room.traits[name])
+        substances.update(substance for name in sources for substance in self.yields(name))
+        if holders := tuple(n for n, inside in self.contents.items() if substances & {*inside}):
+            found.append(Tier("containment", holders, 0.9))
+        yield from found
+        if words == ("everything",):  # "Turn off everything" is not about what can be carried.
+            yield Tier("fixtures", self.room.names, 0.5)
+        for other in inner:  # "a can of coke"
+            yield from self.tiers(other)
+        if not found and not substances and not w.is_noun(words[-1]):
+            yield from self._category(tuple(map(self._respelt, words)), "similarity", 0.85)
+            yield from self._translations(words)
+
+    def _antecedents(self, pronoun: Description) -> Iterator[Tier]:
+        if self.focus.is_lost:
+            return
+        groups = {self.focus.gathered: "pronoun"} if pronoun.plural and self.focus.gathered else {}
+        rule = "pronoun"
+        for clause in self.focus.clauses:
+            groups |= {group: groups.get(group, rule) for group in clause}
+            if any(group[0] in self.room.having("graspable") for group in clause):
+                rule = "far pronoun"
+        several = pronoun.plural and bool(pronoun.text)
+        for rank, group in enumerate(sorted(groups, key=lambda group: several and len(group) == 1)):
+            yield Tier(groups[group], group, 1 / (1 + rank))
+
+    def _category(self, words: Words, rule: str, rho: float) -> Iterator[Tier]:
+        """The longest known phrase at the last place where one ends: English heads come last."""
+        for end in range(len(words), 0, -1):
+            phrases = [words[start:end] for start in range(max(0, end - 4), end)]
+            for phrase in phrases:
+                exact = self._vocabulary.exact.get(phrase, [])
+                hinted = [n for n in self._vocabulary.hints.get(phrase, []) if n not in exact]
+                if exact or hinted:
+                    yield Tier(rule, tuple(exact), rho)
+                    yield Tier("hint", tuple(hinted), 0.6 * rho)
+                    return
+            if w.is_noun(words[end - 1]):
+                return  # A "coffee table" is not coffee, even where there is no table.
+
+    def _respelt(self, word: str) -> str:
+        if len(word) < _SHORTEST_TYPO:
+            return word
+        close = (known for known in self._vocabulary.words if OSA.distance(word, known) <= 1)
+        return min(close, default=word)
+
+    def _translations(self, words: Words) -> Iterator[Tier]:
+        scores = {
+            name: probability
+            for word in words[-1:]
+            for name, probability in self._table.get(word, {}).items()
+            if name in self.room.traits
+        }
+        if scores:
+            yield Tier("translation", tuple(scores), max(scores.values()))
+
+    def _narrow(self, description: Description, tier: Tier, excepted: set[str]) -> Names:
+        names = [name for name in tier.names if name not in excepted]
+        if description.other:
+            names = [name for name in names if name not in self.salience]
+        for word in description.words:
+            if word in w.COLOURS and any(w.COLOURS.intersection(name_words(n)) for n in names):
+                names = [name for name in names if word in name_words(name)]
+            elif word.isdecimal() and word == description.words[-1] and any(map(number_of, names)):
+                names = [name for name in names if self._fits(name, word, description)]
+            elif word in ("empty", "full") and description.plural:
+                names = [name for name in names if self.is_in_state(name, word)]
+            names = [name for name in names if self._fits(name, word, description)] or names
+        for relation in description.qualifiers:
+            met = [name for name in names if self.stands_in(name, relation)]
+            # Writers misjudge where a named thing is, but "everything" has nothing else to go by.
+            is_strict = description.words[-1:] in kinds()["item"].words
+            names = met if met or is_strict else names
+        if description.words and not description.plural and not description.indefinite:
+            names = self.familiar(names)
+        free = [name for name in names if name not in self._spared]
+        return tuple(free or names)
+
+    def _fits(self, name: str, word: str, description: Description) -> bool:
+        """Whether a word singles `name` out: "chocolate syrup", "fridge door", "cup 2"."""
+        if w.is_number(word):
+            return number_of(name) == str(w.NUMBERS.get(word, word))
+        if word == description.words[-1]:
+            return False
+        whole = self.room.whole.get(name)
+        if word in name_words(name) or (whole and whole in self._vocabulary.exact.get((word,), ())):
+            return True
+        inside = self.contents.get(name, ())
+        return any(_ends_with((word,), s) for s in inside) or bool(self.is_in_state(name, word))
+
+
+def _ends_with(words: Words, substance: str) -> bool:
+    own = tuple(word for word in name_words(substance) if word != "has")
+    return bool(own) and (words[-len(own) :] == own or words[-1:] == ("".join(own),))

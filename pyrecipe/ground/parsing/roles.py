@@ -1,0 +1,87 @@
+"""Gives a frame's descriptions their roles: what is moved, where to, with what, from where."""
+
+from dataclasses import replace
+
+from pyrecipe.ground.parsing.frames import Description, Frame, Relation
+from pyrecipe.ground.parsing.noun_phrases import qualify
+from pyrecipe.ground.parsing.references import Scene
+from pyrecipe.text.english.grammar import word_set
+
+OBJECT, TO, WITH, FROM, NEAR, AT = ROLES = ("object", "to", "with", "from", "near", "at")
+
+Roles = dict[str, Relation]
+
+# After these, "on the shelf" says where the thing is, not where it goes.
+FETCHING = word_set("take get grab grasp pick find collect gather fetch remove hold select lift")
+_DIRECTED = word_set("into onto to")
+
+
+def assign_roles(frame: Frame, scene: Scene) -> Roles:
+    """Attachment may depend on the room: "put the book on the shelf on the table"."""
+    relations = frame.relations
+    goal = _destination(frame, scene)
+    objects, roles = frame.objects, Roles()
+    for index, relation in enumerate(relations):
+        preposition = relation.preposition
+        if index == goal:
+            roles[NEAR if preposition in ("near", "under") else TO] = relation
+        elif preposition == "from":
+            roles[FROM] = relation
+            objects = _qualified(objects, relation)
+        elif TO in roles and preposition in ("in", "on") and _names_heat(relation, scene):
+            roles[AT] = relation  # "boil water in the pot on the stove"
+            roles[TO] = roles[TO]._replace(group=_qualified(roles[TO].group, relation))
+        elif goal is not None and index > goal and preposition != "with":
+            role = TO if TO in roles else NEAR
+            roles[role] = roles[role]._replace(group=_qualified(roles[role].group, relation))
+        elif preposition == "with":
+            if goal is not None and index > goal and TO in roles:
+                roles[TO] = roles[TO]._replace(group=_qualified(roles[TO].group, relation))
+            else:
+                objects = _qualified(objects, relation) if goal is not None else objects
+            roles.setdefault(WITH, relation)
+        else:
+            objects = _qualified(objects, relation)
+    if objects:
+        roles[OBJECT] = Relation("", objects, frame.either)
+    return roles
+
+
+def without_exceptions(roles: Roles) -> Roles:
+    return {role: _bare(relation) for role, relation in roles.items()}
+
+
+def _bare(relation: Relation) -> Relation:
+    return relation._replace(group=tuple(replace(d, exceptions=()) for d in relation.group))
+
+
+def _destination(frame: Frame, scene: Scene) -> int | None:
+    """The index of the relation that says where things go."""
+    by_preposition = [(index, r.preposition) for index, r in enumerate(frame.relations)]
+    directed = [index for index, preposition in by_preposition if preposition in _DIRECTED]
+    placed = [index for index, preposition in by_preposition if preposition in ("in", "on")]
+    near = [index for index, preposition in by_preposition if preposition in ("near", "under")]
+    if frame.verb.partition(" ")[0] in FETCHING and frame.objects:
+        return next(iter(directed), None)
+    if directed and (not placed or directed[0] < placed[0] or _known(frame, directed[0], scene)):
+        return directed[0]
+    if len(placed) > 1 and _known(frame, placed[1], scene):
+        names = [name for description in frame.objects for name in scene.named(description)]
+        if any(scene.stands_in(name, frame.relations[placed[0]]) for name in names):
+            return placed[1]
+    return next(iter(placed + near), None)
+
+
+def _names_heat(relation: Relation, scene: Scene) -> bool:
+    names = (name for description in relation.group for name in scene.named(description))
+    return any(scene.room.traits[name] & {"stove", "heater"} for name in names)
+
+
+def _known(frame: Frame, index: int, scene: Scene) -> bool:
+    return any(d.words and scene.named(d) for d in frame.relations[index].group)
+
+
+def _qualified(group: tuple[Description, ...], relation: Relation) -> tuple[Description, ...]:
+    if not group or not group[-1].words:
+        return group
+    return (*group[:-1], qualify(group[-1], _bare(relation)))

@@ -1,0 +1,1 @@
+"""What a parsed clause may mean: its logical forms and their features."""

@@ -1,0 +1,172 @@
+"""What an object stands for in a role: the stove, as a surface, is one of its burners."""
+
+from collections.abc import Callable
+
+from pyrecipe.ground.parsing.frames import Description
+from pyrecipe.ground.parsing.references import Names, Scene
+from pyrecipe.ground.parsing.words import NUMBERS
+from pyrecipe.ground.world.kinds import kinds
+from pyrecipe.ground.world.room import CHANNELS, WATER
+from pyrecipe.text.english.grammar import word_set
+
+# Alternatives, each a group of objects that are taken together.
+View = Callable[[Scene, str], list[Names]]
+
+_PROGRAMMES = word_set("channel station music movie film show programme program input video")
+_SOUNDS = word_set("volume sound music")
+_SERVED_COLD = word_set("scoopable chips soda beer energy_drink")
+_ROOMS = word_set("kitchen room floor mess")
+_MESSES = {"dirty_dishes": ("dish", "utensil"), "mess": ("litter",)}
+_ANY_OF = {
+    "trash": ("bin", "bin_bag"),
+    "washable": ("dish", "utensil", "pot", "vessel"),
+    "portioned": ("addable", "squeezable", "scoopable", "pourable", "chips"),
+    "sound": ("tv", "stereo"),
+}
+
+
+def view(scene: Scene, name: str, trait: str) -> list[Names]:
+    """The ways in which `name` can fill a variable that needs `trait`."""
+    if trait in _VIEWS:
+        return _VIEWS[trait](scene, name)
+    traits = scene.room.traits[name]
+    return [] if traits.isdisjoint(_ANY_OF.get(trait, (trait,))) else [(name,)]
+
+
+def abstract(scene: Scene, description: Description, trait: str) -> list[Names]:
+    """The same for words that name no object: "the volume", "channel 3"."""
+    if trait == "sound" and _SOUNDS.intersection(description.words):
+        return [(name,) for kind in _ANY_OF[trait] for name in scene.room.having(kind)]
+    if trait in _MESSES and _ROOMS.intersection(description.words):  # "clean the kitchen"
+        names = tuple(name for kind in _MESSES[trait] for name in scene.room.having(kind))
+        return [names] if names else []
+    if trait == "screen" and _PROGRAMMES.intersection(description.words):  # "change the channel"
+        return _each(scene.room.having("tv"))
+    numbers = [word for word in description.words if word in NUMBERS or word.isdigit()]
+    is_programme = _PROGRAMMES.intersection(description.words) or numbers == [description.text]
+    if trait != "programme" or not is_programme:
+        return []
+    if numbers:
+        channel = f"Channel{NUMBERS.get(numbers[0], numbers[0])}"
+        return [(channel,)] * (channel in CHANNELS)
+    # The room does not say what is on which channel, so try the next one either way.
+    tuned = [CHANNELS.index(atom[2]) for atom in sorted(scene.state) if atom[0] == "tuned"]
+    return [
+        (CHANNELS[i],) for now in tuned[:1] for i in (now + 1, now - 1) if 0 <= i < len(CHANNELS)
+    ]
+
+
+def is_loose(substance: str, trait: str) -> bool:
+    """Whether a substance named outright, with no object, can fill a variable."""
+    return trait in ("thing", "portioned") or (trait == "liquid" and substance == WATER)
+
+
+def is_electric(scene: Scene, name: str) -> bool:
+    return "electric_kettle" in scene.room.traits[name] or bool(_self_heating(scene, name))
+
+
+def _each(names: Names) -> list[Names]:
+    return [(name,) for name in names]
+
+
+def _burners(scene: Scene, name: str) -> list[Names]:
+    traits = scene.room.traits[name]
+    return [(name,)] if "burner" in traits else _each(scene.room.parts(name, "burner"))
+
+
+def _surfaces(scene: Scene, name: str) -> list[Names]:
+    return [(name,)] if "surface" in scene.room.traits[name] else _burners(scene, name)
+
+
+def _furniture(scene: Scene, name: str) -> list[Names]:
+    return [(name,)] if {"surface", "furniture"} <= scene.room.traits[name] else []
+
+
+def _beside(scene: Scene, name: str) -> list[Names]:
+    """The surface that `name` is or lies on. Where the room does not say, any furniture."""
+    return (
+        _surfaces(scene, scene.place.get(name, name))
+        or _surfaces(scene, name)
+        or [group for other in scene.room.having("furniture") for group in _furniture(scene, other)]
+    )
+
+
+def _devices(scene: Scene, name: str) -> list[Names]:
+    room = scene.room
+    options = _burners(scene, name) or [(room.device.get(name, name),)]
+    switched = {fact[2] for fact in scene.world.facts_of("switches")}
+    # A fridge's button runs its water dispenser, which is not what turning a fridge on means.
+    return [
+        group for group in options if group[0] in switched and "fridge" not in room.traits[name]
+    ]
+
+
+def _in_use(scene: Scene, name: str) -> list[Names]:
+    """After "put the pot on the stove", "the stove" is the burner under the pot."""
+    return _each(tuple(scene.familiar([group[0] for group in _devices(scene, name)])))
+
+
+def _heaters(scene: Scene, name: str) -> list[Names]:
+    return [group for group in _devices(scene, name) if "heater" in scene.room.traits[group[0]]]
+
+
+def _self_heating(scene: Scene, name: str) -> list[Names]:
+    return _devices(scene, name) if "kettle" in scene.room.traits[name] else []
+
+
+def _clutter(scene: Scene, name: str) -> list[Names]:
+    """All that can be lifted off a surface."""
+    places = {name, *scene.room.parts(name, "burner")}
+    things = tuple(n for n in scene.room.having("graspable") if scene.place.get(n) in places)
+    return [things] if things and _surfaces(scene, name) else []
+
+
+def _ovens(scene: Scene, name: str) -> list[Names]:
+    return [(name,)] if {"heater", "container"} <= scene.room.traits[name] else []
+
+
+def _warmable(scene: Scene, name: str) -> list[Names]:
+    traits = scene.room.traits[name]
+    # Loose food needs a vessel, unless the text has already put it in the oven.
+    needs_vessel = "addable" in traits and scene.place.get(name) not in scene.room.having("heater")
+    is_unknown = scene.room.kind[name].name not in kinds()  # It may be a pie.
+    fits = "graspable" in traits and (is_unknown or traits & {"vessel", "food", "drink"})
+    return [(name,)] if fits and not needs_vessel and traits.isdisjoint(_SERVED_COLD) else []
+
+
+def _doors(scene: Scene, name: str) -> list[Names]:
+    room = scene.room
+    if "door" in room.traits[name] and name in room.whole:
+        own = room.doors[room.whole[name]]
+        return [(name,)] if name in own else [own]
+    doors = room.doors.get(name, ())
+    return _each(doors) + [doors] * (len(doors) > 1)
+
+
+def _active(predicate: str, options: View) -> View:
+    """All that are on or open now: turning off the stove leaves no burner lit."""
+
+    def narrowed(scene: Scene, name: str) -> list[Names]:
+        groups = options(scene, name)
+        names = dict.fromkeys(name for group in groups for name in group)
+        active = tuple(name for name in names if (predicate, name) in scene.state)
+        return [active] if active else groups
+
+    return narrowed
+
+
+_VIEWS: dict[str, View] = {
+    "burner": _burners,
+    "surface": _surfaces,
+    "furniture": _furniture,
+    "beside": _beside,
+    "switchable": _in_use,
+    "heater": _heaters,
+    "switched_on": _active("running", _devices),
+    "self_heating": _self_heating,
+    "clutter": _clutter,
+    "oven_like": _ovens,
+    "warmable": _warmable,
+    "door": _doors,
+    "open_door": _active("opened", _doors),
+}

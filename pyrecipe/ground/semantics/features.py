@@ -1,0 +1,87 @@
+"""The CRF's features: of one object in one role, and of a whole logical form."""
+
+import math
+from collections.abc import Iterable
+
+from pyrecipe.ground.parsing.frames import Frame
+from pyrecipe.ground.parsing.references import Scene, Tier
+from pyrecipe.ground.parsing.roles import TO, Roles
+from pyrecipe.ground.semantics.lexicon import STARTER, Entry, Variable
+from pyrecipe.ground.semantics.parameters import Features, Knowledge
+from pyrecipe.ground.world.kinds import Words
+from pyrecipe.ground.world.means_ends import Goal
+from pyrecipe.ground.world.pddl import Literal
+from pyrecipe.ground.world.room import Room
+
+
+def object_features(
+    name: str, variable: Variable, words: Words, tier: Tier, scene: Scene, knowledge: Knowledge
+) -> Features:
+    """How well the words describe the object, and how it ties in with the clauses before."""
+    trait, kind = variable.trait, scene.room.kind.get(name)
+    features = {
+        "rho": tier.rho,
+        f"+name {trait} {name}": 1.0,
+        "+usage": knowledge.usage.get(name, 0),
+    }
+    features[f"+kind {trait} {kind.name if kind else 'channel'}"] = 1.0
+    for word in words:
+        features[f"+word {word} {name}"] = 1.0
+        probability = knowledge.translations.get(word, {}).get(name, 0.0)
+        features["translation"] = features.get("translation", 0.0) + probability / len(words)
+    if name in scene.salience:
+        features["salience"] = scene.salience[name]
+    if name in scene.beneath_focus:
+        features["beneath focus"] = 1.0
+    elif name in scene.occupied:
+        features["+occupied"] = 1.0
+    if scene.is_held(name):
+        features["in hand"] = 1.0
+    if scene.place.get(name) in scene.room.doors:
+        features["shut in"] = 1.0
+    if name in scene.contents:
+        features["+filled"] = 1.0
+    return features
+
+
+def entry_features(entry: Entry, rank: int, frame: Frame, roles: Roles) -> Features:
+    """What is known of an entry before its variables are bound."""
+    features = {f"source {entry.source}": 1.0, "anchors": math.log1p(len(entry.rooms))}
+    features |= {f"+entry {entry.text}": 1.0, f"+verb {frame.verb} {entry.text}": 1.0}
+    if entry.source == STARTER:
+        features["+rank"] = math.log1p(rank)
+    for pattern in entry.patterns:
+        sign = "" if pattern.positive else "not "
+        features[f"verb {frame.verb} {sign}{pattern.predicate}"] = 1.0
+        if " " in frame.verb:
+            features[f"particle {frame.verb.split()[1]} {sign}{pattern.predicate}"] = 1.0
+        if TO in roles and pattern.terms[-1].name == TO:
+            features["preposition agrees"] = float(roles[TO].preposition[:2] == pattern.predicate)
+    return features
+
+
+def goal_features(goal: Goal, scene: Scene, knowledge: Knowledge) -> Features:
+    """How likely these postconditions are at all, and in this state."""
+    if not goal:
+        return {}
+    priors = [knowledge.priors.get(prior_key(literal, scene.room), 0.0) for literal in goal]
+    true = [(atom in scene.state) == positive for positive, atom in goal]
+    return {
+        "atoms": math.log(len(goal)),
+        "prior": sum(priors) / len(goal),
+        "already true": sum(true) / len(goal),
+    }
+
+
+def prior_key(literal: Literal, room: Room) -> str:
+    positive, (predicate, *terms) = literal
+    kinds = (room.kind[term].name if term in room.kind else term for term in terms)
+    return " ".join([predicate if positive else f"not {predicate}", *kinds])
+
+
+def total(parts: Iterable[Features], scale: float = 1.0) -> Features:
+    summed: Features = {}
+    for features in parts:
+        for name, value in features.items():
+            summed[name] = summed.get(name, 0.0) + scale * value
+    return summed

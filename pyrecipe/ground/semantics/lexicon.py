@@ -1,0 +1,139 @@
+"""Lexical entries: from a verb to postconditions with variables for objects."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import permutations
+from pathlib import Path
+from typing import NamedTuple
+
+from pyrecipe.errors import InputError
+from pyrecipe.ground.parsing.roles import FROM, NEAR, OBJECT, ROLES, TO, WITH
+from pyrecipe.ground.world.pddl import fluents
+from pyrecipe.text.io.fields import show
+
+STARTER, ANCHORED, SEARCH = "starter", "anchored", "search"
+
+_TERM = re.compile(r"\?(?P<name>\w+)(?P<optional>~)?(?::(?P<trait>\w+))?(?P<stuff>\.stuff)?")
+
+
+class Variable(NamedTuple):
+    """Named after the role that fills it. Any other name is filled from the room."""
+
+    name: str
+    trait: str  # a kind, an affordance or a view that its objects must have
+    optional: bool  # whether the room may fill it when the clause does not
+    needs_objects: bool
+    needs_stuff: bool
+
+
+class Term(NamedTuple):
+    name: str  # of a variable, or a constant
+    is_variable: bool = True
+    is_stuff: bool = False  # the substance of the variable's objects
+
+
+class Pattern(NamedTuple):
+    positive: bool
+    predicate: str
+    terms: tuple[Term, ...]
+    is_waypoint: bool  # true on the way, but not necessarily at the end
+
+
+@dataclass(frozen=True)
+class Entry:
+    """Postconditions such as `has ?object:pot Water, on ?object ?to~:burner, running ?to`."""
+
+    text: str
+    source: str = STARTER
+    rooms: tuple[str, ...] = ()  # of the demonstrations that anchor it, one for each
+
+    @cached_property
+    def patterns(self) -> tuple[Pattern, ...]:
+        way, _, end = self.text.rpartition(">")
+        waypoints = [_pattern(text, True) for text in way.split(",") if way]
+        return (*waypoints, *(_pattern(text, False) for text in end.split(",")))
+
+    @cached_property
+    def variables(self) -> tuple[Variable, ...]:
+        uses: dict[str, list[re.Match[str]]] = {}
+        for match in _TERM.finditer(self.text):
+            uses.setdefault(match["name"], []).append(match)
+        return tuple(
+            Variable(
+                name,
+                trait=next(filter(None, (use["trait"] for use in own)), "thing"),
+                optional=name not in ROLES or any(use["optional"] for use in own),
+                needs_objects=not all(use["stuff"] for use in own),
+                needs_stuff=any(use["stuff"] for use in own),
+            )
+            for name, own in uses.items()
+        )
+
+
+Lexicon = dict[str, list[Entry]]
+
+
+@cache
+def starter_lexicon() -> Lexicon:
+    lexicon: Lexicon = {}
+    text = re.sub("#.*", "", Path(__file__).with_name("starter.lexicon").read_text("utf-8"))
+    for block in text.strip().split("\n\n"):
+        lines = block.strip().splitlines()
+        entries = [Entry(line) for line in lines if not line.startswith("[")]
+        for header in (line for line in lines if line.startswith("[")):
+            for verb in header.strip("[]").split(", "):
+                known = lexicon.setdefault(verb, [])
+                known += [entry for entry in entries if entry not in known]
+    return lexicon
+
+
+@cache
+def searched_entries(roles: frozenset[str]) -> tuple[Entry, ...]:
+    """Entries for a verb never seen: every change that relates the things in these roles.
+
+    The room then keeps those that its objects afford.
+    """
+    named = [role for role in (OBJECT, TO, WITH, NEAR, FROM) if role in roles | {OBJECT}][:2]
+    texts = list(_relations(named))
+    if len(named) > 1:  # "Boil it on the stove" both moves a thing and starts a device.
+        texts += [f"{text}, running ?{named[1]}" for text in texts if text.startswith(("on", "in"))]
+    return tuple(Entry(text.replace("?object", "?object~", 1), SEARCH) for text in texts)
+
+
+def _relations(roles: list[str]) -> Iterator[str]:
+    if len(roles) == 1:
+        yield from (
+            "grasping ?object:graspable",
+            "opened ?object:door",
+            "running ?object:switchable",
+        )
+        yield from ("not opened ?object:open_door", "not running ?object:switched_on")
+        yield "not has ?object:pourable ?object.stuff"
+        return
+    for first, second in permutations(roles):
+        if first == OBJECT:
+            place = "beside" if second == NEAR else "surface"
+            yield f"on ?{first}:graspable ?{second}:{place}"
+            yield f"in ?{first}:graspable ?{second}:container"
+            yield f"in ?{first}:disc ?{second}:player"
+        yield f"has ?{first}:vessel ?{second}:portioned.stuff"
+
+
+def _pattern(text: str, is_waypoint: bool) -> Pattern:
+    words = text.split()
+    positive = words[:1] != ["not"]
+    predicate, *terms = words[not positive :] or [""]
+    if fluents().get(predicate) != len(terms):
+        raise InputError(f"{show(text)} is not a postcondition")
+    matches = map(_TERM.fullmatch, terms)
+    return Pattern(
+        positive,
+        predicate,
+        tuple(
+            Term(match["name"], True, bool(match["stuff"])) if match else Term(term, False)
+            for term, match in zip(terms, matches, strict=True)
+        ),
+        is_waypoint,
+    )

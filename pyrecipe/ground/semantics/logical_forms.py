@@ -1,0 +1,154 @@
+"""A clause's candidate logical forms: lexical entries with their variables bound."""
+
+from collections.abc import Iterator, Mapping
+from heapq import nlargest
+from itertools import cycle, islice, product
+from typing import NamedTuple
+
+from pyrecipe.ground.parsing.frames import Description, Frame
+from pyrecipe.ground.parsing.references import Scene
+from pyrecipe.ground.parsing.roles import AT, FROM, NEAR, OBJECT, TO, WITH, Roles
+from pyrecipe.ground.semantics.binding import Binder, Choice
+from pyrecipe.ground.semantics.features import entry_features, goal_features, total
+from pyrecipe.ground.semantics.lexicon import Entry, Pattern, searched_entries, starter_lexicon
+from pyrecipe.ground.semantics.parameters import Features, Knowledge
+from pyrecipe.ground.world.means_ends import HANDS
+from pyrecipe.ground.world.pddl import Atom, Literal
+from pyrecipe.ground.world.planner import Aim
+
+_PER_ENTRY = 8  # bindings kept for each entry
+
+
+class Form(NamedTuple):
+    entry: Entry
+    binding: Mapping[str, Choice]
+    aim: Aim
+    score: float
+    parts: tuple[Features, ...]
+    unused: tuple[tuple[str, Description], ...]  # the clause's descriptions that it leaves out
+
+    @property
+    def features(self) -> Features:
+        return total(self.parts)
+
+
+def entries_for(frame: Frame, roles: Roles, knowledge: Knowledge, held_out: str) -> list[Entry]:
+    """The entries that may give a verb its meaning.
+
+    While training, anchors in the room `held_out` do not count, as they will not in a new room.
+    """
+    method, verb = knowledge.method, frame.verb
+    if method.starter and verb in starter_lexicon():
+        return starter_lexicon()[verb]
+    entries = []
+    for entry in knowledge.lexicon.get(verb, ()) if method.anchored else ():
+        if rooms := tuple(room for room in entry.rooms if room != held_out):
+            entries.append(Entry(entry.text, entry.source, rooms) if held_out else entry)
+    if method.search:
+        found = searched_entries(frozenset(roles))
+        if method.starter and len(roles) < 2:
+            # The verbs for switching and opening are known, so this one is likely none of them.
+            found = found[:1]
+        entries += found
+    return entries
+
+
+def required_roles(entries: list[Entry], roles: Roles) -> frozenset[str]:
+    """The roles that a form must use, or it would do something other than what was asked."""
+    variables = [variable for entry in entries for variable in entry.variables]
+    needed = {OBJECT} | {v.name for v in variables if v.name in (TO, NEAR, AT)}
+    needed |= {v.name for v in variables if v.name == WITH and v.needs_stuff and TO not in roles}
+    return frozenset(needed.intersection(roles))
+
+
+def logical_forms(
+    frame: Frame,
+    roles: Roles,
+    entries: list[Entry],
+    scene: Scene,
+    knowledge: Knowledge,
+    *,
+    exhaustive: bool = False,
+) -> list[Form]:
+    """The candidates: those that leave out the fewest descriptions first, and then by score."""
+    binder = Binder(roles, scene, knowledge, exhaustive)
+    required = required_roles(entries, roles)
+    forms: list[Form] = []
+    for rank, entry in enumerate(entries):
+        if not required <= {v.name for v in entry.variables} or _clashes(entry, roles):
+            continue
+        bindings = _bindings(entry, binder, exhaustive)
+        own = entry_features(entry, rank, frame, roles) if bindings else {}
+        base = knowledge.score(own)
+        for score, binding in bindings:
+            if (aim := _aim(entry, binding, exhaustive)) is not None:
+                features = goal_features(aim.goal, scene, knowledge)
+                parts = (own, features, *(p for choice in binding.values() for p in choice.parts))
+                score += base + knowledge.score(features)
+                forms.append(Form(entry, binding, aim, score, parts, _unused(roles, binding)))
+    forms.sort(key=lambda form: (len(form.unused), -form.score))
+    return forms
+
+
+def _clashes(entry: Entry, roles: Roles) -> bool:
+    """ "On the fridge" is not in it, and "under the table" is not on it."""
+    if NEAR in roles and roles[NEAR].preposition == "under":
+        return True
+    is_on = TO in roles and roles[TO].preposition in ("on", "onto")
+    return is_on and any(v.name == TO and v.trait == "container" for v in entry.variables)
+
+
+def _bindings(entry: Entry, binder: Binder, shared: bool) -> list[tuple[float, dict[str, Choice]]]:
+    """The best few assignments, found a variable at a time. No object fills two variables."""
+    found: list[tuple[float, dict[str, Choice]]] = [(0.0, {})]
+    for variable in entry.variables:
+        extended = []
+        for score, binding in found:
+            taken = {name for choice in binding.values() for name in choice.objects}
+            for choice in binder.choices(variable):
+                # "Put everything in the bin" leaves out the bin, in `_atoms`.
+                is_group = any(len(c.objects) > 1 for c in (choice, *binding.values()))
+                if shared or is_group or taken.isdisjoint(choice.objects):
+                    extended.append((score + choice.score, binding | {variable.name: choice}))
+        if not (found := nlargest(_PER_ENTRY, extended, key=lambda item: item[0])):
+            break
+    return found
+
+
+def _aim(entry: Entry, binding: Mapping[str, Choice], exhaustive: bool) -> Aim | None:
+    goal, waypoints = list[Literal](), list[Literal]()
+    for pattern in entry.patterns:
+        atoms = list(_atoms(pattern, binding, exhaustive))
+        is_armful = pattern.predicate == "grasping" and len(atoms) > HANDS and not exhaustive
+        if pattern.positive and (not atoms or (is_armful and len(entry.patterns) > 1)):
+            return None
+        (waypoints if pattern.is_waypoint else goal).extend((pattern.positive, a) for a in atoms)
+    if len({atom for _, atom in goal}) < len({*goal}):
+        return None
+    sources = (name for v in entry.variables if v.needs_stuff for name in binding[v.name].objects)
+    return Aim(tuple(dict.fromkeys(goal)), tuple(waypoints), frozenset(sources))
+
+
+def _atoms(pattern: Pattern, binding: Mapping[str, Choice], exhaustive: bool) -> Iterator[Atom]:
+    columns = [
+        (binding[name].stuff if is_stuff else binding[name].objects) if is_variable else (name,)
+        for name, is_variable, is_stuff in pattern.terms
+    ]
+    if pattern.predicate in ("on", "in") and not exhaustive:
+        # A thing is in one place, so several places are dealt out in turn.
+        things = [name for name in columns[0] if name not in columns[1]]
+        rows: Iterator[tuple[str, ...]] = zip(
+            things, islice(cycle(columns[1]), len(things)), strict=False
+        )
+    else:
+        rows = product(*columns)
+    return ((pattern.predicate, *row) for row in rows)
+
+
+def _unused(roles: Roles, binding: Mapping[str, Choice]) -> tuple[tuple[str, Description], ...]:
+    unused = []
+    for role, relation in roles.items():
+        used = [description for description, _ in binding[role].meant] if role in binding else []
+        if not (used and relation.either) and not (role == FROM and used):
+            unused += [(role, each) for each in relation.group if each not in used]
+    return tuple(unused)

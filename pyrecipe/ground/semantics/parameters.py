@@ -1,0 +1,77 @@
+"""All that a model knows, and the switches that say which parts of the method it uses."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pyrecipe.ground.semantics.lexicon import Lexicon
+
+Features = dict[str, float]
+
+# Features beyond the paper's have names that start with this.
+EXTRA = "+"
+
+
+@dataclass(frozen=True)
+class Method:
+    starter: bool = True  # the bundled lexicon
+    anchored: bool = True  # entries induced from demonstrations
+    search: bool = True  # logical forms searched for at test time
+    extra_features: bool = True
+    habits: bool = True
+    retrieval: bool = True  # choose among plans by similar demonstrations
+
+
+PRESETS = {
+    "default": Method(),
+    "paper": Method(starter=False, extra_features=False, habits=False, retrieval=False),
+}
+
+# Model-labelled. Training starts from these, and is pulled back to them.
+STARTER_WEIGHTS: Features = {
+    "rho": 3.0,
+    "salience": 2.0,
+    "beneath focus": 2.0,
+    "in hand": 0.5,
+    "shut in": -0.5,
+    "implied": -0.5,
+    "atoms": -0.1,
+    "already true": -0.3,
+    "preposition agrees": 0.5,
+    "anchors": 0.5,
+    "prior": 0.3,
+    "translation": 1.0,
+    "source search": -1.0,
+    "+usage": 1.0,
+    "+occupied": -0.3,
+    "+filled": -0.3,
+    "+rank": -0.3,
+    "+share": 0.5,
+    "+spread": 0.2,
+    "+kind table coffee_table": 0.3,
+}
+
+
+class Memory(NamedTuple):
+    """A demonstration, kept for retrieval."""
+
+    cues: tuple[str, ...]  # the words of its text, and the actions that the model plans for it
+    actions: tuple[str, ...]
+
+
+@dataclass
+class Knowledge:
+    method: Method = field(default_factory=Method)
+    weights: Features = field(default_factory=STARTER_WEIGHTS.copy)
+    lexicon: Lexicon = field(default_factory=dict)  # the anchored entries
+    translations: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    priors: Mapping[str, float] = field(default_factory=dict)  # of postconditions, by kinds
+    usage: Mapping[str, float] = field(default_factory=dict)  # how early an object is handled
+    habits: Mapping[str, str] = field(default_factory=dict)
+    memories: tuple[Memory, ...] = ()
+    verbs: frozenset[str] = frozenset()  # all that the training texts had
+    texts: frozenset[str] = frozenset()  # and a key for each of those texts
+
+    def score(self, features: Features) -> float:
+        weight = self.weights.get
+        return sum([weight(name, 0.0) * value for name, value in features.items()])

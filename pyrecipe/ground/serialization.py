@@ -1,0 +1,99 @@
+"""A grounding model's folder: one JSON file, with nothing in it that is executed."""
+
+import json
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, fields
+from typing import Any, ClassVar, TypeVar
+
+from pyrecipe.errors import InputError
+from pyrecipe.ground.semantics.lexicon import ANCHORED, Entry
+from pyrecipe.ground.semantics.parameters import Knowledge, Memory, Method
+from pyrecipe.storage import Folder, Format
+
+FILE = "grounding.json"
+FORMAT = Format("pyrecipe grounding model", version=1)
+MAX_BYTES = 200_000_000
+_MAX_WEIGHT = 1e4
+
+T = TypeVar("T")
+
+
+class GroundingFolder(Folder):
+    signatures: ClassVar[Mapping[str, bytes]] = {FILE: FORMAT.name.encode()}
+
+    def save(self, knowledge: Knowledge) -> None:
+        """Call this while holding the folder with `claim`."""
+        lexicon = knowledge.lexicon
+        document = FORMAT.header() | {
+            "method": asdict(knowledge.method),
+            "habits": knowledge.habits,
+            "lexicon": {verb: {e.text: e.rooms for e in lexicon[verb]} for verb in lexicon},
+            "weights": knowledge.weights,
+            "translations": knowledge.translations,
+            "priors": knowledge.priors,
+            "usage": knowledge.usage,
+            "verbs": sorted(knowledge.verbs),
+            "texts": sorted(knowledge.texts),
+            "memories": [memory._asdict() for memory in knowledge.memories],
+        }
+        self.write(FILE, json.dumps(document, indent=1).encode() + b"\n")
+
+    def load(self) -> Knowledge:
+        path = self.path / FILE
+        if not path.is_file():
+            cause = f"has no {FILE}" if self.path.is_dir() else "is not a folder"
+            raise InputError(f"{self.path}: {cause}; `pyrecipe ground train` writes a model")
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path}: is larger than {MAX_BYTES:,} bytes")
+        document = FORMAT.parse(path.read_bytes(), path)
+        try:
+            return _knowledge(document)
+        except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
+            raise InputError(f"{path}: is damaged") from None
+
+
+def _knowledge(document: dict[str, Any]) -> Knowledge:
+    method = {field.name: _typed(document["method"][field.name], bool) for field in fields(Method)}
+    return Knowledge(
+        Method(**method),
+        weights=_table(document["weights"], _number),
+        lexicon=_table(document["lexicon"], _entries),
+        translations=_table(document["translations"], lambda row: _table(row, _number)),
+        priors=_table(document["priors"], _number),
+        usage=_table(document["usage"], _number),
+        habits=_table(document["habits"], lambda answer: _typed(answer, str)),
+        memories=tuple(
+            Memory(_strings(each["cues"]), _strings(each["actions"]))
+            for each in document["memories"]
+        ),
+        verbs=frozenset(_strings(document["verbs"])),
+        texts=frozenset(_strings(document["texts"])),
+    )
+
+
+def _entries(table: dict[str, Any]) -> list[Entry]:
+    entries = [Entry(text, ANCHORED, _strings(rooms)) for text, rooms in table.items()]
+    if not all(entry.patterns for entry in entries):  # Reading them checks them.
+        raise ValueError
+    return entries
+
+
+def _table(table: dict[str, Any], read: Callable[[Any], T]) -> dict[str, T]:
+    return {key: read(value) for key, value in table.items()}
+
+
+def _number(value: float) -> float:
+    if not math.isfinite(value) or abs(value) > _MAX_WEIGHT:
+        raise ValueError
+    return value
+
+
+def _strings(values: object) -> tuple[str, ...]:
+    return tuple(_typed(value, str) for value in _typed(values, list))
+
+
+def _typed(value: object, kind: type[T]) -> T:
+    if not isinstance(value, kind):
+        raise TypeError
+    return value

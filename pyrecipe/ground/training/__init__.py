@@ -1,0 +1,1 @@
+"""Learns a grounding model from demonstrations."""

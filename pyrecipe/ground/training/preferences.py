@@ -1,0 +1,61 @@
+"""Learns the planner's habits: each answer is kept if it brings plans closer to people's."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from pyrecipe.ground.decoding.beam_search import Search, replanned
+from pyrecipe.ground.metrics import agreement, outcome
+from pyrecipe.ground.semantics.parameters import Knowledge
+from pyrecipe.ground.training.induction import Example
+from pyrecipe.ground.world.planner import Planner
+from pyrecipe.ground.world.preferences import Habits
+
+_CONFIDENCE = 0.9  # standard errors, clustered by room, by which a change must help
+_MAX_EXAMPLES = 300  # that one answer is tried on
+
+
+class Trial(NamedTuple):
+    reward: float
+    asked: dict[str, dict[str, None]]
+
+
+class _Rehearsal:
+    """One demonstration's postconditions, to be planned under different habits."""
+
+    def __init__(self, example: Example, knowledge: Knowledge) -> None:
+        task = self._task = example.task
+        search = Search(task, example.nodes, knowledge, held_out=task.room_name)
+        self._steps, self._limits = search.beam(1)[0].steps, search.planner.limits
+        self._shown = outcome(task, task.actions, example.states[-1])
+        self.room = task.room_name
+        self.best = self.attempt(knowledge.habits)
+
+    def attempt(self, answers: Mapping[str, str]) -> Trial:
+        task, habits = self._task, Habits(answers)
+        habits.asked = {}
+        path = replanned(task, self._steps, Planner(task.world, habits, self._limits))
+        reward = agreement(outcome(task, path.actions, path.state), self._shown) if path else 0.0
+        return Trial(reward, habits.asked)
+
+
+def fit_habits(examples: Sequence[Example], knowledge: Knowledge) -> dict[str, str]:
+    """Coordinate ascent: whole topics first, then the exceptions for single kinds."""
+    rehearsals = [_Rehearsal(example, knowledge) for example in examples]
+    answers = dict(knowledge.habits)
+    questions = {question for each in rehearsals for question in each.best.asked}
+    for question in sorted(questions, key=lambda question: (":" in question, question)):
+        affected = [each for each in rehearsals if question in each.best.asked][:_MAX_EXAMPLES]
+        for option in sorted({option for each in affected for option in each.best.asked[question]}):
+            if option == answers.get(question):
+                continue
+            trials = [each.attempt(answers | {question: option}) for each in affected]
+            gains = defaultdict[str, float](float)
+            for trial, each in zip(trials, affected, strict=True):
+                gains[each.room] += trial.reward - each.best.reward
+            if sum(gains.values()) > _CONFIDENCE * math.hypot(*gains.values()) + 1e-9:
+                answers[question] = option
+                for each, trial in zip(affected, trials, strict=True):
+                    each.best = trial
+    return answers

@@ -1,0 +1,1 @@
+"""English word classes, morphology and negation, for the reader and the grounder."""

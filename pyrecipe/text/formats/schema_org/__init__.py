@@ -1,0 +1,1 @@
+"""Reads schema.org recipes, from JSON-LD or a page's microdata."""

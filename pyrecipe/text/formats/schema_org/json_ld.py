@@ -1,0 +1,124 @@
+"""JSON-LD's syntax: keywords and their aliases, containers, and nodes that share an `@id`."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from pyrecipe.errors import InputError
+from pyrecipe.text.io.fields import REPEATED
+from pyrecipe.text.io.lines import MAX_DEPTH, TOO_DEEP
+
+Node = dict[str, object]
+
+_ALIASES = {"type": "@type", "id": "@id"}  # as schema.org's context defines them
+_SURE_TYPE = re.compile(r"Recipe|HowTo\w*|PropertyValue")  # where the context was left out
+
+
+def local_name(name: str) -> str:
+    """A type or property without its vocabulary: "recipe" for "https://schema.org/Recipe"."""
+    return name.strip().rpartition("/")[2].rpartition(":")[2].lower()
+
+
+def types_of(node: Node) -> frozenset[str]:
+    names = node.get("@type")
+    return names if isinstance(names, frozenset) else frozenset()
+
+
+def as_list(value: object) -> list[object]:
+    return value if isinstance(value, list) else [value]
+
+
+class Graph:
+    """The objects of a JSON value, with their keys as local names."""
+
+    def __init__(self, value: object, place: str) -> None:
+        self._place = place
+        self._written: list[Node] = []
+        self._read(value, {}, 0)
+        groups: dict[str, list[Node]] = {}
+        for node in self._written:
+            if "@id" in node:
+                groups.setdefault(str(node["@id"]), []).append(node)
+        self._meant: dict[int, Node] = {}
+        for group in groups.values():
+            if _disagree(group):  # some sites give every step the page's address
+                last = next(node for node in reversed(group) if not _is_reference(node))
+                self._meant |= {id(node): last for node in group if _is_reference(node)}
+            elif len(group) > 1:
+                self._meant |= dict.fromkeys(map(id, group), _merged(group))
+
+    def nodes(self) -> list[Node]:
+        """Each node once, outermost first."""
+        return list({id(node): node for node in map(self.resolve, self._written)}.values())
+
+    def resolve(self, node: Node) -> Node:
+        """All that the graph says of `node`, which may be only a reference."""
+        return self._meant.get(id(node), node)
+
+    def _read(self, value: object, aliases: dict[str, str], depth: int) -> object:
+        if depth > MAX_DEPTH and not isinstance(value, str):
+            raise InputError(f"{self._place}: {TOO_DEEP}")
+        if isinstance(value, list | tuple):
+            return [self._read(item, aliases, depth + 1) for item in value]
+        if not isinstance(value, Mapping):
+            return value
+        if "@context" in value:
+            aliases = _aliases(value["@context"], aliases)
+        node: Node = {}
+        self._written.append(node)
+        for key, item in value.items():
+            is_type = key == "type" and isinstance(item, str) and _SURE_TYPE.fullmatch(item)
+            keyword = "@type" if is_type else aliases.get(key)
+            name = keyword if keyword and keyword not in value else local_name(str(key))
+            if name == "@type":
+                node[name] = frozenset(local_name(n) for n in as_list(item) if isinstance(n, str))
+            elif name != "@context":
+                node[name] = self._read(item, aliases, depth + 1)
+        for key in ("@set", "@list", "@value"):
+            if key in node and node[key] is not REPEATED:
+                return node[key]
+        return node
+
+
+def _aliases(context: object, outer: dict[str, str]) -> dict[str, str]:
+    """The keys that stand for '@type' and '@id'. In plain JSON, 'type' and 'id' mean neither."""
+    terms = {keyword: term for term, keyword in outer.items()}  # one each, so copying is cheap
+    for part in as_list(context):
+        definitions: Mapping[str, Any] = part if isinstance(part, Mapping) else {"@vocab": part}
+        if "schema.org" in str(definitions.get("@vocab")):
+            definitions = {**_ALIASES, **definitions}
+        terms |= {word: term for term, word in definitions.items() if word in _ALIASES.values()}
+    return {term: keyword for keyword, term in terms.items()}
+
+
+def _is_reference(node: Node) -> bool:
+    return node.keys() <= {"@id", "@type"}
+
+
+def _disagree(group: list[Node]) -> bool:
+    return any(len({repr(n[key]) for n in group if n.get(key)}) > 1 for key in ("name", "text"))
+
+
+def _merged(group: list[Node]) -> Node:
+    """One node with the values of all. A value that an earlier node gave is not added again."""
+    given: dict[str, list[object]] = {}
+    for node in group:
+        for key, value in node.items():
+            if value is not None:
+                given.setdefault(key, []).append(value)
+    merged = {key: _union(values) for key, values in given.items() if key != "@type"}
+    return merged | {"@type": frozenset().union(*map(types_of, group))}
+
+
+def _union(values: list[object]) -> object:
+    if REPEATED in values:
+        return REPEATED
+    if len(values) == 1:
+        return values[0]
+    union: list[object] = []
+    seen: set[str] = set()
+    for items in map(as_list, values):
+        new = [item for item in items if repr(item) not in seen]
+        seen.update(map(repr, new))
+        union += new
+    return union[0] if len(union) == 1 else union

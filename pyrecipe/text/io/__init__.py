@@ -1,0 +1,1 @@
+"""Reads lines and JSON from files and pipes, within stated limits."""

@@ -1,0 +1,196 @@
+"""Bytes to numbered lines as they arrive, and text to JSON, within stated limits."""
+
+import codecs
+import io
+import json
+import os
+import re
+import select
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from itertools import chain
+from pathlib import Path
+from typing import cast
+
+from pyrecipe.errors import InputError
+from pyrecipe.text.io.fields import REPEATED
+
+MAX_LINE = 1_000_000  # characters in one line
+MAX_DEPTH = 64  # lists and objects inside one another
+TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
+
+STDIN = "-"
+
+PathName = str | os.PathLike[str]
+Line = tuple[int, str]
+Waiting = Callable[[], None]
+
+# Stands among the lines where a pipe or a terminal has gone quiet.
+PAUSE: Line = (0, "")
+
+_PAUSE_SECONDS = 0.25
+_BRIEF_SECONDS = 0.002  # A busy writer refills its pipe within this.
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")  # in text that another command printed
+_CHUNK = 1 << 16  # bytes
+
+
+def source_name(path: PathName) -> str:
+    return "<stdin>" if path == STDIN else os.fspath(path)
+
+
+def read_lines(path: PathName) -> Iterator[Line]:
+    """Each line of a UTF-8 file, stripped, with its number."""
+    return ((number, line.strip()) for number, line in Stream(path).lines())
+
+
+class Stream:
+    """A UTF-8 file's text, with any line ending as a newline. It can be read once."""
+
+    def __init__(self, path: PathName, before_waiting: Waiting | None = None) -> None:
+        self.source = source_name(path)
+        self._rest = _decoded(_read_bytes(path, before_waiting), self.source)
+        self._seen: list[str] = []
+
+    def peek(self) -> str:
+        """More of the text, which stays to be read. Empty at a pause and at the end."""
+        self._seen.append(next(self._rest, ""))
+        return self._seen[-1]
+
+    def chunks(self) -> Iterator[str]:
+        """The text in pieces of any size. An empty one marks a pause."""
+        return chain(self._seen, self._rest)
+
+    def lines(self, pauses: bool = False) -> Iterator[Line]:
+        """Each line without its ending, with its number; and `PAUSE`s, if asked for."""
+        number, unfinished = 1, ""
+        for chunk in self.chunks():
+            if pauses and not (chunk or unfinished):
+                yield PAUSE
+            lines = (unfinished + chunk).split("\n")
+            if len(lines[0]) > MAX_LINE:  # only the first can be longer than a chunk
+                raise too_long(f"{self.source}:{number}", "the line", MAX_LINE)
+            unfinished = lines.pop()
+            yield from enumerate(lines, number)
+            number += len(lines)
+        if unfinished:
+            yield number, unfinished
+
+    def whole(self, limit: int) -> str:
+        """All of the text, for a format that cannot be read in pieces."""
+        chunks, size = [], 0
+        for chunk in self.chunks():
+            chunks.append(chunk)
+            size += len(chunk)
+            if size > limit:
+                raise too_long(self.source, "the file", limit)
+        return "".join(chunks)
+
+
+def too_long(place: str, what: str, limit: int) -> InputError:
+    return InputError(f"{place}: {what} is longer than {limit:,} characters")
+
+
+def _read_bytes(path: PathName, before_waiting: Waiting | None) -> Iterator[bytes]:
+    """Whatever bytes have arrived, without waiting for more. Empty ones mark a pause."""
+    for data in _arrivals(path):
+        if data is not None:
+            yield data
+        elif before_waiting:
+            before_waiting()  # Here, since its errors are not the file's.
+
+
+def _arrivals(path: PathName) -> Iterator[bytes | None]:
+    """The same, with None before each wait."""
+    try:
+        # Standard input is not ours to close.
+        with nullcontext(sys.stdin.buffer) if path == STDIN else Path(path).open("rb") as opened:
+            file = cast(io.BufferedIOBase, opened)
+            while data := file.read1(_CHUNK):
+                yield data
+                if _is_quiet(file, _BRIEF_SECONDS):
+                    yield None
+                    if _is_quiet(file, _PAUSE_SECONDS):
+                        yield from (b"", None)
+    except (OSError, ValueError) as error:  # the latter for a null in the name
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"{source_name(path)}: cannot be read: {cause}") from None
+
+
+def _is_quiet(file: io.BufferedIOBase, seconds: float) -> bool:
+    try:
+        return not select.select([file], [], [], seconds)[0]
+    except (OSError, ValueError):  # a stream in memory, or Windows, which selects only sockets
+        return False
+
+
+def _decoded(pieces: Iterator[bytes], source: str) -> Iterator[str]:
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8")(), translate=True)
+    line = 1
+    for data in chain(pieces, [None]):
+        fault = None
+        try:
+            text = decoder.decode(data or b"", final=data is None)
+        except UnicodeDecodeError as error:
+            text = io.StringIO(error.object[: error.start].decode(), newline=None).read()
+            fault = f"not UTF-8 text (byte 0x{error.object[error.start]:02x})"
+        if "\0" in text:
+            text, fault = text.partition("\0")[0], "not UTF-8 text: a binary file, or UTF-16"
+        # Files joined with `cat` keep a byte-order mark at the start of each part.
+        text = text.replace("\ufeff", "")
+        if "\x1b" in text:
+            text = _COLOUR.sub("", text)
+        if text or data == b"":
+            yield text
+        line += text.count("\n")
+        if fault:
+            raise InputError(f"{source}:{line}: {fault}; save it as UTF-8")
+
+
+def _marking_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    value = dict(pairs)
+    if len(value) < len(pairs):
+        value = {}
+        for key, item in pairs:
+            value[key] = REPEATED if key in value else item
+    return value
+
+
+DECODER = json.JSONDecoder(object_pairs_hook=_marking_repeats)
+
+
+def parse_json(text: str, source: str, line: int, decoder: json.JSONDecoder = DECODER) -> object:
+    """The value of `text`, which starts at `line` of `source`."""
+    try:
+        value: object = decoder.decode(text)
+    except (ValueError, RecursionError) as error:
+        raise json_error(error, source, line) from None
+    check_depth(value, text, source, line)
+    return value
+
+
+def syntax_error(message: str, source: str, line: int, column: int) -> InputError:
+    cause = message.removesuffix(" at")
+    return InputError(f"{source}:{line}: not valid JSON: {cause} at column {column}")
+
+
+def json_error(error: ValueError | RecursionError, source: str, line: int) -> InputError:
+    if isinstance(error, json.JSONDecodeError):
+        return syntax_error(error.msg, source, line + error.lineno - 1, error.colno)
+    # Any other ValueError is for an integer of thousands of digits.
+    return InputError(f"{source}:{line}: {error if isinstance(error, ValueError) else TOO_DEEP}")
+
+
+def check_depth(value: object, text: str, source: str, line: int) -> None:
+    if text.count("[") + text.count("{") <= MAX_DEPTH:
+        return
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        level = [
+            child
+            for item in level
+            if isinstance(item, list | dict)
+            for child in (item.values() if isinstance(item, dict) else item)
+        ]
+    if any(isinstance(item, list | dict) for item in level):
+        raise InputError(f"{source}:{line}: {TOO_DEEP}")

@@ -1,0 +1,1 @@
+"""Finds the title, ingredients and steps in a document that does not label them."""

@@ -1,0 +1,131 @@
+"""The CUDA kernels with no GPU: how they compile, and how they run on the emulator."""
+
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+import torch
+
+from pyrecipe import ops
+from pyrecipe.ops import cuda, cuda_build
+from tests.csrc.builds import build, configure, run_tests, sanitized_environment
+from tests.paths import ROOT
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+
+
+def run_emulated(folder, sanitizer, *selection, definitions=()):
+    definitions = f"SANITIZER={sanitizer}", *definitions
+    build(folder, [cuda_build.MODULE], *definitions, project=ROOT / "tests/csrc/emulator")
+    environment = {} if sanitizer == "thread" else sanitized_environment()
+    return run_tests("tests/csrc/emulated_cuda.py", *selection, modules_in=folder, **environment)
+
+
+def test_emulated_under_asan_and_ubsan(tmp_path):
+    assert " passed" in run_emulated(tmp_path, "address,undefined")
+
+
+def test_emulated_as_compute_capability_7_5(tmp_path):
+    selection = "-k", "each_format or tf32"
+    assert " passed" in run_emulated(
+        tmp_path, "address,undefined", *selection, definitions=["ARCH=750"]
+    )
+
+
+def test_emulated_under_the_race_check(tmp_path):
+    assert " passed" in run_emulated(tmp_path, "thread")
+
+
+@pytest.mark.parametrize(
+    ("file", "sound", "faulty", "sanitizer", "report"),
+    [
+        (
+            "product.cuh",
+            "row >= rows[slab]",
+            "row > rows[slab]",
+            "address,undefined",
+            "AddressSanitizer: heap-buffer-overflow",
+        ),
+        (
+            "product.cuh",
+            "__syncthreads();  // Every warp's sums are written.",
+            "",
+            "thread",
+            "data race within a block",
+        ),
+        (
+            "gru_backward.cuh",
+            "trio.wait();  // For the partial sums.",
+            "",
+            "thread",
+            "data race between blocks",
+        ),
+    ],
+    ids=["an index one too far", "a dropped block barrier", "a dropped grid barrier"],
+)
+def test_a_planted_fault_is_caught(tmp_path, file, sound, faulty, sanitizer, report):
+    sources = shutil.copytree(ROOT / "csrc", tmp_path / "csrc")
+    text = (sources / "cuda" / file).read_text()
+    assert text.count(sound) == 1
+    (sources / "cuda" / file).write_text(text.replace(sound, faulty))
+    with pytest.raises(AssertionError, match=report):
+        run_emulated(
+            tmp_path / "build", sanitizer, "-k", "small", definitions=[f"SOURCES={sources}"]
+        )
+
+
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
+def test_every_kernel_compiles_without_spilling_and_imports_without_a_driver(tmp_path):
+    options = "PYRECIPE_CUDA=ON", "CMAKE_BUILD_TYPE=Release", "CMAKE_CUDA_FLAGS=-Xptxas=-v"
+    log = build(tmp_path, [cuda_build.MODULE], *options)
+    for source in (ROOT / "csrc/cuda").glob("*.cu"):
+        assert f"{source.name}.o" in log
+    recurrences = re.findall(r"entry function '\w*gru_(?:forward|backward)_kernel", log)
+    assert len(recurrences) == 2 * 4 * 3  # Passes, formats and architectures.
+    local_memory = re.findall(r"(\d+) bytes (?:stack frame|spill stores|spill loads)", log)
+    assert set(local_memory) == {"0"}, log
+    script = f"import {cuda_build.MODULE} as kernels; print(kernels.architectures)"
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert printed == "75-real 80-real 90\n"
+
+
+def test_without_nvcc_auto_builds_for_the_cpu_and_on_fails(tmp_path):
+    missing = "CMAKE_CUDA_COMPILER=NOTFOUND"
+    assert "CPU kernels only" in configure(tmp_path / "auto", missing)
+    with pytest.raises(AssertionError, match="no working nvcc"):
+        configure(tmp_path / "on", missing, "PYRECIPE_CUDA=ON")
+
+
+def test_a_build_without_kernels_names_the_fix(monkeypatch):
+    monkeypatch.setattr(cuda_build, "MODULE", "_pyrecipe_absent")
+    with pytest.raises(
+        RuntimeError, match=r"without its CUDA kernels.*PYRECIPE_CUDA=ON pip install"
+    ):
+        cuda.plan(torch.device("cuda", 99), "float16", False, 8, 8, 8, True)
+    assert "PYRECIPE_CUDA=ON" in dict(ops.diagnose())["cuda kernels"]
+
+
+@pytest.mark.parametrize(
+    ("architectures", "driver", "capability", "problem"),
+    [
+        ("75-real 80-real 90", 13000, 89, None),
+        ("75-real 80-real 90", 13020, 120, None),
+        ("native", 13000, 86, None),
+        ("90-real", 13000, 100, "CUDAARCHS=100"),
+        ("90a", 13000, 120, "CUDAARCHS=120"),
+        ("86-real 90", 13000, 80, "CUDAARCHS=80"),
+        ("75", 13000, 70, "7.5 or later"),
+        ("90", 12080, 90, "driver stops at 12.8"),
+    ],
+)
+def test_a_mismatch_names_its_fix(architectures, driver, capability, problem):
+    found = cuda_build.mismatch(architectures, 13000, driver, capability)
+    assert found is None if problem is None else problem in found
+
+
+def test_a_driver_older_than_nvcc_runs_machine_code_but_not_ptx():
+    assert cuda_build.mismatch("75-real 80-real 90", 12090, 12080, 90) is None
+    assert "PTX of CUDA 12.9" in cuda_build.mismatch("75-real 80-real 90", 12090, 12080, 120)
+    assert "CUDAARCHS=86" in cuda_build.mismatch("80-virtual", 12090, 12080, 86)
