@@ -11,7 +11,8 @@ from pyrecipe.actions.data.examples import action_name, read_examples
 from pyrecipe.actions.data.span_tags import ACTION, FOOD, NONE, TOOL, from_tags
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.text import Sentence, token_spans, tokenize
-from pyrecipe.text.english.grammar import PREFIXES, Context, word_set
+from pyrecipe.text.english.grammar import PREFIXES, Context
+from pyrecipe.text.english.word_lists import word_set
 from pyrecipe.text.schema import Link
 from rebuild.english import english_words
 from rebuild.states import Evidence, StateTeacher

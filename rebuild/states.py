@@ -18,7 +18,7 @@ from transformers import AutoModel, AutoTokenizer
 
 from pyrecipe.actions.data.examples import action_name
 from pyrecipe.actions.lexicon import Lexicon
-from pyrecipe.text.english.grammar import word_set
+from pyrecipe.text.english.word_lists import word_set
 from rebuild.teacher import by_length
 
 HOT, COLD = "temperature:hot", "temperature:cold"

@@ -6,8 +6,8 @@ from collections import Counter
 from functools import cache
 from pathlib import Path
 
-from pyrecipe.text.english.grammar import word_set
 from pyrecipe.text.english.verbs import imperatives
+from pyrecipe.text.english.word_lists import word_set
 
 _SAMPLE = 2_000  # characters that are judged
 

@@ -10,8 +10,9 @@ from functools import lru_cache
 from itertools import chain, groupby, repeat
 from string import ascii_letters
 
-from pyrecipe.text.english.grammar import is_adverb, word_set
+from pyrecipe.text.english.grammar import is_adverb
 from pyrecipe.text.english.verbs import imperatives
+from pyrecipe.text.english.word_lists import word_set
 from pyrecipe.text.tokens import tokenize
 
 _CONTEXT = 24  # characters read on each side of a possible break

@@ -1,6 +1,6 @@
 """The English words that ingredient tracking goes by. Nouns are singular. Model-labelled."""
 
-from pyrecipe.text.english.grammar import word_set
+from pyrecipe.text.english.word_lists import word_set
 
 # What a verb does with its foods. Any other verb leaves them where they are.
 ADDING = word_set("""add pour sprinkle season top garnish drizzle dust coat brush baste dot dredge

@@ -8,8 +8,8 @@ from pyrecipe.ground.parsing import words as w
 from pyrecipe.ground.parsing.frames import Condition, Description, Frame, Relation
 from pyrecipe.ground.parsing.noun_phrases import Chunk, chunks, condition, qualify
 from pyrecipe.ground.parsing.segments import Segment
-from pyrecipe.text.english.grammar import word_set
 from pyrecipe.text.english.verbs import imperatives
+from pyrecipe.text.english.word_lists import word_set
 
 WAIT = "wait"
 

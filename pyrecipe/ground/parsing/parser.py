@@ -10,7 +10,7 @@ from pyrecipe.ground.parsing.clauses import WAIT, ClauseReader
 from pyrecipe.ground.parsing.frames import Branch, Condition, Description, Frame, Node, frames_of
 from pyrecipe.ground.parsing.noun_phrases import condition
 from pyrecipe.ground.parsing.segments import Segment, Segmenter, sentences
-from pyrecipe.text.english.grammar import word_set
+from pyrecipe.text.english.word_lists import word_set
 
 MAX_NESTING = 8  # of "else if"
 

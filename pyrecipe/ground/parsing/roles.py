@@ -5,7 +5,7 @@ from dataclasses import replace
 from pyrecipe.ground.parsing.frames import Description, Frame, Relation
 from pyrecipe.ground.parsing.noun_phrases import qualify
 from pyrecipe.ground.parsing.references import Scene
-from pyrecipe.text.english.grammar import word_set
+from pyrecipe.text.english.word_lists import word_set
 
 OBJECT, TO, WITH, FROM, NEAR, AT = ROLES = ("object", "to", "with", "from", "near", "at")
 

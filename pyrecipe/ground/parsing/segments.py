@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from pyrecipe.ground.parsing import words as w
-from pyrecipe.text.english.grammar import word_set
+from pyrecipe.text.english.word_lists import word_set
 from pyrecipe.text.tokens import token_spans, tokenize
 
 _STOPS = word_set(". ! ? ; :")

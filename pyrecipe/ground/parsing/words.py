@@ -4,7 +4,7 @@ from collections.abc import Container, Mapping, Sequence
 from functools import cache
 
 from pyrecipe.ground.world.kinds import kinds, singular
-from pyrecipe.text.english.grammar import word_set
+from pyrecipe.text.english.word_lists import word_set
 
 
 def _phrases(table: dict[str, str]) -> dict[tuple[str, ...], str]:

@@ -12,7 +12,7 @@ from pyrecipe.ground.semantics.coercions import abstract, is_loose, view
 from pyrecipe.ground.semantics.features import object_features, total
 from pyrecipe.ground.semantics.lexicon import Variable
 from pyrecipe.ground.semantics.parameters import Features, Knowledge
-from pyrecipe.text.english.grammar import word_set
+from pyrecipe.text.english.word_lists import word_set
 
 WIDTH = 6  # choices kept for each variable
 _ALIKE = 4  # objects of one kind that are tried where the text names none

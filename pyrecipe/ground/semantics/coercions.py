@@ -7,7 +7,7 @@ from pyrecipe.ground.parsing.references import Names, Scene
 from pyrecipe.ground.parsing.words import NUMBERS
 from pyrecipe.ground.world.kinds import kinds
 from pyrecipe.ground.world.room import CHANNELS, WATER
-from pyrecipe.text.english.grammar import word_set
+from pyrecipe.text.english.word_lists import word_set
 
 # Alternatives, each a group of objects that are taken together.
 View = Callable[[Scene, str], list[Names]]

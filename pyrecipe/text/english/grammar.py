@@ -3,11 +3,9 @@
 from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import pairwise
 
+from pyrecipe.text.english.word_lists import word_set
+
 _REACH = 20  # tokens that a rule looks along, which keeps time linear in the sentence
-
-
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
 
 
 _STOPS = word_set(". ; : ! ? (") | {""}  # "" lies beyond either end of the sentence

@@ -6,7 +6,7 @@ from typing import TypeAlias, cast
 from lxml import etree
 
 from pyrecipe.errors import InputError
-from pyrecipe.text.english.grammar import word_set
+from pyrecipe.text.english.word_lists import word_set
 from pyrecipe.text.layout.line_roles import Block
 
 MAX_TAGS = 500_000

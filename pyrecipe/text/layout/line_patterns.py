@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from pyrecipe.text.english.grammar import is_adverb, word_set
+from pyrecipe.text.english.grammar import is_adverb
 from pyrecipe.text.english.verbs import imperatives
+from pyrecipe.text.english.word_lists import word_set
 from pyrecipe.text.sentences import unmarked
 from pyrecipe.text.tokens import tokenize
 

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from pyrecipe.text.english.grammar import word_set
+from pyrecipe.text.english.word_lists import word_set
 from pyrecipe.text.language import foreign_language
 from pyrecipe.text.layout.cleanup import split_ingredients
 from pyrecipe.text.layout.line_patterns import (

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from pyrecipe.errors import InputError, NoRecipe
-from pyrecipe.text.english.grammar import word_set
+from pyrecipe.text.english.word_lists import word_set
 from pyrecipe.text.formats.html import microdata
 from pyrecipe.text.formats.schema_org.recipes import find_recipes
 from pyrecipe.text.io.lines import Stream, parse_json
