@@ -24,8 +24,8 @@ from pyrecipe.actions.data.span_tags import (
     step_to,
 )
 from pyrecipe.actions.data.vocabulary import UNK
-from pyrecipe.actions.lexicon import Lexicon
-from pyrecipe.text.english.grammar import NEGATIONS, unnegated
+from pyrecipe.actions.decoding.negation import Verb, apply_negation
+from pyrecipe.text.english.grammar import NEGATIONS
 
 Floats = NDArray[np.float32]
 
@@ -36,13 +36,6 @@ class Scores(NamedTuple):
     probabilities: dict[str, Floats]  # [sentences, labels], by vocabulary id
     verbs: Floats | None = None  # [tokens] the probability of naming an action
     phrases: Floats | None = None  # [tokens, tags] logits
-
-
-class Verb(NamedTuple):
-    position: int
-    action: str
-    confidence: float
-    negated: bool
 
 
 class Readings(NamedTuple):
@@ -102,13 +95,8 @@ def interpret(
     for row, sentence in enumerate(tokens):
         if not NEGATIONS.isdisjoint(sentence):
             names = [word.action for word in words[offsets[row] : offsets[row + 1]]]
-            ruled = [
-                verb
-                for verb in _found_by_rule(sentence, names, encoding.lexicon)
-                if encoding.open_actions or verb.action in known
-            ]
             answers = (labels[kind][row] for kind in KINDS)
-            verbs[row] = _negate(sentence, verbs[row], ruled, encoding.lexicon, *answers)
+            verbs[row] = apply_negation(sentence, names, verbs[row], encoding, *answers)
 
     phrases = None
     if scores.phrases is not None:
@@ -117,43 +105,3 @@ def interpret(
         is_verb[[start + verb.position for start, each in found for verb in each]] = True
         phrases = from_tags(scores.phrases, is_verb, rows)
     return Readings(tokens, labels, scores.probabilities, verbs, phrases, starts)
-
-
-def _found_by_rule(tokens: list[str], names: Sequence[str], lexicon: Lexicon) -> list[Verb]:
-    """The verbs of "do not stir" and of "do not forget to stir"."""
-    reminded = [
-        position
-        for position in range(2, len(tokens))
-        if tokens[position - 2 : position] == ["forget", "to"] and lexicon.lemma(tokens[position])
-    ]
-    forbidden = lexicon.find_forbidden(tokens)
-    return [Verb(p, names[p], 1.0, negated=p in forbidden) for p in {*forbidden, *reminded}]
-
-
-def _negate(
-    tokens: Sequence[str],
-    tagged: list[Verb],
-    ruled: list[Verb],
-    lexicon: Lexicon,
-    actions: set[str],
-    states: set[str],
-) -> list[Verb]:
-    """All the verbs. What the negated ones would do is taken out of `actions` and `states`.
-
-    Rules decide this: few labelled sentences say "do not", and to miss one reverses its meaning.
-    """
-    forbidden = [verb for verb in ruled if verb.negated]
-    by_position = {verb.position: verb for verb in (*ruled, *tagged)}
-    done = [by_position[position] for position in unnegated(tokens, by_position)]
-    undone = set(by_position.values()).difference(done)
-    actions -= {verb.action for verb in undone}
-    actions |= {verb.action for verb in done}
-    if undone and not actions:
-        states.clear()
-    positions = {verb.position for verb in (*done, *undone)}
-    caused, prevented = (
-        {state for verb in each for state in lexicon.effects(tokens, verb.position, positions)}
-        for each in (done, undone)
-    )
-    states -= prevented - caused
-    return sorted(done + forbidden)
