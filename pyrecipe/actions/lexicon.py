@@ -8,7 +8,8 @@ from typing import Self
 from pyrecipe.errors import InputError
 from pyrecipe.text import tokenize
 from pyrecipe.text.english.grammar import NEGATIONS, Context, unnegated
-from pyrecipe.text.english.verbs import BUNDLED, is_base_form
+from pyrecipe.text.english.morphology import is_base_form
+from pyrecipe.text.english.verbs import BUNDLED
 from pyrecipe.text.io.fields import Fields, show
 from pyrecipe.text.io.lines import Line, PathName, read_lines, source_name
 

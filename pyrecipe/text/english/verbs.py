@@ -4,12 +4,9 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
+from pyrecipe.text.english.morphology import is_base_form
+
 BUNDLED = Path(__file__).with_name("lexicon.txt")
-
-
-def is_base_form(word: str, lemmas: Mapping[str, str]) -> bool:
-    """Whether `word` is a lemma, or another spelling of one ("sautee") with forms of its own."""
-    return word in lemmas and lemmas[word] in (word, lemmas.get(f"{word}s"))
 
 
 @cache
