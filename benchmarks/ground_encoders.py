@@ -12,8 +12,8 @@ from functools import cache
 import numpy as np
 import torch
 
-from pyrecipe.ground.decoding.beam_search import Search
-from pyrecipe.ground.decoding.rerank import NEIGHBOURS, least_risk, replayed
+from pyrecipe.ground.decoding.beam_search import BeamSearch
+from pyrecipe.ground.decoding.rerank import NEIGHBOURS, minimum_bayes_risk, replayed
 from pyrecipe.ground.evaluation.cross_validation import FOLDS, score, split_by_room
 from pyrecipe.ground.model import BEAM, Grounder
 from pyrecipe.ground.semantics.parameters import Method
@@ -69,13 +69,13 @@ class Reader(torch.nn.Module):
         return self.eval()
 
 
-def with_gru(knowledge, training):
+def with_gru(parameters, training):
     reader = Reader(training).fit(training)
 
     def system(task):
         with torch.no_grad():
             usage = dict(zip(reader.names, reader([task])[0].sigmoid().tolist(), strict=True))
-        return Grounder(replace(knowledge, usage=usage)).ground(task).actions
+        return Grounder(replace(parameters, usage=usage)).ground(task).actions
 
     return system
 
@@ -95,21 +95,21 @@ def embed(text):
     return (mean / mean.norm()).numpy()
 
 
-def with_word_similarity(knowledge, _training):
+def with_word_similarity(parameters, _training):
     """Words that match no object get the objects whose names embed nearest."""
 
     def system(task):
         names = {name: embed(" ".join(name_words(name))) for name in task.world.room.names}
-        table = dict(knowledge.translations)
+        table = dict(parameters.translations)
         for word in map(singular, filter(str.isalpha, tokenize(task.text))):
             cosines = {name: float(vector @ embed(word)) for name, vector in names.items()}
             table.setdefault(word, {n: x for n, x in cosines.items() if x > SIMILAR})
-        return Grounder(replace(knowledge, translations=table)).ground(task).actions
+        return Grounder(replace(parameters, translations=table)).ground(task).actions
 
     return system
 
 
-def with_sentence_retrieval(knowledge, training):
+def with_sentence_retrieval(parameters, training):
     class Embedded:
         def nearest(self, task, _query, count):
             cosines = np.array([embed(each.text) @ embed(task.text) for each in training])
@@ -117,8 +117,8 @@ def with_sentence_retrieval(knowledge, training):
             return [(x, seen) for x, actions in near if (seen := replayed(task, actions))]
 
     def system(task):
-        paths = Search(task, parse(task), knowledge).beam(BEAM)
-        return least_risk(task, paths, Embedded()).actions
+        hypotheses = BeamSearch(task, parse(task), parameters).beam(BEAM)
+        return minimum_bayes_risk(task, hypotheses, Embedded()).actions
 
     return system
 
@@ -134,8 +134,8 @@ if __name__ == "__main__":
     torch.manual_seed(0)
     rows = {name: [] for name in VARIANTS}
     for training, test in split_by_room(read_demonstrations(sys.argv[1]), FOLDS):
-        knowledge = learn(training, Method())
+        parameters = learn(training, Method())
         for name, variant in VARIANTS.items():
-            rows[name].append(score(variant(knowledge, training), test))
+            rows[name].append(score(variant(parameters, training), test))
     for name, scores in rows.items():
         print(f"{name:45}IED {{:.1f}}  END {{:.1f}}".format(*np.concatenate(scores).mean(0)))

@@ -28,58 +28,58 @@ JUNK = [None, 0, 1.5, True, "", "Robot", "Mug", [], {}, [[]], [None], {"": ""}, 
 FLAGS = ["IsOn", "IsOpen", "Water", "Channel6", "ScoopsLeft", "Volume", "Mug", "?x", "DoorIsOpen"]
 
 
-def text(dice, room):
+def text(rng, room):
     own = [name.lower() for name in room["objects"]]
 
     def thing():
-        return dice.choice(
-            ["it", "them", *(f"the {dice.choice(each)}" for each in (own, own, NOUNS))]
+        return rng.choice(
+            ["it", "them", *(f"the {rng.choice(each)}" for each in (own, own, NOUNS))]
         )
 
     parts = []
-    for _ in range(dice.randint(1, 3)):
-        parts += [dice.choice(VERBS), thing()]
-        parts += [dice.choice(["in", "on", *dice.sample(LINKS, 2)]), thing()] * dice.randint(0, 1)
-        parts.append(dice.choice([".", "and", ", then", ""]))
-    for _ in range(dice.choice([0, 0, 1, 3, 8])):
-        extra = dice.choice(dice.choice([CLOSED, CLOSED, LINKS, ODD, ["if", "don't", "until"]]))
-        parts[(at := dice.randrange(len(parts))) : at + dice.randint(0, 1)] = [extra]
+    for _ in range(rng.randint(1, 3)):
+        parts += [rng.choice(VERBS), thing()]
+        parts += [rng.choice(["in", "on", *rng.sample(LINKS, 2)]), thing()] * rng.randint(0, 1)
+        parts.append(rng.choice([".", "and", ", then", ""]))
+    for _ in range(rng.choice([0, 0, 1, 3, 8])):
+        extra = rng.choice(rng.choice([CLOSED, CLOSED, LINKS, ODD, ["if", "don't", "until"]]))
+        parts[(at := rng.randrange(len(parts))) : at + rng.randint(0, 1)] = [extra]
     return " ".join(parts)
 
 
-def damaged(dice, room):
+def damaged(rng, room):
     room = copy.deepcopy(room)
-    for _ in range(dice.randint(1, 4)):
-        one, other = dice.choices(sorted(room["objects"]), k=2)
-        match dice.randrange(6):
+    for _ in range(rng.randint(1, 4)):
+        one, other = rng.choices(sorted(room["objects"]), k=2)
+        match rng.randrange(6):
             case 0:
-                room["objects"][one] = dice.sample(sorted(AFFORDANCES), dice.randrange(5))
+                room["objects"][one] = rng.sample(sorted(AFFORDANCES), rng.randrange(5))
             case 1:
-                room["kinds"][one] = dice.choice([*kinds(), "7", "what's it"])
+                room["kinds"][one] = rng.choice([*kinds(), "7", "what's it"])
             case 2:
                 room.setdefault("parts", {})[one] = [other]
             case 3:
                 room["controls"][one] = other
             case 4:
-                room["states"].append(f"{dice.choice(['On', 'In'])} {one} {other}")
+                room["states"].append(f"{rng.choice(['On', 'In'])} {one} {other}")
             case 5:
-                room["states"].append(f"state {one} {dice.choice(FLAGS)}")
-    if dice.random() < 0.4:
-        key = dice.choice(sorted(room))
-        inner = isinstance(room[key], dict) and dice.random() < 0.5
-        (room[key] if inner else room)[one if inner else key] = dice.choice(JUNK)
+                room["states"].append(f"state {one} {rng.choice(FLAGS)}")
+    if rng.random() < 0.4:
+        key = rng.choice(sorted(room))
+        inner = isinstance(room[key], dict) and rng.random() < 0.5
+        (room[key] if inner else room)[one if inner else key] = rng.choice(JUNK)
     return room
 
 
 def fuzz(cases, seed, models):
-    dice, counts = random.Random(seed), Counter()
+    rng, counts = random.Random(seed), Counter()
     for _ in range(cases):
-        room = dice.choice(ROOMS)
-        sentence = text(dice, room)
-        room = damaged(dice, room) if dice.random() < 0.2 else room
+        room = rng.choice(ROOMS)
+        sentence = text(rng, room)
+        room = damaged(rng, room) if rng.random() < 0.2 else room
         start = time.process_time()
         try:
-            result = dice.choice(models).run(room, sentence)
+            result = rng.choice(models).run(room, sentence)
         except InputError:
             counts["refused"] += 1
             continue

@@ -18,7 +18,7 @@ def outcome(task: Task, actions: Sequence[str], final: State | None = None) -> O
     """What `actions` do in the task's room. Give the `final` state to spare the replay."""
     if final is None:
         final = task.world.replay(task.state, actions, check=False)[-1]
-    return Outcome(tuple(actions), task.state ^ task.world.spelling.recorded(final))
+    return Outcome(tuple(actions), task.state ^ task.world.notation.recorded(final))
 
 
 def agreement(left: Outcome, right: Outcome) -> float:

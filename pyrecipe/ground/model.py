@@ -7,11 +7,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pyrecipe.errors import InputError
-from pyrecipe.ground.decoding.beam_search import Path, Search
+from pyrecipe.ground.decoding.beam_search import BeamSearch, Hypothesis
 from pyrecipe.ground.decoding.records import Record, kept, postconditions, record
-from pyrecipe.ground.decoding.rerank import Index, least_risk
+from pyrecipe.ground.decoding.rerank import ExemplarIndex, minimum_bayes_risk
 from pyrecipe.ground.parsing.frames import frames_of
-from pyrecipe.ground.semantics.parameters import PRESETS, Knowledge, Method
+from pyrecipe.ground.semantics.parameters import PRESETS, Method, Parameters
 from pyrecipe.ground.semantics.task_text import parse
 from pyrecipe.ground.serialization import GroundingFolder
 from pyrecipe.ground.tasks import (
@@ -42,8 +42,8 @@ class Pddl(NamedTuple):
 class Grounder:
     """Turns instructions into postconditions and a plan."""
 
-    def __init__(self, knowledge: Knowledge | None = None) -> None:
-        self.knowledge = knowledge or Knowledge()
+    def __init__(self, parameters: Parameters | None = None) -> None:
+        self.parameters = parameters or Parameters()
 
     def run(self, room: RoomSource, text: str) -> Record:
         """`room` is a JSON file, its object, or the name of a sample room."""
@@ -56,23 +56,29 @@ class Grounder:
     def run_task(self, task: Task) -> Record:
         return record(task, self.ground(task))
 
-    def ground(self, task: Task) -> Path:
+    def ground(self, task: Task) -> Hypothesis:
         nodes = parse(task)
         size = len(frames_of(nodes)) * len(task.world.room.names)
-        search = Search(task, nodes, self.knowledge, budget=_BUDGET)
-        paths = search.readings(max(1, min(BEAM, _BEAM_WORK // (size + 1))))
-        return least_risk(task, paths, self._index) if self.knowledge.memories else paths[0]
+        search = BeamSearch(task, nodes, self.parameters, budget=_BUDGET)
+        hypotheses = search.n_best(max(1, min(BEAM, _BEAM_WORK // (size + 1))))
+        return (
+            minimum_bayes_risk(task, hypotheses, self._index)
+            if self.parameters.exemplars
+            else hypotheses[0]
+        )
 
     def export(self, room: RoomSource, text: str) -> Pddl:
         """The task for other planners: its goal is what must hold at the end."""
         task = room_task(room, text)
-        path = self.ground(task)
-        if reason := record(task, path).get("reason"):
+        hypothesis = self.ground(task)
+        if reason := record(task, hypothesis).get("reason"):
             raise InputError(f"the instruction cannot be wholly grounded: {reason}")
         exporter = Exporter(task.world, task.state)
-        plan = exporter.plan(action for step in path.steps for action in step.plan.actions)
-        problem = exporter.problem(dict.fromkeys(postconditions(path) + kept(task, path)))
-        if any(any(step.limits) for step in path.steps):
+        plan = exporter.plan(action for step in hypothesis.steps for action in step.plan.actions)
+        problem = exporter.problem(
+            dict.fromkeys(postconditions(hypothesis) + kept(task, hypothesis))
+        )
+        if any(any(step.constraints) for step in hypothesis.steps):
             problem = _END_ONLY + problem
         return Pddl(DOMAIN.read_text("utf-8"), problem, plan)
 
@@ -85,11 +91,11 @@ class Grounder:
     def save(self, folder: PathName, *, overwrite: bool = False) -> None:
         target = GroundingFolder(folder)
         with target.claim(overwrite=overwrite):
-            target.save(self.knowledge)
+            target.save(self.parameters)
 
     @cached_property
-    def _index(self) -> Index:
-        return Index(self.knowledge.memories)
+    def _index(self) -> ExemplarIndex:
+        return ExemplarIndex(self.parameters.exemplars)
 
 
 def load(folder: PathName | None = None) -> Grounder:
@@ -113,10 +119,10 @@ def train(
     tasks = read_demonstrations(demonstrations)
     folder = None if out is None else GroundingFolder(out)
     with folder.claim(overwrite=overwrite) if folder else nullcontext():
-        knowledge = learn(tasks, method, report)
+        parameters = learn(tasks, method, report)
         if folder:
-            folder.save(knowledge)
-    return Grounder(knowledge)
+            folder.save(parameters)
+    return Grounder(parameters)
 
 
 def method_of(preset: str, **switches: bool) -> Method:
@@ -132,4 +138,4 @@ def simulate(tasks: Records, *, preconditions: bool = True) -> Iterator[Record]:
     """For each task with `actions`: its initial state, then the state after each action."""
     for task in read_tasks(tasks, text=False, actions=True):
         states = task.replay(check=preconditions)
-        yield {"id": task.id, "states": list(map(task.world.spelling.state, states))}
+        yield {"id": task.id, "states": list(map(task.world.notation.state, states))}

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, TypeVar
 
 from pyrecipe.errors import InputError
 from pyrecipe.ground.semantics.lexicon import ANCHORED, Entry
-from pyrecipe.ground.semantics.parameters import Knowledge, Memory, Method
+from pyrecipe.ground.semantics.parameters import Exemplar, Method, Parameters
 from pyrecipe.storage import Folder, Format
 
 FILE = "grounding.json"
@@ -22,24 +22,26 @@ T = TypeVar("T")
 class GroundingFolder(Folder):
     signatures: ClassVar[Mapping[str, bytes]] = {FILE: FORMAT.name.encode()}
 
-    def save(self, knowledge: Knowledge) -> None:
+    def save(self, parameters: Parameters) -> None:
         """Call this while holding the folder with `claim`."""
-        lexicon = knowledge.lexicon
+        lexicon = parameters.lexicon
         document = FORMAT.header() | {
-            "method": asdict(knowledge.method),
-            "habits": knowledge.habits,
+            "method": asdict(parameters.method),
+            "habits": parameters.preferences,
             "lexicon": {verb: {e.text: e.rooms for e in lexicon[verb]} for verb in lexicon},
-            "weights": knowledge.weights,
-            "translations": knowledge.translations,
-            "priors": knowledge.priors,
-            "usage": knowledge.usage,
-            "verbs": sorted(knowledge.verbs),
-            "texts": sorted(knowledge.texts),
-            "memories": [memory._asdict() for memory in knowledge.memories],
+            "weights": parameters.weights,
+            "translations": parameters.translations,
+            "priors": parameters.priors,
+            "usage": parameters.usage,
+            "verbs": sorted(parameters.verbs),
+            "texts": sorted(parameters.texts),
+            "memories": [
+                {"cues": each.index_terms, "actions": each.actions} for each in parameters.exemplars
+            ],
         }
         self.write(FILE, json.dumps(document, indent=1).encode() + b"\n")
 
-    def load(self) -> Knowledge:
+    def load(self) -> Parameters:
         path = self.path / FILE
         if not path.is_file():
             cause = f"has no {FILE}" if self.path.is_dir() else "is not a folder"
@@ -48,23 +50,23 @@ class GroundingFolder(Folder):
             raise InputError(f"{path}: is larger than {MAX_BYTES:,} bytes")
         document = FORMAT.parse(path.read_bytes(), path)
         try:
-            return _knowledge(document)
+            return _parameters(document)
         except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
             raise InputError(f"{path}: is damaged") from None
 
 
-def _knowledge(document: dict[str, Any]) -> Knowledge:
+def _parameters(document: dict[str, Any]) -> Parameters:
     method = {field.name: _typed(document["method"][field.name], bool) for field in fields(Method)}
-    return Knowledge(
+    return Parameters(
         Method(**method),
         weights=_table(document["weights"], _number),
         lexicon=_table(document["lexicon"], _entries),
         translations=_table(document["translations"], lambda row: _table(row, _number)),
         priors=_table(document["priors"], _number),
         usage=_table(document["usage"], _number),
-        habits=_table(document["habits"], lambda answer: _typed(answer, str)),
-        memories=tuple(
-            Memory(_strings(each["cues"]), _strings(each["actions"]))
+        preferences=_table(document["habits"], lambda answer: _typed(answer, str)),
+        exemplars=tuple(
+            Exemplar(_strings(each["cues"]), _strings(each["actions"]))
             for each in document["memories"]
         ),
         verbs=frozenset(_strings(document["verbs"])),

@@ -10,7 +10,7 @@ from zlib import crc32
 from pyrecipe.errors import InputError
 from pyrecipe.ground.world.room import AFFORDANCES, ROBOT, Pairs, Room
 from pyrecipe.ground.world.simulator import World, world_of
-from pyrecipe.ground.world.terms import Spelling, State
+from pyrecipe.ground.world.terms import Notation, State
 from pyrecipe.text.io.fields import Fields, show
 from pyrecipe.text.io.lines import MAX_LINE, PathName, parse_json, read_lines, source_name
 
@@ -128,7 +128,7 @@ def _scene(fields: Fields) -> tuple[World, State]:
     if len(atoms) > MAX_ATOMS:
         raise fields.error(f"has more than {MAX_ATOMS:,} atoms in a state")
     try:
-        state = frozenset(map(Spelling(room).read_atom, atoms))
+        state = frozenset(map(Notation(room).read_atom, atoms))
     except InputError as error:
         raise fields.error(f"in 'states': {error}") from None
     return world_of(room, state), state

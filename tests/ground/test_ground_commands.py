@@ -116,8 +116,8 @@ def test_grounding_needs_no_heavy_import_and_ignores_the_hash_seed(demonstration
         "import sys, pyrecipe\n"
         "print(pyrecipe.ground.load().run('kitchen.json', 'Make ramen. Clean the kitchen.'))\n"
         "assert not {'torch', 'numba', 'numpy', 'pyrecipe.actions'} & set(sys.modules)\n"
-        "known = pyrecipe.ground.train(sys.argv[1]).knowledge\n"
-        "print(known.weights, known.habits, known.lexicon)"
+        "known = pyrecipe.ground.train(sys.argv[1]).parameters\n"
+        "print(known.weights, known.preferences, known.lexicon)"
     )
     command = [sys.executable, "-c", script, demonstrations]
     outputs = {subprocess.check_output(command, env={"PYTHONHASHSEED": seed}) for seed in "12"}

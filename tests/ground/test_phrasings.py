@@ -91,9 +91,9 @@ def test_the_mug_is_left_out(run, text):
     ],
 )
 def test_a_refused_clause_has_no_actions_whatever_the_habits(run, text, reason):
-    knowledge = pyrecipe.ground.load().knowledge
-    habits = {"left undone": "handle", "only named": "go to"}
-    result = run(text, model=Grounder(replace(knowledge, habits=habits)))
+    parameters = pyrecipe.ground.load().parameters
+    preferences = {"left undone": "handle", "only named": "go to"}
+    result = run(text, model=Grounder(replace(parameters, preferences=preferences)))
     assert reason in result["reason"]
     assert result["actions"] == []
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from heapq import nlargest
 
 from pyrecipe.errors import InputError
-from pyrecipe.ground.decoding.beam_search import Path
+from pyrecipe.ground.decoding.beam_search import Hypothesis
 from pyrecipe.ground.metrics import Outcome, agreement, outcome
-from pyrecipe.ground.semantics.parameters import Memory
+from pyrecipe.ground.semantics.parameters import Exemplar
 from pyrecipe.ground.tasks import Task
 from pyrecipe.text.tokens import tokenize
 
@@ -16,32 +16,34 @@ NEIGHBOURS = 20
 _OWN_SHARE = 0.02  # of the expectation, for the beam's readings: they settle near ties
 
 
-def cues(text: str, actions: Iterable[str] = ()) -> tuple[str, ...]:
+def index_terms(text: str, actions: Iterable[str] = ()) -> tuple[str, ...]:
     """What two tasks are compared by. Plans see through different words for the same thing."""
     return tuple(dict.fromkeys([*filter(str.isalpha, tokenize(text)), *actions]))
 
 
-class Index:
+class ExemplarIndex:
     """Cosine similarity between sets of cues, weighted by inverse document frequency."""
 
-    def __init__(self, memories: Sequence[Memory]) -> None:
-        self._memories = memories
+    def __init__(self, exemplars: Sequence[Exemplar]) -> None:
+        self._exemplars = exemplars
         self._postings: dict[str, list[int]] = {}
-        for number, memory in enumerate(memories):
-            for cue in memory.cues:
-                self._postings.setdefault(cue, []).append(number)
-        total = len(memories) + 1
+        for number, exemplar in enumerate(exemplars):
+            for term in exemplar.index_terms:
+                self._postings.setdefault(term, []).append(number)
+        total = len(exemplars) + 1
         self._weight = {c: math.log(total / len(own)) ** 2 for c, own in self._postings.items()}
-        self._norms = [math.sqrt(sum(map(self._weight.__getitem__, m.cues))) for m in memories]
+        self._norms = [
+            math.sqrt(sum(map(self._weight.__getitem__, m.index_terms))) for m in exemplars
+        ]
 
     def nearest(self, task: Task, query: Iterable[str], count: int) -> list[tuple[float, Outcome]]:
         """The most similar demonstrations, replayed in the task's room, with weights."""
         overlap = Counter[int]()
-        for cue in query:
-            overlap.update(dict.fromkeys(self._postings.get(cue, ()), self._weight.get(cue, 0.0)))
+        for term in query:
+            overlap.update(dict.fromkeys(self._postings.get(term, ()), self._weight.get(term, 0.0)))
         scored = ((value / self._norms[number], number) for number, value in overlap.items())
         best = nlargest(count, scored)
-        found = ((weight, replayed(task, self._memories[at].actions)) for weight, at in best)
+        found = ((weight, replayed(task, self._exemplars[at].actions)) for weight, at in best)
         return [(weight, each) for weight, each in found if each]
 
 
@@ -52,21 +54,26 @@ def replayed(task: Task, shown: Sequence[str]) -> Outcome | None:
     return outcome(task, actions) if 2 * len(actions) > len(shown) else None
 
 
-def least_risk(task: Task, paths: Sequence[Path], index: Index) -> Path:
+def minimum_bayes_risk(
+    task: Task, hypotheses: Sequence[Hypothesis], index: ExemplarIndex
+) -> Hypothesis:
     """Minimum Bayes risk among the readings that are as complete as the best one."""
-    paths = [path for path in paths if path.problems <= paths[0].problems]
-    if len(paths) == 1:
-        return paths[0]
-    outcomes = [outcome(task, path.actions, path.state) for path in paths]
-    own = [(math.exp(path.score), each) for path, each in zip(paths, outcomes, strict=True)]
-    near = index.nearest(task, cues(task.text, paths[0].actions), NEIGHBOURS)
+    hypotheses = [
+        hypothesis for hypothesis in hypotheses if hypothesis.problems <= hypotheses[0].problems
+    ]
+    if len(hypotheses) == 1:
+        return hypotheses[0]
+    outcomes = [outcome(task, hypothesis.actions, hypothesis.state) for hypothesis in hypotheses]
+    own = [
+        (math.exp(hypothesis.score), each)
+        for hypothesis, each in zip(hypotheses, outcomes, strict=True)
+    ]
+    near = index.nearest(task, index_terms(task.text, hypotheses[0].actions), NEIGHBOURS)
     references = _scaled(own, _OWN_SHARE) + _scaled(near, 1 - _OWN_SHARE)
-    return paths[outcomes.index(most_typical(outcomes, references))]
+    return hypotheses[outcomes.index(consensus(outcomes, references))]
 
 
-def most_typical(
-    options: Sequence[Outcome], references: Sequence[tuple[float, Outcome]]
-) -> Outcome:
+def consensus(options: Sequence[Outcome], references: Sequence[tuple[float, Outcome]]) -> Outcome:
     return max(options, key=lambda x: sum(weight * agreement(x, y) for weight, y in references))
 
 

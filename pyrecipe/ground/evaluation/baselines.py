@@ -3,11 +3,11 @@
 import random
 from collections.abc import Callable, Sequence
 
-from pyrecipe.ground.decoding.rerank import Index, cues, most_typical
-from pyrecipe.ground.semantics.parameters import Memory
+from pyrecipe.ground.decoding.rerank import ExemplarIndex, consensus, index_terms
+from pyrecipe.ground.semantics.parameters import Exemplar
 from pyrecipe.ground.tasks import Task
 from pyrecipe.ground.world.pddl import schemas
-from pyrecipe.ground.world.terms import Spelling
+from pyrecipe.ground.world.terms import Notation
 
 System = Callable[[Task], Sequence[str]]
 
@@ -19,10 +19,10 @@ def chance(training: Sequence[Task]) -> System:
     length = round(sum(len(task.actions) for task in training) / len(training))
 
     def system(task: Task) -> list[str]:
-        names, dice = task.world.room.names, random.Random(task.text)
+        names, rng = task.world.room.names, random.Random(task.text)
         return [
-            Spelling.action(schema.name, tuple(dice.choices(names, k=len(schema.parameters))))
-            for schema in dice.choices(list(schemas().values()), k=length * bool(names))
+            Notation.action(schema.name, tuple(rng.choices(names, k=len(schema.parameters))))
+            for schema in rng.choices(list(schemas().values()), k=length * bool(names))
         ]
 
     return system
@@ -30,10 +30,10 @@ def chance(training: Sequence[Task]) -> System:
 
 def nearest_demonstration(training: Sequence[Task]) -> System:
     """Copies the most typical of the demonstrations whose texts are nearest."""
-    index = Index([Memory(cues(task.text), task.actions) for task in training])
+    index = ExemplarIndex([Exemplar(index_terms(task.text), task.actions) for task in training])
 
     def system(task: Task) -> Sequence[str]:
-        near = index.nearest(task, cues(task.text), _NEIGHBOURS)
-        return most_typical([each for _, each in near], near).actions if near else ()
+        near = index.nearest(task, index_terms(task.text), _NEIGHBOURS)
+        return consensus([each for _, each in near], near).actions if near else ()
 
     return system

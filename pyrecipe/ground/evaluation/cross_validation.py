@@ -11,7 +11,7 @@ from pyrecipe.ground.evaluation.baselines import System, chance, nearest_demonst
 from pyrecipe.ground.evaluation.metrics import Scores, scores
 from pyrecipe.ground.metrics import outcome
 from pyrecipe.ground.model import Grounder
-from pyrecipe.ground.semantics.parameters import PRESETS, Knowledge, Method
+from pyrecipe.ground.semantics.parameters import PRESETS, Method, Parameters
 from pyrecipe.ground.semantics.task_text import text_key, verbs_of
 from pyrecipe.ground.tasks import Task
 from pyrecipe.ground.training.train import learn
@@ -33,7 +33,7 @@ def planning(model: Grounder) -> System:
 # The rows of the paper's table, and then our own best.
 SYSTEMS: dict[str, Trainer] = {
     "chance": chance,
-    "templates": lambda _: planning(Grounder(Knowledge(Method(search=False)))),
+    "templates": lambda _: planning(Grounder(Parameters(Method(search=False)))),
     "nearest demonstration": nearest_demonstration,
     "train-time lexicon only": trained(replace(PRESETS["paper"], search=False)),
     "test-time search only": trained(replace(PRESETS["paper"], anchored=False)),
@@ -43,8 +43,8 @@ SYSTEMS: dict[str, Trainer] = {
 
 
 def evaluate(model: Grounder, demonstrations: Sequence[Task]) -> Record:
-    knowledge = model.knowledge
-    novelty = [_novelty(task, knowledge.texts, knowledge.verbs) for task in demonstrations]
+    parameters = model.parameters
+    novelty = [_novelty(task, parameters.texts, parameters.verbs) for task in demonstrations]
     return _summary(demonstrations, score(planning(model), demonstrations), novelty)
 
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from pyrecipe.ground.parsing.frames import Description
 from pyrecipe.ground.parsing.references import Names, Scene, Tier
 from pyrecipe.ground.parsing.roles import OBJECT, Roles
-from pyrecipe.ground.semantics.coercions import abstract, is_loose, view
+from pyrecipe.ground.semantics.coercions import accepts_substance, coerce, coerce_abstract
 from pyrecipe.ground.semantics.features import object_features, total
 from pyrecipe.ground.semantics.lexicon import Variable
-from pyrecipe.ground.semantics.parameters import Features, Knowledge
+from pyrecipe.ground.semantics.parameters import Features, Parameters
 from pyrecipe.text.english.word_lists import word_set
 
 WIDTH = 6  # choices kept for each variable
@@ -30,7 +30,7 @@ class Choice(NamedTuple):
     objects: Names = ()
     stuff: Names = ()
     parts: tuple[Features, ...] = ()
-    meant: tuple[tuple[Description, Names], ...] = ()  # what each description was taken to mean
+    referents: tuple[tuple[Description, Names], ...] = ()  # what each description was taken to mean
 
     def joined(self, other: "Choice") -> "Choice":
         return Choice(
@@ -38,7 +38,7 @@ class Choice(NamedTuple):
             tuple(dict.fromkeys(self.objects + other.objects)),
             tuple(dict.fromkeys(self.stuff + other.stuff)),
             self.parts + other.parts,
-            self.meant + other.meant,
+            self.referents + other.referents,
         )
 
 
@@ -48,8 +48,10 @@ class Binder:
     An `exhaustive` binder gives a single choice that has all that the words could mean.
     """
 
-    def __init__(self, roles: Roles, scene: Scene, knowledge: Knowledge, exhaustive: bool) -> None:
-        self._roles, self._scene, self._knowledge = roles, scene, knowledge
+    def __init__(
+        self, roles: Roles, scene: Scene, parameters: Parameters, exhaustive: bool
+    ) -> None:
+        self._roles, self._scene, self._parameters = roles, scene, parameters
         self._exhaustive = exhaustive
         self._choices: dict[Variable, list[Choice]] = {}
 
@@ -92,19 +94,21 @@ class Binder:
             if variable.trait == "vessel" and not self._exhaustive:  # "Then add the syrup."
                 found = [c for c in found if c.objects[0] in self._scene.salience] or found
         extra = self._choice({"implied": 1.0})
-        return [choice.joined(extra)._replace(meant=()) for choice in found]
+        return [choice.joined(extra)._replace(referents=()) for choice in found]
 
     def _described(self, description: Description, variable: Variable) -> list[Choice]:
         found = self._options(description, variable)
-        return [c._replace(meant=((description, c.objects or c.stuff),)) for c in found]
+        return [c._replace(referents=((description, c.objects or c.stuff),)) for c in found]
 
     def _options(self, description: Description, variable: Variable) -> list[Choice]:
         scene = self._scene
         if not variable.needs_objects:
-            named = [s for s in scene.substances(description) if is_loose(s, variable.trait)]
+            named = [
+                s for s in scene.substances(description) if accepts_substance(s, variable.trait)
+            ]
             if named:
                 return [self._choice({"rho": 1.0}, stuff=(name,)) for name in named]
-        if groups := abstract(scene, description, variable.trait):
+        if groups := coerce_abstract(scene, description, variable.trait):
             tier = Tier("category", (), 1.0)
             return [self._unit(group, (), description, tier, variable) for group in groups]
         # If the table is clear already, the counter is not what was meant.
@@ -172,7 +176,7 @@ class Binder:
                 is_vessel = "vessel" in scene.room.traits[name] and description.words
                 if not stuff or (is_vessel and not scene.room.substance(name)):
                     continue
-            groups = view(scene, name, variable.trait)
+            groups = coerce(scene, name, variable.trait)
             if variable.trait == "clutter":
                 groups = [tuple(n for n in group if n not in excepted) for group in groups]
             # An exception may be a part: "the stove but not the left burner".
@@ -183,8 +187,8 @@ class Binder:
     def _unit(
         self, group: Names, stuff: Names, description: Description, tier: Tier, variable: Variable
     ) -> Choice:
-        words, scene, knowledge = description.words, self._scene, self._knowledge
-        features = object_features(group[0], variable, words, tier, scene, knowledge)
+        words, scene, parameters = description.words, self._scene, self._parameters
+        features = object_features(group[0], variable, words, tier, scene, parameters)
         if len(group) > 1:
             features[f"+several {variable.trait}"] = 1.0
         return self._choice(features, group, stuff)
@@ -192,13 +196,13 @@ class Binder:
     def _group(self, units: Sequence[list[Choice]], features: Features) -> Choice:
         """The units together, those that people reach for first coming first."""
         members = [max(own, key=lambda choice: choice.score) for own in units]
-        members.sort(key=lambda choice: -self._knowledge.usage.get(choice.objects[0], 0.0))
+        members.sort(key=lambda choice: -self._parameters.usage.get(choice.objects[0], 0.0))
         union = _union(members)
         mean = total(union.parts, 1 / len(members)) | features
         return self._choice(mean, union.objects, union.stuff)
 
     def _choice(self, features: Features, objects: Names = (), stuff: Names = ()) -> Choice:
-        return Choice(self._knowledge.score(features), objects, stuff, (features,))
+        return Choice(self._parameters.score(features), objects, stuff, (features,))
 
 
 def best(choices: Iterable[Choice], count: int) -> list[Choice]:
@@ -211,5 +215,5 @@ def _union(choices: Sequence[Choice]) -> Choice:
         tuple(dict.fromkeys(name for choice in choices for name in choice.objects)),
         tuple(dict.fromkeys(name for choice in choices for name in choice.stuff)),
         tuple(part for choice in choices for part in choice.parts),
-        tuple(pair for choice in choices for pair in choice.meant),
+        tuple(pair for choice in choices for pair in choice.referents),
     )

@@ -10,7 +10,7 @@ from pyrecipe.ground.world.room import CHANNELS, WATER
 from pyrecipe.text.english.word_lists import word_set
 
 # Alternatives, each a group of objects that are taken together.
-View = Callable[[Scene, str], list[Names]]
+Coercion = Callable[[Scene, str], list[Names]]
 
 _PROGRAMMES = word_set("channel station music movie film show programme program input video")
 _SOUNDS = word_set("volume sound music")
@@ -25,15 +25,15 @@ _ANY_OF = {
 }
 
 
-def view(scene: Scene, name: str, trait: str) -> list[Names]:
+def coerce(scene: Scene, name: str, trait: str) -> list[Names]:
     """The ways in which `name` can fill a variable that needs `trait`."""
-    if trait in _VIEWS:
-        return _VIEWS[trait](scene, name)
+    if trait in _COERCIONS:
+        return _COERCIONS[trait](scene, name)
     traits = scene.room.traits[name]
     return [] if traits.isdisjoint(_ANY_OF.get(trait, (trait,))) else [(name,)]
 
 
-def abstract(scene: Scene, description: Description, trait: str) -> list[Names]:
+def coerce_abstract(scene: Scene, description: Description, trait: str) -> list[Names]:
     """The same for words that name no object: "the volume", "channel 3"."""
     if trait == "sound" and _SOUNDS.intersection(description.words):
         return [(name,) for kind in _ANY_OF[trait] for name in scene.room.having(kind)]
@@ -56,7 +56,7 @@ def abstract(scene: Scene, description: Description, trait: str) -> list[Names]:
     ]
 
 
-def is_loose(substance: str, trait: str) -> bool:
+def accepts_substance(substance: str, trait: str) -> bool:
     """Whether a substance named outright, with no object, can fill a variable."""
     return trait in ("thing", "portioned") or (trait == "liquid" and substance == WATER)
 
@@ -143,7 +143,7 @@ def _doors(scene: Scene, name: str) -> list[Names]:
     return _each(doors) + [doors] * (len(doors) > 1)
 
 
-def _active(predicate: str, options: View) -> View:
+def _active(predicate: str, options: Coercion) -> Coercion:
     """All that are on or open now: turning off the stove leaves no burner lit."""
 
     def narrowed(scene: Scene, name: str) -> list[Names]:
@@ -155,7 +155,7 @@ def _active(predicate: str, options: View) -> View:
     return narrowed
 
 
-_VIEWS: dict[str, View] = {
+_COERCIONS: dict[str, Coercion] = {
     "burner": _burners,
     "surface": _surfaces,
     "furniture": _furniture,

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from pyrecipe.ground.parsing.frames import Description, Frame
 from pyrecipe.ground.parsing.references import Scene
 from pyrecipe.ground.parsing.roles import OBJECT, TO, Roles
-from pyrecipe.ground.semantics.coercions import abstract
+from pyrecipe.ground.semantics.coercions import coerce_abstract
 from pyrecipe.ground.semantics.lexicon import SEARCH, STARTER, Entry
-from pyrecipe.ground.semantics.logical_forms import Form, required_roles
+from pyrecipe.ground.semantics.logical_forms import LogicalForm, required_roles
 from pyrecipe.ground.world.planner import Planner
 
 
-class Reasons:
+class Explainer:
     def __init__(self, frame: Frame, roles: Roles, entries: list[Entry], scene: Scene) -> None:
         self._verb, self._roles, self._scene = frame.verb, roles, scene
         self._required = required_roles(entries, roles)
@@ -29,18 +29,20 @@ class Reasons:
         groups = (relation.group for role, relation in self._roles.items() if role in roles)
         return list(filter(None, (self._absence(each) for group in groups for each in group)))
 
-    def failure(self, forms: list[Form], planner: Planner) -> str:
+    def failure(self, forms: list[LogicalForm], planner: Planner) -> str:
         """Why none of the candidate `forms`, if there are any, has a plan."""
         if absent := self.absences(self._required):
             return ", and ".join(absent)
         world, state = self._scene.world, self._scene.state
-        if forms and planner.is_spent:
+        if forms and planner.is_out_of_budget:
             return "the search has reached its limit for one text; give it in smaller parts"
         if forms:
-            if any(planner.limits) and Planner(world, planner.habits).plan(state, forms[0].aim):
+            if any(planner.constraints) and Planner(world, planner.preferences).plan(
+                state, forms[0].objective
+            ):
                 return "it cannot be done without doing what the text forbids"
             if forms[0].entry.source != SEARCH:
-                wanted = ", ".join(map(world.spelling.literal, forms[0].aim.goal[:3]))
+                wanted = ", ".join(map(world.notation.literal, forms[0].objective.goal[:3]))
                 return f"no plan in this room reaches {wanted}"
         if not self._is_known:
             return f'the verb "{self._verb}" is not known'
@@ -48,7 +50,7 @@ class Reasons:
         things = " and ".join(f'"{d.text}"' for role in roles for d in self._roles[role].group)
         return self._unfit(things) if things else f"it does not say what to {self._verb}"
 
-    def shortfalls(self, form: Form) -> Iterator[str]:
+    def shortfalls(self, form: LogicalForm) -> Iterator[str]:
         """What a form leaves undone."""
         for role, description in form.unused:
             if role in self._required:
@@ -56,17 +58,17 @@ class Reasons:
             elif role == TO and self._roles[TO].preposition not in ("in", "on"):
                 yield self._unfit(f'"{description.text}"')
         for choice in form.binding.values():
-            for description, names in choice.meant:
+            for description, names in choice.referents:
                 is_countable = names and names[0] in self._scene.room.having("item")
                 if is_countable and not choice.stuff and len(names) < (description.count or 0):
                     yield f'the room has only {len(names)} of "{description.text}"'
 
-    def note(self, form: Form) -> str:
+    def note(self, form: LogicalForm) -> str:
         return "; ".join(filter(None, (*self._stand_ins(form), self._unheeded(form))))
 
-    def _stand_ins(self, form: Form) -> Iterator[str]:
+    def _stand_ins(self, form: LogicalForm) -> Iterator[str]:
         """The things that the words only suggest: a microwave for "the oven"."""
-        for description, names in (pair for c in form.binding.values() for pair in c.meant):
+        for description, names in (pair for c in form.binding.values() for pair in c.referents):
             wholes = {self._scene.room.whole.get(name) for name in names}
             for tier in self._scene.tiers(description):
                 if taken := [name for name in tier.names if name in names or name in wholes]:
@@ -74,11 +76,11 @@ class Reasons:
                         yield f'takes "{description.text}" to mean {", ".join(taken)}'
                     break
 
-    def _unheeded(self, form: Form) -> str:
+    def _unheeded(self, form: LogicalForm) -> str:
         """The words that narrowed nothing down, such as "dirty", which no state shows."""
-        meant = [each for choice in form.binding.values() for each, _ in choice.meant]
-        words = [word for each in meant for word in self._scene.unknown_words(each)]
-        words += [each.aside for each in meant if each.aside]
+        referents = [each for choice in form.binding.values() for each, _ in choice.referents]
+        words = [word for each in referents for word in self._scene.unknown_words(each)]
+        words += [each.aside for each in referents if each.aside]
         words += [
             each.text
             for role, each in form.unused
@@ -93,7 +95,9 @@ class Reasons:
     def _absence(self, description: Description) -> str:
         if self._scene.tiers(description) or self._scene.substances(description):
             return ""
-        if any(abstract(self._scene, description, trait) for trait in ("programme", "sound")):
+        if any(
+            coerce_abstract(self._scene, description, trait) for trait in ("programme", "sound")
+        ):
             return ""
         if not description.words:
             return f'it is not clear what "{description.text}" refers to'

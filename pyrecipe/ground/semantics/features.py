@@ -7,7 +7,7 @@ from pyrecipe.ground.parsing.frames import Frame
 from pyrecipe.ground.parsing.references import Scene, Tier
 from pyrecipe.ground.parsing.roles import TO, Roles
 from pyrecipe.ground.semantics.lexicon import STARTER, Entry, Variable
-from pyrecipe.ground.semantics.parameters import Features, Knowledge
+from pyrecipe.ground.semantics.parameters import Features, Parameters
 from pyrecipe.ground.world.kinds import Words
 from pyrecipe.ground.world.means_ends import Goal
 from pyrecipe.ground.world.pddl import Literal
@@ -15,19 +15,19 @@ from pyrecipe.ground.world.room import Room
 
 
 def object_features(
-    name: str, variable: Variable, words: Words, tier: Tier, scene: Scene, knowledge: Knowledge
+    name: str, variable: Variable, words: Words, tier: Tier, scene: Scene, parameters: Parameters
 ) -> Features:
     """How well the words describe the object, and how it ties in with the clauses before."""
     trait, kind = variable.trait, scene.room.kind.get(name)
     features = {
         "rho": tier.rho,
         f"+name {trait} {name}": 1.0,
-        "+usage": knowledge.usage.get(name, 0),
+        "+usage": parameters.usage.get(name, 0),
     }
     features[f"+kind {trait} {kind.name if kind else 'channel'}"] = 1.0
     for word in words:
         features[f"+word {word} {name}"] = 1.0
-        probability = knowledge.translations.get(word, {}).get(name, 0.0)
+        probability = parameters.translations.get(word, {}).get(name, 0.0)
         features["translation"] = features.get("translation", 0.0) + probability / len(words)
     if name in scene.salience:
         features["salience"] = scene.salience[name]
@@ -60,11 +60,11 @@ def entry_features(entry: Entry, rank: int, frame: Frame, roles: Roles) -> Featu
     return features
 
 
-def goal_features(goal: Goal, scene: Scene, knowledge: Knowledge) -> Features:
+def goal_features(goal: Goal, scene: Scene, parameters: Parameters) -> Features:
     """How likely these postconditions are at all, and in this state."""
     if not goal:
         return {}
-    priors = [knowledge.priors.get(prior_key(literal, scene.room), 0.0) for literal in goal]
+    priors = [parameters.priors.get(prior_key(literal, scene.room), 0.0) for literal in goal]
     true = [(atom in scene.state) == positive for positive, atom in goal]
     return {
         "atoms": math.log(len(goal)),

@@ -11,18 +11,18 @@ from pyrecipe.ground.parsing.roles import AT, FROM, NEAR, OBJECT, TO, WITH, Role
 from pyrecipe.ground.semantics.binding import Binder, Choice
 from pyrecipe.ground.semantics.features import entry_features, goal_features, total
 from pyrecipe.ground.semantics.lexicon import Entry, Pattern, searched_entries, starter_lexicon
-from pyrecipe.ground.semantics.parameters import Features, Knowledge
+from pyrecipe.ground.semantics.parameters import Features, Parameters
 from pyrecipe.ground.world.means_ends import HANDS
 from pyrecipe.ground.world.pddl import Atom, Literal
-from pyrecipe.ground.world.planner import Aim
+from pyrecipe.ground.world.planner import Objective
 
 _PER_ENTRY = 8  # bindings kept for each entry
 
 
-class Form(NamedTuple):
+class LogicalForm(NamedTuple):
     entry: Entry
     binding: Mapping[str, Choice]
-    aim: Aim
+    objective: Objective
     score: float
     parts: tuple[Features, ...]
     unused: tuple[tuple[str, Description], ...]  # the clause's descriptions that it leaves out
@@ -32,16 +32,16 @@ class Form(NamedTuple):
         return total(self.parts)
 
 
-def entries_for(frame: Frame, roles: Roles, knowledge: Knowledge, held_out: str) -> list[Entry]:
+def entries_for(frame: Frame, roles: Roles, parameters: Parameters, held_out: str) -> list[Entry]:
     """The entries that may give a verb its meaning.
 
     While training, anchors in the room `held_out` do not count, as they will not in a new room.
     """
-    method, verb = knowledge.method, frame.verb
+    method, verb = parameters.method, frame.verb
     if method.starter and verb in starter_lexicon():
         return starter_lexicon()[verb]
     entries = []
-    for entry in knowledge.lexicon.get(verb, ()) if method.anchored else ():
+    for entry in parameters.lexicon.get(verb, ()) if method.anchored else ():
         if rooms := tuple(room for room in entry.rooms if room != held_out):
             entries.append(Entry(entry.text, entry.source, rooms) if held_out else entry)
     if method.search:
@@ -66,26 +66,28 @@ def logical_forms(
     roles: Roles,
     entries: list[Entry],
     scene: Scene,
-    knowledge: Knowledge,
+    parameters: Parameters,
     *,
     exhaustive: bool = False,
-) -> list[Form]:
+) -> list[LogicalForm]:
     """The candidates: those that leave out the fewest descriptions first, and then by score."""
-    binder = Binder(roles, scene, knowledge, exhaustive)
+    binder = Binder(roles, scene, parameters, exhaustive)
     required = required_roles(entries, roles)
-    forms: list[Form] = []
+    forms: list[LogicalForm] = []
     for rank, entry in enumerate(entries):
         if not required <= {v.name for v in entry.variables} or _clashes(entry, roles):
             continue
         bindings = _bindings(entry, binder, exhaustive)
         own = entry_features(entry, rank, frame, roles) if bindings else {}
-        base = knowledge.score(own)
+        base = parameters.score(own)
         for score, binding in bindings:
-            if (aim := _aim(entry, binding, exhaustive)) is not None:
-                features = goal_features(aim.goal, scene, knowledge)
+            if (objective := _objective(entry, binding, exhaustive)) is not None:
+                features = goal_features(objective.goal, scene, parameters)
                 parts = (own, features, *(p for choice in binding.values() for p in choice.parts))
-                score += base + knowledge.score(features)
-                forms.append(Form(entry, binding, aim, score, parts, _unused(roles, binding)))
+                score += base + parameters.score(features)
+                forms.append(
+                    LogicalForm(entry, binding, objective, score, parts, _unused(roles, binding))
+                )
     forms.sort(key=lambda form: (len(form.unused), -form.score))
     return forms
 
@@ -115,7 +117,7 @@ def _bindings(entry: Entry, binder: Binder, shared: bool) -> list[tuple[float, d
     return found
 
 
-def _aim(entry: Entry, binding: Mapping[str, Choice], exhaustive: bool) -> Aim | None:
+def _objective(entry: Entry, binding: Mapping[str, Choice], exhaustive: bool) -> Objective | None:
     goal, waypoints = list[Literal](), list[Literal]()
     for pattern in entry.patterns:
         atoms = list(_atoms(pattern, binding, exhaustive))
@@ -126,7 +128,7 @@ def _aim(entry: Entry, binding: Mapping[str, Choice], exhaustive: bool) -> Aim |
     if len({atom for _, atom in goal}) < len({*goal}):
         return None
     sources = (name for v in entry.variables if v.needs_stuff for name in binding[v.name].objects)
-    return Aim(tuple(dict.fromkeys(goal)), tuple(waypoints), frozenset(sources))
+    return Objective(tuple(dict.fromkeys(goal)), tuple(waypoints), frozenset(sources))
 
 
 def _atoms(pattern: Pattern, binding: Mapping[str, Choice], exhaustive: bool) -> Iterator[Atom]:
@@ -148,7 +150,9 @@ def _atoms(pattern: Pattern, binding: Mapping[str, Choice], exhaustive: bool) ->
 def _unused(roles: Roles, binding: Mapping[str, Choice]) -> tuple[tuple[str, Description], ...]:
     unused = []
     for role, relation in roles.items():
-        used = [description for description, _ in binding[role].meant] if role in binding else []
+        used = (
+            [description for description, _ in binding[role].referents] if role in binding else []
+        )
         if not (used and relation.either) and not (role == FROM and used):
             unused += [(role, each) for each in relation.group if each not in used]
     return tuple(unused)

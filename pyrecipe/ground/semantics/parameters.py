@@ -18,7 +18,7 @@ class Method:
     anchored: bool = True  # entries induced from demonstrations
     search: bool = True  # logical forms searched for at test time
     extra_features: bool = True
-    habits: bool = True
+    habits: bool = True  # learn the planner's preferences
     retrieval: bool = True  # choose among plans by similar demonstrations
 
 
@@ -52,23 +52,25 @@ STARTER_WEIGHTS: Features = {
 }
 
 
-class Memory(NamedTuple):
+class Exemplar(NamedTuple):
     """A demonstration, kept for retrieval."""
 
-    cues: tuple[str, ...]  # the words of its text, and the actions that the model plans for it
+    index_terms: tuple[
+        str, ...
+    ]  # the words of its text, and the actions that the model plans for it
     actions: tuple[str, ...]
 
 
 @dataclass
-class Knowledge:
+class Parameters:
     method: Method = field(default_factory=Method)
     weights: Features = field(default_factory=STARTER_WEIGHTS.copy)
     lexicon: Lexicon = field(default_factory=dict)  # the anchored entries
     translations: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     priors: Mapping[str, float] = field(default_factory=dict)  # of postconditions, by kinds
     usage: Mapping[str, float] = field(default_factory=dict)  # how early an object is handled
-    habits: Mapping[str, str] = field(default_factory=dict)
-    memories: tuple[Memory, ...] = ()
+    preferences: Mapping[str, str] = field(default_factory=dict)
+    exemplars: tuple[Exemplar, ...] = ()
     verbs: frozenset[str] = frozenset()  # all that the training texts had
     texts: frozenset[str] = frozenset()  # and a key for each of those texts
 

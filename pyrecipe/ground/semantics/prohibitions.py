@@ -5,12 +5,12 @@ from pyrecipe.ground.parsing.references import Scene
 from pyrecipe.ground.parsing.roles import FROM, OBJECT, Roles
 from pyrecipe.ground.semantics.lexicon import starter_lexicon
 from pyrecipe.ground.semantics.logical_forms import logical_forms
-from pyrecipe.ground.semantics.parameters import Knowledge
-from pyrecipe.ground.world.means_ends import Limits
+from pyrecipe.ground.semantics.parameters import Parameters
+from pyrecipe.ground.world.means_ends import Constraints
 from pyrecipe.ground.world.pddl import Literal
 
 
-def prohibition(frame: Frame, roles: Roles, scene: Scene, knowledge: Knowledge) -> Limits:
+def prohibition(frame: Frame, roles: Roles, scene: Scene, parameters: Parameters) -> Constraints:
     """Learned entries are too loose to say what must not happen, so this uses the starter's."""
     verb = "take" if frame.verb == "move" and roles.keys() <= {OBJECT, FROM} else frame.verb
     if verb not in starter_lexicon() or verb in ("use", "touch"):
@@ -18,17 +18,17 @@ def prohibition(frame: Frame, roles: Roles, scene: Scene, knowledge: Knowledge) 
     scene = scene.widest(fixtures=True)
     entries = starter_lexicon()[verb]
     literals: set[Literal] = set()
-    for form in logical_forms(frame, roles, entries, scene, knowledge, exhaustive=True):
+    for form in logical_forms(frame, roles, entries, scene, parameters, exhaustive=True):
         # The last postcondition is the point of the verb. The others prepare for it.
         patterns = [p for p in form.entry.patterns if p.predicate != "grasping"]
         point = (patterns or form.entry.patterns)[-1]
-        literals.update(x for x in form.aim.goal if (x[0], x[1][0]) == point[:2])
+        literals.update(x for x in form.objective.goal if (x[0], x[1][0]) == point[:2])
     if verb == "drop":  # Letting go is forbidden, and not putting down.
-        return Limits(actions=frozenset(f"release {a[1]}" for _, a in literals))
-    return Limits(frozenset(literals))
+        return Constraints(actions=frozenset(f"release {a[1]}" for _, a in literals))
+    return Constraints(frozenset(literals))
 
 
-def _hands_off(roles: Roles, scene: Scene) -> Limits:
+def _hands_off(roles: Roles, scene: Scene) -> Constraints:
     room = scene.room
     descriptions = [each for relation in roles.values() for each in relation.group]
     names = {name for each in descriptions for name in scene.named(each)}
@@ -36,4 +36,4 @@ def _hands_off(roles: Roles, scene: Scene) -> Limits:
     substances = [name for each in descriptions for name in scene.substances(each)]
     literals: set[Literal] = {(True, ("has", name, s)) for name in room.names for s in substances}
     literals |= {(on, ("running", name)) for name in names for on in (True, False)}
-    return Limits(frozenset(literals), frozenset(names))
+    return Constraints(frozenset(literals), frozenset(names))

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyrecipe.ground.decoding.beam_search import Search
+from pyrecipe.ground.decoding.beam_search import BeamSearch
 from pyrecipe.ground.metrics import agreement, outcome
-from pyrecipe.ground.semantics.parameters import EXTRA, STARTER_WEIGHTS, Features, Knowledge
+from pyrecipe.ground.semantics.parameters import EXTRA, STARTER_WEIGHTS, Features, Parameters
 from pyrecipe.ground.training.induction import Example
 
 CANDIDATES = 10  # rolled out for each clause
@@ -28,19 +28,19 @@ class Decision(NamedTuple):
     rewards: list[float]
 
 
-def decisions(example: Example, knowledge: Knowledge) -> Iterator[Decision]:
+def decisions(example: Example, parameters: Parameters) -> Iterator[Decision]:
     task = example.task
-    search = Search(task, example.nodes, knowledge, held_out=task.room_name)
+    search = BeamSearch(task, example.nodes, parameters, held_out=task.room_name)
     shown = outcome(task, task.actions, example.states[-1])
-    path = search.start
-    while path.todo:
-        options = list(search.expand(path, CANDIDATES, _MARGIN))
+    hypothesis = search.start
+    while hypothesis.todo:
+        options = list(search.expand(hypothesis, CANDIDATES, _MARGIN))
         if len(options) > 1:
             ends = (search.beam(1, option)[0] for option in options)
             rewards = [agreement(outcome(task, end.actions, end.state), shown) for end in ends]
             forms = (option.steps[-1].form for option in options)
             yield Decision([form.features for form in forms if form], rewards)
-        path = options[0]
+        hypothesis = options[0]
 
 
 def fit_weights(data: Sequence[Decision], extra_features: bool) -> Features:

@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from pyrecipe.ground.decoding.beam_search import Search, replanned
+from pyrecipe.ground.decoding.beam_search import BeamSearch, replanned
 from pyrecipe.ground.metrics import agreement, outcome
-from pyrecipe.ground.semantics.parameters import Knowledge
+from pyrecipe.ground.semantics.parameters import Parameters
 from pyrecipe.ground.training.induction import Example
 from pyrecipe.ground.world.planner import Planner
-from pyrecipe.ground.world.preferences import Habits
+from pyrecipe.ground.world.preferences import Preferences
 
 _CONFIDENCE = 0.9  # standard errors, clustered by room, by which a change must help
 _MAX_EXAMPLES = 300  # that one answer is tried on
@@ -24,26 +24,32 @@ class Trial(NamedTuple):
 class _Rehearsal:
     """One demonstration's postconditions, to be planned under different habits."""
 
-    def __init__(self, example: Example, knowledge: Knowledge) -> None:
+    def __init__(self, example: Example, parameters: Parameters) -> None:
         task = self._task = example.task
-        search = Search(task, example.nodes, knowledge, held_out=task.room_name)
-        self._steps, self._limits = search.beam(1)[0].steps, search.planner.limits
+        search = BeamSearch(task, example.nodes, parameters, held_out=task.room_name)
+        self._steps, self._constraints = search.beam(1)[0].steps, search.planner.constraints
         self._shown = outcome(task, task.actions, example.states[-1])
         self.room = task.room_name
-        self.best = self.attempt(knowledge.habits)
+        self.best = self.attempt(parameters.preferences)
 
     def attempt(self, answers: Mapping[str, str]) -> Trial:
-        task, habits = self._task, Habits(answers)
-        habits.asked = {}
-        path = replanned(task, self._steps, Planner(task.world, habits, self._limits))
-        reward = agreement(outcome(task, path.actions, path.state), self._shown) if path else 0.0
-        return Trial(reward, habits.asked)
+        task, preferences = self._task, Preferences(answers)
+        preferences.asked = {}
+        hypothesis = replanned(
+            task, self._steps, Planner(task.world, preferences, self._constraints)
+        )
+        reward = (
+            agreement(outcome(task, hypothesis.actions, hypothesis.state), self._shown)
+            if hypothesis
+            else 0.0
+        )
+        return Trial(reward, preferences.asked)
 
 
-def fit_habits(examples: Sequence[Example], knowledge: Knowledge) -> dict[str, str]:
+def fit_preferences(examples: Sequence[Example], parameters: Parameters) -> dict[str, str]:
     """Coordinate ascent: whole topics first, then the exceptions for single kinds."""
-    rehearsals = [_Rehearsal(example, knowledge) for example in examples]
-    answers = dict(knowledge.habits)
+    rehearsals = [_Rehearsal(example, parameters) for example in examples]
+    answers = dict(parameters.preferences)
     questions = {question for each in rehearsals for question in each.best.asked}
     for question in sorted(questions, key=lambda question: (":" in question, question)):
         affected = [each for each in rehearsals if question in each.best.asked][:_MAX_EXAMPLES]

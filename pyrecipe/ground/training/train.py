@@ -3,26 +3,26 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from pyrecipe.ground.decoding.beam_search import Search
-from pyrecipe.ground.decoding.rerank import cues
-from pyrecipe.ground.semantics.parameters import Knowledge, Memory, Method
+from pyrecipe.ground.decoding.beam_search import BeamSearch
+from pyrecipe.ground.decoding.rerank import index_terms
+from pyrecipe.ground.semantics.parameters import Exemplar, Method, Parameters
 from pyrecipe.ground.semantics.task_text import parse, text_key, verbs_of
 from pyrecipe.ground.tasks import Task
 from pyrecipe.ground.training import induction
 from pyrecipe.ground.training.crf import decisions, fit_weights
 from pyrecipe.ground.training.induction import Example
-from pyrecipe.ground.training.preferences import fit_habits
+from pyrecipe.ground.training.preferences import fit_preferences
 
 ROUNDS = 2
 
 
 def learn(
     demonstrations: Sequence[Task], method: Method, report: Callable[[str], None] = lambda _: None
-) -> Knowledge:
+) -> Parameters:
     """Deterministic: the same demonstrations give the same knowledge."""
     examples = [Example(task, parse(task), task.replay(check=False)) for task in demonstrations]
     report(f"Inducing the lexicon from {len(examples):,} demonstrations")
-    knowledge = Knowledge(
+    parameters = Parameters(
         method,
         weights=fit_weights([], method.extra_features),
         lexicon=induction.anchored_lexicon(examples) if method.anchored else {},
@@ -35,14 +35,16 @@ def learn(
     for number in range(1, ROUNDS + 1):
         report(f"Fitting, round {number} of {ROUNDS}")
         if method.habits:
-            knowledge = replace(knowledge, habits=fit_habits(examples, knowledge))
-        data = [decision for each in examples for decision in decisions(each, knowledge)]
-        knowledge = replace(knowledge, weights=fit_weights(data, method.extra_features))
+            parameters = replace(parameters, preferences=fit_preferences(examples, parameters))
+        data = [decision for each in examples for decision in decisions(each, parameters)]
+        parameters = replace(parameters, weights=fit_weights(data, method.extra_features))
     if method.retrieval:
-        knowledge = replace(knowledge, memories=tuple(_memory(x, knowledge) for x in examples))
-    return knowledge
+        parameters = replace(
+            parameters, exemplars=tuple(_exemplar(x, parameters) for x in examples)
+        )
+    return parameters
 
 
-def _memory(example: Example, knowledge: Knowledge) -> Memory:
-    planned = Search(example.task, example.nodes, knowledge).beam(1)[0].actions
-    return Memory(cues(example.task.text, planned), example.task.actions)
+def _exemplar(example: Example, parameters: Parameters) -> Exemplar:
+    planned = BeamSearch(example.task, example.nodes, parameters).beam(1)[0].actions
+    return Exemplar(index_terms(example.task.text, planned), example.task.actions)

@@ -1,7 +1,7 @@
 """Means-ends analysis over the PDDL domain.
 
 To make a literal true, pick an action that achieves it, and first make that action's conditions
-true in the same way. Every choice that validity leaves open goes to `Habits`. The search is
+true in the same way. Every choice that validity leaves open goes to `Preferences`. The search is
 bounded in depth and in steps, and does not try a failed subgoal twice.
 """
 
@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pyrecipe.ground.world.pddl import Atom, Literal
-from pyrecipe.ground.world.preferences import Habits
+from pyrecipe.ground.world.preferences import Preferences
 from pyrecipe.ground.world.simulator import Action, Condition, Disjunction, World, holds
 from pyrecipe.ground.world.terms import State
 
@@ -22,7 +22,7 @@ _ROUNDS = 3  # a later subgoal may undo an earlier one, which is then made true 
 _SLACK = 2  # unmet conditions by which a habitual way may be longer than the shortest
 
 
-class Limits(NamedTuple):
+class Constraints(NamedTuple):
     """What no action of a plan may do."""
 
     literals: frozenset[Literal] = frozenset()  # make one of these true
@@ -35,8 +35,8 @@ class Limits(NamedTuple):
         changed = before ^ after if self.literals else ()
         return not any((atom in after, atom) in self.literals for atom in changed)
 
-    def joined(self, other: "Limits") -> "Limits":
-        return Limits(
+    def joined(self, other: "Constraints") -> "Constraints":
+        return Constraints(
             self.literals | other.literals,
             self.objects | other.objects,
             self.actions | other.actions,
@@ -51,15 +51,21 @@ class Plan(NamedTuple):
 class MeansEnds:
     """Throughout, `needed` are the things that must stay in hand, and `stack` the open goals."""
 
-    def __init__(self, world: World, habits: Habits, limits: Limits | None = None) -> None:
-        self.world, self.habits, self.limits = world, habits, limits or Limits()
+    def __init__(
+        self, world: World, preferences: Preferences, constraints: Constraints | None = None
+    ) -> None:
+        self.world, self.preferences, self.constraints = (
+            world,
+            preferences,
+            constraints or Constraints(),
+        )
         self._instruments: frozenset[str] = frozenset()  # what the text says to do it with
         self.budget = math.inf  # for all plans together, in about the cost of weighing one action
         self._steps = 0  # left for this plan
         self._dead_ends: set[Literal] = set()
 
     @property
-    def is_spent(self) -> bool:
+    def is_out_of_budget(self) -> bool:
         return self.budget < 0
 
     def _in_turn(self, plan: Plan, literals: Goal, needed: frozenset[str]) -> Plan | None:
@@ -91,7 +97,7 @@ class MeansEnds:
         ways = [literal for literal in options if literal[0]] or list(options)
         if len(ways) > 1:
             labels = [atom[1] for _, atom in ways]
-            choice = self.habits.choose("which", self._kind(user), [*labels, "all"])
+            choice = self.preferences.choose("which", self._kind(user), [*labels, "all"])
             if choice == "all" and (found := self._satisfy(plan, all_of(ways), needed, stack)):
                 return found
             ways.sort(key=lambda way: way[1][1] != choice)
@@ -104,7 +110,7 @@ class MeansEnds:
         if (atom in plan.state) == positive:
             return plan
         self._steps -= 1
-        if self._steps < 0 or self.is_spent or len(stack) > _MAX_DEPTH:
+        if self._steps < 0 or self.is_out_of_budget or len(stack) > _MAX_DEPTH:
             return None
         if literal in stack or literal in self._dead_ends:
             return None
@@ -116,7 +122,7 @@ class MeansEnds:
             plan = self._free_a_hand(plan, needed)
         for action, condition in self._ways(literal, plan.state, not stack):
             order = (condition, action.precondition)
-            if condition and not self._habit(f"order {action.schema}", atom[1], "cause", "agent"):
+            if condition and not self._prefers(f"order {action.schema}", atom[1], "cause", "agent"):
                 order = order[::-1]
             user = action.arguments[0]
             ready = self._satisfy(plan, order[0] + order[1], needed, (*stack, literal), user)
@@ -150,9 +156,11 @@ class MeansEnds:
         near_best = [way for way in ways if efforts[way] <= efforts[ways[0]] + _SLACK]
         labels = [self._label(action, literal[1]) for action, _ in near_best]
         topic = f"way to {'' if literal[0] else 'not '}{literal[1][0]}"
-        choice = self.habits.choose(topic, self._kind(literal[1][-1]), list(dict.fromkeys(labels)))
-        habitual = near_best[labels.index(choice)]
-        return [habitual, *(way for way in ways if way is not habitual)]
+        choice = self.preferences.choose(
+            topic, self._kind(literal[1][-1]), list(dict.fromkeys(labels))
+        )
+        preferred = near_best[labels.index(choice)]
+        return [preferred, *(way for way in ways if way is not preferred)]
 
     def _label(self, action: Action, atom: Atom) -> str:
         means = [self.world.room.whole.get(name, name) for name in action.arguments]
@@ -169,7 +177,9 @@ class MeansEnds:
         room, world = self.world.room, self.world
         furniture = [each for each in room.having("furniture") if "surface" in room.traits[each]]
         places = {self._kind(each): each for each in reversed(furniture)}
-        place = places.get(self.habits.choose("put down", self._kind(name), ["release", *places]))
+        place = places.get(
+            self.preferences.choose("put down", self._kind(name), ["release", *places])
+        )
         if place:
             is_near = ("near", place) in plan.state
             there = plan if is_near else self._do(plan, world.action("moveto", place))
@@ -181,16 +191,18 @@ class MeansEnds:
         state = action.apply(plan.state)
         if not holds(action.precondition, plan.state):
             return None
-        if not self.limits.allow(action, plan.state, state):
+        if not self.constraints.allow(action, plan.state, state):
             return None
         actions = (*plan.actions, action)
-        if action.schema.startswith("pour") and not self._habit(action.schema, "", "go on", "wait"):
+        if action.schema.startswith("pour") and not self._prefers(
+            action.schema, "", "go on", "wait"
+        ):
             actions += (self.world.action("wait"),)
         return Plan(actions, state)
 
-    def _habit(self, topic: str, name: str, usual: str, other: str) -> bool:
+    def _prefers(self, topic: str, name: str, usual: str, other: str) -> bool:
         """Whether the habit for things of `name`'s kind is the `usual` one."""
-        return self.habits.choose(topic, self._kind(name), (usual, other)) == usual
+        return self.preferences.choose(topic, self._kind(name), (usual, other)) == usual
 
     def _kind(self, name: str) -> str:
         kind = self.world.room.kind.get(name)

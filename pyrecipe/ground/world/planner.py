@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from pyrecipe.ground.world.means_ends import (
     HANDS,
+    Constraints,
     Goal,
-    Limits,
     MeansEnds,
     Plan,
     all_of,
@@ -13,7 +13,7 @@ from pyrecipe.ground.world.means_ends import (
     held,
 )
 from pyrecipe.ground.world.pddl import Literal
-from pyrecipe.ground.world.preferences import Habits
+from pyrecipe.ground.world.preferences import Preferences
 from pyrecipe.ground.world.simulator import World, holds
 from pyrecipe.ground.world.terms import State
 
@@ -25,7 +25,7 @@ _UNDOINGS = {
 }
 
 
-class Aim(NamedTuple):
+class Objective(NamedTuple):
     goal: Goal = ()  # the postconditions
     waypoints: Goal = ()  # made true first, to say how: "with the remote", "from the tap"
     sources: frozenset[str] = frozenset()  # of the substances in the goal, where the text says
@@ -34,27 +34,31 @@ class Aim(NamedTuple):
 
 
 class Planner(MeansEnds):
-    def __init__(self, world: World, habits: Habits, limits: Limits | None = None) -> None:
-        super().__init__(world, habits, limits)
-        self._plans: dict[tuple[State, Aim], Plan | None] = {}
+    def __init__(
+        self, world: World, preferences: Preferences, constraints: Constraints | None = None
+    ) -> None:
+        super().__init__(world, preferences, constraints)
+        self._plans: dict[tuple[State, Objective], Plan | None] = {}
 
-    def plan(self, state: State, aim: Aim) -> Plan | None:
+    def plan(self, state: State, objective: Objective) -> Plan | None:
         """A plan after which all of the goal holds, or None if none is found within the bound."""
-        if (state, aim) not in self._plans:
-            self._steps = STEPS_PER_LITERAL * (len(aim.goal + aim.waypoints) + len(aim.named))
+        if (state, objective) not in self._plans:
+            self._steps = STEPS_PER_LITERAL * (
+                len(objective.goal + objective.waypoints) + len(objective.named)
+            )
             self._dead_ends.clear()
-            self._instruments = grasped(all_of(aim.waypoints)) | aim.sources
-            start = self._see_to(Plan((), state), aim.named)
-            found = self._satisfy(start, all_of(aim.waypoints), frozenset(), ())
-            found = found and self._pursue(state, found, aim.goal)
-            self._plans[state, aim] = found and self._tidy(state, found, aim.goal)
-        return self._plans[state, aim]
+            self._instruments = grasped(all_of(objective.waypoints)) | objective.sources
+            start = self._see_to(Plan((), state), objective.named)
+            found = self._satisfy(start, all_of(objective.waypoints), frozenset(), ())
+            found = found and self._pursue(state, found, objective.goal)
+            self._plans[state, objective] = found and self._tidy(state, found, objective.goal)
+        return self._plans[state, objective]
 
     def finish(self, state: State, asked_for: frozenset[str]) -> Plan:
         """Put down what is still in hand at the end, unless the text `asked_for` holding it."""
         plan = Plan((), state)
         for name in held(state):
-            if name not in asked_for and self._habit("at the end", name, "put down", "hold"):
+            if name not in asked_for and self._prefers("at the end", name, "put down", "hold"):
                 plan = self._put_down(plan, name)
         return plan
 
@@ -83,7 +87,7 @@ class Planner(MeansEnds):
         for name, may_lift in named:
             is_portable = may_lift and "graspable" in self.world.room.traits[name]
             topic, step = ("left undone", "handle") if is_portable else ("only named", "go to")
-            if self._habit(topic, name, "pass over", step):
+            if self._prefers(topic, name, "pass over", step):
                 continue
             grip = ("grasping", name)
             steps = ((True, grip), (False, grip)) if is_portable else ((True, ("near", name)),)
@@ -95,9 +99,11 @@ class Planner(MeansEnds):
         """Told to bring about what is so already, people often go and see to it anyway."""
         positive, (predicate, name, *_) = literal
         if predicate in _PLACES and positive:
-            if not self._habit("already placed", name, "leave", "place again"):
+            if not self._prefers("already placed", name, "leave", "place again"):
                 return self._achieve(plan, (True, ("grasping", name)), needed, ()) or plan
-        elif predicate == "running" and not self._habit("already switched", name, "leave", "look"):
+        elif predicate == "running" and not self._prefers(
+            "already switched", name, "leave", "look"
+        ):
             whole = self.world.room.whole.get(name, name)
             return self._achieve(plan, (True, ("near", whole)), needed, ()) or plan
         return plan
@@ -107,7 +113,7 @@ class Planner(MeansEnds):
         names = frozenset(atom[1] for atom in moves)
         if len(names) < HANDS or not names.isdisjoint(held(plan.state)):
             return plan
-        if self._habit("carry", moves[0][2], "one", "two"):
+        if self._prefers("carry", moves[0][2], "one", "two"):
             return plan
         both = tuple(((True, ("grasping", atom[1])),) for atom in moves)
         return self._satisfy(plan, both, needed, ()) or plan
@@ -117,7 +123,7 @@ class Planner(MeansEnds):
         for atom in sorted(atom for atom in plan.state - before if atom[0] == predicate):
             if any(a[1] == atom[1] for _, a in goal):
                 continue
-            choice = self.habits.choose(
+            choice = self.preferences.choose(
                 f"after {predicate}", self._kind(atom[1]), _UNDOINGS[predicate]
             )
             if choice == "leave":
@@ -141,7 +147,7 @@ class Planner(MeansEnds):
         for name in held(plan.state - before):
             topic = "after filling" if name in wanted else "after use"
             is_asked_for = (True, ("grasping", name)) in goal
-            if not is_asked_for and self._habit(topic, name, "put down", "hold"):
+            if not is_asked_for and self._prefers(topic, name, "put down", "hold"):
                 tidier = self._put_down(plan, name)
                 plan = tidier if holds(all_of(goal), tidier.state) else plan
         return plan

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 
-class Habits:
+class Preferences:
     """The preferred answer to each question that the planner asks.
 
     A question is a topic and a detail, such as "undo opened" and "fridge". An answer for the

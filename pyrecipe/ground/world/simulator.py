@@ -12,7 +12,7 @@ from typing import NamedTuple
 from pyrecipe.errors import InputError
 from pyrecipe.ground.world.pddl import Atom, Formula, Literal, conjuncts, fluents, schemas
 from pyrecipe.ground.world.room import WATER, Room
-from pyrecipe.ground.world.terms import Spelling, State
+from pyrecipe.ground.world.terms import Notation, State
 from pyrecipe.text.io.fields import show
 
 Disjunction = tuple[Literal, ...]
@@ -59,7 +59,7 @@ class World:
 
     def __init__(self, room: Room, initial_facts: State) -> None:
         self.room = room
-        self.spelling = Spelling(room)
+        self.notation = Notation(room)
         facts = [*room.facts(), *sorted(initial_facts), ("substance", WATER)]
         facts += [("substance", fact[2]) for fact in facts if fact[0] == "source-of"]
         places = ("surface", "container", "vessel", "player")
@@ -84,7 +84,7 @@ class World:
         return self._index.get((predicate,), ())
 
     def read_action(self, text: str) -> Action:
-        names, arguments = self.spelling.read_action(text)
+        names, arguments = self.notation.read_action(text)
         options = [self.action(name, *arguments) for name in names]
         return next((action for action in options if () not in action.precondition), options[0])
 
@@ -117,7 +117,7 @@ class World:
     def _check(self, action: Action, state: State) -> None:
         for options in action.precondition:
             if not holds((options,), state):
-                need = " or ".join(map(self.spelling.literal, options))
+                need = " or ".join(map(self.notation.literal, options))
                 cause = f"needs {need}" if need else "is not something that these objects afford"
                 raise InputError(f"{show(action.text)} {cause}")
 
@@ -145,7 +145,7 @@ class World:
                         (added if positive else deleted).add(_bound(pattern, binding))
         effects = tuple(Effect(when, *map(frozenset, atoms)) for when, atoms in changes.items())
         precondition = self._condition(schema.precondition, known)
-        return Action(name, arguments, Spelling.action(name, arguments), precondition, effects)
+        return Action(name, arguments, Notation.action(name, arguments), precondition, effects)
 
     def _condition(self, formula: Formula, binding: Binding, positive: bool = True) -> Condition:
         """`formula` in conjunctive normal form, over the atoms that can change."""

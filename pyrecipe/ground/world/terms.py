@@ -16,7 +16,7 @@ _SCOOPS = "ScoopsLeft"
 _TELLTALES = {"StoveFire_1", "Tv_1PowerButton"}
 
 
-class Spelling:
+class Notation:
     """One room's names for things that are true: `state Stove StoveFire2` is a running burner."""
 
     def __init__(self, room: Room) -> None:

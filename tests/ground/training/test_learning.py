@@ -55,7 +55,7 @@ def test_each_source_of_entries_can_be_switched_off(run, demonstrations):
 
 def test_a_saved_model_loads_as_it_was(trained, tmp_path):
     trained.save(tmp_path)
-    assert pyrecipe.ground.load(tmp_path).knowledge == trained.knowledge
+    assert pyrecipe.ground.load(tmp_path).parameters == trained.parameters
 
 
 def test_a_model_of_format_version_1_still_runs(run):
@@ -103,11 +103,11 @@ def test_ied_and_end_by_hand():
 
 
 def test_the_numba_metrics_agree_with_the_library_used_in_the_search():
-    dice = random.Random(0)
+    rng = random.Random(0)
 
     def outcome():
-        actions = tuple(dice.choices("abcd", k=dice.randrange(12)))
-        return Outcome(actions, frozenset((x,) for x in dice.sample("abcdef", dice.randrange(6))))
+        actions = tuple(rng.choices("abcd", k=rng.randrange(12)))
+        return Outcome(actions, frozenset((x,) for x in rng.sample("abcdef", rng.randrange(6))))
 
     left, right = ([outcome() for _ in range(300)] for _ in range(2))
     expected = [100 * agreement(*pair) for pair in zip(left, right, strict=True)]
