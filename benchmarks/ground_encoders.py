@@ -21,9 +21,10 @@ from pyrecipe.ground.semantics.task_text import parse
 from pyrecipe.ground.tasks import read_demonstrations
 from pyrecipe.ground.training.induction import handled
 from pyrecipe.ground.training.train import learn
-from pyrecipe.ground.world.kinds import name_words, singular
+from pyrecipe.ground.world.kinds import name_words
 from pyrecipe.nn import GRU
 from pyrecipe.text import tokenize
+from pyrecipe.text.english.morphology import singular
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 WIDTH, EPOCHS = 64, 60

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pyrecipe.ground.parsing import words as w
 from pyrecipe.ground.parsing.frames import Condition, Description, Relation
-from pyrecipe.ground.world.kinds import singular
+from pyrecipe.text.english.morphology import singular
 from pyrecipe.text.english.word_lists import word_set
 
 _RELATIVE = word_set("that which who whom where so because as since")

@@ -2,8 +2,9 @@
 
 from functools import lru_cache
 
-from pyrecipe.ground.world.kinds import Words, kinds, name_words, singular
+from pyrecipe.ground.world.kinds import Words, kinds, name_words
 from pyrecipe.ground.world.room import Room
+from pyrecipe.text.english.morphology import singular
 
 
 class Vocabulary:

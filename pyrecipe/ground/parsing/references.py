@@ -275,5 +275,5 @@ class Scene:
 
 
 def _ends_with(words: Words, substance: str) -> bool:
-    own = tuple(word for word in name_words(substance) if word != "has")
+    own = name_words(substance)
     return bool(own) and (words[-len(own) :] == own or words[-1:] == ("".join(own),))

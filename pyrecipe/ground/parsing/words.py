@@ -3,7 +3,8 @@
 from collections.abc import Container, Mapping, Sequence
 from functools import cache
 
-from pyrecipe.ground.world.kinds import kinds, singular
+from pyrecipe.ground.world.kinds import kinds
+from pyrecipe.text.english.morphology import singular
 from pyrecipe.text.english.word_lists import word_set
 
 

@@ -5,17 +5,12 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from pyrecipe.text.english.morphology import singular
 from pyrecipe.text.tokens import tokenize
 
 Words = tuple[str, ...]
 
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
-_ENDINGS = "ves:f ies:y sses:ss shes:sh ches:ch xes:x ss:ss us:us 's: s:"
-_PLURALS = [ending.split(":") for ending in _ENDINGS.split()]
-_IRREGULAR = {"knives": "knife", "stoves": "stove", "microwaves": "microwave", "this": "this"}
-_IRREGULAR |= {
-    f"{word}s": word for word in ("movie", "cookie", "brownie", "smoothie", "glove", "olive")
-}
 
 
 class Kind(NamedTuple):
@@ -53,16 +48,6 @@ def kind_named(name: str) -> Kind:
 def name_words(name: str) -> Words:
     """`BagOfChips_1` as ("bag", "of", "chip")."""
     return tuple(singular(word) for word in tokenize(_WORD_BREAK.sub(" ", name)) if word.isalpha())
-
-
-@lru_cache(maxsize=4096)
-def singular(word: str) -> str:
-    if word in _IRREGULAR:
-        return _IRREGULAR[word]
-    for plural, ending in _PLURALS:
-        if word.endswith(plural) and len(word) > len(plural) + 1:
-            return word.removesuffix(plural) + ending
-    return word
 
 
 @cache
