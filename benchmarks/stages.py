@@ -18,16 +18,16 @@ from pyrecipe.actions.data.features import Encoding
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.actions.settings import PRESETS
 from pyrecipe.actions.training.dataset import Dataset
-from pyrecipe.actions.training.disk_cache import Spool
-from pyrecipe.actions.training.weak_labels import label
+from pyrecipe.actions.training.disk_cache import ExampleCache
+from pyrecipe.actions.training.weak_labels import add_weak_labels
 
 T = TypeVar("T")
 
 
-def labelled(recipes: list[pyrecipe.text.Record]) -> Spool:
+def labelled(recipes: list[pyrecipe.text.Record]) -> ExampleCache:
     lexicon = Lexicon.load()
     examples = read_examples(recipes, lexicon)
-    return Spool(label(examples, dict.fromkeys(KINDS, "lexicon"), lexicon, None))
+    return ExampleCache(add_weak_labels(examples, dict.fromkeys(KINDS, "lexicon"), lexicon, None))
 
 
 def stages(path: Path, scratch: Path) -> dict[str, float]:
@@ -56,19 +56,19 @@ def stages(path: Path, scratch: Path) -> dict[str, float]:
     return {"sentences": len(records)} | seconds
 
 
-def overhead(preset: str, batch_size: int, examples: Spool) -> tuple[float, float]:
+def overhead(preset: str, batch_size: int, examples: ExampleCache) -> tuple[float, float]:
     """An epoch's seconds, and its ratio to the same steps on batches that were cut beforehand."""
     trainer = pyrecipe.Trainer(preset, batch_size=batch_size, min_steps=1, verbose=False)
-    run = trainer._start("model", trainer.settings, examples, Spool(), None)
-    data, pairs = run.train, []
-    lessons = [data.lesson(each, data.corpus.capacity(each), len(each)) for each in data.shuffle()]
+    loop = trainer._build_loop("model", trainer.settings, examples, ExampleCache())
+    data, pairs = loop.train, []
+    batches = [data.batch(each, data.corpus.capacity(each), len(each)) for each in data.shuffle()]
     for _ in range(6):
         start = time.perf_counter()
-        run.train_epoch(lambda *_: None)
+        loop.train_epoch(lambda *_: None)
         middle = time.perf_counter()
         with torch.enable_grad():
-            for lesson in lessons:
-                run.step(lesson)
+            for batch in batches:
+                loop.step(batch)
         pairs.append((middle - start, (middle - start) / (time.perf_counter() - middle)))
     seconds, ratio = map(statistics.median, zip(*pairs[1:], strict=True))
     return seconds, ratio

@@ -91,7 +91,7 @@ class Teacher(nn.Module):
         for example in read_examples(sentences, Lexicon.load()):
             length = len(example.tokens)
             is_verb = np.isin(np.arange(length), example.positions)
-            tags = to_tags(example.markup, length, self.roles)
+            tags = to_tags(example.spans, length, self.roles)
             yield torch.from_numpy(np.column_stack([is_verb, tags]))
 
 

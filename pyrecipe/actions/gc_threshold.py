@@ -8,8 +8,11 @@ _NEW_CONTAINERS = 100_000  # Between two collections: more than a batch of sente
 
 
 @contextmanager
-def seldom_collected() -> Iterator[None]:
-    """At the usual pace it goes through all of torch's objects so often as to double the time."""
+def infrequent_gc() -> Iterator[None]:
+    """Raises the garbage collector's threshold during a block.
+
+    At the usual pace it goes through all of torch's objects so often as to double the time.
+    """
     before = gc.get_threshold()[0]
     is_raised = 0 < before < _NEW_CONTAINERS  # Not if it is off, or another call has raised it.
     if is_raised:

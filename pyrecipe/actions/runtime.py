@@ -1,4 +1,4 @@
-"""The device that a model runs on, and its random numbers."""
+"""Finds devices, and seeds torch's random numbers without disturbing the caller's."""
 
 import hashlib
 import math
@@ -12,7 +12,7 @@ from pyrecipe.errors import InputError
 
 
 def find_device(name: str | torch.device) -> torch.device:
-    """The CPU or the accelerator that `name` means, if this machine has it."""
+    """Returns the CPU or the accelerator that `name` means, if this machine has it."""
     try:
         device = torch.device(name)
     except (RuntimeError, TypeError):
@@ -27,7 +27,7 @@ def find_device(name: str | torch.device) -> torch.device:
 
 
 def total_memory(device: torch.device) -> float:
-    """In bytes; infinite where it cannot be told."""
+    """Returns the device's memory in bytes, or infinity where that cannot be told."""
     if device.type == "cuda":
         return float(torch.cuda.get_device_properties(device).total_memory)
     if device.type == "cpu" and hasattr(os, "sysconf"):
@@ -37,7 +37,7 @@ def total_memory(device: torch.device) -> float:
 
 @contextmanager
 def seeded(device: torch.device, *purpose: object) -> Iterator[None]:
-    """Draw torch's random numbers from `purpose` alone, then give the caller's back.
+    """Seeds torch from `purpose` during a block, and then restores the caller's random state.
 
     Each epoch is seeded afresh, so a checkpoint needs no generator state.
     """

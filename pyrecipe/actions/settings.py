@@ -20,7 +20,7 @@ class Rule(NamedTuple):
     holds: Callable[[Any], bool]
 
 
-# Far above any use: a larger size is a slip, which must not get as far as an allocation.
+# Far above any use: a larger size is a typo, which must not get as far as an allocation.
 _LARGEST_SIZE = 65_536
 _MOST_REPEATED_SENTENCES = 100_000_000
 
@@ -66,7 +66,7 @@ class Settings:
     encoder: str = _setting(
         "tagger",
         _one_of("tagger", "one-hot"),
-        "tagger: two-way GRUs that score each token; one-hot: the paper's",
+        "tagger: bidirectional GRUs that score each token; one-hot: the paper's",
     )
     hidden_sizes: tuple[int, ...] = _setting((96, 64), _SIZES, "units of each GRU layer")
     head_size: int = _setting(256, _SIZE, "hidden units of each of the two MLPs")

@@ -5,12 +5,13 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from pyrecipe.actions.model.parallel import Pipeline
+from pyrecipe.actions.model.parallel import ParallelPredictor
 from pyrecipe.actions.model.predict import Prediction
 from pyrecipe.actions.model.recipe_model import load
 from pyrecipe.errors import InputError
 from pyrecipe.terminal import report
 from pyrecipe.text import records
+from pyrecipe.text.files import warn_skipped
 
 _MOST_NAMED = 10  # Of the recipes in other languages.
 
@@ -21,7 +22,7 @@ def write_predictions(inputs: Sequence[str], folder: str | None, device: str, st
         sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)  # As they declare.
     model = load(folder, device)
     head = [output.head()]  # It waits for the first result, so that a refusal leaves no page.
-    faults = foreign = 0
+    foreign = 0
 
     def render(batch: list[Prediction]) -> tuple[str, list[str]]:
         unread = [
@@ -41,18 +42,14 @@ def write_predictions(inputs: Sequence[str], folder: str | None, device: str, st
         foreign += len(unread)
 
     def on_error(error: InputError) -> None:
-        nonlocal faults
-        faults += 1
-        pipeline.flush()
-        report(str(error))
+        predictor.flush()
+        warn_skipped(error)
 
-    with Pipeline(model, render, write) as pipeline:
-        for record in records(inputs, on_error, before_waiting=pipeline.flush):
-            pipeline.add(record)
-        pipeline.flush()
+    with ParallelPredictor(model, render, write) as predictor:
+        for record in records(inputs, on_error, before_waiting=predictor.flush):
+            predictor.add(record)
+        predictor.flush()
     if not head:
         print(output.foot(), end="", flush=True)
     if foreign > _MOST_NAMED:
         report(f"{foreign - _MOST_NAMED:,} more were not read, as they are not English")
-    if faults:
-        raise SystemExit(1)

@@ -46,7 +46,7 @@ def records(
             yield from _at_least_one(object_records(item, place, ""), place)
         # Path.is_dir raises for a name that is too long, which reading reports better.
         elif item != STDIN and os.path.isdir(item):  # noqa: PTH112
-            yield from _reporting(_read_folder(Path(item), on_error or _warn), on_error)
+            yield from _reporting(_read_folder(Path(item), on_error or warn_skipped), on_error)
         else:
             yield from _reporting(_read_file(item, before_waiting), on_error)
 
@@ -81,5 +81,6 @@ def _reporting(found: Iterator[Record], on_error: OnError | None) -> Iterator[Re
         on_error(error)
 
 
-def _warn(error: InputError) -> None:
+def warn_skipped(error: InputError) -> None:
+    """Reports a faulty file as a `SkippedFile` warning, which gives a command the status 1."""
     warnings.warn(str(error), SkippedFile, stacklevel=2)

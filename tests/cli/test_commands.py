@@ -9,7 +9,7 @@ from unittest.mock import Mock
 import pytest
 
 import pyrecipe
-from pyrecipe.actions.training.step import Step
+from pyrecipe.actions.training.step import TrainStep
 from pyrecipe.cli import main
 from pyrecipe.ops import diagnose
 from tests.paths import EXAMPLES
@@ -146,8 +146,8 @@ def test_bad_input_gives_one_line(run, model, tmp_path, arguments, message):
 
 
 def test_divergence_fails_but_keeps_the_model(run, tmp_path, monkeypatch):
-    set_lr, rates = Step.set_lr, iter([0.01, 1e35])
-    monkeypatch.setattr(Step, "set_lr", lambda step, _: set_lr(step, next(rates)))
+    set_lr, rates = TrainStep.set_lr, iter([0.01, 1e35])
+    monkeypatch.setattr(TrainStep, "set_lr", lambda step, _: set_lr(step, next(rates)))
     status, _, err = run("train", SENTENCES, "--out", tmp_path, *SMALL, "--quiet")
     assert (status, err.count("\n")) == (1, 1)
     assert "finite in epoch 2; try a lower lr; kept the model of epoch 1" in err
@@ -193,7 +193,7 @@ def test_an_interrupt_offers_resume_only_if_that_works(run, tmp_path, monkeypatc
     train = ["train", SENTENCES, "--out", tmp_path, *SMALL, "--quiet"]
     run(*train, "--epochs", "1")
     monkeypatch.setattr(
-        Step, "set_lr", Mock(side_effect=[None] * epochs_done + [KeyboardInterrupt])
+        TrainStep, "set_lr", Mock(side_effect=[None] * epochs_done + [KeyboardInterrupt])
     )
     status, _, err = run(*train, "--seed", "1", "--overwrite")
     assert (status, "--resume" in err) == (130, bool(epochs_done))

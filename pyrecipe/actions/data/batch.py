@@ -22,7 +22,7 @@ class Capacity(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """What a network reads. Tokens are in `PackedSequence` order, longest sentence first."""
+    """A network's input. Tokens are in `PackedSequence` order, longest sentence first."""
 
     features: Tensor  # [tokens, features] input ids; the word is the first
     named: Tensor  # [tokens, 2] the action and the state that each token would name, or UNK
@@ -39,25 +39,25 @@ class Batch(NamedTuple):
 
 
 class Target(NamedTuple):
-    """What a network should answer. Where `weight` is 0 the answer is unknown."""
+    """The targets of one output. Where `weight` is 0 the target is unknown."""
 
     value: Tensor
     weight: Tensor
 
 
-class Lesson(NamedTuple):
-    """What one process learns from in one step."""
+class LabelledBatch(NamedTuple):
+    """One process's inputs and targets for a training step."""
 
     batch: Batch
     targets: dict[str, Target]
-    whole: int  # the sentences of this step, in all processes
+    global_size: int  # the sentences of this step, in all processes
 
-    def to(self, device: torch.device) -> "Lesson":
+    def to(self, device: torch.device) -> "LabelledBatch":
         targets = {
             name: Target(*(part.to(device, non_blocking=True) for part in target))
             for name, target in self.targets.items()
         }
-        return Lesson(self.batch.to(device), targets, self.whole)
+        return LabelledBatch(self.batch.to(device), targets, self.global_size)
 
 
 class Packing(NamedTuple):
@@ -91,7 +91,7 @@ class Corpus(_Table):
         return len(self.lengths)
 
     def capacity(self, sentences: Tensor) -> Capacity:
-        """What these sentences need. This reads their lengths, so ask a corpus on the host."""
+        """Returns the buffer sizes for these sentences. It reads values, so call it on the host."""
         lengths = self.lengths[sentences]
         return Capacity(int(lengths.sum()), int(lengths.max()))
 
@@ -134,28 +134,28 @@ class LabelTable(_Table):
         return Target(value[:, :size].contiguous(), weight)
 
     def frequencies(self) -> Tensor:
-        """How often each label is given where it is judged, smoothed away from 0 and 1."""
+        """Returns how often each label is given where it is judged, smoothed away from 0 and 1."""
         given = self.ids.bincount(minlength=self.masks.shape[1])
         judged = self.mask_ids.bincount(minlength=len(self.masks)).float() @ self.masks
         return ((given + 0.5) / (judged + 1)).clamp(max=1 - 1e-6)  # Millions round it to 1.
 
 
 @dataclass(frozen=True)
-class Answers:
+class CorpusLabels:
     """The labels of a corpus."""
 
-    labels: dict[str, LabelTable]
+    tables: dict[str, LabelTable]
     tags: Target  # [tokens, 1] whether each token names an action
     phrases: Tensor  # [tokens, tags] from `to_tags`
 
-    def to(self, device: torch.device) -> "Answers":
-        labels = {kind: table.to(device) for kind, table in self.labels.items()}
+    def to(self, device: torch.device) -> "CorpusLabels":
+        tables = {kind: table.to(device) for kind, table in self.tables.items()}
         tags = Target(*(part.to(device) for part in self.tags))
-        return Answers(labels, tags, self.phrases.to(device))
+        return CorpusLabels(tables, tags, self.phrases.to(device))
 
     def targets(self, packing: Packing) -> dict[str, Target]:
-        """A target for each output that a network may have."""
-        targets = {kind: t.target(packing.sentences) for kind, t in self.labels.items()}
+        """Returns a batch's targets, for each output that a network may have."""
+        targets = {kind: t.target(packing.sentences) for kind, t in self.tables.items()}
         value, is_known = (part[packing.tokens] for part in self.tags)
         is_real = ~packing.is_spare[:, None]
         targets["tags"] = Target(value.float(), (is_known & is_real).float())

@@ -1,4 +1,4 @@
-"""Records to examples: tokens, with whatever is known of their labels."""
+"""Turns records into examples: tokens, with whatever is known of their labels."""
 
 import os
 from bisect import bisect_right
@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from pyrecipe.actions.data.span_tags import Markup, mark_up
+from pyrecipe.actions.data.span_tags import SpanLabels, align_spans
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.errors import InputError
 from pyrecipe.text import Data, Recipe, Sentence, records, token_spans, tokenize
@@ -32,6 +32,8 @@ class Labels(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Example:
+    """One tokenized sentence, with its labels and its origin."""
+
     tokens: tuple[str, ...]
     labels: dict[str, Labels]  # by kind; a kind that is missing is unknown
     positions: tuple[int, ...]  # of the tokens that are known to name an action
@@ -39,12 +41,12 @@ class Example:
     recipe: str
     split: str | None
     source: str
-    markup: Markup | None = None
-    sentence: Sentence | None = field(default=None, compare=False)  # A spool does not keep it.
+    spans: SpanLabels | None = None
+    sentence: Sentence | None = field(default=None, compare=False)  # Not kept on disk.
 
 
 def read_examples(data: Data, lexicon: Lexicon) -> Iterator[Example]:
-    """Every sentence of `data`. An empty file, or one with no label key at all, is an error."""
+    """Yields every sentence of `data`. Refuses an empty file, or one with no label key at all."""
     unlabelled: dict[str, Sentence] = {}
     usable: set[str] = set()
     for record in records(data):
@@ -70,7 +72,7 @@ def read_examples(data: Data, lexicon: Lexicon) -> Iterator[Example]:
 
 
 def action_name(token: str, lexicon: Lexicon) -> str:
-    """The action that `token` would name: its lemma, or itself if the lexicon lacks it."""
+    """Returns the action that `token` would name: its lemma, or itself if the lexicon lacks it."""
     return lexicon.lemma(token) or token
 
 
@@ -81,13 +83,13 @@ def batched(items: Iterable[T], size: int = 256) -> Iterator[list[T]]:
 
 
 def paths_in(data: Data | None) -> list[str]:
-    """The files in `data`, as far as that shows without reading it."""
+    """Returns the paths in `data`, without consuming an iterator."""
     items = data if isinstance(data, list | tuple) else [data]
     return [os.fspath(item) for item in items if isinstance(item, str | os.PathLike)]
 
 
 def name_of(data: Data) -> str:
-    """The files in `data`, for a message."""
+    """Names the files in `data`, for a message."""
     return ", ".join(paths_in(data)) or "the records"
 
 
@@ -103,13 +105,13 @@ def _example(sentence: Sentence, lexicon: Lexicon, given: bool) -> Example:
     recipe = " ".join(tokens) if sentence.recipe is None else sentence.recipe
     positions = _locate_actions(sentence, tokens, lexicon)
     origin = given, recipe, sentence.split, sentence.source
-    return Example(tokens, labels, positions, *origin, mark_up(sentence, positions), sentence)
+    return Example(tokens, labels, positions, *origin, align_spans(sentence, positions), sentence)
 
 
 def _locate_actions(
     sentence: Sentence, tokens: tuple[str, ...], lexicon: Lexicon
 ) -> tuple[int, ...]:
-    """The tokens that name a given action: by its span, or as the only token with its lemma."""
+    """Finds the tokens that name given actions: by span, or as the only token with the lemma."""
     if not sentence.actions:
         return ()
     lemmas = [action_name(token, lexicon) for token in tokens]

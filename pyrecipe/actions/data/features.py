@@ -1,4 +1,4 @@
-"""Between words and tensors: a model's vocabularies, and the features of a token."""
+"""Encodes tokens as feature ids, and labels as targets, with a model's vocabularies."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from pyrecipe.actions.data.batch import Answers, Corpus, LabelTable, Target
+from pyrecipe.actions.data.batch import Corpus, CorpusLabels, LabelTable, Target
 from pyrecipe.actions.data.examples import KINDS, Example, Labels, action_name
 from pyrecipe.actions.data.span_tags import to_tags
 from pyrecipe.actions.data.vocabulary import UNK, Vocabulary
@@ -27,29 +27,31 @@ _UNKNOWN = Labels(frozenset(), among=frozenset())
 _NO_FEATURE = ""  # Reads as UNK, so a verb that loses its features looks like an unknown word.
 
 
-# With a smaller vocabulary, an unknown word is more likely a new one than a slip.
+# With a smaller vocabulary, an unknown word is more likely a new one than a typo.
 _ENOUGH_TO_SPELL = 4_000
 _STRAY_SHARE = 0.01  # Of sentences in other languages, below which they teach nothing.
 _MOST_REMEMBERED = 100_000
 
 
 class Word(NamedTuple):
-    """What a model makes of a token, wherever it stands."""
+    """A token's normal form and ids, which do not depend on its context."""
 
-    token: str  # folded, and with any slip put right
+    token: str  # folded, and with any typo put right
     action: str  # that it would name
     ids: tuple[int, ...]  # of its features, and then of the action and the state that it would name
 
 
 @dataclass(frozen=True)
 class Encoding:
+    """A model's lexicon and vocabularies, which turn examples into tensors."""
+
     lexicon: Lexicon
     words_only: bool
     inputs: Vocabulary
     labels: dict[str, Vocabulary]
     open_actions: bool  # whether a tagged word is an action even if it is not among the labels
     roles: tuple[str, ...] | None = None  # of links; None if the model finds no phrases
-    spelling: tuple[str, ...] = ()  # the words that slips are read as, commonest first
+    spelling: tuple[str, ...] = ()  # the words that typos are read as, commonest first
     is_english: bool = False  # whether text in another language is to be flagged
 
     @classmethod
@@ -63,8 +65,8 @@ class Encoding:
             located += len(example.positions)
             for kind, given in example.labels.items():
                 names[kind].update(given.names)
-            if example.markup:
-                roles = {phrase.role for phrase in example.markup.phrases}.union(roles or ())
+            if example.spans:
+                roles = {phrase.role for phrase in example.spans.phrases}.union(roles or ())
         words_only = settings.encoder == "one-hot"
         counts = Counter[str]()
         for token, times in words.items():
@@ -78,7 +80,7 @@ class Encoding:
         encoding = cls(lexicon, words_only, inputs, labels, is_open)
         if words_only:
             return encoding
-        # A word that occurs once may itself be a slip.
+        # A word that occurs once may itself be a typo.
         spelling = [word for word, times in words.most_common() if times > 1 and word.isalpha()]
         is_enough = len(spelling) >= _ENOUGH_TO_SPELL
         spelling += filter(str.isalpha, [*lexicon.forms, *labels["actions"].names])
@@ -123,7 +125,7 @@ class Encoding:
         )
 
     def words(self, tokens: Collection[str]) -> list[Word]:
-        """The word for each token, which need not be folded."""
+        """Returns the word for each token, which need not be folded."""
         known = self._words
         try:
             return list(map(known.__getitem__, tokens))
@@ -173,7 +175,7 @@ class Encoding:
         states = self.labels["states"]
         return {name.rpartition(":")[2]: states.id(name) for name in states.names}
 
-    def answers(self, examples: Sequence[Example]) -> Answers:
+    def corpus_labels(self, examples: Sequence[Example]) -> CorpusLabels:
         tables = {
             kind: label_table([example.labels.get(kind) for example in examples], vocabulary)
             for kind, vocabulary in self.labels.items()
@@ -181,12 +183,12 @@ class Encoding:
         tags = torch.from_numpy(np.concatenate(list(map(self._tags, examples))))
         phrases = torch.empty(len(tags), 0, dtype=torch.int8)
         if self.roles is not None:
-            rows = [to_tags(e.markup, len(e.tokens), self.roles) for e in examples]
+            rows = [to_tags(e.spans, len(e.tokens), self.roles) for e in examples]
             phrases = torch.from_numpy(np.concatenate(rows))
-        return Answers(tables, Target(tags[:, :1], tags[:, 1:]), phrases)
+        return CorpusLabels(tables, Target(tags[:, :1], tags[:, 1:]), phrases)
 
     def _tags(self, example: Example) -> NDArray[np.bool_]:
-        """For each token, whether it names an action, and whether that is known."""
+        """Flags, for each token, whether it names an action, and whether that is known."""
         labels, tokens = example.labels.get("actions", _UNKNOWN), example.tokens
         tags = np.zeros((len(tokens), 2), np.bool_)
         tags[list(example.positions), 0] = tags[:, 1] = True
@@ -199,7 +201,7 @@ class Encoding:
 
 
 def label_table(rows: Sequence[Labels | None], vocabulary: Vocabulary) -> LabelTable:
-    """The labels of each row as ids, with UNK for any that the vocabulary lacks."""
+    """Encodes the labels of each row as ids, with UNK for any that the vocabulary lacks."""
     known = [_UNKNOWN if labels is None else labels for labels in rows]
     counts = _ids([len(labels.names) for labels in known])
     ids = _ids([vocabulary.id(name) for labels in known for name in labels.names])
@@ -218,7 +220,10 @@ def _ids(values: Iterable[int]) -> torch.Tensor:
 
 
 def _features(token: str, lexicon: Lexicon, words_only: bool) -> tuple[str, ...]:
-    """The word, then what still describes it when it is UNK. No word has a space, so none clash."""
+    """Returns the word, and then the features that still describe it when it is UNK.
+
+    Their names hold a space, which no word does, so none clash.
+    """
     if words_only:
         return (token,)
     effects = form = _NO_FEATURE

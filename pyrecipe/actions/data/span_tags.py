@@ -1,4 +1,4 @@
-"""Spans and links as tags on tokens, and back.
+"""Encodes spans and links as tags on tokens, and decodes them.
 
 A phrase belongs to the action before it, the one after it, or the second before it. That covers
 99.7% of RISeC's links, and costs two tags where scoring every pair would cost a square.
@@ -31,14 +31,15 @@ class Phrase(NamedTuple):
     end: int
     kind: int
     role: str  # in its action; empty if it has none
-    step: int  # from here to that action, counted in actions; 0 if unknown
+    verb: int  # the position of that action; NONE if unknown
 
 
-class Markup(NamedTuple):
+class SpanLabels(NamedTuple):
     """The phrases of a sentence. DETAIL is judged if the links are."""
 
     judged: tuple[int, ...]  # the kinds that are all listed
     phrases: tuple[Phrase, ...]
+    verbs: tuple[int, ...]  # the positions of the actions, as they were labelled with these
 
 
 class Phrases(NamedTuple):
@@ -51,8 +52,8 @@ class Phrases(NamedTuple):
     owners: Integers  # the phrase that is its action, or NONE
 
 
-def mark_up(sentence: Sentence, actions: Sequence[int]) -> Markup | None:
-    """The spans and links of `sentence` on its tokens. `actions` are its verbs' positions."""
+def align_spans(sentence: Sentence, actions: Sequence[int]) -> SpanLabels | None:
+    """Aligns the spans and links of `sentence` with its tokens. `actions` are positions."""
     arguments = None if sentence.links is None else [link.argument for link in sentence.links]
     by_kind = {
         ACTION: sentence.action_spans,
@@ -77,35 +78,27 @@ def mark_up(sentence: Sentence, actions: Sequence[int]) -> Markup | None:
                 continue
             is_taken[start:end] = [True] * (end - start)
             link = links.get((start, end))
-            step = step_to(tokens(link.action)[0], start, actions) if link else 0
-            phrases.append(Phrase(start, end, kind, link.role if link else "", step))
-    return Markup(judged, tuple(sorted(phrases)))
+            verb = tokens(link.action)[0] if link else NONE
+            verb = verb if step_to(verb, start, actions) else NONE
+            phrases.append(Phrase(start, end, kind, link.role if link else "", verb))
+    return SpanLabels(judged, tuple(sorted(phrases)), tuple(actions))
 
 
 def step_to(verb: int, start: int, verbs: Sequence[int]) -> int:
-    """From a phrase's start to one of the `verbs`, counted in verbs; 0 if it is none of them."""
+    """Counts the `verbs` from a phrase's start to `verb`, with a sign. 0 if it is none of them."""
     index = bisect_left(verbs, verb)
     if verb not in verbs[index : index + 1]:
         return 0
-    return index - _origin(start, verbs, is_ahead=verb > start)
+    return index - (bisect_right(verbs, start) - 1 if verb > start else bisect_left(verbs, start))
 
 
-def verb_of(phrase: Phrase, verbs: Sequence[int]) -> int:
-    """The position that the phrase's step leads to."""
-    return verbs[_origin(phrase.start, verbs, is_ahead=phrase.step > 0) + phrase.step]
-
-
-def _origin(start: int, verbs: Sequence[int], is_ahead: bool) -> int:
-    return bisect_right(verbs, start) - 1 if is_ahead else bisect_left(verbs, start)
-
-
-def to_tags(markup: Markup | None, length: int, roles: Sequence[str]) -> NDArray[np.int8]:
-    """[tokens, tags], each 0, 1 or UNKNOWN."""
+def to_tags(spans: SpanLabels | None, length: int, roles: Sequence[str]) -> NDArray[np.int8]:
+    """Returns a sentence's [tokens, tags] targets, each 0, 1 or UNKNOWN."""
     tags = np.full((length, FIRST_ROLE + len(roles)), UNKNOWN, np.int8)
-    if markup is None:
+    if spans is None:
         return tags
-    tags[:, markup.judged] = 0
-    for start, end, kind, role, step in markup.phrases:
+    tags[:, spans.judged] = 0
+    for start, end, kind, role, verb in spans.phrases:
         rows = tags[start:end]
         rows[:, :BEGINS] = 0
         if kind == ACTION:
@@ -114,9 +107,9 @@ def to_tags(markup: Markup | None, length: int, roles: Sequence[str]) -> NDArray
             rows[:, kind] = 1
             rows[:, BEGINS] = 0
             rows[0, BEGINS] = 1
-        if DETAIL in markup.judged:
+        if DETAIL in spans.judged:
             rows[:, FIRST_ROLE:] = [name == role for name in roles]
-        if step in _STEPS:
+        if (step := step_to(verb, start, spans.verbs)) in _STEPS:
             rows[:, AHEAD], rows[:, TWO_BACK] = step == 1, step == -2
     return tags
 
@@ -124,7 +117,7 @@ def to_tags(markup: Markup | None, length: int, roles: Sequence[str]) -> NDArray
 def from_tags(
     logits: NDArray[np.float32], is_verb: NDArray[np.bool_], sentences: Integers
 ) -> Phrases:
-    """The phrases of tokens that have these `logits`. `sentences` says which each token is in."""
+    """Decodes the tokens' `logits` into phrases. `sentences` says which each token is in."""
     opens = np.diff(sentences, prepend=-1) != 0
     kinds = logits[:, :BEGINS].argmax(1)
     kinds[logits[np.arange(len(kinds)), kinds] <= 0] = _OUTSIDE

@@ -1,4 +1,4 @@
-"""Names to ids, with UNK for every name that training did not keep."""
+"""Maps names to ids, with UNK for every name that training did not keep."""
 
 from collections.abc import Iterable
 

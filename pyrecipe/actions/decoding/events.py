@@ -1,14 +1,12 @@
-"""A sentence's events: each action with its arguments and the states that it causes."""
+"""Builds a sentence's events: each action with its arguments and the states that it causes."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
-
 from pyrecipe.actions.data.features import Encoding
-from pyrecipe.actions.data.span_tags import ACTION, FOOD, NONE, TOOL
-from pyrecipe.actions.decoding.labels import Readings
+from pyrecipe.actions.data.span_tags import ACTION, FOOD, NONE, TOOL, Phrase
+from pyrecipe.actions.decoding.labels import Decoded
 from pyrecipe.actions.lexicon import NAMED_PLACE, Lexicon
 
 Offsets = list[int]  # [start, end) in the sentence's characters; a list, as JSON gives it back
@@ -39,65 +37,52 @@ class Event:
 
 class Parse(NamedTuple):
     events: list[Event]  # in the order of the text
-    strays: list[Argument]  # phrases that belong to no action
+    unattached: list[Argument]  # phrases that belong to no action
 
 
 def parse(
-    texts: Sequence[str], offsets: Sequence[list[int]], readings: Readings, encoding: Encoding
+    texts: Sequence[str], offsets: Sequence[list[int]], decoded: Decoded, encoding: Encoding
 ) -> Iterator[Parse]:
-    """Each sentence's events. `offsets` are those that `scan` gave for its tokens."""
-    parses = [
-        Parse([Event(a, edges[2 * p : 2 * p + 2], round(c, 3), n) for p, a, c, n in verbs], [])
-        for edges, verbs in zip(offsets, readings.verbs, strict=True)
-    ]
-    if readings.phrases is not None:
-        _add_arguments(parses, texts, offsets, readings, encoding.roles or ())
+    """Yields each sentence's events. `offsets` are those that `scan` gave for its tokens."""
     known = encoding.labels["actions"]
-    for row, (events, _) in enumerate(parses):
-        actions, states = readings.labels["actions"][row], readings.labels["states"][row]
+    for row, (text, edges, verbs) in enumerate(zip(texts, offsets, decoded.verbs, strict=True)):
+        by_position = {
+            p: Event(a, edges[2 * p : 2 * p + 2], round(c, 3), n) for p, a, c, n in verbs
+        }
+        phrases = decoded.phrases[row] if decoded.phrases else ()
+        unattached = _add_arguments(by_position, phrases, text, edges, decoded.tokens[row])
+        events = [*by_position.values()]
+        actions, states = decoded.labels["actions"][row], decoded.labels["states"][row]
         for action in sorted(actions.difference([e.action for e in events if not e.negated])):
-            probability = readings.probabilities["actions"].item(row, known.id(action))
+            probability = decoded.probabilities["actions"].item(row, known.id(action))
             events.append(Event(action, None, round(probability, 3), False))
         if states and actions:
-            _share_states(sorted(states), [e for e in events if not e.negated], encoding.lexicon)
-    return iter(parses)
+            _assign_states(sorted(states), [e for e in events if not e.negated], encoding.lexicon)
+        yield Parse(events, unattached)
 
 
 def _add_arguments(
-    parses: Sequence[Parse],
-    texts: Sequence[str],
-    offsets: Sequence[list[int]],
-    readings: Readings,
-    role_names: Sequence[str],
-) -> None:
-    assert readings.phrases is not None
-    starts, ends, kinds, roles, owners = readings.phrases
-    rows = np.searchsorted(readings.starts, starts, "right") - 1
-    numbers = np.cumsum(kinds == ACTION) - 1  # Of each verb, among all the events.
-    columns = (
-        rows,
-        starts - readings.starts[rows],
-        ends - readings.starts[rows],
-        kinds,
-        roles,
-        np.where(owners == NONE, NONE, numbers[owners]),
-        numbers,
-    )
-    events, names = [event for each in parses for event in each.events], [*role_names, ""]
-    for row, start, end, kind, role, owner, number in np.column_stack(columns).tolist():
-        edges = offsets[row]
+    events: dict[int, Event],
+    phrases: Sequence[Phrase],
+    text: str,
+    edges: list[int],
+    tokens: list[str],
+) -> list[Argument]:
+    """Gives the events, by their verbs' positions, their phrases. Returns those that have none."""
+    unattached: list[Argument] = []
+    for start, end, kind, role, verb in phrases:
         span = [left := edges[2 * start], right := edges[2 * end - 1]]
         if kind == ACTION:
-            events[number].span = span
-            if owner == NONE:
+            events[start].span = span  # With its particle.
+            if verb == NONE:
                 continue
-        words = readings.tokens[row][start:end]
-        argument = Argument(kind, names[role], span, texts[row][left:right], words)
-        (parses[row].strays if owner == NONE else events[owner].arguments).append(argument)
+        argument = Argument(kind, role, span, text[left:right], tokens[start:end])
+        (unattached if verb == NONE else events[verb].arguments).append(argument)
+    return unattached
 
 
-def _share_states(states: Sequence[str], events: Sequence[Event], lexicon: Lexicon) -> None:
-    """The network says which states a sentence causes; the verbs say which event causes each."""
+def _assign_states(states: Sequence[str], events: Sequence[Event], lexicon: Lexicon) -> None:
+    """Assigns each of the sentence's predicted states to the events that cause it."""
     for state in states:
         causes = events if len(events) == 1 else _causes(state, events, lexicon)
         for event in causes:
@@ -118,7 +103,7 @@ def _causes(state: str, events: Sequence[Event], lexicon: Lexicon) -> Sequence[E
 
 
 def _bearers(state: str, event: Event) -> list[str]:
-    """The things in the event's own words that take this state."""
+    """Returns the event's own phrases that take this state."""
     foods = [each for each in event.arguments if each.kind == FOOD]
     if state == "composition:composed":
         return [food.text for food in foods]

@@ -1,4 +1,4 @@
-"""The loops behind the scores. Numba compiles each once and keeps the result on disk."""
+"""Counts errors over label matrices, in numba, which keeps the compiled code on disk."""
 
 import math
 

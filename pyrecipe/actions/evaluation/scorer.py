@@ -1,4 +1,4 @@
-"""A model's scores against labelled examples."""
+"""Scores a model against labelled examples."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence, Set
@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from pyrecipe.actions.data.examples import KINDS, Example, Labels, batched
 from pyrecipe.actions.data.features import label_table
 from pyrecipe.actions.data.vocabulary import Vocabulary
+from pyrecipe.actions.decoding.labels import Decoder
 from pyrecipe.actions.evaluation.metrics import tally, total_error
-from pyrecipe.actions.evaluation.span_metrics import PhraseScorer
-from pyrecipe.actions.gc_threshold import seldom_collected
-from pyrecipe.actions.model.recipe_model import RecipeModel
+from pyrecipe.actions.evaluation.span_metrics import SpanScorer
+from pyrecipe.actions.gc_threshold import infrequent_gc
 from pyrecipe.text import Sentence
 
 _MISTAKES_KEPT = 3  # for each label
@@ -78,28 +78,27 @@ class Scorer:
         }
 
 
-@seldom_collected()
-def score(model: RecipeModel, examples: Iterable[Example]) -> dict[str, dict[str, Any]]:
-    """For each kind of label that `examples` have: the model's scores, and those of silence.
+@infrequent_gc()
+def score(model: Decoder, examples: Iterable[Example]) -> dict[str, dict[str, Any]]:
+    """Scores the model, and an empty prediction, on each kind of label that `examples` have.
 
     Scores for phrases follow, where the model finds them and `examples` mark them.
     """
     ours = {kind: Scorer(model.encoding.labels[kind]) for kind in KINDS}
     empty = {kind: Scorer(model.encoding.labels[kind]) for kind in KINDS}
-    phrases = PhraseScorer()
+    phrases = SpanScorer()
     for batch in batched(examples):
-        readings = model.read([example.tokens for example in batch])
-        if model.encoding.roles is not None:
-            phrases.add(batch, readings, model.encoding.roles)
+        decoded = model.decode([example.tokens for example in batch])
+        phrases.add(batch, decoded)
         for kind in KINDS:
             if rows := [row for row, example in enumerate(batch) if kind in example.labels]:
                 given = [batch[row].labels[kind] for row in rows]
-                probabilities = readings.probabilities[kind][rows]
-                ours[kind].add(given, [readings.labels[kind][row] for row in rows], probabilities)
+                probabilities = decoded.probabilities[kind][rows]
+                ours[kind].add(given, [decoded.labels[kind][row] for row in rows], probabilities)
                 empty[kind].add(given, [set()] * len(rows), np.zeros_like(probabilities))
                 for row, labels in zip(rows, given, strict=True):
                     if sentence := batch[row].sentence:
-                        ours[kind].note_mistakes(sentence, labels, readings.labels[kind][row])
+                        ours[kind].note_mistakes(sentence, labels, decoded.labels[kind][row])
     scores = {
         kind: {
             "sentences": scorer.sentences,

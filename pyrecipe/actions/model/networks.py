@@ -19,7 +19,7 @@ _RARE = -2.0  # The first logit of a tag, so that one which no sentence teaches 
 
 
 class Dropout(nn.Dropout):
-    """On the CPU, torch draws 64 random bits for each value, a tenth of a step. This draws 16."""
+    """Dropout that draws 16 random bits a value on the CPU. Torch's 64 cost a tenth of a step."""
 
     def forward(self, input: Tensor) -> Tensor:
         if not (self.training and self.p and input.is_cpu):
@@ -45,7 +45,7 @@ class Head(nn.Module):
 
 
 class Network(nn.Module):
-    """What both networks have: dropout, and a head for each kind of label."""
+    """The base of both networks: dropout, and a head for each kind of label."""
 
     def __init__(self, settings: Settings, encoding: Encoding, width: int) -> None:
         super().__init__()
@@ -57,7 +57,7 @@ class Network(nn.Module):
         )
 
     def drop_words(self, features: Tensor) -> Tensor:
-        """In training, read some words as UNK, so that context learns to stand in for them.
+        """In training, reads some words as UNK, so that context learns to stand in for them.
 
         The later a feature, the fewer of those words lose it too.
         """
@@ -71,8 +71,8 @@ class Network(nn.Module):
         return {kind: head(sentences) for kind, head in self.heads.items()}
 
     @torch.no_grad()
-    def start_at(self, kind: str, frequencies: Tensor) -> None:
-        """Set a head's bias so that it begins by predicting each label's frequency."""
+    def set_prior_bias(self, kind: str, frequencies: Tensor) -> None:
+        """Sets a head's bias so that it begins by predicting each label's frequency."""
         self.get_parameter(f"heads.{kind}.output.bias").copy_(frequencies.logit())
 
 
@@ -96,7 +96,7 @@ class OneHotNetwork(Network):
 
 
 class Tagger(Network):
-    """Two-way GRUs over summed feature embeddings.
+    """Bidirectional GRUs over summed feature embeddings.
 
     Each token is scored for the labels that it would name: `melt` for "melted", `location:bowl`
     for "bowl". What is learned of one word so carries over to the others. The heads read the

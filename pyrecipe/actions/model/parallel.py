@@ -1,4 +1,4 @@
-"""Predictions for input of any size, written as they are made.
+"""Predicts in worker processes, and writes the results in order as they are made.
 
 Most of a prediction's time is Python's, which threads do not share out. So once the input shows
 itself to be large, forked processes take a batch each.
@@ -30,7 +30,7 @@ _MOST_WORKERS = 16  # One process cannot read for more.
 _work: Callable[[list[Record]], object]  # Set in each worker.
 
 
-class Pipeline(Generic[T]):
+class ParallelPredictor(Generic[T]):
     """Passes each batch's predictions through `render` to `write`, in order.
 
     `render` may run in another process.
@@ -66,7 +66,7 @@ class Pipeline(Generic[T]):
                 self.flush()
 
     def flush(self) -> None:
-        """Write all that has been added."""
+        """Writes all that has been added."""
         self._write_all_but(0)
         if batch := self._batcher.take():
             self._write(self._predict(batch))

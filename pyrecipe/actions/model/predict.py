@@ -1,11 +1,12 @@
-"""From recipes and sentences to the records that `predict` returns."""
+"""Builds the records that `predict` returns, a batch of recipes and sentences at a time."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from pyrecipe.actions.decoding.events import Argument, Event, Parse, parse
-from pyrecipe.actions.gc_threshold import seldom_collected
+from pyrecipe.actions.decoding.labels import Decoder
+from pyrecipe.actions.gc_threshold import infrequent_gc
 from pyrecipe.actions.data.span_tags import FOOD, TOOL
 from pyrecipe.actions.tracking.tracker import Tracker
 from pyrecipe.errors import InputError
@@ -13,8 +14,6 @@ from pyrecipe.text import Recipe, Record, records, split_sentences
 from pyrecipe.text.language import foreign_language
 from pyrecipe.text.tokens import scan
 
-if TYPE_CHECKING:
-    from pyrecipe.actions.model.recipe_model import RecipeModel
 
 Input = str | Mapping[str, object] | Record
 Prediction = dict[str, Any]
@@ -41,7 +40,7 @@ class Batcher:
         self._size = 0
 
     def add(self, record: Record) -> bool:
-        """Returns whether the batch is now full."""
+        """Adds a record, and returns whether the batch is now full."""
         self._records.append(record)
         length = sum(map(len, record.steps)) if isinstance(record, Recipe) else len(record.text)
         self._size += max(length, _LEAST_CHARACTERS)
@@ -61,15 +60,15 @@ def in_batches(inputs: Iterable[Record]) -> Iterator[list[Record]]:
         yield rest
 
 
-@seldom_collected()
-def predict_batch(model: "RecipeModel", batch: Sequence[Record]) -> list[Prediction]:
+@infrequent_gc()
+def predict_batch(model: Decoder, batch: Sequence[Record]) -> list[Prediction]:
     groups = [_blank_records(record) for record in batch]
     predictions = [prediction for group in groups for prediction in group]
     texts = [prediction["text"] for prediction in predictions]
     scans = list(map(scan, texts))
-    readings = model.read([tokens for tokens, _ in scans])
-    parses = parse(texts, [offsets for _, offsets in scans], readings, model.encoding)
-    labels = zip(readings.labels["actions"], readings.labels["states"], strict=True)
+    decoded = model.decode([tokens for tokens, _ in scans])
+    parses = parse(texts, [offsets for _, offsets in scans], decoded, model.encoding)
+    labels = zip(decoded.labels["actions"], decoded.labels["states"], strict=True)
     finds_phrases = model.encoding.roles is not None
     for record, group in zip(batch, groups, strict=True):
         text = " ".join(record.steps) if isinstance(record, Recipe) else record.text
@@ -89,7 +88,7 @@ def predict_batch(model: "RecipeModel", batch: Sequence[Record]) -> list[Predict
 
 
 def _blank_records(record: Record) -> list[Prediction]:
-    """A record for each sentence, which says where it comes from."""
+    """Returns a record with no labels for each sentence, which says where it comes from."""
     origin: dict[str, object] = {"source": record.place} if record.source else {}
     if not isinstance(record, Recipe):
         if record.recipe is not None:
@@ -106,13 +105,13 @@ def _blank_records(record: Record) -> list[Prediction]:
 
 
 def _describe(sentence: Parse, prediction: Prediction, with_phrases: bool) -> None:
-    """Add the events, and their spans and links in the form that `train` reads."""
+    """Adds the events, and their spans and links in the form that `train` reads."""
     events = sentence.events
     prediction["events"] = list(map(_event_record, events))
     prediction["action_spans"] = [e.span for e in events if e.span and not e.negated]
     if with_phrases:
         phrases: list[Argument] = [each for event in events for each in event.arguments]
-        phrases += sentence.strays
+        phrases += sentence.unattached
         prediction["food_spans"] = sorted([each.span for each in phrases if each.kind == FOOD])
         prediction["tool_spans"] = sorted([each.span for each in phrases if each.kind == TOOL])
         prediction["links"] = [

@@ -14,7 +14,7 @@ from pyrecipe.actions.data.features import Encoding, Tokens
 from pyrecipe.actions.data.examples import KINDS, name_of, read_examples
 from pyrecipe.actions.model.networks import NETWORKS, could_hold
 from pyrecipe.actions.model.predict import Input, Prediction, as_records, in_batches, predict_batch
-from pyrecipe.actions.decoding.labels import Readings, Scores, interpret
+from pyrecipe.actions.decoding.labels import Decoded, Scores, decode_scores
 from pyrecipe.actions.runtime import find_device, seeded, total_memory
 from pyrecipe.actions.settings import Settings
 from pyrecipe.actions.model.serialization import MODEL, ModelFolder, read_model
@@ -46,18 +46,18 @@ class RecipeModel(nn.Module):
         return logits
 
     def predict(self, inputs: Iterable[Input]) -> list[Prediction]:
-        """A record for each sentence of `inputs`, as docs/reading.md describes it.
+        """Returns a record for each sentence of `inputs`, as docs/reading.md describes it.
 
         `inputs` holds sentences, sentence records and recipes. Only recipes are split.
         """
         return [record for batch in self.predict_batches(inputs) for record in batch]
 
     def predict_batches(self, inputs: Iterable[Input]) -> Iterator[list[Prediction]]:
-        """`predict`, a few hundred sentences at a time, for input of any size."""
+        """Yields `predict`'s records a few hundred at a time, for input of any size."""
         return (predict_batch(self, batch) for batch in in_batches(as_records(inputs)))
 
     def evaluate(self, data: Data, split: str | None = None) -> dict[str, dict[str, Any]]:
-        """Scores against the labels that `data` gives, for each kind of label that it has."""
+        """Scores the model against `data`, for each kind of label that it gives."""
         from pyrecipe.actions.evaluation.scorer import score  # Imports numba, which `predict` can spare.
 
         examples = read_examples(data, self.encoding.lexicon)
@@ -79,12 +79,12 @@ class RecipeModel(nn.Module):
             folder.write_model(self.describe(), self.network.state_dict(), ends_run=True)
 
     def describe(self) -> dict[str, Any]:
-        """All of the model but its weights, as JSON."""
+        """Returns all of the model but its weights, as JSON."""
         return {"settings": dataclasses.asdict(self.settings), "encoding": self.encoding.to_json()}
 
-    def read(self, sentences: Sequence[Tokens]) -> Readings:
-        """Run the network on one batch of tokenized sentences, which may be empty ones."""
-        return interpret(sentences, self._scores(sentences), self.encoding, self.settings.threshold)
+    def decode(self, sentences: Sequence[Tokens]) -> Decoded:
+        """Runs the network on one batch of tokenized sentences, and decodes its scores."""
+        return decode_scores(sentences, self._scores(sentences), self.encoding, self.settings.threshold)
 
     @torch.no_grad()
     def _scores(self, sentences: Sequence[Tokens]) -> Scores:
@@ -113,7 +113,7 @@ class RecipeModel(nn.Module):
 
 
 def load(path: PathName | None = None, device: str | torch.device = "cpu") -> RecipeModel:
-    """The bundled model, or the one that `train` or `save` wrote into the folder `path`."""
+    """Loads the bundled model, or the one that `train` or `save` wrote into the folder `path`."""
     path = BUNDLED if path is None else path
     device = find_device(device)
     description, weights = read_model(path)

@@ -1,4 +1,4 @@
-"""The files of a recipe model's folder."""
+"""Writes and reads the files of a recipe model's folder."""
 
 import hashlib
 import json
@@ -41,15 +41,16 @@ class ModelFolder(Folder):
         return self.has(CHECKPOINT) or self.has(TAGGER_CHECKPOINT)
 
     def replace_run(self, checkpoint: bytes) -> None:
-        """Begin another run's files. Until the last moment the earlier run can be resumed."""
+        """Replaces the earlier run's files. Until the last moment the earlier run can be resumed."""
         with self.staged(CHECKPOINT, checkpoint):
             self._remove(name for name in RUN_FILES if name != CHECKPOINT)
 
     def write_model(
         self, description: dict[str, Any], weights: Mapping[str, Tensor], *, ends_run: bool = False
     ) -> None:
-        """The weights go under a new name first, so replacing the JSON switches both at once.
+        """Writes the model's JSON and weights, so that both change at once.
 
+        The weights go under a new name first, which the JSON then names.
         `ends_run` deletes the checkpoints, the log and the curve, once the model is on the disk.
         """
         content = safetensors.torch.save({k: v.cpu().contiguous() for k, v in weights.items()})
@@ -73,7 +74,7 @@ class ModelFolder(Folder):
 
 
 def read_model(folder: PathName) -> tuple[dict[str, Any], dict[str, Tensor]]:
-    """What `ModelFolder.write_model` was given."""
+    """Returns the description and the weights that `ModelFolder.write_model` saved."""
     path = Path(folder) / MODEL
     if not path.is_file():
         raise InputError(f"{folder}: no model here: expected a folder with {MODEL} in it")

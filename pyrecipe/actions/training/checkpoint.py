@@ -1,4 +1,4 @@
-"""A run's state as one safetensors file: its tensors, and everything else as JSON metadata."""
+"""The checkpoint format: a safetensors file, with all that is no tensor as JSON metadata."""
 
 import json
 import zlib
@@ -17,17 +17,18 @@ from pyrecipe.errors import InputError
 _KEY = "pyrecipe"
 
 
-def dump(identity: dict[str, Any], state: dict[str, Any]) -> bytes:
-    """`identity` says which run this is. `state` nests dicts, lists, tuples and tensors."""
+def dump(fingerprint: dict[str, Any], state: dict[str, Any]) -> bytes:
+    """Serializes `state`, a nest of containers and tensors, with the run's fingerprint."""
     tensors: dict[str, Tensor] = {}
-    document = CHECKPOINT_FORMAT.header() | {"identity": identity, "state": flatten(state, tensors)}
+    document = CHECKPOINT_FORMAT.header() | {"identity": fingerprint}
+    document["state"] = flatten(state, tensors)
     document["checksums"] = {"document": _checksum(document), "tensors": _checksums(tensors)}
     return safetensors.torch.save(tensors, {_KEY: json.dumps(document)})
 
 
-def read_identity(path: Path) -> dict[str, Any]:
-    identity: dict[str, Any] = _read_document(path)[0]["identity"]
-    return identity
+def read_fingerprint(path: Path) -> dict[str, Any]:
+    fingerprint: dict[str, Any] = _read_document(path)[0]["identity"]
+    return fingerprint
 
 
 def read_state(path: Path) -> dict[str, Any]:
@@ -40,7 +41,7 @@ def read_state(path: Path) -> dict[str, Any]:
 
 
 def _read_document(path: Path) -> tuple[dict[str, Any], Any]:
-    """The document, and the checksums of its tensors. The earliest checkpoints have none."""
+    """Returns the document and the checksums of its tensors. The earliest checkpoints have none."""
     try:
         with safe_open(path, "pt") as file:
             metadata = file.metadata() or {}
@@ -64,7 +65,7 @@ def _checksum(document: dict[str, Any]) -> int:
 
 
 def _checksums(tensors: dict[str, Tensor]) -> dict[str, int]:
-    """Against accidents, so a CRC will do; it costs less than a hash at every epoch."""
+    """Returns each tensor's CRC, which catches accidents and costs less than a hash."""
     return {
         name: zlib.crc32(
             tensor.flatten().view(torch.uint8).numpy().data,
@@ -75,7 +76,7 @@ def _checksums(tensors: dict[str, Tensor]) -> dict[str, int]:
 
 
 def flatten(value: Any, tensors: dict[str, Tensor]) -> Any:
-    """`value` as JSON, with its tensors put into `tensors`.
+    """Returns `value` as JSON, and puts its tensors into `tensors`.
 
     JSON has no tuples and no integer keys, so each container is tagged with its type.
     """
@@ -93,6 +94,7 @@ def flatten(value: Any, tensors: dict[str, Tensor]) -> Any:
 
 
 def restore(value: Any, tensors: dict[str, Tensor]) -> Any:
+    """Undoes `flatten`."""
     match value:
         case {"tensor": name}:
             return tensors[name].clone()  # Into torch's own, aligned memory.

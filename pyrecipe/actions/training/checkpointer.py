@@ -1,4 +1,4 @@
-"""What a run leaves in its folder as it goes, and what a resumed run takes from it."""
+"""Saves a run's checkpoints, best model and log after each epoch, and reads them to resume."""
 
 import json
 from typing import Any
@@ -11,9 +11,9 @@ from pyrecipe.actions.model.serialization import (
     ModelFolder,
 )
 from pyrecipe.actions.training import checkpoint
-from pyrecipe.actions.training.fingerprint import Identity, difference
+from pyrecipe.actions.training.fingerprint import Fingerprint, difference
 from pyrecipe.actions.training.learning_curve import draw_curve
-from pyrecipe.actions.training.loop import Run
+from pyrecipe.actions.training.loop import TrainingLoop
 from pyrecipe.errors import InputError
 
 CHECKPOINTS = {"model": CHECKPOINT, "tagger": TAGGER_CHECKPOINT}
@@ -22,22 +22,22 @@ CHECKPOINTS = {"model": CHECKPOINT, "tagger": TAGGER_CHECKPOINT}
 _SECONDS_WORTH_A_CURVE = 2
 
 
-class Journal:
-    """The files of one run. Refuses to resume from checkpoints that belong to another.
+class Checkpointer:
+    """Writes the files of one run. Refuses to resume from checkpoints that belong to another.
 
     A run that replaces an earlier one writes nothing until it has a model, so the folder never
     holds checkpoints of both, and a run that fails before then costs nothing.
     """
 
-    def __init__(self, folder: ModelFolder, identity: Identity, *, overwrite: bool) -> None:
-        self.folder, self.identity = folder, identity
+    def __init__(self, folder: ModelFolder, fingerprint: Fingerprint, *, overwrite: bool) -> None:
+        self.folder, self.fingerprint = folder, fingerprint
         self.published_epoch = 0
         self._has_earlier_run = overwrite and folder.is_used()
         self._unwritten: dict[str, bytes] = {}
         for name in filter(self._has, CHECKPOINTS.values()):
-            earlier = checkpoint.read_identity(folder.path / name)
+            earlier = checkpoint.read_fingerprint(folder.path / name)
             # No epoch depends on how many follow it, so a resumed run may ask for more.
-            if change := difference(earlier, identity, apart_from="epochs"):
+            if change := difference(earlier, fingerprint, apart_from="epochs"):
                 raise InputError(f"{folder.path}: cannot resume: {change}")
 
     def has_checkpoint(self) -> bool:
@@ -47,28 +47,34 @@ class Journal:
         name = CHECKPOINTS[role]
         return checkpoint.read_state(self.folder.path / name) if self._has(name) else None
 
-    def write_checkpoint(self, role: str, run: Run) -> None:
+    def save_epoch(self, role: str, loop: TrainingLoop) -> None:
+        """Writes the checkpoint of the "model" or of the "tagger", and publishes the former."""
+        self._write_checkpoint(role, loop)
+        if role == "model":
+            self.publish(loop, last=False)
+
+    def _write_checkpoint(self, role: str, loop: TrainingLoop) -> None:
         # The vocabularies are stored, since the tagger may label differently on another device.
-        state = run.state_dict() | {"encoding": run.model.encoding.to_json()}
-        self._unwritten[CHECKPOINTS[role]] = checkpoint.dump(self.identity, state)
+        state = loop.state_dict() | {"encoding": loop.model.encoding.to_json()}
+        self._unwritten[CHECKPOINTS[role]] = checkpoint.dump(self.fingerprint, state)
         if self._has_earlier_run:
-            if role != "model" or not run.kept:
+            if role != "model" or not loop.kept:
                 return
             self.folder.replace_run(self._unwritten.pop(CHECKPOINT))
             self._has_earlier_run = False
         for name in list(self._unwritten):
             self.folder.write(name, self._unwritten.pop(name))
 
-    def publish(self, run: Run, *, last: bool) -> None:
-        """Bring the model, the log and the curve up to date."""
+    def publish(self, loop: TrainingLoop, *, last: bool) -> None:
+        """Brings the model, the log and the curve up to date."""
         if self._has_earlier_run:
             return
-        if run.kept_epoch != self.published_epoch:
-            self.folder.write_model(run.model.describe(), run.kept)
-            self.published_epoch = run.kept_epoch
-        self.folder.write(LOG, "".join(json.dumps(row) + "\n" for row in run.log).encode())
-        if last or run.log[-1]["seconds"] > _SECONDS_WORTH_A_CURVE:
-            self.folder.write(CURVE, draw_curve(run.log))
+        if loop.kept_epoch != self.published_epoch:
+            self.folder.write_model(loop.model.describe(), loop.kept)
+            self.published_epoch = loop.kept_epoch
+        self.folder.write(LOG, "".join(json.dumps(row) + "\n" for row in loop.log).encode())
+        if last or loop.log[-1]["seconds"] > _SECONDS_WORTH_A_CURVE:
+            self.folder.write(CURVE, draw_curve(loop.log))
 
     def _has(self, name: str) -> bool:
         """Whether the folder has this file, and it is not the replaced run's."""

@@ -1,4 +1,4 @@
-"""Training steps as CUDA graphs: with fast kernels, launching them would take most of the time."""
+"""Replays training steps as CUDA graphs, since launching their kernels takes most of the time."""
 
 import gc
 from typing import NamedTuple
@@ -9,14 +9,14 @@ from torch import Tensor
 from pyrecipe.actions.data.batch import Capacity
 from pyrecipe.actions.training.dataset import Dataset
 from pyrecipe.actions.training.reporting import Note
-from pyrecipe.actions.training.step import Step
+from pyrecipe.actions.training.step import TrainStep
 
-# Of the card's free memory. Gradients, the optimizer's state and the graphs are still to come.
+# Of the GPU's free memory. Gradients, the optimizer's state and the graphs are still to come.
 _SHARE_FOR_DATA = 0.25
 
 
-def fits(data: Dataset, device: torch.device, note: Note) -> bool:
-    """Whether the card has ample room for `data`, which a graph needs there."""
+def fits_on_gpu(data: Dataset, device: torch.device, note: Note) -> bool:
+    """Whether the GPU has ample room for `data`, which a graph needs there."""
     cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
     free = torch.cuda.mem_get_info(device)[0] + cached
     if data.nbytes <= _SHARE_FOR_DATA * free:
@@ -29,7 +29,7 @@ def fits(data: Dataset, device: torch.device, note: Note) -> bool:
 
 
 def shared_capacity(needed: Capacity) -> Capacity:
-    """Rounds up so that a few graphs serve every batch.
+    """Rounds a batch's buffer sizes up, so that a few graphs serve every batch.
 
     Spare tokens cost work, so there are under an eighth more. Spare steps cost next to nothing.
     """
@@ -43,13 +43,13 @@ class _Graph(NamedTuple):
     loss: Tensor
 
 
-class Replay:
+class GraphedStep:
     """Takes `step`, directly the first time for each size of batch and from a graph afterwards.
 
     The graph also cuts the batch, from a copy of `data` on the device.
     """
 
-    def __init__(self, step: Step, data: Dataset) -> None:
+    def __init__(self, step: TrainStep, data: Dataset) -> None:
         self.step, self.on_host, self.on_device = step, data, data.to(step.device)
         self.graphs: dict[tuple[int, Capacity], _Graph] = {}
         self.stream = torch.cuda.Stream(step.device)
@@ -57,7 +57,7 @@ class Replay:
         self.pool = torch.cuda.graph_pool_handle()
 
     def __call__(self, sentences: Tensor) -> Tensor:
-        """Learn from these indices, on the host. The next call may overwrite the loss."""
+        """Takes a step on these indices, which are on the host. The next call reuses the loss."""
         capacity = shared_capacity(self.on_host.corpus.capacity(sentences))
         with torch.cuda.device(self.step.device):
             known = self.graphs.get((len(sentences), capacity))
@@ -69,7 +69,7 @@ class Replay:
             return known.loss
 
     def _take(self, sentences: Tensor, capacity: Capacity) -> Tensor:
-        return self.step(self.on_device.lesson(sentences, capacity, len(sentences)))
+        return self.step(self.on_device.batch(sentences, capacity, len(sentences)))
 
     def _take_and_capture(self, sentences: Tensor, capacity: Capacity) -> Tensor:
         # The real step does what a capture cannot: it makes the optimizer's state and cuBLAS's

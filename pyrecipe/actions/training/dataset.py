@@ -8,11 +8,18 @@ from typing import Self
 import torch
 from torch import Tensor
 
-from pyrecipe.actions.data.batch import Answers, Capacity, Corpus, LabelTable, Lesson, Target
+from pyrecipe.actions.data.batch import (
+    Capacity,
+    Corpus,
+    CorpusLabels,
+    LabelledBatch,
+    LabelTable,
+    Target,
+)
 from pyrecipe.actions.data.examples import KINDS, batched
 from pyrecipe.actions.data.features import Encoding
 from pyrecipe.actions.settings import Settings
-from pyrecipe.actions.training.disk_cache import Spool
+from pyrecipe.actions.training.disk_cache import ExampleCache
 from pyrecipe.actions.training.memory_map import Columns, concatenate
 
 # The sentences that are in memory at a time.
@@ -23,15 +30,17 @@ _MOST_REPEATS = 10
 
 
 class Dataset:
-    def __init__(self, examples: Spool, encoding: Encoding, settings: Settings) -> None:
+    """Encodes examples once, and cuts shuffled batches from them."""
+
+    def __init__(self, examples: ExampleCache, encoding: Encoding, settings: Settings) -> None:
         corpus, tags, visits = Columns(starts="types", types="features"), Columns(), Columns()
         labels = {kind: Columns(starts="ids", mask_ids="masks") for kind in KINDS}
         repeats = _repeats_of_given(examples, settings.given_share)
         for number, chunk in enumerate(batched(examples, _CHUNK)):
             corpus.append(encoding.corpus([example.tokens for example in chunk]).tensors())
-            answers = encoding.answers(chunk)
-            tags.append(answers.tags._asdict() | {"phrases": answers.phrases})
-            for kind, table in answers.labels.items():
+            encoded = encoding.corpus_labels(chunk)
+            tags.append(encoded.tags._asdict() | {"phrases": encoded.phrases})
+            for kind, table in encoded.tables.items():
                 labels[kind].append(table.tensors())
             times = torch.tensor([repeats if example.given else 1 for example in chunk])
             visits.append({"sentences": torch.repeat_interleave(times) + number * _CHUNK})
@@ -39,7 +48,7 @@ class Dataset:
         finished = {kind: columns.finish() for kind, columns in labels.items()}
         tables = {k: LabelTable(**t, most=int(t["counts"].max())) for k, t in finished.items()}
         value, is_known, phrases = tags.finish().values()
-        self.answers = Answers(tables, Target(value, is_known), phrases)
+        self.labels = CorpusLabels(tables, Target(value, is_known), phrases)
 
         self._visits = visits.finish()["sentences"]
         self._batch_size = settings.batch_size
@@ -51,39 +60,39 @@ class Dataset:
 
     @property
     def nbytes(self) -> int:
-        """Of all that `to` moves."""
-        tables = self.corpus, *self.answers.labels.values()
+        """The size of the tensors that `to` moves."""
+        tables = self.corpus, *self.labels.tables.values()
         tensors = (tensor for table in tables for tensor in table.tensors().values())
-        return sum(tensor.nbytes for tensor in (*tensors, *self.answers.tags, self.answers.phrases))
+        return sum(tensor.nbytes for tensor in (*tensors, *self.labels.tags, self.labels.phrases))
 
     def to(self, device: torch.device) -> Self:
-        """A copy that cuts its lessons on `device`."""
+        """Returns a copy that cuts its batches on `device`."""
         moved = copy.copy(self)
-        moved.corpus, moved.answers = self.corpus.to(device), self.answers.to(device)
+        moved.corpus, moved.labels = self.corpus.to(device), self.labels.to(device)
         return moved
 
     def shuffle(self) -> Iterator[Tensor]:
-        """Draw an order now, and give the sentences of each of its batches."""
+        """Draws an epoch's order now, and yields the sentence indices of each batch."""
         order, size = torch.randperm(len(self._order), out=self._order), self._batch_size
         return (
             self._visits[order[start : start + size] % len(self._visits)]
             for start in range(0, len(order), size)
         )
 
-    def lesson(self, sentences: Tensor, capacity: Capacity, whole: int) -> Lesson:
-        """`sentences`, as a share of a batch of `whole` sentences."""
+    def batch(self, sentences: Tensor, capacity: Capacity, global_size: int) -> LabelledBatch:
+        """Cuts `sentences`, which are this process's share of `global_size`, with their targets."""
         batch, packing = self.corpus.batch(sentences, capacity)
-        return Lesson(batch, self.answers.targets(packing), whole)
+        return LabelledBatch(batch, self.labels.targets(packing), global_size)
 
-    def blank_lesson(self) -> Lesson:
-        """One that has no loss and no gradient, for a process whose share of a batch is empty."""
+    def empty_batch(self) -> LabelledBatch:
+        """Returns a batch with no loss and no gradient, for a process whose share is empty."""
         first = torch.tensor([0])
-        lesson = self.lesson(first, self.corpus.capacity(first), 1)
-        for target in lesson.targets.values():
+        labelled = self.batch(first, self.corpus.capacity(first), 1)
+        for target in labelled.targets.values():
             target.weight.zero_()
-        return lesson
+        return labelled
 
 
-def _repeats_of_given(examples: Spool, share: float) -> int:
+def _repeats_of_given(examples: ExampleCache, share: float) -> int:
     wanted = examples.count(given=False) * share / (1 - share)
     return min(max(round(wanted / max(examples.count(given=True), 1)), 1), _MOST_REPEATS)

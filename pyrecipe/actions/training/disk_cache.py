@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from pyrecipe.actions.data.examples import Example, Labels, batched
-from pyrecipe.actions.data.span_tags import Markup, Phrase
+from pyrecipe.actions.data.span_tags import Phrase, SpanLabels
 from pyrecipe.storage import append_temporary
 
 
-class Spool:
-    """Takes all of `examples` at once, and gives them back in order any number of times."""
+class ExampleCache:
+    """Stores `examples` on disk, and iterates over them in order any number of times."""
 
     def __init__(self, examples: Iterable[Example] = ()) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
@@ -37,17 +37,17 @@ class Spool:
             yield from map(_example, json.loads(line))
 
     def count(self, kind: str | None = None, *, given: bool) -> int:
-        """How many are given, or from plain recipes; with `kind`, of those with such labels."""
+        """Counts the sentence records, or those from plain recipes, that have labels of `kind`."""
         return self._counts[given, kind]
 
-    def where(self, holds: Callable[[Example], bool]) -> "Spool":
-        return Spool(filter(holds, self))
+    def where(self, holds: Callable[[Example], bool]) -> "ExampleCache":
+        return ExampleCache(filter(holds, self))
 
-    def only(self, *, given: bool) -> "Spool":
-        """Those that are given, or those from plain recipes."""
+    def only(self, *, given: bool) -> "ExampleCache":
+        """Returns only the sentence records, or only the sentences of plain recipes."""
         if not self.count(given=not given):
             return self
-        return self.where(lambda e: e.given == given) if self.count(given=given) else Spool()
+        return self.where(lambda e: e.given == given) if self.count(given=given) else ExampleCache()
 
 
 def _row(example: Example) -> list[Any]:
@@ -56,16 +56,18 @@ def _row(example: Example) -> list[Any]:
         for kind, (names, among) in example.labels.items()
     ]
     origin = example.given, example.recipe, example.split, example.source
-    return [" ".join(example.tokens), labels, example.positions, *origin, example.markup]
+    return [" ".join(example.tokens), labels, example.positions, *origin, example.spans]
 
 
 def _example(row: list[Any]) -> Example:
-    text, listed, positions, *origin, markup = row
+    text, listed, positions, *origin, spans = row
     labels = {
         kind: Labels(frozenset(names), None if among is None else frozenset(among))
         for kind, names, among in listed
     }
     given, recipe, split, source = origin
-    markup = markup and Markup(tuple(markup[0]), tuple(map(Phrase._make, markup[1])))
+    spans = spans and SpanLabels(
+        tuple(spans[0]), tuple(map(Phrase._make, spans[1])), tuple(spans[2])
+    )
     tokens = tuple(text.split())
-    return Example(tokens, labels, tuple(positions), given, recipe, split, source, markup)
+    return Example(tokens, labels, tuple(positions), given, recipe, split, source, spans)

@@ -1,4 +1,4 @@
-"""The processes that train one model: those that torchrun started, or this one alone."""
+"""Data-parallel training: the process group that torchrun started, or this process alone."""
 
 import atexit
 import json
@@ -25,19 +25,24 @@ from pyrecipe.ops.sparse import sparse_gradient
 T = TypeVar("T")
 
 # One process may wait while another reads a whole corpus. One that dies is noticed at once.
-_PATIENCE = timedelta(days=1)
+_TIMEOUT = timedelta(days=1)
 
 
-class Team:
-    """Every process must make the same calls in the same order. Process 0 leads."""
+class ProcessGroup:
+    """Collective operations that also carry errors. Rank 0 is the main process.
+
+    Every process must make the same calls in the same order. Each call begins by gathering a flag
+    that says whether a process has failed. One that fails inside `shared_errors` sends that flag
+    once, and so answers whichever call the others have reached: they raise, and none waits.
+    """
 
     def __init__(self) -> None:
         self.rank, self.size = _join()
-        self.leads = self.rank == 0
+        self.is_main = self.rank == 0
         self._host = _group("gloo") if self.size > 1 else None
 
     def find_device(self, name: str | torch.device) -> torch.device:
-        """Among several processes, "cuda" means a card for each."""
+        """Returns this process's device. Among several processes, "cuda" means a GPU for each."""
         device = find_device(name)
         if self.size > 1 and device.type == "cuda":
             if device.index is None and "LOCAL_RANK" in os.environ:
@@ -47,42 +52,66 @@ class Team:
         return device
 
     @contextmanager
-    def together(self) -> Iterator[None]:
-        """If the block raises in one process, it raises in all. It must not call on the team.
+    def shared_errors(self) -> Iterator[None]:
+        """Makes an error in one process's block raise in every process.
 
         The errors get `is_shared`, so that a caller can leave it to one process to report them.
         """
         try:
             yield
+            self.barrier()
         except Exception as error:
-            self._first_failure(str(error) or type(error).__name__)
-            self._mark(error)
+            if self.size > 1 and not hasattr(error, "is_shared"):
+                self._exchange(0, str(error) or type(error).__name__)
+                vars(error)["is_shared"] = True
             raise
-        if failure := self._first_failure(None):
-            raise self._mark(PyrecipeError(failure))
 
-    def share(self, value: T, source: int = 0) -> T:
-        """The `value` of the process `source`: whatever a checkpoint can hold."""
+    @contextmanager
+    def lockstep(self) -> Iterator[None]:
+        """Marks a block that uses torch's own collectives, as DistributedDataParallel does.
+
+        Those carry no flag, so an error here is not sent. The others notice the process's end.
+        """
+        self.barrier()
+        try:
+            yield
+        except Exception as error:
+            vars(error).setdefault("is_shared", False)
+            raise
+
+    def barrier(self) -> None:
+        """Waits for every process."""
+        self.all_gather(0)
+
+    def all_gather(self, value: float) -> list[float]:
+        """Returns the `value` of each process."""
+        if self.size == 1:
+            return [value]
+        values, failure = self._exchange(value)
+        if failure is not None:
+            error = PyrecipeError(failure)
+            vars(error)["is_shared"] = True
+            raise error
+        return values
+
+    def broadcast(self, value: T) -> T:
+        """Returns the main process's `value`, which may be whatever a checkpoint can hold."""
         if self.size == 1:
             return value
         tensors: dict[str, Tensor] = {}
-        flat = json.dumps(flatten(value if self.rank == source else None, tensors)).encode()
-        flat, content = (self._send(b, source) for b in (flat, safetensors.torch.save(tensors)))
+        flat = json.dumps(flatten(value if self.is_main else None, tensors)).encode()
+        parts = flat, safetensors.torch.save(tensors)
+        self.barrier()
+        flat, content = (self._broadcast_bytes(part, source=0) for part in parts)
         return cast(T, restore(json.loads(flat), safetensors.torch.load(content)))
 
-    def gather(self, value: float) -> list[float]:
-        """The `value` of each process."""
-        if self.size == 1:
-            return [value]
-        mine = torch.tensor([value], dtype=torch.float64)
-        return torch.cat(self._gather(mine, self._host)).tolist()
-
-    def parallel(self, network: nn.Module) -> nn.Module:
-        """`network`, with a backward pass that sums the gradients of all processes."""
+    def parallelize(self, network: nn.Module) -> nn.Module:
+        """Wraps `network`, so that its backward pass sums the gradients of all processes."""
         if self.size == 1:
             return network
-        group = _group("nccl") if next(network.parameters()).is_cuda else self._host
-        parallel = DistributedDataParallel(network, process_group=group)
+        with self.lockstep():
+            group = _group("nccl") if next(network.parameters()).is_cuda else self._host
+            parallel = DistributedDataParallel(network, process_group=group)
         parallel.register_comm_hook(None, lambda _, bucket: self._sum(bucket.buffer(), group))
         return parallel
 
@@ -95,8 +124,8 @@ class Team:
         return result
 
     def _sum_sparse(self, gradient: Tensor, group: Any) -> Tensor:
-        """NCCL cannot reduce sparse tensors. But their sum is all of their rows, listed."""
-        counts = list(map(int, self.gather(gradient._nnz())))
+        """Sums sparse gradients by listing all of their rows, since NCCL cannot reduce them."""
+        counts = list(map(int, self.all_gather(gradient._nnz())))
 
         def listed(rows: Tensor) -> Tensor:
             parts = self._gather(pad(rows, (0, 0, 0, max(counts) - len(rows))), group)
@@ -105,35 +134,35 @@ class Team:
         indices, values = listed(gradient._indices().t()).t(), listed(gradient._values())
         return sparse_gradient(indices, values, gradient.shape)
 
-    def _mark(self, error: Exception) -> Exception:
-        vars(error)["is_shared"] = self.size > 1
-        return error
-
-    def _first_failure(self, mine: str | None) -> str | None:
-        for rank, failed in enumerate(self.gather(mine is not None)):
-            if failed:
-                return f"process {rank}: {self.share(mine, rank)}"
-        return None
+    def _exchange(self, value: float, failure: str | None = None) -> tuple[list[float], str | None]:
+        """Returns each process's value, and the message of the first one that has failed."""
+        mine = torch.tensor([value, failure is not None], dtype=torch.float64)
+        values, failed = torch.stack(self._gather(mine, self._host), dim=1).tolist()
+        if not any(failed):
+            return values, None
+        rank = failed.index(1)
+        message = json.loads(self._broadcast_bytes(json.dumps(failure).encode(), rank))
+        return values, f"process {rank}: {message}"
 
     def _gather(self, mine: Tensor, group: Any) -> list[Tensor]:
         parts = [mine.new_empty(mine.shape) for _ in range(self.size)]
         dist.all_gather(parts, mine.contiguous(), group)
         return parts
 
-    def _send(self, content: bytes, source: int) -> bytes:
-        """Torch's own way to send an object is a pickle."""
-        size = int(self.gather(len(content))[source])
+    def _broadcast_bytes(self, content: bytes, source: int) -> bytes:
+        """Returns the `content` of the process `source`. Torch's own way to do so is a pickle."""
+        size = int(self._gather(torch.tensor([len(content)]), self._host)[source])
         buffer = bytearray(content if self.rank == source else size)
         dist.broadcast(torch.frombuffer(buffer, dtype=torch.uint8), source, self._host)
         return bytes(buffer)
 
 
 def _join() -> tuple[int, int]:
-    """This process's rank, and the number of processes. The caller's own process group serves."""
+    """Returns this process's rank and the world size, from the caller's group if it has one."""
     if not (dist.is_available() and dist.is_initialized()):
         if "RANK" not in os.environ or os.environ.get("WORLD_SIZE", "1") == "1":
             return 0, 1
-        dist.init_process_group("gloo", timeout=_PATIENCE)
+        dist.init_process_group("gloo", timeout=_TIMEOUT)
         atexit.register(_leave)
     return dist.get_rank(), dist.get_world_size()
 
@@ -149,4 +178,4 @@ def _leave() -> None:
 def _group(backend: str) -> Any:
     if backend in dist.get_backend_config():
         return dist.group.WORLD
-    return dist.new_group(backend=backend, timeout=_PATIENCE if backend == "gloo" else None)
+    return dist.new_group(backend=backend, timeout=_TIMEOUT if backend == "gloo" else None)

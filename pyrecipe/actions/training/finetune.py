@@ -1,4 +1,4 @@
-"""Training that starts from an earlier model, and not from random weights."""
+"""Fine-tuning: training that starts from an earlier model's weights and vocabularies."""
 
 import dataclasses
 import hashlib
@@ -18,7 +18,7 @@ from pyrecipe.actions.data.vocabulary import UNK, Vocabulary
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.actions.model.recipe_model import BUNDLED, RecipeModel, load
 from pyrecipe.actions.settings import Settings
-from pyrecipe.actions.training.disk_cache import Spool
+from pyrecipe.actions.training.disk_cache import ExampleCache
 from pyrecipe.actions.training.weak_labels import replaced_kinds
 from pyrecipe.errors import InputError
 from pyrecipe.text import Recipe
@@ -27,11 +27,11 @@ from pyrecipe.text.io.lines import PathName
 _SHAPE = ("encoder", "hidden_sizes", "head_size", "embedding_size")
 
 # At the usual rate, what the new data does not teach is soon forgotten.
-_GENTLE_LR = 1e-3
+_FINETUNING_LR = 1e-3
 _REHEARSAL = Path(__file__).with_name("rehearsal.txt")  # Model-written.
 
 
-class Origin:
+class Pretrained:
     """The model to start from: a folder, "bundled", or a model in memory."""
 
     def __init__(self, start: PathName | RecipeModel) -> None:
@@ -55,16 +55,18 @@ class Origin:
         return hashlib.sha256(safetensors.torch.save(weights)).hexdigest()
 
     def settings(self, preset: Settings, changes: dict[str, Any]) -> Settings:
-        """`preset` in the model's shape, with `changes`."""
+        """Returns `preset` with the model's layer sizes, and with `changes`."""
         shape = {name: getattr(self.model.settings, name) for name in _SHAPE}
-        settings = preset.replace(**shape | {"lr": _GENTLE_LR} | changes)
+        settings = preset.replace(**shape | {"lr": _FINETUNING_LR} | changes)
         for name, value in shape.items():
             if getattr(settings, name) != value:
                 raise InputError(f"{name} must stay {value!r}, as in the model to start from")
         return settings
 
-    def with_rehearsal(self, train: Spool, settings: Settings, lexicon: Lexicon) -> Spool:
-        """`train`, with plain sentences for the model to label as it does now.
+    def with_rehearsal(
+        self, train: ExampleCache, settings: Settings, lexicon: Lexicon
+    ) -> ExampleCache:
+        """Adds plain sentences to `train`, which the model will label as it does now.
 
         From a few corrections alone it would learn that every sentence has their labels.
         """
@@ -80,10 +82,10 @@ class Origin:
         written = _REHEARSAL.read_text(encoding="utf-8").splitlines()
         verbs = [verb for verb in lexicon.verbs if verb in encoding.labels["actions"]]
         steps = (*written, *(f"{verb} the mixture." for verb in verbs))
-        return Spool(chain(train, read_examples([Recipe(steps=steps)], lexicon)))
+        return ExampleCache(chain(train, read_examples([Recipe(steps=steps)], lexicon)))
 
-    def extend(self, new: Encoding, train: Spool, action_set: str) -> Encoding:
-        """The model's words and labels with the `new` ones, or a user's own labels alone."""
+    def extend(self, new: Encoding, train: ExampleCache, action_set: str) -> Encoding:
+        """Merges the model's vocabularies with the `new` ones. A user's label set replaces one."""
         old = self.model.encoding
         replaced = replaced_kinds(train.only(given=True), old)
         if action_set == "closed":
@@ -94,7 +96,7 @@ class Origin:
         }
         stays_open = old.open_actions and "actions" not in replaced and action_set == "auto"
         roles = None if old.roles is None else {*old.roles, *(new.roles or ())}
-        # The new words are no slips, however few they are.
+        # The new words are no typos, however few they are.
         taught = [name for name in new.inputs.names if name.isalpha()] if old.spelling else []
         return dataclasses.replace(
             new,
@@ -108,7 +110,7 @@ class Origin:
 
     @torch.no_grad()
     def copy_into(self, model: RecipeModel) -> None:
-        """Copy every weight. Rows for new words and labels keep their first values."""
+        """Copies every weight. Rows for new words and labels keep their first values."""
         old, new = self.model.encoding, model.encoding
         rows = {"embedding": _pairs(old.inputs, new.inputs)}
         for kind, labels in new.labels.items():
@@ -122,6 +124,6 @@ class Origin:
 
 
 def _pairs(old: Vocabulary, new: Vocabulary) -> Tensor:
-    """The old and the new id of each name that both have."""
+    """Returns the old and the new id of each name that both have."""
     shared = [(old.id(name), new.id(name)) for name in old.names if name in new]
     return torch.tensor([(UNK, UNK), *shared]).T

@@ -1,4 +1,4 @@
-"""What makes two runs the same: a resumed run and its checkpoint, or two processes of one run."""
+"""Fingerprints a run's settings and data, to compare it with a checkpoint or another process."""
 
 import dataclasses
 import hashlib
@@ -6,27 +6,34 @@ import json
 from typing import Any
 
 from pyrecipe.actions.data.examples import batched
+from pyrecipe.actions.data.span_tags import SpanLabels, step_to
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.actions.settings import Settings
-from pyrecipe.actions.training.disk_cache import Spool
+from pyrecipe.actions.training.disk_cache import ExampleCache
 
-Identity = dict[str, Any]
+Fingerprint = dict[str, Any]
 
 
-def identify(
-    settings: Settings, lexicon: Lexicon, train: Spool, valid: Spool, origin: str | None
-) -> Identity:
+def fingerprint_of(
+    settings: Settings,
+    lexicon: Lexicon,
+    train: ExampleCache,
+    valid: ExampleCache,
+    pretrained: str | None,
+) -> Fingerprint:
     return {
         "settings": json.loads(json.dumps(dataclasses.asdict(settings))),
         "lexicon": hashlib.sha256(json.dumps(lexicon.to_json()).encode()).hexdigest(),
-        "model to start from": origin,
+        "model to start from": pretrained,
         "training data": _digest(train),
         "validation data": _digest(valid),
     }
 
 
-def difference(earlier: Identity, later: Identity, apart_from: str | None = None) -> str | None:
-    """The first change, in words. The setting `apart_from` may change."""
+def difference(
+    earlier: Fingerprint, later: Fingerprint, apart_from: str | None = None
+) -> str | None:
+    """Describes the first difference, if any. The setting `apart_from` may change."""
     for name, value in later["settings"].items():
         if (before := earlier["settings"].get(name)) != value and name != apart_from:
             return f"the setting {name} was {before!r}, and is now {value!r}"
@@ -36,10 +43,18 @@ def difference(earlier: Identity, later: Identity, apart_from: str | None = None
     return None
 
 
-def _digest(examples: Spool) -> str:
-    """Of all that training takes from the examples. Files may be moved or renamed."""
+def _digest(examples: ExampleCache) -> str:
+    """Hashes all that training takes from the examples, which leaves out the files' names."""
     digest = hashlib.sha256()
     for batch in batched(examples):
-        content = [[e.tokens, e.labels, e.positions, e.given, *(e.markup or ())] for e in batch]
+        content = [[e.tokens, e.labels, e.positions, e.given, *_linked(e.spans)] for e in batch]
         digest.update(json.dumps(content, default=sorted).encode())
     return digest.hexdigest()
+
+
+def _linked(spans: SpanLabels | None) -> list[object]:
+    """Lists the phrases with their links counted in verbs, which is how checkpoints hash them."""
+    if spans is None:
+        return []
+    phrases = [(*p[:-1], step_to(p.verb, p.start, spans.verbs)) for p in spans.phrases]
+    return [spans.judged, phrases]

@@ -1,4 +1,4 @@
-"""Corpora differ on what counts as an action. These steps settle it, and say what they did."""
+"""Resolves conflicts between corpora about which words are actions."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
@@ -7,7 +7,7 @@ from itertools import groupby
 
 from pyrecipe.actions.data.examples import Example, action_name
 from pyrecipe.actions.lexicon import Lexicon
-from pyrecipe.actions.training.disk_cache import Spool
+from pyrecipe.actions.training.disk_cache import ExampleCache
 from pyrecipe.actions.training.reporting import Note
 
 # Two files dispute a word if each has it often enough to tell, and marks it at these rates.
@@ -16,8 +16,8 @@ _HARDLY_EVER = 0.1
 _AS_A_RULE = 0.5
 
 
-def reconcile(examples: Spool, note: Note) -> Iterator[Example]:
-    """Make unknown the actions of sentences that mark a word which earlier files do not.
+def reconcile(examples: ExampleCache, note: Note) -> Iterator[Example]:
+    """Makes unknown the actions of sentences that mark a word which earlier files do not.
 
     For "bring to a boil" one corpus marks `boil` and another `bring`. A model that learns from
     both wavers between the two.
@@ -53,7 +53,7 @@ def reconcile(examples: Spool, note: Note) -> Iterator[Example]:
         marked_before.update({word: marked[word] for word in marked.keys() - disputed})
 
 
-def _files(examples: Spool) -> Iterator[tuple[str, Iterator[Example]]]:
+def _files(examples: ExampleCache) -> Iterator[tuple[str, Iterator[Example]]]:
     return groupby(examples, lambda example: example.source)
 
 
@@ -68,7 +68,7 @@ def _marked(example: Example) -> list[str]:
 def drop_actions(
     examples: Iterable[Example], names: Collection[str], lexicon: Lexicon, note: Note
 ) -> Iterator[Example]:
-    """Remove the action labels in `names`."""
+    """Removes the action labels in `names`."""
     dropped = Counter[str]()
     for example in examples:
         labels = example.labels.get("actions")

@@ -1,4 +1,4 @@
-"""The training log as a picture."""
+"""Plots the training log."""
 
 import io
 from typing import Any
@@ -15,7 +15,7 @@ _PANELS = {
 
 
 def draw_curve(log: list[dict[str, Any]]) -> bytes:
-    """A PNG with a panel for each measure that the log has."""
+    """Returns a PNG with a panel for each measure that the log has."""
     logged = {key for row in log for key in row}
     panels = {title: lines for title, lines in _PANELS.items() if logged & lines.keys()}
     figure = Figure(figsize=(4 * len(panels), 3), layout="constrained")

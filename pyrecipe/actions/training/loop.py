@@ -1,4 +1,4 @@
-"""One model's training, an epoch at a time."""
+"""The training loop: runs epochs, validates, and keeps the best weights."""
 
 import math
 import time
@@ -14,12 +14,12 @@ from pyrecipe.actions.data.examples import KINDS
 from pyrecipe.actions.evaluation.scorer import score
 from pyrecipe.actions.model.recipe_model import RecipeModel
 from pyrecipe.actions.runtime import seeded
-from pyrecipe.actions.training.cuda_graphs import Replay, fits
+from pyrecipe.actions.training.cuda_graphs import GraphedStep, fits_on_gpu
 from pyrecipe.actions.training.dataset import Dataset
-from pyrecipe.actions.training.disk_cache import Spool
-from pyrecipe.actions.training.distributed import Team
+from pyrecipe.actions.training.disk_cache import ExampleCache
+from pyrecipe.actions.training.distributed import ProcessGroup
 from pyrecipe.actions.training.reporting import Advance, Note
-from pyrecipe.actions.training.step import Step
+from pyrecipe.actions.training.step import TrainStep
 from pyrecipe.ops.checks import check_ids
 
 # Reading the loss waits for an accelerator. Steps, not seconds, since processes must stop as one.
@@ -30,23 +30,30 @@ class NotFinite(ArithmeticError):
     """The loss or the weights have stopped being finite."""
 
 
-class Run:
-    """The model in training, its optimizer, its log, and the weights that are worth keeping."""
+class TrainingLoop:
+    """Trains one model an epoch at a time, and holds its log and its best weights."""
 
     def __init__(
-        self, model: RecipeModel, train: Dataset, valid: Spool, team: Team, note: Note
+        self,
+        model: RecipeModel,
+        train: Dataset,
+        valid: ExampleCache,
+        group: ProcessGroup,
+        note: Note,
     ) -> None:
-        self.model, self.settings, self.team = model, model.settings, team
+        self.model, self.settings, self.group = model, model.settings, group
         self.train, self.valid = train, valid
         check_ids(train.corpus.features, model.network.inputs)  # Here a failure is recoverable.
-        self.step = Step(model.network, self.settings, team)
+        self.step = TrainStep(model.network, self.settings, group)
         # A graph would not repeat what DistributedDataParallel does on the host.
-        is_replayed = (
-            model.device.type == "cuda" and team.size == 1 and fits(train, model.device, note)
+        uses_graphs = (
+            model.device.type == "cuda"
+            and group.size == 1
+            and fits_on_gpu(train, model.device, note)
         )
-        self.replay = Replay(self.step, train) if is_replayed else None
-        if team.size > 1:
-            self._rehearse()
+        self.graphed_step = GraphedStep(self.step, train) if uses_graphs else None
+        if group.size > 1:
+            self._warm_up_data_parallel()
 
         self.log: list[dict[str, Any]] = []
         self.best_score: float | None = None
@@ -65,27 +72,25 @@ class Run:
         settings, epoch, start = self.settings, self.epoch + 1, time.perf_counter()
         lr = settings.lr * settings.lr_decay**self.epoch
         self.step.set_lr(lr)
-        with seeded(self.model.device, settings.seed, "epoch", epoch):
+        with self.group.lockstep(), seeded(self.model.device, settings.seed, "epoch", epoch):
             batches = self.train.shuffle()
             # All processes draw the same order, but each its own dropout.
-            own = seeded(self.model.device, settings.seed, "epoch", epoch, self.team.rank)
-            with nullcontext() if self.team.leads else own:
-                loss = self._learn(batches, advance)
+            own = seeded(self.model.device, settings.seed, "epoch", epoch, self.group.rank)
+            with nullcontext() if self.group.is_main else own:
+                loss = self._train_on(batches, advance)
         seconds = round(time.perf_counter() - start, 3)
         self.log.append(
             {"epoch": epoch, "kept_epoch": self.kept_epoch}
             | {"loss": loss, "lr": lr, "seconds": seconds}
         )
         if self.valid and epoch % settings.check_every == 0:
-            self.check()
+            self.validate()
         elif self.best_score is None:
             self._keep()
 
-    def check(self) -> None:
-        """Validate the latest epoch, and keep its weights if they are the best or nearly so."""
-        with self.team.together():
-            scores = score(self.model, self.valid) if self.team.leads else {}
-        scores = self.team.share(scores)
+    def validate(self) -> None:
+        """Scores the latest epoch, and keeps its weights if they are the best or nearly so."""
+        scores = self.group.broadcast(score(self.model, self.valid) if self.group.is_main else {})
         error = sum(kind["error"] for name, kind in scores.items() if name in KINDS)
         if not math.isfinite(error):
             return
@@ -112,46 +117,49 @@ class Run:
         self.step.load_optimizer(state["optimizer"])
 
     def finish(self) -> RecipeModel:
-        """The model, with the weights that were kept."""
+        """Returns the model, with the weights that were kept."""
         self.model.network.load_state_dict(self.kept)
         self.model.zero_grad()
-        self.model.is_replica = not self.team.leads
+        self.model.is_replica = not self.group.is_main
         return self.model.eval()
 
     @torch.enable_grad()
-    def _rehearse(self) -> None:
-        """DistributedDataParallel regroups its sums after the first pass, which changes their
-        rounding. With that pass behind it, a resumed run repeats an unbroken one."""
+    def _warm_up_data_parallel(self) -> None:
+        """Runs one backward pass that changes nothing.
+
+        DistributedDataParallel regroups its sums after the first pass, which changes their
+        rounding. With that pass behind it, a resumed run repeats an unbroken one.
+        """
         self.model.train()
-        with seeded(self.model.device):
-            self.step.loss(self.train.blank_lesson()).backward()
+        with self.group.lockstep(), seeded(self.model.device):
+            self.step.loss(self.train.empty_batch()).backward()
 
     @torch.enable_grad()
-    def _learn(self, batches: Iterator[Tensor], advance: Advance) -> float:
-        """One pass over `batches`. Returns the mean loss."""
+    def _train_on(self, batches: Iterator[Tensor], advance: Advance) -> float:
+        """Takes a step on each of `batches`, and returns the mean loss."""
         self.model.train()
         device, last = self.model.device, self.train.steps
         total, unread = 0.0, torch.zeros((), device=device)
         for steps, sentences in enumerate(batches, start=1):
             unread += self._take_step(sentences)
             if device.type == "cpu" or steps % _STEPS_BETWEEN_READS == 0 or steps == last:
-                total += sum(self.team.gather(unread.item()))
+                total += sum(self.group.all_gather(unread.item()))
                 unread.zero_()
                 if not math.isfinite(total):
                     raise NotFinite
                 advance(self.epoch * last + steps, total / steps)
         # No loss has seen the last update yet.
-        if not all(self.team.gather(all(p.isfinite().all() for p in self.model.parameters()))):
+        if not all(self.group.all_gather(all(p.isfinite().all() for p in self.model.parameters()))):
             raise NotFinite
         return total / last
 
     def _take_step(self, sentences: Tensor) -> Tensor:
-        if self.replay:
-            return self.replay(sentences)
-        mine = sentences[self.team.rank :: self.team.size]
+        if self.graphed_step:
+            return self.graphed_step(sentences)
+        mine = sentences[self.group.rank :: self.group.size]
         if not len(mine):
-            return self.step(self.train.blank_lesson())
-        return self.step(self.train.lesson(mine, self.train.corpus.capacity(mine), len(sentences)))
+            return self.step(self.train.empty_batch())
+        return self.step(self.train.batch(mine, self.train.corpus.capacity(mine), len(sentences)))
 
     def _keep(self) -> None:
         weights = self.model.network.state_dict()

@@ -1,4 +1,4 @@
-"""Tensors in temporary files: the system keeps in memory as much of them as it has room for."""
+"""Tensors in memory-mapped temporary files, so that a corpus need not fit in memory."""
 
 import mmap
 import tempfile
@@ -32,7 +32,7 @@ class Columns:
 
 
 def concatenate(parts: Iterable[Tensor]) -> Tensor:
-    """`torch.cat`, into a file."""
+    """Concatenates `parts` like `torch.cat`, but into a mapped file."""
     column = _Column()
     for part in parts:
         column.append(part)
@@ -50,7 +50,7 @@ class _Column:
         self.dtype, self.row_shape = rows.dtype, rows.shape[1:]
 
     def finish(self) -> Tensor:
-        """The file has no name, so it goes with the tensor, or with the process."""
+        """Maps the file as a tensor. It has no name, so it is deleted with that tensor."""
         with self.file:
             if not self.file.tell():  # An empty file cannot be mapped.
                 return torch.empty(self.rows, *self.row_shape, dtype=self.dtype)

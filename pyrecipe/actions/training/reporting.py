@@ -1,4 +1,4 @@
-"""What training says while it runs. All of it goes to standard error."""
+"""Reports training's progress on standard error."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,8 +13,8 @@ Advance = Callable[[int, float], None]
 Note = Callable[[str], None]
 
 
-class Progress:
-    """Lines of text, and on a terminal a bar beneath them."""
+class Reporter:
+    """Prints lines of text, and on a terminal a progress bar beneath them."""
 
     def __init__(self, verbose: bool) -> None:
         self.console = Console(

@@ -1,4 +1,4 @@
-"""Which examples are learned from, and which choose the model. A recipe is never divided."""
+"""Splits examples into training and validation sets, and never divides a recipe."""
 
 import json
 import random
@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from pyrecipe.actions.settings import Settings
-from pyrecipe.actions.training.disk_cache import Spool
+from pyrecipe.actions.training.disk_cache import ExampleCache
 from pyrecipe.actions.training.reporting import Note
 from pyrecipe.text.io.fields import show
 
@@ -16,18 +16,20 @@ _RESERVED = ("dev", "test")
 
 
 def reserve(
-    examples: Spool, valid: Spool | None, settings: Settings, note: Note
-) -> tuple[Spool, Spool]:
-    """What may be learned from, and what the user named for validation: `valid`, or a dev split."""
+    examples: ExampleCache, valid: ExampleCache | None, settings: Settings, note: Note
+) -> tuple[ExampleCache, ExampleCache]:
+    """Returns the examples that may be learned from, and the user's `valid` or dev split."""
     train = _without_splits(examples, note)
     if valid is not None:
         return _without_copies(train, valid, note), valid
     has_dev = settings.use_dev and len(train) < len(examples)
-    return train, examples.where(lambda e: e.split == "dev") if has_dev else Spool()
+    return train, examples.where(lambda e: e.split == "dev") if has_dev else ExampleCache()
 
 
-def hold_out(train: Spool, valid: Spool, settings: Settings) -> tuple[Spool, Spool]:
-    """The training and validation examples. Where `valid` will not do, some are drawn."""
+def hold_out(
+    train: ExampleCache, valid: ExampleCache, settings: Settings
+) -> tuple[ExampleCache, ExampleCache]:
+    """Returns the training and validation examples. If `valid` will not do, some are drawn."""
     rng = random.Random(settings.seed)
     if settings.subset:
         subset = _Names(e.recipe for e in train).draw(settings.subset, rng)
@@ -44,10 +46,10 @@ def hold_out(train: Spool, valid: Spool, settings: Settings) -> tuple[Spool, Spo
         held_out = train.where(lambda e: e.recipe in drawn)
         if len(held_out) >= settings.min_valid:
             return train.where(lambda e: e.recipe not in drawn), held_out
-    return train, Spool()
+    return train, ExampleCache()
 
 
-def _without_splits(examples: Spool, note: Note) -> Spool:
+def _without_splits(examples: ExampleCache, note: Note) -> ExampleCache:
     reserved = _Names(e.recipe for e in examples if e.split in _RESERVED)
     if not reserved:
         return examples
@@ -61,8 +63,11 @@ def _without_splits(examples: Spool, note: Note) -> Spool:
     return examples.where(lambda e: e.split == "train" or e.recipe not in reserved)
 
 
-def _without_copies(train: Spool, valid: Spool, note: Note) -> Spool:
-    """Ids recur between files, and "Serve." between recipes, so a copy must have both alike."""
+def _without_copies(train: ExampleCache, valid: ExampleCache, note: Note) -> ExampleCache:
+    """Removes the recipes that share a sentence with `valid`.
+
+    Ids recur between files, and "Serve." between recipes, so a copy must have both alike.
+    """
     originals = _Names(json.dumps([e.recipe, e.tokens]) for e in valid)
     copies = (e for e in train if json.dumps([e.recipe, e.tokens]) in originals)
     if not (recipes := _Names(json.dumps([e.source, e.recipe]) for e in copies)):
@@ -76,7 +81,7 @@ def _without_copies(train: Spool, valid: Spool, note: Note) -> Spool:
 
 
 class _Names:
-    """Distinct names, in order. There may be millions, so they are on disk."""
+    """An ordered set of names, kept on disk since there may be millions."""
 
     def __init__(self, names: Iterable[str]) -> None:
         database = sqlite3.connect("", check_same_thread=False)  # A temporary file.

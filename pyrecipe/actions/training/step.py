@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from pyrecipe.actions.data.batch import Lesson
+from pyrecipe.actions.data.batch import LabelledBatch
 from pyrecipe.actions.model.networks import Network
 from pyrecipe.actions.settings import Settings
-from pyrecipe.actions.training.distributed import Team
+from pyrecipe.actions.training.distributed import ProcessGroup
 from pyrecipe.nn import TanLoss
 from pyrecipe.optim import RMSprop, clip_grad_norm_
 
@@ -20,12 +20,12 @@ def _cross_entropy(logits: Tensor, target: Tensor, weight: Tensor) -> Tensor:
     return binary_cross_entropy_with_logits(logits, target, weight, reduction="sum")
 
 
-class Step:
-    """Forward, loss, backward, clip and update."""
+class TrainStep:
+    """Runs the forward and backward passes on one batch, clips, and updates the weights."""
 
-    def __init__(self, network: Network, settings: Settings, team: Team) -> None:
+    def __init__(self, network: Network, settings: Settings, group: ProcessGroup) -> None:
         self.network, self.settings = network, settings
-        self.forward = team.parallel(network)
+        self.forward = group.parallelize(network)
         self.parameters = list(network.parameters())
         self.device = self.parameters[0].device
         self.summed_loss: Callable[[Tensor, Tensor, Tensor], Tensor] = (
@@ -47,7 +47,7 @@ class Step:
             group["lr"] = group["lr"].fill_(lr) if isinstance(group["lr"], Tensor) else lr
 
     def optimizer_state(self) -> dict[str, Any]:
-        """Without the settled copy of a deferred mean square, which only torch's RMSprop reads."""
+        """Returns the optimizer's state, without the copies that only torch's RMSprop reads."""
         saved = self.optimizer.state_dict()
         for key in saved.get("deferred", ()):
             saved["state"][key] = {
@@ -56,20 +56,20 @@ class Step:
         return saved
 
     def load_optimizer(self, state: dict[str, Any]) -> None:
-        """The groups stay this device's, whichever one wrote `state`."""
+        """Restores the optimizer's state, but not its options, which depend on the device."""
         groups = self.optimizer.state_dict()["param_groups"]
         self.optimizer.load_state_dict(state | {"param_groups": groups})
 
-    def loss(self, lesson: Lesson) -> Tensor:
-        """The sum over outputs and labels, as this process's part of the mean over sentences."""
-        batch, targets, whole = lesson.to(self.device)
+    def loss(self, labelled: LabelledBatch) -> Tensor:
+        """Returns this process's part of the mean loss of a sentence, summed over its labels."""
+        batch, targets, global_size = labelled.to(self.device)
         with self._precision():
             logits = self.forward(batch)
         losses = [self.summed_loss(logits[name].float(), *targets[name]) for name in logits]
-        return torch.stack(losses).sum() / whole
+        return torch.stack(losses).sum() / global_size
 
-    def __call__(self, lesson: Lesson) -> Tensor:
-        loss = self.loss(lesson)
+    def __call__(self, labelled: LabelledBatch) -> Tensor:
+        loss = self.loss(labelled)
         self.optimizer.zero_grad()
         loss.backward()
         if self.settings.clip:

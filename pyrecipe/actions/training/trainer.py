@@ -1,30 +1,33 @@
-"""From files of recipes and sentences to a trained model."""
+"""Trains a model from files of recipes and sentences. `Trainer.fit` has the sequence."""
 
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import contextmanager
 from typing import Any
 
 import torch
 
-from pyrecipe.actions.data.examples import KINDS, Example, name_of, paths_in, read_examples
+from pyrecipe.actions.data.examples import paths_in
 from pyrecipe.actions.data.features import Encoding
-from pyrecipe.actions.gc_threshold import seldom_collected
+from pyrecipe.actions.gc_threshold import infrequent_gc
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.actions.model.recipe_model import RecipeModel, check_size
 from pyrecipe.actions.model.serialization import ModelFolder
 from pyrecipe.actions.settings import PRESETS, Settings
-from pyrecipe.actions.training.checkpointer import Journal
+from pyrecipe.actions.training.checkpointer import Checkpointer
 from pyrecipe.actions.training.dataset import Dataset
-from pyrecipe.actions.training.disk_cache import Spool
-from pyrecipe.actions.training.distributed import Team
-from pyrecipe.actions.training.finetune import Origin
-from pyrecipe.actions.training.fingerprint import Identity, difference, identify
-from pyrecipe.actions.training.label_conflicts import drop_actions, reconcile
-from pyrecipe.actions.training.loop import NotFinite, Run
-from pyrecipe.actions.training.reporting import Progress
-from pyrecipe.actions.training.splits import hold_out, reserve
-from pyrecipe.actions.training.weak_labels import choose_labellers, label
+from pyrecipe.actions.training.disk_cache import ExampleCache
+from pyrecipe.actions.training.distributed import ProcessGroup
+from pyrecipe.actions.training.finetune import Pretrained
+from pyrecipe.actions.training.fingerprint import Fingerprint, difference, fingerprint_of
+from pyrecipe.actions.training.loop import NotFinite, TrainingLoop
+from pyrecipe.actions.training.preparation import prepare_examples
+from pyrecipe.actions.training.reporting import Reporter
+from pyrecipe.actions.training.weak_labels import (
+    add_weak_labels,
+    choose_labellers,
+    report_label_counts,
+)
 from pyrecipe.errors import InputError, PyrecipeError
 from pyrecipe.text import Data
 from pyrecipe.text.io.lines import STDIN, PathName
@@ -56,23 +59,23 @@ class Trainer:
         verbose: bool = True,
         **settings: Any,
     ) -> None:
-        self.team = Team()
-        with self.team.together():
+        self.group = ProcessGroup()
+        with self.group.shared_errors():
             if preset not in PRESETS:
                 raise InputError(f"preset must be one of {', '.join(PRESETS)}, not {preset!r}")
-            self.origin = None if start_from is None else Origin(start_from)
+            self.pretrained = None if start_from is None else Pretrained(start_from)
             self.settings = self._settings(preset, settings)
-            self.device = self.team.find_device(device)
-            inherited = self.origin.model.encoding.lexicon if self.origin else None
+            self.device = self.group.find_device(device)
+            inherited = self.pretrained.model.encoding.lexicon if self.pretrained else None
             self.lexicon = inherited if inherited and lexicon is None else Lexicon.load(lexicon)
-        self.progress = Progress(verbose and self.team.leads)
+        self.reporter = Reporter(verbose and self.group.is_main)
         self.log: list[dict[str, Any]] = []  # of the latest `fit`, a row for each epoch
-        self._journal: Journal | None = None
+        self._checkpointer: Checkpointer | None = None  # Only the main process has one.
 
     @property
     def can_resume(self) -> bool:
         """Whether the latest `fit` has left a checkpoint of its own in its folder."""
-        return self._journal is not None and self._journal.has_checkpoint()
+        return self._checkpointer is not None and self._checkpointer.has_checkpoint()
 
     def fit(
         self,
@@ -89,195 +92,156 @@ class Trainer:
         model, a checkpoint and the log after every epoch. `resume` continues the run in it, and
         `overwrite` replaces that run.
         """
-        team, self._journal = self.team, None
-        with team.together():
-            if resume and (overwrite or out is None):
-                raise InputError("resume needs out, and excludes overwrite")
-            if team.size > 1 and STDIN in paths_in(data) + paths_in(valid):
+        self._checkpointer = None
+        with self.group.shared_errors():
+            folder = self._output_folder(out, resume, overwrite)  # Before the wait for the data.
+            if self.group.size > 1 and STDIN in paths_in(data) + paths_in(valid):
                 raise InputError("several processes cannot all read standard input; name a file")
-            folder = ModelFolder(out) if out is not None and team.leads else None
-            if folder and self.origin:
-                self.origin.check_apart_from(folder.path)
-            if folder:
-                folder.check(overwrite=overwrite, resume=resume)  # Before the wait for the data.
-        with team.together(), seldom_collected():
-            train, held_out = self._read(data, valid)
-            origin = self.origin.digest() if self.origin else None
-            identity = identify(self.settings, self.lexicon, train, held_out, origin)
-        self._agree_on(identity)
-        with ExitStack() as stack:
-            journal = None
-            with team.together():
-                if folder:
-                    stack.enter_context(folder.claim(overwrite=overwrite, resume=resume))
-                    if resume and not folder.has_checkpoint():
-                        note = f"{folder.path} has no checkpoint, so training starts afresh"
-                        self.progress.note(note)
-                    journal = self._journal = Journal(folder, identity, overwrite=overwrite)
-            train, held_out = self._label(train, held_out, journal)
-            return self._train("model", self.settings, train, held_out, journal)
+            train, held_out = prepare_examples(
+                data, valid, self.settings, self.lexicon, self.reporter.note
+            )
+            fingerprint = self._common_fingerprint(train, held_out)
+            with self._writing_to(folder, fingerprint, resume, overwrite):
+                train, held_out = self._label_recipes(train, held_out)
+                return self._train("model", self.settings, train, held_out)
 
     def _settings(self, preset: str, changes: dict[str, Any]) -> Settings:
-        if self.origin is None:
+        if self.pretrained is None:
             return PRESETS[preset].replace(**changes)
         if preset != "default":
             raise InputError("start_from goes with the default preset")
-        return self.origin.settings(PRESETS[preset], changes)
+        return self.pretrained.settings(PRESETS[preset], changes)
 
-    def _read(self, data: Data, valid: Data | None) -> tuple[Spool, Spool]:
-        settings, note = self.settings, self.progress.note
-        examples = Spool(self._usable(data))
-        chosen = None if valid is None else Spool(self._usable(valid))
-        train, held_out = reserve(examples, chosen, settings, note)
-        if not train:
-            raise InputError(
-                "nothing to learn from: every sentence is in a dev or test split, or in the "
-                "validation data"
-            )
-        if train.count("actions", given=True):
-            agreed = reconcile(train, note) if settings.reconcile else train
-            wanted = drop_actions(agreed, settings.not_actions, self.lexicon, note)
-            train = Spool(example for example in wanted if example.labels or not example.given)
-        train, held_out = hold_out(train, held_out, settings)
-        if chosen and not chosen.count(given=True) and train.count(given=True):
-            note("the validation data gives no labels, so it is not used")
-        note(f"{len(train):,} sentences to learn from, {len(held_out):,} to validate on")
-        return train, held_out
+    def _output_folder(
+        self, out: PathName | None, resume: bool, overwrite: bool
+    ) -> ModelFolder | None:
+        """Returns the folder that this process will write to, if any, once that is safe."""
+        if resume and (overwrite or out is None):
+            raise InputError("resume needs out, and excludes overwrite")
+        if out is None or not self.group.is_main:
+            return None
+        folder = ModelFolder(out)
+        if self.pretrained:
+            self.pretrained.check_apart_from(folder.path)
+        folder.check(overwrite=overwrite, resume=resume)
+        return folder
 
-    def _usable(self, data: Data) -> Iterator[Example]:
-        usable = left_out = 0
-        for example in read_examples(data, self.lexicon):
-            if example.tokens and (example.labels or not example.given):
-                usable += 1
-                yield example
-            else:
-                left_out += 1
-        if not usable:
-            raise InputError(f"{name_of(data)}: no sentences found")
-        if left_out:
-            self.progress.note(f"left out {left_out:,} sentences with no words or no judged label")
+    @infrequent_gc()
+    def _common_fingerprint(self, train: ExampleCache, valid: ExampleCache) -> Fingerprint:
+        """Returns the run's fingerprint, and refuses processes that differ in it."""
+        pretrained = self.pretrained.digest() if self.pretrained else None
+        fingerprint = fingerprint_of(self.settings, self.lexicon, train, valid, pretrained)
+        if change := difference(self.group.broadcast(fingerprint), fingerprint):
+            raise InputError(f"from process 0 to process {self.group.rank}, {change}")
+        self.group.barrier()  # So that a refused run leaves no folder.
+        return fingerprint
 
-    def _agree_on(self, identity: Identity) -> None:
-        leaders = self.team.share(identity)
-        with self.team.together():
-            if change := difference(leaders, identity):
-                raise InputError(f"from process 0 to process {self.team.rank}, {change}")
+    @contextmanager
+    def _writing_to(
+        self, folder: ModelFolder | None, fingerprint: Fingerprint, resume: bool, overwrite: bool
+    ) -> Iterator[None]:
+        """Locks the folder, and saves checkpoints there during the block."""
+        if folder is None:
+            yield
+            return
+        with folder.claim(overwrite=overwrite, resume=resume):
+            if resume and not folder.has_checkpoint():
+                self.reporter.note(f"{folder.path} has no checkpoint, so training starts afresh")
+            self._checkpointer = Checkpointer(folder, fingerprint, overwrite=overwrite)
+            yield
 
-    @seldom_collected()
-    def _label(self, train: Spool, valid: Spool, journal: Journal | None) -> tuple[Spool, Spool]:
-        """`train` and `valid`, with labels on the sentences of plain recipes."""
+    @infrequent_gc()
+    def _label_recipes(
+        self, train: ExampleCache, valid: ExampleCache
+    ) -> tuple[ExampleCache, ExampleCache]:
+        """Returns `train` and `valid`, with weak labels on the sentences of plain recipes."""
         labellers: dict[str, str] = {}
-        origin = self.origin.model if self.origin else None
-        if self.origin:
-            with self.team.together():
-                train = self.origin.with_rehearsal(train, self.settings, self.lexicon)
+        note, start = self.reporter.note, self.pretrained.model if self.pretrained else None
+        if self.pretrained:
+            train = self.pretrained.with_rehearsal(train, self.settings, self.lexicon)
         if train.count(given=False):
-            with self.team.together():
-                given = train.only(given=True)
-                labellers = choose_labellers(
-                    given,
-                    self.lexicon,
-                    self.settings.labeller,
-                    self.progress.note,
-                    origin.encoding if origin else None,
-                )
-            tagger = origin if "origin" in labellers.values() else None
+            given, encoding = train.only(given=True), start.encoding if start else None
+            labellers = choose_labellers(
+                given, self.lexicon, self.settings.labeller, note, encoding
+            )
+            tagger = start if "origin" in labellers.values() else None
             if "tagger" in labellers.values():
                 kept = {name: getattr(self.settings, name) for name in ("seed", "action_set")}
-                settings = self._settings("default", kept)
-                tagger = self._train("tagger", settings, given, valid, journal)
-            with self.team.together():
-                train, valid = (
-                    Spool(e for e in label(part, labellers, self.lexicon, tagger) if e.labels)
-                    for part in (train, valid)
-                )
-        for kind in KINDS:
-            found, made = (
-                train.count(kind, given=g) + valid.count(kind, given=g) for g in (True, False)
+                tagger = self._train("tagger", self._settings("default", kept), given, valid)
+            train, valid = (
+                ExampleCache(add_weak_labels(part, labellers, self.lexicon, tagger))
+                for part in (train, valid)
             )
-            by = f" by the {labellers[kind]}" if kind in labellers else ""
-            outlook = "" if found or made else ", so the model will predict none"
-            counts = f"{found:,} given, {made:,} generated{by}"
-            self.progress.note(f"sentences with {kind}: {counts}{outlook}")
+        report_label_counts((train, valid), labellers, note)
         return train, valid
 
     def _train(
-        self,
-        role: str,
-        settings: Settings,
-        train: Spool,
-        valid: Spool,
-        journal: Journal | None,
+        self, role: str, settings: Settings, train: ExampleCache, valid: ExampleCache
     ) -> RecipeModel:
-        """Train the model, or the tagger that labels its data, which leaves only a checkpoint."""
-        run = self._start(role, settings, train, valid, journal)
-        publisher = journal if role == "model" else None
-        self.log, steps, failure = run.log, run.train.steps, None
+        """Trains the model, or the tagger that labels its data, which leaves only a checkpoint."""
+        loop, failure = self._build_loop(role, settings, train, valid), None
+        self.log = loop.log
         try:
-            with self.progress.bar(role, run.epoch * steps, settings.epochs * steps) as advance:
-                while run.epoch < settings.epochs:
-                    run.train_epoch(advance)
-                    with self.team.together():
-                        if journal:
-                            journal.write_checkpoint(role, run)
-                        if publisher:
-                            publisher.publish(run, last=False)
-                    self.progress.epoch(role, run.log[-1], settings.epochs)
-            # Outside the checkpoint, since a longer run would not make this check.
-            if valid and run.epoch % settings.check_every:
-                run.check()
+            self._run_epochs(role, loop)
         except NotFinite:
-            failure = f"the loss stopped being finite in epoch {run.epoch + 1}; try a lower lr"
-        with self.team.together():
-            if not run.kept:
-                raise PyrecipeError(failure or "the model's outputs are not finite; try a lower lr")
-            if publisher:
-                publisher.publish(run, last=True)
-        kept = f"kept the {role} of epoch {run.kept_epoch}"
-        kept += f" in {publisher.folder.path}" if publisher else ""
-        with self.team.together():  # The warning may be raised.
-            if failure:
-                warning = DivergenceWarning(f"{failure}; {kept}")
-                warnings.warn(warning, stacklevel=3 if role == "model" else 4)
-            else:
-                self.progress.note(kept)
-        return run.finish()
+            failure = f"the loss stopped being finite in epoch {loop.epoch + 1}; try a lower lr"
+        if not loop.kept:
+            raise PyrecipeError(failure or "the model's outputs are not finite; try a lower lr")
+        kept = f"kept the {role} of epoch {loop.kept_epoch}"
+        if self._checkpointer and role == "model":
+            self._checkpointer.publish(loop, last=True)
+            kept += f" in {self._checkpointer.folder.path}"
+        if failure:
+            warning = DivergenceWarning(f"{failure}; {kept}")
+            warnings.warn(warning, stacklevel=3 if role == "model" else 5)
+        else:
+            self.reporter.note(kept)
+        return loop.finish()
 
-    @seldom_collected()
-    def _start(
-        self,
-        role: str,
-        settings: Settings,
-        train: Spool,
-        valid: Spool,
-        journal: Journal | None,
-    ) -> Run:
-        team = self.team
-        with team.together():
-            state = journal.read_checkpoint(role) if journal else None
-            described = state["encoding"] if state else {}
-            if team.leads and not described:
-                built = Encoding.build(train, self.lexicon, settings)
-                if self.origin:
-                    built = self.origin.extend(built, train, settings.action_set)
-                described = built.to_json()
+    def _run_epochs(self, role: str, loop: TrainingLoop) -> None:
+        epochs, steps = loop.settings.epochs, loop.train.steps
+        with self.reporter.bar(role, loop.epoch * steps, epochs * steps) as advance:
+            while loop.epoch < epochs:
+                loop.train_epoch(advance)
+                if self._checkpointer:
+                    self._checkpointer.save_epoch(role, loop)
+                self.reporter.epoch(role, loop.log[-1], epochs)
+        # Outside the checkpoint, since a longer run would not validate here.
+        if loop.valid and loop.epoch % loop.settings.check_every:
+            loop.validate()
+
+    @infrequent_gc()
+    def _build_loop(
+        self, role: str, settings: Settings, train: ExampleCache, valid: ExampleCache
+    ) -> TrainingLoop:
+        """Builds the model and its tensors, and restores the checkpoint if there is one."""
+        state = self._checkpointer.read_checkpoint(role) if self._checkpointer else None
+        described = state["encoding"] if state else None
+        if self.group.is_main and not described:
+            described = self._build_encoding(train, settings).to_json()
         # Only process 0 has the folder, and another machine's tagger may have labelled differently.
-        state, described = team.share((state, described))
-        with team.together():
-            encoding = Encoding.from_json(described)
-            check_size(settings, encoding, self.device)
-            model = RecipeModel(settings, encoding).to(self.device)
-            dataset = Dataset(train, encoding, settings)
-            if settings.prior_bias:
-                for kind, table in dataset.answers.labels.items():
-                    model.network.start_at(kind, table.frequencies())
-            if self.origin:
-                self.origin.copy_into(model)
-        run = Run(model, dataset, valid, team, self.progress.note)
+        state, described = self.group.broadcast((state, described))
+        encoding = Encoding.from_json(described or {})
+        check_size(settings, encoding, self.device)
+        model = RecipeModel(settings, encoding).to(self.device)
+        dataset = Dataset(train, encoding, settings)
+        if settings.prior_bias:
+            for kind, table in dataset.labels.tables.items():
+                model.network.set_prior_bias(kind, table.frequencies())
+        if self.pretrained:
+            self.pretrained.copy_into(model)
+        loop = TrainingLoop(model, dataset, valid, self.group, self.reporter.note)
         if state:
-            with team.together():
-                run.load_state_dict(state)
-                if (done := run.epoch) > settings.epochs:
-                    raise InputError(f"cannot resume: {done} epochs are done, more than asked for")
-            self.progress.note(f"resuming the {role} after epoch {run.epoch}")
-        return run
+            loop.load_state_dict(state)
+            if loop.epoch > settings.epochs:
+                raise InputError(
+                    f"cannot resume: {loop.epoch} epochs are done, more than asked for"
+                )
+            self.reporter.note(f"resuming the {role} after epoch {loop.epoch}")
+        return loop
+
+    def _build_encoding(self, train: ExampleCache, settings: Settings) -> Encoding:
+        encoding = Encoding.build(train, self.lexicon, settings)
+        if self.pretrained:
+            return self.pretrained.extend(encoding, train, settings.action_set)
+        return encoding

@@ -1,4 +1,4 @@
-"""Labels for the sentences of plain recipes. Sentence records are never touched."""
+"""Generates weak labels for the sentences of plain recipes. Sentence records keep their own."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from pyrecipe.actions.data.examples import KINDS, Example, Labels, action_name, batched
 from pyrecipe.actions.data.features import Encoding
+from pyrecipe.actions.decoding.labels import Decoded
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.actions.model.recipe_model import RecipeModel
-from pyrecipe.actions.training.disk_cache import Spool
+from pyrecipe.actions.training.disk_cache import ExampleCache
 from pyrecipe.actions.training.reporting import Note
 from pyrecipe.errors import InputError
 
@@ -23,10 +24,12 @@ _GOOD_LOOK_UP = 0.95
 
 
 def choose_labellers(
-    given: Spool, lexicon: Lexicon, labeller: str, note: Note, origin: Encoding | None = None
+    given: ExampleCache, lexicon: Lexicon, labeller: str, note: Note, origin: Encoding | None = None
 ) -> dict[str, str]:
-    """Where each kind of label comes from: "tagger", "lexicon", or the "origin", which is the
-    model that training starts from. A kind that is left out stays unknown."""
+    """Chooses where each kind of label comes from. A kind that is left out stays unknown.
+
+    The choices are "tagger", "lexicon" and "origin", which is the model that training starts from.
+    """
     chosen = dict.fromkeys(KINDS, "lexicon")
     if labeller == "lexicon":
         return chosen
@@ -58,8 +61,8 @@ def choose_labellers(
     return chosen
 
 
-def replaced_kinds(given: Spool, origin: Encoding) -> list[str]:
-    """The kinds for which the user has a label set of their own, in place of the origin's."""
+def replaced_kinds(given: ExampleCache, origin: Encoding) -> list[str]:
+    """Returns the kinds for which a label set of the user's replaces the origin's."""
     return [
         kind
         for kind, labels in origin.labels.items()
@@ -67,46 +70,60 @@ def replaced_kinds(given: Spool, origin: Encoding) -> list[str]:
     ]
 
 
-def label(
+def add_weak_labels(
     examples: Iterable[Example],
     labellers: dict[str, str],
     lexicon: Lexicon,
     tagger: RecipeModel | None,
 ) -> Iterator[Example]:
-    """`examples`, with labels on those that come from plain recipes."""
-    by_model = {kind for kind, labeller in labellers.items() if labeller != "lexicon"}
-    roles = tagger.encoding.roles if tagger and "actions" in by_model else None
+    """Labels the examples that come from plain recipes, and yields all that then have labels."""
     for batch in batched(examples):
         indices = [index for index, example in enumerate(batch) if not example.given]
-        readings = tagger.read([batch[index].tokens for index in indices]) if tagger else None
-        markups = readings.markups(roles) if readings and roles is not None else None
+        decoded = tagger.decode([batch[index].tokens for index in indices]) if tagger else None
         for row, index in enumerate(indices):
-            tokens = batch[index].tokens
-            if readings and "actions" in by_model:
-                done = [verb for verb in readings.verbs[row] if not verb.negated]
-                positions = [verb.position for verb in done]
-                unplaced = readings.labels["actions"][row] - {verb.action for verb in done}
-            else:
-                positions, unplaced = lexicon.find_actions(tokens), set()
-            labels = {}
-            if "actions" in labellers:
-                labels["actions"] = Labels(_actions(lexicon, tokens, positions) | unplaced)
-            if readings and "states" in by_model:
-                labels["states"] = Labels(frozenset(readings.labels["states"][row]))
-            elif "states" in labellers:
-                labels["states"] = Labels(frozenset(lexicon.states(tokens, positions)))
-            located = tuple(positions) if "actions" in labels else ()
-            markup = markups[row] if markups else None
-            batch[index] = replace(batch[index], labels=labels, positions=located, markup=markup)
-        yield from batch
+            batch[index] = _labelled(batch[index], labellers, lexicon, decoded, row)
+        yield from (example for example in batch if example.labels)
+
+
+def _labelled(
+    example: Example, labellers: dict[str, str], lexicon: Lexicon, decoded: Decoded | None, row: int
+) -> Example:
+    """Returns `example` with weak labels. The tagger's answers are those of `row` in `decoded`."""
+    tokens, labels, spans = example.tokens, {}, None
+    if decoded and labellers.get("actions", "lexicon") != "lexicon":
+        done = [verb for verb in decoded.verbs[row] if not verb.negated]
+        positions = [verb.position for verb in done]
+        unplaced = decoded.labels["actions"][row] - {verb.action for verb in done}
+        spans = decoded.span_labels(row)
+    else:
+        positions, unplaced = lexicon.find_actions(tokens), set()
+    if "actions" in labellers:
+        labels["actions"] = Labels(_actions(lexicon, tokens, positions) | unplaced)
+    if labellers.get("states") == "lexicon":
+        labels["states"] = Labels(frozenset(lexicon.states(tokens, positions)))
+    elif decoded and "states" in labellers:
+        labels["states"] = Labels(frozenset(decoded.labels["states"][row]))
+    located = tuple(positions) if "actions" in labels else ()
+    return replace(example, labels=labels, positions=located, spans=spans)
+
+
+def report_label_counts(
+    parts: Sequence[ExampleCache], labellers: dict[str, str], note: Note
+) -> None:
+    """Says how many sentences have given labels of each kind, and how many generated ones."""
+    for kind in KINDS:
+        given, made = (sum(part.count(kind, given=g) for part in parts) for g in (True, False))
+        by = f" by the {labellers[kind]}" if kind in labellers else ""
+        outlook = "" if given or made else ", so the model will predict none"
+        note(f"sentences with {kind}: {given:,} given, {made:,} generated{by}{outlook}")
 
 
 def _actions(lexicon: Lexicon, tokens: Sequence[str], positions: Sequence[int]) -> frozenset[str]:
     return frozenset(action_name(tokens[position], lexicon) for position in positions)
 
 
-def _look_up_f1(lexicon: Lexicon, examples: Spool) -> float:
-    """Against the given actions, among those that were judged."""
+def _look_up_f1(lexicon: Lexicon, examples: ExampleCache) -> float:
+    """Scores the lexicon's look-up against the given actions, among those that were judged."""
     right = total = 0
     for example in examples:
         if given := example.labels.get("actions"):
@@ -118,7 +135,7 @@ def _look_up_f1(lexicon: Lexicon, examples: Spool) -> float:
 
 
 def _is_foreign(
-    is_known: Callable[[str], bool], examples: Spool, kind: str, lexicon: Lexicon, note: Note
+    is_known: Callable[[str], bool], examples: ExampleCache, kind: str, lexicon: Lexicon, note: Note
 ) -> bool:
     """Whether most given labels are not known, in enough sentences to tell.
 

@@ -10,7 +10,7 @@ from pyrecipe.actions.data.examples import read_examples
 from pyrecipe.actions.data.features import Encoding
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.actions.settings import PRESETS, Settings
-from pyrecipe.actions.training.disk_cache import Spool
+from pyrecipe.actions.training.disk_cache import ExampleCache
 from pyrecipe.actions.training.label_conflicts import drop_actions, reconcile
 from pyrecipe.actions.training.splits import hold_out, reserve
 from pyrecipe.errors import InputError
@@ -20,7 +20,7 @@ LEXICON = Lexicon.load()
 
 
 def examples_of(data):
-    return Spool(read_examples(data, LEXICON))
+    return ExampleCache(read_examples(data, LEXICON))
 
 
 def split(examples, valid, settings, note=print):
@@ -32,7 +32,7 @@ def targets_of(record, others=()):
     encoding = Encoding.build(examples, LEXICON, Settings())
     corpus, first = encoding.corpus([e.tokens for e in examples]), torch.tensor([0])
     _, packing = corpus.batch(first, corpus.capacity(first))
-    return encoding.answers(list(examples)).targets(packing)
+    return encoding.corpus_labels(list(examples)).targets(packing)
 
 
 def test_a_file_with_no_label_key_is_refused_with_its_keys(tmp_path):

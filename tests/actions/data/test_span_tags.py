@@ -35,7 +35,7 @@ RECORD = {
 
 def tagged(record):
     (example,) = read_examples([record], Lexicon.load())
-    return example, span_tags.to_tags(example.markup, len(example.tokens), ROLES)
+    return example, span_tags.to_tags(example.spans, len(example.tokens), ROLES)
 
 
 def test_tags_give_the_links_back_and_none_crosses_a_sentence():
@@ -74,12 +74,12 @@ def test_a_bad_span_or_link_is_named(change):
 @pytest.mark.parametrize(
     ("token", "meant"),
     [
-        *((slip, "stir") for slip in ("stri", "sitr", "tsir", "str", "stirr", "stor")),
+        *((typo, "stir") for typo in ("stri", "sitr", "tsir", "str", "stirr", "stor")),
         ("star", "star"),
         ("astir", "astir"),
         ("st", "st"),
         ("stir2", "stir2"),
     ],
 )
-def test_a_slip_is_read_as_the_commonest_word_near_it(token, meant):
+def test_a_typo_is_read_as_the_commonest_word_near_it(token, meant):
     assert Speller(["stir", "store", "star"]).correct(token) == meant

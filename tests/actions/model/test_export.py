@@ -68,7 +68,7 @@ def test_onnx_runtime_gives_the_models_results(trainer, example, preset, setting
     every_word = [[word] for word in model.encoding.lexicon.verbs]
     for batch in [*map(tokenize, TEXTS), *every_word], [["chop"]], [[]]:
         actual = names["probabilities"](batch)
-        for kind, expected in model.read(batch).probabilities.items():
+        for kind, expected in model.decode(batch).probabilities.items():
             np.testing.assert_allclose(actual[kind], expected[:, 1:], atol=1e-5)
     texts = [text for text in TEXTS if NEGATIONS.isdisjoint(tokenize(text))]
     records = model.predict(texts)

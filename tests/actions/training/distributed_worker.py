@@ -12,18 +12,18 @@ from pathlib import Path
 from unittest import mock
 
 import pyrecipe
-from pyrecipe.actions.training.step import Step
+from pyrecipe.actions.training.step import TrainStep
 from pyrecipe.errors import PyrecipeError
 
 
 def run(folder, data, settings, out=None, resume=False, save=None, poisoned_step=None):
-    loss, steps = Step.loss, itertools.count(1)
+    loss, steps = TrainStep.loss, itertools.count(1)
 
-    def poisoned(step, lesson):
-        return loss(step, lesson) * (math.nan if next(steps) == poisoned_step else 1)
+    def poisoned(step, batch):
+        return loss(step, batch) * (math.nan if next(steps) == poisoned_step else 1)
 
     trainer = pyrecipe.Trainer(**settings)
-    with mock.patch.object(Step, "loss", poisoned):
+    with mock.patch.object(TrainStep, "loss", poisoned):
         model = trainer.fit(data, out=out and folder / out, resume=resume)
     if save:
         model.save(folder / save)

@@ -10,7 +10,7 @@ import torch
 import pyrecipe
 from pyrecipe.actions.model.serialization import ModelFolder
 from pyrecipe.actions.training import checkpoint
-from pyrecipe.actions.training.step import Step
+from pyrecipe.actions.training.step import TrainStep
 from pyrecipe.actions.training.trainer import DivergenceWarning
 from pyrecipe.errors import InputError, PyrecipeError
 
@@ -31,14 +31,14 @@ def at_step(monkeypatch):
     """Calls `event(step)` before the training step of the given number."""
 
     def install(number, event):
-        original, counter = Step.__call__, itertools.count(1)
+        original, counter = TrainStep.__call__, itertools.count(1)
 
         def call(step, *arguments):
             if next(counter) == number:
                 event(step)
             return original(step, *arguments)
 
-        monkeypatch.setattr(Step, "__call__", call)
+        monkeypatch.setattr(TrainStep, "__call__", call)
 
     return install
 
@@ -202,5 +202,5 @@ def test_a_checkpoint_keeps_any_nesting(tmp_path):
     state = {"a": {0: torch.arange(3), "tensor": (0.1, None)}, "b": [[True, "x"], {}]}
     path = tmp_path / "state"
     path.write_bytes(checkpoint.dump({"run": 1}, state))
-    assert checkpoint.read_identity(path) == {"run": 1}
+    assert checkpoint.read_fingerprint(path) == {"run": 1}
     assert repr(checkpoint.read_state(path)) == repr(state)

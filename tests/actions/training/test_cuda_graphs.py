@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pyrecipe.actions.data.batch import Capacity
-from pyrecipe.actions.training.cuda_graphs import Replay, fits, shared_capacity
-from pyrecipe.actions.training.loop import Run
+from pyrecipe.actions.training.cuda_graphs import GraphedStep, fits_on_gpu, shared_capacity
+from pyrecipe.actions.training.loop import TrainingLoop
 
 each_preset = pytest.mark.parametrize("preset", ["default", "paper"])
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -22,14 +22,14 @@ def uneven(sentences):
 
 @pytest.fixture
 def runs(monkeypatch):
-    """Every Run that training makes."""
+    """Every TrainingLoop that training makes."""
     made = []
 
     def make(*arguments):
-        made.append(Run(*arguments))
+        made.append(TrainingLoop(*arguments))
         return made[-1]
 
-    monkeypatch.setattr("pyrecipe.actions.training.trainer.Run", make)
+    monkeypatch.setattr("pyrecipe.actions.training.trainer.TrainingLoop", make)
     return made
 
 
@@ -48,7 +48,7 @@ def test_spare_capacity_changes_neither_loss_nor_gradients(trainer, uneven, runs
     step, data, chosen = runs[0].step, runs[0].train, torch.tensor([7, 0, 11, 5])
 
     def results(capacity):
-        loss = step.loss(data.lesson(chosen, capacity, 4))
+        loss = step.loss(data.batch(chosen, capacity, 4))
         return [loss, *(grad.to_dense() for grad in torch.autograd.grad(loss, step.parameters))]
 
     needed = data.corpus.capacity(chosen)
@@ -61,7 +61,7 @@ def test_cutting_forward_and_backward_read_no_value(trainer, uneven, runs, prese
     model, meta = trainer(preset, optimizer="adamw").fit(uneven), torch.device("meta")
     step, data = runs[0].step, runs[0].train.to(meta)
     step.forward, step.device = model.network.to(meta).train(), meta
-    step.loss(data.lesson(torch.arange(4, device=meta), Capacity(32, 64), 4)).backward()
+    step.loss(data.batch(torch.arange(4, device=meta), Capacity(32, 64), 4)).backward()
     assert all(parameter.grad.is_meta for parameter in model.parameters())
 
 
@@ -71,14 +71,14 @@ def test_phrases_suit_graphs_and_several_processes(trainer, uneven, runs):
     step, data, chosen = runs[0].step, runs[0].train, torch.arange(4)
     assert model.network.phrases is not None
     needed = data.corpus.capacity(chosen)
-    losses = [step.loss(data.lesson(chosen, c, 4)) for c in (needed, shared_capacity(needed))]
+    losses = [step.loss(data.batch(chosen, c, 4)) for c in (needed, shared_capacity(needed))]
     torch.testing.assert_close(*losses)
     # DistributedDataParallel waits for every gradient, from a process with no sentences too.
     assert not any(
-        g.any() for g in torch.autograd.grad(step.loss(data.blank_lesson()), step.parameters)
+        g.any() for g in torch.autograd.grad(step.loss(data.empty_batch()), step.parameters)
     )
     step.forward, step.device = model.network.to(meta).train(), torch.device(meta)
-    step.loss(data.to(meta).lesson(chosen.to(meta), Capacity(32, 64), 4)).backward()
+    step.loss(data.to(meta).batch(chosen.to(meta), Capacity(32, 64), 4)).backward()
 
 
 def test_a_graph_cuts_its_batch_from_indices(trainer, uneven, runs, monkeypatch):
@@ -88,8 +88,8 @@ def test_a_graph_cuts_its_batch_from_indices(trainer, uneven, runs, monkeypatch)
     monkeypatch.setattr("pyrecipe.actions.training.cuda_graphs.torch", calls)
     monkeypatch.setattr("pyrecipe.actions.training.cuda_graphs.gc", calls)
     monkeypatch.setattr(torch.Tensor, "pin_memory", torch.Tensor.clone)
-    replay = Replay(calls.step, data)
-    replay.on_device.lesson = calls.cut
+    replay = GraphedStep(calls.step, data)
+    replay.on_device.batch = calls.cut
     for sentences in [0, 1], [5, 3]:
         replay(torch.tensor(sentences))
     names = [name for name, *_ in calls.mock_calls]
@@ -100,7 +100,7 @@ def test_a_graph_cuts_its_batch_from_indices(trainer, uneven, runs, monkeypatch)
 
 
 @pytest.mark.parametrize(("times", "expected"), [(2, False), (4, True)])
-def test_data_goes_to_a_card_only_with_room_to_spare(
+def test_data_goes_to_a_gpu_only_with_room_to_spare(
     trainer, uneven, runs, monkeypatch, times, expected
 ):
     trainer().fit(uneven)
@@ -108,7 +108,7 @@ def test_data_goes_to_a_card_only_with_room_to_spare(
     monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (times * data.nbytes, 0))
     for name in "memory_reserved", "memory_allocated":
         monkeypatch.setattr(torch.cuda, name, lambda _: 0)
-    assert fits(data, torch.device("cuda"), notes.append) == expected
+    assert fits_on_gpu(data, torch.device("cuda"), notes.append) == expected
     assert ["without CUDA graphs" in note for note in notes] == [True] * (not expected)
 
 

@@ -9,7 +9,7 @@ import torch
 
 from pyrecipe.actions.data.examples import read_examples
 from pyrecipe.actions.lexicon import Lexicon
-from pyrecipe.actions.training.disk_cache import Spool
+from pyrecipe.actions.training.disk_cache import ExampleCache
 
 
 def assert_same(model, other):
@@ -19,7 +19,7 @@ def assert_same(model, other):
 def test_a_spool_gives_back_what_it_took(sentences, recipes):
     odd = {"text": 'Sauté "it"\nwell', "states": [], "states_among": ["a b"], "split": "dev"}
     examples = list(read_examples([*sentences * 10, odd, *recipes], Lexicon.load()))
-    spool = Spool(iter(examples))
+    spool = ExampleCache(iter(examples))
     assert list(zip(spool, spool, strict=True)) == [(e, e) for e in examples]
     assert (len(spool), spool.count(given=False)) == (425, 24)
     assert (spool.count("actions", given=True), spool.count("states", given=True)) == (400, 401)

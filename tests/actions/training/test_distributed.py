@@ -69,7 +69,7 @@ def resumed_jobs(preset):
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("team")
+    return tmp_path_factory.mktemp("group")
 
 
 @pytest.fixture(scope="module")

@@ -4,6 +4,7 @@ import pytest
 import torch
 
 import pyrecipe
+from pyrecipe.actions.training.preparation import prepare_examples
 from pyrecipe.errors import InputError
 from pyrecipe.text import Sentence
 from tests.paths import PUBLIC_DATA
@@ -120,7 +121,9 @@ def test_real_sentences_reach_f1_90():
 def test_conventions_neither_read_nor_edit_a_split(trainer, split):
     held = Sentence("Bring to a boil.", ("boil", "not"), recipe="a", split=split, source="first")
     learned = Sentence("Bring to a boil.", ("bring",), recipe="b", source="second")
-    train, valid = trainer()._read([held] * 10 + [learned] * 10, None)
+    fitter = trainer()
+    data = [held] * 10 + [learned] * 10
+    train, valid = prepare_examples(data, None, fitter.settings, fitter.lexicon, print)
     assert [e.labels["actions"].names for e in train] == [{"bring"}] * 10
     assert [e.labels["actions"].names for e in valid] == [{"boil", "not"}] * 10 * (split == "dev")
 

@@ -2,15 +2,19 @@ import pytest
 
 from pyrecipe.actions.data.examples import read_examples
 from pyrecipe.actions.lexicon import Lexicon
-from pyrecipe.actions.training.disk_cache import Spool
-from pyrecipe.actions.training.weak_labels import ENOUGH_FOR_A_TAGGER, choose_labellers, label
+from pyrecipe.actions.training.disk_cache import ExampleCache
+from pyrecipe.actions.training.weak_labels import (
+    ENOUGH_FOR_A_TAGGER,
+    add_weak_labels,
+    choose_labellers,
+)
 from pyrecipe.errors import InputError
 
 LEXICON = Lexicon.load()
 
 
 def labellers_for(data, labeller="auto", note=print):
-    return choose_labellers(Spool(read_examples(data, LEXICON)), LEXICON, labeller, note)
+    return choose_labellers(ExampleCache(read_examples(data, LEXICON)), LEXICON, labeller, note)
 
 
 def test_a_tagger_labels_where_it_has_the_data_to_beat_look_up(sentences):
@@ -24,7 +28,9 @@ def test_a_tagger_labels_where_it_has_the_data_to_beat_look_up(sentences):
 
 def test_the_taggers_labels_leave_out_negated_verbs(sample_model):
     plain = list(read_examples([{"steps": ["Chop the leeks, but do not stir them."]}], LEXICON))
-    (example,) = label(plain, {"actions": "tagger", "states": "lexicon"}, LEXICON, sample_model)
+    (example,) = add_weak_labels(
+        plain, {"actions": "tagger", "states": "lexicon"}, LEXICON, sample_model
+    )
     assert example.labels["actions"].names == {"chop"}
     assert example.labels["states"].names == {"shape:separated"}
 
@@ -37,7 +43,9 @@ def test_a_tagger_needs_given_actions(recipes):
 def test_given_labels_are_neither_replaced_nor_filled_in():
     data = [{"text": "Melt it.", "actions": ["odd"]}, {"steps": ["Melt it."]}]
     before = list(read_examples(data, LEXICON))
-    given, plain = label(before, {"actions": "lexicon", "states": "lexicon"}, LEXICON, None)
+    given, plain = add_weak_labels(
+        before, {"actions": "lexicon", "states": "lexicon"}, LEXICON, None
+    )
     assert given == before[0]
     assert plain.labels["actions"].names == {"melt"}
     assert "temperature:hot" in plain.labels["states"].names

@@ -20,7 +20,7 @@ class _Tokens(NamedTuple):
 
 
 def to_onnx(network: Network, tokens: Corpus) -> onnx.ModelProto:
-    """`tokens` has, in order, a token for each id that the graph will take."""
+    """Builds the ONNX model. `tokens` has, in order, a token for each id that it will take."""
     graph = Graph("pyrecipe")
     op = graph.op
     ids = op("Transpose", graph.input("ids", ["batch", "length"], INT64))
@@ -55,7 +55,7 @@ def _one_hot_network(graph: Graph, network: OneHotNetwork, inputs: _Tokens) -> d
 
 
 def _one_hot_gru(graph: Graph, layer: nn.GRU, inputs: _Tokens) -> list[str]:
-    """The last state and all states. ONNX's GRU insists on an input product, so this is a Scan."""
+    """Adds a GRU on ids as a Scan, since ONNX's needs rows. Returns the last and all states."""
     weight_in, weight, bias_in, bias = (
         getattr(layer, f"{name}_l0") for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
     )
@@ -93,7 +93,7 @@ def _tagger(graph: Graph, network: Tagger, inputs: _Tokens, tokens: Corpus) -> d
     tags = graph.linear(network.tag, states)
 
     def column(table: str, index: int) -> str:
-        """As [batch, length]."""
+        """Selects one column of a [length, batch, columns] value, as [batch, length]."""
         return op("Transpose", op("Gather", table, index, axis=2))
 
     is_action = op("Mul", op("Sigmoid", tags), op("Cast", inputs.is_real, to=FLOAT))

@@ -56,7 +56,7 @@ def export_onnx(
 
 
 def _write(contents: dict[Path, bytes]) -> None:
-    """No file gets its name until all are whole on the disk."""
+    """Writes the files, and renames none into place until all are whole on the disk."""
     with ExitStack() as renames:
         for path, content in contents.items():
             path.parent.mkdir(parents=True, exist_ok=True)
