@@ -13,11 +13,12 @@ import numpy as np
 import torch
 
 from pyrecipe.ground.decoding.beam_search import BeamSearch
+from pyrecipe.ground.decoding.decoder import BEAM_WIDTH, Decoder
 from pyrecipe.ground.decoding.rerank import NEIGHBOURS, minimum_bayes_risk, replayed
-from pyrecipe.ground.evaluation.cross_validation import FOLDS, score, split_by_room
-from pyrecipe.ground.model import BEAM, Grounder
+from pyrecipe.ground.evaluation.cross_validation import FOLDS, split_by_room
+from pyrecipe.ground.evaluation.scorer import model_system, score
 from pyrecipe.ground.semantics.parameters import Method
-from pyrecipe.ground.semantics.task_text import parse
+from pyrecipe.ground.semantics.task_parser import parse_task
 from pyrecipe.ground.tasks import read_demonstrations
 from pyrecipe.ground.training.induction import handled
 from pyrecipe.ground.training.train import learn
@@ -76,7 +77,7 @@ def with_gru(parameters, training):
     def system(task):
         with torch.no_grad():
             usage = dict(zip(reader.names, reader([task])[0].sigmoid().tolist(), strict=True))
-        return Grounder(replace(parameters, usage=usage)).ground(task).actions
+        return Decoder(replace(parameters, usage=usage)).decode(task).actions
 
     return system
 
@@ -105,7 +106,7 @@ def with_word_similarity(parameters, _training):
         for word in map(singular, filter(str.isalpha, tokenize(task.text))):
             cosines = {name: float(vector @ embed(word)) for name, vector in names.items()}
             table.setdefault(word, {n: x for n, x in cosines.items() if x > SIMILAR})
-        return Grounder(replace(parameters, translations=table)).ground(task).actions
+        return Decoder(replace(parameters, translations=table)).decode(task).actions
 
     return system
 
@@ -118,14 +119,14 @@ def with_sentence_retrieval(parameters, training):
             return [(x, seen) for x, actions in near if (seen := replayed(task, actions))]
 
     def system(task):
-        hypotheses = BeamSearch(task, parse(task), parameters).beam(BEAM)
+        hypotheses = BeamSearch(task, parse_task(task), parameters).beam(BEAM_WIDTH)
         return minimum_bayes_risk(task, hypotheses, Embedded()).actions
 
     return system
 
 
 VARIANTS = {
-    "default model": lambda known, _: lambda task: Grounder(known).ground(task).actions,
+    "default model": lambda parameters, _: model_system(parameters),
     "with a GRU's object scores": with_gru,
     "with MiniLM word similarity": with_word_similarity,
     f"with MiniLM's {NEIGHBOURS} nearest demonstrations": with_sentence_retrieval,

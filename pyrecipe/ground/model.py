@@ -3,16 +3,13 @@
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 from pyrecipe.errors import InputError
-from pyrecipe.ground.decoding.beam_search import BeamSearch, Hypothesis
+from pyrecipe.ground.decoding.beam_search import Hypothesis
+from pyrecipe.ground.decoding.decoder import Decoder
 from pyrecipe.ground.decoding.records import Record, kept, postconditions, record
-from pyrecipe.ground.decoding.rerank import ExemplarIndex, minimum_bayes_risk
-from pyrecipe.ground.parsing.frames import frames_of
 from pyrecipe.ground.semantics.parameters import PRESETS, Method, Parameters
-from pyrecipe.ground.semantics.task_text import parse
 from pyrecipe.ground.serialization import GroundingFolder
 from pyrecipe.ground.tasks import (
     Records,
@@ -27,9 +24,6 @@ from pyrecipe.ground.world.pddl import DOMAIN
 from pyrecipe.text.io.fields import show
 from pyrecipe.text.io.lines import PathName
 
-BEAM = 8
-_BEAM_WORK = 10_000  # clauses times objects times width: large tasks get a narrower beam
-_BUDGET = 60_000  # of the planner, for one text
 _END_ONLY = "; The text has prohibitions. The goal holds a plan to them only at its end.\n"
 
 
@@ -44,6 +38,7 @@ class Grounder:
 
     def __init__(self, parameters: Parameters | None = None) -> None:
         self.parameters = parameters or Parameters()
+        self._decoder = Decoder(self.parameters)
 
     def run(self, room: RoomSource, text: str) -> Record:
         """`room` is a JSON file, its object, or the name of a sample room."""
@@ -57,15 +52,8 @@ class Grounder:
         return record(task, self.ground(task))
 
     def ground(self, task: Task) -> Hypothesis:
-        nodes = parse(task)
-        size = len(frames_of(nodes)) * len(task.world.room.names)
-        search = BeamSearch(task, nodes, self.parameters, budget=_BUDGET)
-        hypotheses = search.n_best(max(1, min(BEAM, _BEAM_WORK // (size + 1))))
-        return (
-            minimum_bayes_risk(task, hypotheses, self._index)
-            if self.parameters.exemplars
-            else hypotheses[0]
-        )
+        """The best hypothesis for a task, from which its record is made."""
+        return self._decoder.decode(task)
 
     def export(self, room: RoomSource, text: str) -> Pddl:
         """The task for other planners: its goal is what must hold at the end."""
@@ -84,18 +72,14 @@ class Grounder:
 
     def evaluate(self, demonstrations: Records) -> Record:
         """IED and END, overall and for the texts and verbs that training did not see."""
-        from pyrecipe.ground.evaluation.cross_validation import evaluate  # Imports numba.
+        from pyrecipe.ground.evaluation.scorer import evaluate  # Imports numpy.
 
-        return evaluate(self, read_demonstrations(demonstrations))
+        return evaluate(self.parameters, read_demonstrations(demonstrations))
 
     def save(self, folder: PathName, *, overwrite: bool = False) -> None:
         target = GroundingFolder(folder)
         with target.claim(overwrite=overwrite):
             target.save(self.parameters)
-
-    @cached_property
-    def _index(self) -> ExemplarIndex:
-        return ExemplarIndex(self.parameters.exemplars)
 
 
 def load(folder: PathName | None = None) -> Grounder:

@@ -13,6 +13,7 @@ from pyrecipe.ground.world.simulator import World, world_of
 from pyrecipe.ground.world.terms import Notation, State
 from pyrecipe.text.io.fields import Fields, show
 from pyrecipe.text.io.lines import MAX_LINE, PathName, parse_json, read_lines, source_name
+from pyrecipe.text.tokens import tokenize
 
 MAX_OBJECTS = 1_000
 MAX_ATOMS = 10_000
@@ -37,6 +38,10 @@ class Task:
     id: object = None
     actions: tuple[str, ...] = ()
     room_name: str = ""
+
+    def text_fingerprint(self) -> str:
+        """A hash of the text that ignores letter case and punctuation."""
+        return f"{crc32(' '.join(filter(str.isalnum, tokenize(self.text))).encode()):08x}"
 
     def replay(self, *, check: bool) -> list[State]:
         try:

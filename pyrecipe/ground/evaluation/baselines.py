@@ -1,15 +1,14 @@
 """Simple systems that a score is read against. Each maps a task to actions."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from pyrecipe.ground.decoding.rerank import ExemplarIndex, consensus, index_terms
+from pyrecipe.ground.evaluation.scorer import System
 from pyrecipe.ground.semantics.parameters import Exemplar
 from pyrecipe.ground.tasks import Task
 from pyrecipe.ground.world.pddl import schemas
 from pyrecipe.ground.world.terms import Notation
-
-System = Callable[[Task], Sequence[str]]
 
 _NEIGHBOURS = 25
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pyrecipe.ground.decoding.beam_search import BeamSearch
 from pyrecipe.ground.decoding.rerank import index_terms
 from pyrecipe.ground.semantics.parameters import Exemplar, Method, Parameters
-from pyrecipe.ground.semantics.task_text import parse, text_key, verbs_of
+from pyrecipe.ground.semantics.task_parser import parse_task, verbs_of
 from pyrecipe.ground.tasks import Task
 from pyrecipe.ground.training import induction
 from pyrecipe.ground.training.crf import decisions, fit_weights
@@ -20,7 +20,9 @@ def learn(
     demonstrations: Sequence[Task], method: Method, report: Callable[[str], None] = lambda _: None
 ) -> Parameters:
     """Deterministic: the same demonstrations give the same knowledge."""
-    examples = [Example(task, parse(task), task.replay(check=False)) for task in demonstrations]
+    examples = [
+        Example(task, parse_task(task), task.replay(check=False)) for task in demonstrations
+    ]
     report(f"Inducing the lexicon from {len(examples):,} demonstrations")
     parameters = Parameters(
         method,
@@ -30,7 +32,7 @@ def learn(
         priors=induction.postcondition_priors(examples),
         usage=induction.usage(examples) if method.extra_features else {},
         verbs=frozenset(verb for task in demonstrations for verb in verbs_of(task)),
-        texts=frozenset(map(text_key, demonstrations)),
+        texts=frozenset(map(Task.text_fingerprint, demonstrations)),
     )
     for number in range(1, ROUNDS + 1):
         report(f"Fitting, round {number} of {ROUNDS}")

@@ -1,0 +1,71 @@
+"""Scores one system against demonstrations: mean IED and END, with standard errors."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyrecipe.ground.decoding.decoder import Decoder
+from pyrecipe.ground.decoding.records import Record
+from pyrecipe.ground.evaluation.metrics import scores
+from pyrecipe.ground.metrics import outcome
+from pyrecipe.ground.semantics.parameters import Parameters
+from pyrecipe.ground.semantics.task_parser import verbs_of
+from pyrecipe.ground.tasks import Task
+
+System = Callable[[Task], Sequence[str]]  # from a task to its actions
+Scores = NDArray[np.float64]  # a row of IED and END for each paragraph, from 0 to 100
+
+
+class Novelty(NamedTuple):
+    """What a test task has that the training data did not."""
+
+    unseen_text: bool
+    unseen_verb: bool
+
+
+def evaluate(parameters: Parameters, demonstrations: Sequence[Task]) -> Record:
+    """Scores the model with these parameters, and summarises the result."""
+    novelties = [novelty(task, parameters.texts, parameters.verbs) for task in demonstrations]
+    return summary(demonstrations, score(model_system(parameters), demonstrations), novelties)
+
+
+def model_system(parameters: Parameters) -> System:
+    """The system that plans by decoding with these parameters."""
+    decoder = Decoder(parameters)
+    return lambda task: decoder.decode(task).actions
+
+
+def score(system: System, demonstrations: Sequence[Task]) -> Scores:
+    """Scores each of the system's plans. Both sides are replayed with preconditions ignored."""
+    predicted = [outcome(task, system(task)) for task in demonstrations]
+    return scores(predicted, [outcome(task, task.actions) for task in demonstrations])
+
+
+def novelty(task: Task, texts: frozenset[str], verbs: frozenset[str]) -> Novelty:
+    """Compares a task with the training data's text fingerprints and verbs."""
+    return Novelty(task.text_fingerprint() not in texts, not verbs.issuperset(verbs_of(task)))
+
+
+def summary(tasks: Sequence[Task], rows: Scores, novelties: Sequence[Novelty]) -> Record:
+    """The mean scores of all the tasks, of those with unseen texts and those with unseen verbs."""
+    rooms = np.array([task.room_name for task in tasks])
+    unseen_text, unseen_verb = np.array(novelties).T
+    return _means(rows, rooms) | {
+        "unseen_texts": _means(rows[unseen_text], rooms[unseen_text]),
+        "unseen_verbs": _means(rows[unseen_verb], rooms[unseen_verb]),
+    }
+
+
+def _means(rows: Scores, rooms: np.ndarray) -> Record:
+    """Means over paragraphs. Paragraphs in one room are alike, so errors are clustered by room."""
+    figures: Record = {"paragraphs": len(rows)}
+    _, cluster = np.unique(rooms, return_inverse=True)
+    for name, column in zip(("ied", "end"), rows.T, strict=True):
+        figures[name] = float(column.mean()) if len(rows) else None
+        residuals = np.bincount(cluster, column - column.mean()) if len(rows) else np.zeros(0)
+        count = len(residuals)
+        variance = count / (count - 1) * (residuals**2).sum() if count > 1 else None
+        figures[f"{name}_se"] = variance and float(np.sqrt(variance) / len(rows))
+    return figures
