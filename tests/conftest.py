@@ -1,5 +1,10 @@
+import json
+
 import pytest
 import torch
+
+from pyrecipe.ground.tasks import SAMPLE_ROOMS
+from tests.paths import EXAMPLES
 
 
 @pytest.fixture(autouse=True)
@@ -13,3 +18,15 @@ def device(request):
     if request.param == "cuda" and not torch.cuda.is_available():
         pytest.skip("needs a GPU")
     return torch.device(request.param)
+
+
+@pytest.fixture
+def kitchen():
+    """The grounder's sample kitchen, as a JSON object."""
+    return json.loads((SAMPLE_ROOMS / "kitchen.json").read_text())
+
+
+@pytest.fixture(scope="session")
+def demonstrations():
+    """Nine model-labelled demonstrations in three small rooms."""
+    return EXAMPLES / "demonstrations.jsonl"

@@ -1,6 +1,6 @@
 """Grounds instructions in a room: text to postconditions to a robot's plan (Misra et al. 2015).
 
-Imports neither torch nor, until it trains or evaluates, numpy and numba.
+Imports numpy only to train or evaluate, and never torch.
 """
 
 from pyrecipe.ground.model import Grounder, load, simulate, train

@@ -1,4 +1,7 @@
-"""IED and END between two outcomes, for the search. `metrics` scores whole test sets."""
+"""IED and END, the two measures of how alike two plans are (Misra et al. 2015).
+
+Each runs from 0 to 1, and two empty outcomes score 1.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,20 +13,31 @@ from pyrecipe.ground.world.terms import State
 
 
 class Outcome(NamedTuple):
+    """A plan's actions and their net effect."""
+
     actions: tuple[str, ...]
     changed: State  # the recorded atoms whose truth differs between start and end
 
 
 def outcome(task: Task, actions: Sequence[str], final: State | None = None) -> Outcome:
-    """What `actions` do in the task's room. Give the `final` state to spare the replay."""
+    """Replays `actions` in the task's room. Give the `final` state to skip the replay."""
     if final is None:
         final = task.world.replay(task.state, actions, check=False)[-1]
     return Outcome(tuple(actions), task.state ^ task.world.notation.recorded(final))
 
 
-def agreement(left: Outcome, right: Outcome) -> float:
-    """The mean of IED and END, from 0 to 1."""
+def ied(left: Outcome, right: Outcome) -> float:
+    """Instruction edit distance, as a similarity: 1 - Levenshtein distance / longer length."""
+    return Levenshtein.normalized_similarity(left.actions, right.actions)
+
+
+def end(left: Outcome, right: Outcome) -> float:
+    """The Jaccard index of the atoms that the two outcomes changed."""
     shared = len(left.changed & right.changed)
     union = len(left.changed) + len(right.changed) - shared
-    edits = Levenshtein.normalized_similarity(left.actions, right.actions)
-    return (edits + (shared / union if union else 1.0)) / 2
+    return shared / union if union else 1.0
+
+
+def agreement(left: Outcome, right: Outcome) -> float:
+    """The mean of IED and END, which training and reranking maximise."""
+    return (ied(left, right) + end(left, right)) / 2

@@ -4,18 +4,7 @@ import pytest
 
 import pyrecipe.ground
 from pyrecipe.ground.tasks import SAMPLE_ROOMS
-from tests.paths import EXAMPLES, PUBLIC_DATA
-
-
-@pytest.fixture
-def kitchen():
-    return json.loads((SAMPLE_ROOMS / "kitchen.json").read_text())
-
-
-@pytest.fixture(scope="session")
-def demonstrations():
-    """Nine model-labelled demonstrations in three small rooms."""
-    return EXAMPLES / "demonstrations.jsonl"
+from tests.paths import PUBLIC_DATA
 
 
 @pytest.fixture(scope="session")

@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from pyrecipe.ground.decoding.decoder import Decoder
 from pyrecipe.ground.decoding.records import Record
-from pyrecipe.ground.evaluation.metrics import scores
-from pyrecipe.ground.metrics import outcome
+from pyrecipe.ground.metrics import end, ied, outcome
 from pyrecipe.ground.semantics.parameters import Parameters
 from pyrecipe.ground.semantics.task_parser import verbs_of
 from pyrecipe.ground.tasks import Task
@@ -39,8 +38,8 @@ def model_system(parameters: Parameters) -> System:
 
 def score(system: System, demonstrations: Sequence[Task]) -> Scores:
     """Scores each of the system's plans. Both sides are replayed with preconditions ignored."""
-    predicted = [outcome(task, system(task)) for task in demonstrations]
-    return scores(predicted, [outcome(task, task.actions) for task in demonstrations])
+    pairs = [(outcome(task, system(task)), outcome(task, task.actions)) for task in demonstrations]
+    return 100 * np.array([(ied(*pair), end(*pair)) for pair in pairs])
 
 
 def novelty(task: Task, texts: frozenset[str], verbs: frozenset[str]) -> Novelty:
