@@ -1,4 +1,4 @@
-"""How well ingredients are followed: on RISeC's links, and on model-labelled recipes."""
+"""Scores ingredient tracking on RISeC's links and on model-labelled recipes, and times it."""
 
 import argparse
 import gc
@@ -16,7 +16,7 @@ from pyrecipe.actions.decoding.events import Argument, Event
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.actions.model import predict
 from pyrecipe.actions.tracking.mentions import read_phrase
-from pyrecipe.actions.tracking.state import Worktop
+from pyrecipe.actions.tracking.state import RecipeState
 from pyrecipe.actions.tracking.tracker import Tracker
 from pyrecipe.text import tokenize
 
@@ -28,13 +28,13 @@ class NamedOnly:
     """A baseline: an action works on the foods that it names."""
 
     def __init__(self, ingredients: Sequence[str]) -> None:
-        self.worktop = Worktop(ingredients)
+        self.recipe = RecipeState(ingredients)
 
     def follow(self, events: Sequence[Event], text: str) -> dict:
         for event in events:
             phrases = [each.text for each in event.arguments if each.kind == FOOD]
             mentions = [mention for phrase in phrases for mention in read_phrase(phrase)]
-            names = [name for each in mentions for name in self.worktop.names(each, False)]
+            names = [name for each in mentions for name in self.recipe.names(each, False)]
             event.ingredients = self.widen(names)
         return {}
 

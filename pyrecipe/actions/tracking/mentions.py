@@ -1,4 +1,4 @@
-"""What an ingredient line or a phrase of a step names: "2 cups chopped red onion" is red onion."""
+"""Parses ingredient lines and phrases into mentions: "2 cups chopped onion" names onion."""
 
 import re
 from functools import lru_cache
@@ -7,23 +7,25 @@ from typing import NamedTuple
 from pyrecipe.actions.tracking import kitchen_words as words
 from pyrecipe.text.tokens import fold
 
-_CACHED = 1 << 14
-_LONGEST_TEXT = 200  # characters; a name comes early
-_LONGEST_NAME = 4  # words
+_CACHE_SIZE = 1 << 14
+_MAX_TEXT = 200  # characters; a name comes early
+_MAX_NAME = 4  # words
 
 _ASIDE = r"\([^()]*\)?|\[[^\[\]]*\]?|<[^<>]*>|bone-in|skin-on"
 _TOKEN = re.compile(rf"{_ASIDE}|([^\W\d_¼-¾⅐-⅞]+(?:['\u2019][a-z]+)?|[\d¼-¾⅐-⅞]+|[,;:&/])")
 _REST = frozenset(["remaining", "rest", "other", "remainder"])
-_EVERYDAY = words.STAPLES | words.FATS
+_STAPLES = words.STAPLES | words.FATS
 _PRODUCTS = words.MIXTURES | words.DOUGHS | words.DRESSINGS | words.DISHES
 
-# What a token does in a phrase.
-_WORD, _DOUBTFUL, _AMOUNT, _END, _CHOICE, _FILLER = range(6)
-# What a mention is.
+# The classes of tokens in a phrase.
+_WORD, _AMBIGUOUS, _AMOUNT, _END, _CHOICE, _FILLER = range(6)
+# The kinds of mention: "onion", "the dough", "it", "the dry ingredients".
 NAME, PRODUCT, PRONOUN, GROUP = range(4)
 
 
 class Mention(NamedTuple):
+    """A reference to a food, in an ingredient line or a step."""
+
     kind: int
     name: str
     keys: tuple[str, ...]  # the name's words, in the singular; the last is its head
@@ -31,21 +33,23 @@ class Mention(NamedTuple):
     is_portion: bool  # "1 cup of", "the remaining": not what is already in a mixture
     is_rest: bool
     is_definite: bool
-    is_everyday: bool  # Salt and oil go into one mixture after another.
+    is_staple: bool  # Salt and oil go into one mixture after another.
     is_part: bool  # "the skin", of a food that it does not name
 
 
-_SOMETHING_IN_HAND = Mention(PRONOUN, "", (), (), False, False, True, False, False)
-_SOME_PIECES = _SOMETHING_IN_HAND._replace(kind=PRODUCT, name="pieces", keys=("piece",))
+_ANAPHOR = Mention(PRONOUN, "", (), (), False, False, True, False, False)
+_SOME_PIECES = _ANAPHOR._replace(kind=PRODUCT, name="pieces", keys=("piece",))
 
 
 class Vessel(NamedTuple):
+    """A reference to a container, a utensil or an appliance."""
+
     family: str  # empty for a spoon or an oven
     is_known: bool  # "the pan", but not "a pan" or "another pan"
     is_appliance: bool
 
 
-@lru_cache(_CACHED)
+@lru_cache(_CACHE_SIZE)
 def read_line(line: str) -> tuple[Mention, ...]:
     """The foods on a line of an ingredient list. A heading has none."""
     if line.rstrip().endswith(":"):
@@ -54,7 +58,7 @@ def read_line(line: str) -> tuple[Mention, ...]:
     return (_read(rest) if rest else ()) or _read(label)
 
 
-@lru_cache(_CACHED)
+@lru_cache(_CACHE_SIZE)
 def read_phrase(text: str) -> tuple[Mention, ...]:
     """The foods in a phrase of a step."""
     if mentions := _read(text):
@@ -63,12 +67,13 @@ def read_phrase(text: str) -> tuple[Mention, ...]:
     if keys & words.PIECES:
         return (_SOME_PIECES,)
     if keys & words.PRONOUNS or keys & words.FORMS or keys & {"half", "rest", "remainder"}:
-        return (_SOMETHING_IN_HAND,)
+        return (_ANAPHOR,)
     return ()
 
 
-@lru_cache(_CACHED)
+@lru_cache(_CACHE_SIZE)
 def read_vessel(text: str) -> Vessel:
+    """The vessel that a tool phrase refers to."""
     keys = list(map(_singular, _tokens(text)))
     family = next((words.VESSELS[key] for key in reversed(keys) if key in words.VESSELS), "")
     if family == "pan" and not {"baking", "cake", "loaf", "pie", "prepared"}.isdisjoint(keys):
@@ -81,49 +86,51 @@ def read_vessel(text: str) -> Vessel:
 
 
 def _tokens(text: str) -> list[str]:
-    return [token for token in _TOKEN.findall(text[:_LONGEST_TEXT].lower()) if token]
+    return [token for token in _TOKEN.findall(text[:_MAX_TEXT].lower()) if token]
 
 
 def _read(text: str) -> tuple[Mention, ...]:
-    """Up to the first comma or preposition that follows a name: "large, ripe pears, cored"."""
+    """The foods named before a comma or preposition ends a name: "large, ripe pears, cored"."""
     mentions: list[Mention] = []
     name: list[str] = []
     others: list[str] = []
     part: list[str] = []  # "juice of", which goes after the name
     is_portion = False
     tokens = _tokens(text)
-    for position, use in enumerate(map(_use, tokens)):
+    for position, token_class in enumerate(map(_token_class, tokens)):
         token = tokens[position]
-        if use == _WORD or (use == _DOUBTFUL and _is_in_name(tokens, position, not name)):
+        if token_class == _WORD or (
+            token_class == _AMBIGUOUS and _is_in_name(tokens, position, not name)
+        ):
             name.append(token)
-        elif use == _AMOUNT:
-            is_portion = is_portion or not name
         elif not name:
-            continue
-        elif use == _END:
+            is_portion = is_portion or token_class == _AMOUNT
+        elif token_class == _END:
             break
         elif token == "of":
-            if _singular(name[-1]) in words.PARTS:
-                part, name = name[-1:], []
-            elif name[-1] in ("cream", "bicarbonate"):
-                name.append(token)
-            else:
-                name = []
-        elif token == "and" or token == "&":
+            name, part = _before_of(name, part)
+        elif token in ("and", "&"):
             if _singular(name[-1]) in words.PARTS and len(name) == 1 and "of" in tokens:
                 name = []  # "zest and juice of a lemon"
                 continue
             mentions.append(_mention(name + part, others, tokens, is_portion))
             name, others, part = [], [], []
-        elif use == _CHOICE:
+        elif token_class == _CHOICE:
             others, name = others or name, []
     if name or others or part:
         mentions.append(_mention(name + part, others, tokens, is_portion))
     return tuple(mentions)
 
 
+def _before_of(name: list[str], part: list[str]) -> tuple[list[str], list[str]]:
+    """The name and the part that "of" leaves: "juice of", "cream of", "a knob of"."""
+    if _singular(name[-1]) in words.PARTS:
+        return [], name[-1:]
+    return [*name, "of"] if name[-1] in ("cream", "bicarbonate") else [], part
+
+
 def _is_in_name(tokens: list[str], position: int, is_first: bool) -> bool:
-    """Hot sauce is a name, and hot milk is not. Nor are cloves, if they are of garlic."""
+    """Whether an ambiguous word is part of the name: "hot sauce", but not "hot milk"."""
     word = _singular(tokens[position])
     following = _singular(tokens[position + 1]) if position + 1 < len(tokens) else ""
     if word == "clove":
@@ -131,38 +138,38 @@ def _is_in_name(tokens: list[str], position: int, is_first: bool) -> bool:
     return following in words.COMPOUNDS[word]
 
 
-@lru_cache(_CACHED)
-def _use(token: str) -> int:
+@lru_cache(_CACHE_SIZE)
+def _token_class(token: str) -> int:
     key = _singular(token)
-    if token in ",;:" or token in words.CLAUSE_OPENERS:
+    if token in ",;:" or token in words.NAME_TERMINATORS:
         return _END
     if token in ("or", "/"):
         return _CHOICE
     if key in words.COMPOUNDS or key == "clove":
-        return _DOUBTFUL
+        return _AMBIGUOUS
     if key in words.MEASURES or token.isnumeric():
         return _AMOUNT
     if (
         key in words.FORMS
-        or token in words.DESCRIPTIONS
+        or token in words.MODIFIERS
         or token in words.PRONOUNS
         or token in ("and", "&")
     ):
         return _FILLER
-    is_description = token.endswith(("ed", "ly")) and token not in words.KEPT_DESCRIPTIONS
-    return _FILLER if is_description or (len(token) == 1 and token.isascii()) else _WORD
+    is_modifier = token.endswith(("ed", "ly")) and token not in words.NOT_MODIFIERS
+    return _FILLER if is_modifier or (len(token) == 1 and token.isascii()) else _WORD
 
 
 def _mention(name: list[str], first: list[str], tokens: list[str], is_portion: bool) -> Mention:
-    """`first` is the first of several choices, and `name` the last."""
+    """Build a mention. Of alternatives joined by "or", `first` is the first, `name` the last."""
     aliases: tuple[str, ...] = ()
     if first:
         aliases = tuple(map(_singular, name))
         # "Chicken or beef broth" shares its head, and "butter or olive oil" does not.
-        is_whole = first[0] in _EVERYDAY or first[0].endswith("s")
+        is_whole = first[0] in _STAPLES or first[0].endswith("s")
         shares_head = len(first) == 1 < len(name) and not is_whole
         name = first + name[-1:] if shares_head else first
-    name = name[-_LONGEST_NAME:]
+    name = name[-_MAX_NAME:]
     keys = tuple(map(_singular, name))
     head = keys[-1]
     if head in words.EGG_PARTS and len(keys) == 1:
@@ -172,19 +179,23 @@ def _mention(name: list[str], first: list[str], tokens: list[str], is_portion: b
     is_product = head in _PRODUCTS or tokens[0] == "this"
     kind = GROUP if head == "ingredient" else PRODUCT if is_product else NAME
     is_rest, is_definite = not _REST.isdisjoint(tokens), tokens[0] == "the"
-    is_everyday, is_part = head in _EVERYDAY, head in words.PARTS and len(keys) == 1
+    is_staple, is_part = head in _STAPLES, head in words.PARTS and len(keys) == 1
     return Mention(
-        kind, " ".join(name), keys, aliases, is_portion, is_rest, is_definite, is_everyday, is_part
+        kind, " ".join(name), keys, aliases, is_portion, is_rest, is_definite, is_staple, is_part
     )
 
 
-@lru_cache(_CACHED)
+@lru_cache(_CACHE_SIZE)
 def _singular(token: str) -> str:
     word = fold(token)
     if word in words.PLURALS:
         return words.PLURALS[word]
     if word.endswith("ies") and len(word) > 4:
-        word = word[:-1] if word[:-1] in _PRODUCTS or word[:-1] in words.KINDS else word[:-3] + "y"
+        word = (
+            word[:-1]
+            if word[:-1] in _PRODUCTS or word[:-1] in words.CATEGORIES
+            else word[:-3] + "y"
+        )
         word = "chili" if word == "chily" else word
     elif word.endswith(("oes", "ches", "shes", "sses", "xes")):
         word = word[:-2]

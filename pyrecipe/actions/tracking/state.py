@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from pyrecipe.actions.tracking import kitchen_words as words
-from pyrecipe.actions.tracking.ingredient_index import MOST_INGREDIENTS, Pantry
+from pyrecipe.actions.tracking.ingredient_index import MAX_INGREDIENTS, IngredientIndex
 from pyrecipe.actions.tracking.mentions import NAME, PRODUCT, PRONOUN, Mention, Vessel
 
 States = tuple[str, ...]  # sorted, one for each dimension
@@ -20,58 +20,60 @@ class Mixture:
     __slots__ = (
         "coated",
         "is_heated",
-        "is_lifted",
+        "is_removed",
         "label",
         "location",
         "medium",
         "members",
-        "successor",
+        "merged_into",
         "vessel",
     )
 
     def __init__(self, members: dict[str, States]) -> None:
         self.members = members
-        self.successor: Mixture | None = None  # what it went into
+        self.merged_into: Mixture | None = None
         self.vessel = ""  # the vessel's family
         self.location = ""  # the state that whatever joins it takes
         self.label = ""  # what the text has called it: "dough"
         self.medium: Sequence[str] = ()  # the hot fat or water that the rest went into
         self.coated: Sequence[str] = ()  # what went into that as one, and comes out as one
         self.is_heated = False
-        self.is_lifted = False  # out of another, which is still there
+        self.is_removed = False  # from another mixture, which is still there
 
-    def now(self) -> "Mixture":
-        """The mixture that this is part of by now."""
+    def resolve(self) -> "Mixture":
+        """The mixture that this one has been merged into, or else itself."""
         last = self
-        while last.successor:
-            last = last.successor
+        while last.merged_into:
+            last = last.merged_into
         if last is not self:
-            self.successor = last  # Shorten the way for next time.
+            self.merged_into = last  # Path compression, as in union-find.
         return last
 
     def absorb(self, others: Iterable["Mixture"]) -> None:
-        if self.successor:  # Or two mixtures could each go into the other.
-            self.now().absorb(others)
+        """Merge other mixtures into this one."""
+        if self.merged_into:  # Or two mixtures could each go into the other.
+            self.resolve().absorb(others)
             return
         members = self.members
         for other in others:
-            if other.successor:
-                other = other.now()
+            if other.merged_into:
+                other = other.resolve()
             if other is self:
                 continue
             if self.location:
                 other.change(other.members, (self.location,))
             for name, states in other.members.items():
                 members.setdefault(name, states)
-            other.successor = self
-        if len(members) > MOST_INGREDIENTS:
-            self.members = dict(list(members.items())[-MOST_INGREDIENTS:])
+            other.merged_into = self
+        if len(members) > MAX_INGREDIENTS:
+            self.members = dict(list(members.items())[-MAX_INGREDIENTS:])
 
     def split(self, names: Iterable[str]) -> "Mixture":
-        """Take these out, as a mixture of their own."""
+        """Take these ingredients out, as a mixture of their own."""
         return Mixture({name: self.members.pop(name) for name in names})
 
     def change(self, names: Iterable[str], changes: States) -> None:
+        """Apply state changes to some of the ingredients."""
         if self.location in _HOT_PLACES and not _COOLING.isdisjoint(changes):
             changes = (NO_LOCATION, *changes)  # Recipes seldom say to take it out first.
         members, before, after = self.members, None, changes
@@ -93,108 +95,119 @@ def _changed(states: States, changes: States) -> States:
     return tuple(sorted(state for state in by_dimension.values() if state != NO_LOCATION))
 
 
-MOST_RECENT = 12  # mixtures that "the sauce" is looked for among
+MAX_RECENT = 12  # mixtures that "the sauce" is looked for among
 
-_NEVER_BOUGHT = words.MIXTURES | {"piece"}
-_COMMON = words.STAPLES | words.FATS | words.KINDS["seasoning"] | {"pasta", "fish"}
+_NEVER_INGREDIENTS = words.MIXTURES | {"piece"}
+_COMMON = words.STAPLES | words.FATS | words.CATEGORIES["seasoning"] | {"pasta", "fish"}
 
 
-class Worktop:
-    __slots__ = ("_homes", "_labelled", "_vessels", "pantry", "recent")
+class RecipeState:
+    """The ingredients and mixtures of a recipe so far, with their names and vessels."""
+
+    __slots__ = ("_labelled", "_mixture_of", "_vessels", "index", "recent")
 
     def __init__(self, ingredients: Iterable[str]) -> None:
-        self._homes: dict[str, Mixture] = {}  # of each ingredient's latest portion
+        self._mixture_of: dict[str, Mixture] = {}  # each ingredient's latest portion
         self._labelled: dict[str, Mixture] = {}
         self._vessels: dict[str, Mixture] = {}
-        self.pantry = Pantry(ingredients, self._homes)
+        self.index = IngredientIndex(ingredients, self._mixture_of)
         self.recent: list[Mixture] = []  # the latest last
 
     def names(self, mention: Mention, is_supplied: bool) -> list[str]:
         """The ingredients that a mention names; none if it means a mixture, or is no food.
 
-        What `is_supplied`, as in "add X", may be a food that the list forgot.
+        What `is_supplied`, as in "add X", may be a food that the list omits.
         """
-        pantry = self.pantry
-        if mention.name in pantry.foods:
+        index = self.index
+        if mention.name in index.foods:
             return [mention.name]
         if mention.kind >= PRONOUN:
             return []
         head = mention.keys[-1]
         if mention.kind == PRODUCT and head in self._labelled and len(mention.keys) == 1:
             return []
-        if names := pantry.find(mention):
+        if names := index.find(mention):
             if mention.kind == PRODUCT and mention.name != names[0] and not is_supplied:
                 return [] if self.recent and len(mention.keys) == 1 else names
             return names
-        if mention.kind == PRODUCT:
-            is_bought = is_supplied and not mention.is_definite and len(mention.keys) > 1
-            is_new = head not in _NEVER_BOUGHT and (not self.recent or is_bought or head == "bread")
-            is_new = is_new and not (pantry.has_list and self.recent)
-        elif mention.is_part and self.recent:
-            is_new = head == "meat"
-        else:
-            is_forgotten = head in _COMMON or (is_supplied and not mention.is_definite)
-            is_new = not pantry.has_list or not self.recent or (is_forgotten and head != "broth")
-        if not is_new:
+        if not self._is_unlisted_food(mention, is_supplied):
             return []
-        pantry.add(mention)
+        index.add(mention)
         return [mention.name]
+
+    def _is_unlisted_food(self, mention: Mention, is_supplied: bool) -> bool:
+        """Whether a mention that matches nothing in the index is a new ingredient."""
+        head, has_list = mention.keys[-1], self.index.has_list
+        if mention.kind == PRODUCT:
+            if head in _NEVER_INGREDIENTS or (has_list and self.recent):
+                return False
+            is_bought = is_supplied and not mention.is_definite and len(mention.keys) > 1
+            return not self.recent or is_bought or head == "bread"
+        if mention.is_part and self.recent:
+            return head == "meat"
+        is_omitted = head in _COMMON or (is_supplied and not mention.is_definite)
+        return not has_list or not self.recent or (is_omitted and head != "broth")
 
     def portion(self, name: str, mention: Mention, is_supplied: bool) -> Mixture:
         """The mixture that holds this ingredient, or a new portion of it."""
         head = mention.keys[-1]
         key = f"{name}:{head}" if head in words.EGG_PARTS else name  # They go separate ways.
-        if home := self._homes.get(key):
-            home = home.now()
-            if name in home.members and not (is_supplied and _is_more(name, mention, home)):
-                return home
-        self._homes[key] = fresh = Mixture({name: ()})
-        self._homes.setdefault(name, fresh)
+        if holder := self._mixture_of.get(key):
+            holder = holder.resolve()
+            if name in holder.members and not (
+                is_supplied and _is_new_portion(name, mention, holder)
+            ):
+                return holder
+        self._mixture_of[key] = fresh = Mixture({name: ()})
+        self._mixture_of.setdefault(name, fresh)
         return fresh
 
     def refer(self, mention: Mention, taken: Sequence[Mixture]) -> list[Mixture]:
-        """What "the dough" or "the egg mixture" means, beside what is `taken` already."""
+        """The mixture that "the dough" or "the egg mixture" means, other than those `taken`."""
         keys, head = mention.keys, mention.keys[-1]
         if len(keys) > 1 and (
-            known := self._home_of(mention._replace(kind=NAME, name="", keys=keys[:-1]))
+            known := self._mixture_named(mention._replace(kind=NAME, name="", keys=keys[:-1]))
         ):
             return [known]  # "the flour mixture"
         if head in self._labelled:
-            return [self._labelled[head].now()]
+            return [self._labelled[head].resolve()]
         others = self.others(taken)
-        if head in words.DOUGHS:
-            fitting = [m for m in others if self.pantry.among(words.FLOURS, m.members)]
-        elif head in words.DRESSINGS:
-            fitting = [m for m in others if len(m.members) > 1 and not m.label]
-        elif head == "piece":
-            fitting = [m for m in others if not self.is_medium(m)]
-        else:
-            fitting = [m for m in others if len(m.members) > 1]
-        found = (fitting or others)[:1]
+        found = (self._fitting(head, others) or others)[:1]
         if found and (head in words.DOUGHS or head in words.DRESSINGS):
             self.label(found[0], head)
         return found
 
+    def _fitting(self, head: str, mixtures: list[Mixture]) -> list[Mixture]:
+        """The mixtures that could be called by this noun."""
+        if head in words.DOUGHS:
+            return [m for m in mixtures if self.index.filter(words.FLOURS, m.members)]
+        if head in words.DRESSINGS:
+            return [m for m in mixtures if len(m.members) > 1 and not m.label]
+        if head == "piece":
+            return [m for m in mixtures if not self.is_medium(m)]
+        return [m for m in mixtures if len(m.members) > 1]
+
     def peek(self, mentions: Iterable[Mention], focus: Iterable[Mixture]) -> list[str]:
-        """The ingredients that are named, or else those in hand. This changes nothing."""
-        names = [name for each in mentions if each.keys for name in self.pantry.find(each)]
-        return list(dict.fromkeys(names or [name for m in focus for name in m.now().members]))
+        """The ingredients that are named, or else those in focus. This changes nothing."""
+        names = [name for each in mentions if each.keys for name in self.index.find(each)]
+        return list(dict.fromkeys(names or [name for m in focus for name in m.resolve().members]))
 
     def others(self, taken: Sequence[Mixture]) -> list[Mixture]:
-        """The mixtures that are still about, the latest first."""
-        return [m for m in self.recent[::-1] if not m.successor and m.members and m not in taken]
+        """The recent mixtures that are neither merged nor `taken`, the latest first."""
+        return [m for m in self.recent[::-1] if not m.merged_into and m.members and m not in taken]
 
     def is_medium(self, mixture: Mixture) -> bool:
-        """Whether it is only fat or water, for something else to be cooked in."""
-        return all(self.pantry.is_of(words.MEDIA, name) for name in mixture.members)
+        """Whether the mixture is only fat or water, for something else to be cooked in."""
+        return all(self.index.is_in(words.COOKING_MEDIA, name) for name in mixture.members)
 
     def label(self, mixture: Mixture, label: str) -> None:
         mixture.label = label
         self._labelled[label] = mixture
 
     def contents(self, vessel: Vessel) -> Mixture | None:
+        """The mixture in a vessel that was used before: "the pan"."""
         mixture = self._vessels.get(vessel.family) if vessel.is_known else None
-        return mixture.now() if mixture and mixture.now().vessel == vessel.family else None
+        return mixture.resolve() if mixture and mixture.resolve().vessel == vessel.family else None
 
     def put(self, mixture: Mixture, family: str) -> None:
         mixture.vessel = family
@@ -202,57 +215,64 @@ class Worktop:
 
     def take_out(self, mixture: Mixture, names: Sequence[str]) -> Mixture:
         part = mixture.split(names)
-        part.is_lifted = True
-        self._homes.update(dict.fromkeys(names, part))
+        part.is_removed = True
+        self._mixture_of.update(dict.fromkeys(names, part))
         return part
 
     def touch(self, mixture: Mixture) -> None:
+        """Make this the most recent mixture."""
         recent = self.recent
         if recent and recent[-1] is mixture:
             return
         if mixture in recent:
             recent.remove(mixture)
-        elif len(recent) == MOST_RECENT:
-            recent[:] = self.others(())[MOST_RECENT - 2 :: -1]
+        elif len(recent) == MAX_RECENT:
+            recent[:] = self.others(())[MAX_RECENT - 2 :: -1]
         recent.append(mixture)
 
-    def _home_of(self, mention: Mention) -> Mixture | None:
+    def _mixture_named(self, mention: Mention) -> Mixture | None:
         head = mention.keys[-1]
         if head in self._labelled:
-            return self._labelled[head].now()
-        for name in self.pantry.find(mention):
-            if home := self._homes.get(f"{name}:{head}") or self._homes.get(name):
-                return home.now()
+            return self._labelled[head].resolve()
+        for name in self.index.find(mention):
+            if holder := self._mixture_of.get(f"{name}:{head}") or self._mixture_of.get(name):
+                return holder.resolve()
         return None
 
     def group(
         self, mention: Mention, taken: Sequence[Mixture], excepted: Iterable[Mention]
     ) -> list[Mixture]:
-        """What "the dry ingredients" or "the remaining ingredients" means."""
-        pantry, others = self.pantry, self.others(taken)
-        left_out = {name for each in excepted if each.keys for name in pantry.find(each)}
-        names = [name for name in pantry.unused() if name not in left_out]
+        """The mixtures that "the dry ingredients" or "the remaining ingredients" means."""
+        index, others = self.index, self.others(taken)
+        left_out = {name for each in excepted if each.keys for name in index.find(each)}
+        names = [name for name in index.unused() if name not in left_out]
         quality = mention.keys[0]
         if quality in ("dry", "wet", "liquid"):
-            kind = words.DRY if quality == "dry" else words.WET
-            for mixture in () if mention.is_rest else others:
-                is_dry = not pantry.among(words.WET, mixture.members)
-                if is_dry == (quality == "dry") and pantry.among(kind, mixture.members):
-                    return [mixture]
-            names = pantry.among(kind, names)
+            category = words.DRY if quality == "dry" else words.WET
+            if not mention.is_rest and (made := self._dry_or_wet(category, others)):
+                return [made]
+            names = index.filter(category, names)
         elif len(mention.keys) > 1 or (others and not mention.is_rest):
-            # Which are "the sauce ingredients" is not known, and "the ingredients" may be in hand.
+            # Which are "the sauce ingredients" is not known, and "the ingredients" may be mixed.
             if others and (len(others[0].members) > 1 or len(mention.keys) > 1):
                 return others[:1]
-            return others + [self.portion(name, pantry.foods[name], False) for name in names]
-        return [self.portion(name, pantry.foods[name], False) for name in names] or others[:1]
+            return others + [self.portion(name, index.foods[name], False) for name in names]
+        return [self.portion(name, index.foods[name], False) for name in names] or others[:1]
+
+    def _dry_or_wet(self, category: frozenset[str], mixtures: list[Mixture]) -> Mixture | None:
+        """The first mixture that counts as the dry ingredients, or as the wet ones."""
+        for mixture in mixtures:
+            is_dry = not self.index.filter(words.WET, mixture.members)
+            if is_dry == (category is words.DRY) and self.index.filter(category, mixture.members):
+                return mixture
+        return None
 
 
-def _is_more(name: str, mention: Mention, home: Mixture) -> bool:
-    """Whether a food that is in `home` already is now taken from the cupboard again."""
-    if len(home.members) == 1:
-        return mention.is_rest and mention.is_everyday
-    leads = name == next(iter(home.members))  # "The flour" may stand for all that was sifted in.
-    if not mention.is_everyday:
+def _is_new_portion(name: str, mention: Mention, holder: Mixture) -> bool:
+    """Whether the mention asks for more of a food that `holder` already has."""
+    if len(holder.members) == 1:
+        return mention.is_rest and mention.is_staple
+    leads = name == next(iter(holder.members))  # "The flour" may stand for all that was sifted in.
+    if not mention.is_staple:
         return mention.is_portion and not leads
-    return mention.is_portion or not leads or mention.keys[-1] in words.FATS or home.is_heated
+    return mention.is_portion or not leads or mention.keys[-1] in words.FATS or holder.is_heated

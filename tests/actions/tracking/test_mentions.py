@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pyrecipe.actions.tracking.ingredient_index import Pantry
+from pyrecipe.actions.tracking.ingredient_index import IngredientIndex
 from pyrecipe.actions.tracking.mentions import read_line, read_phrase
 
 
@@ -65,15 +65,15 @@ LIST = [
     ],
 )
 def test_a_phrase_finds_its_line(phrase, names):
-    assert Pantry(LIST, ()).find(*read_phrase(phrase)) == names
+    assert IngredientIndex(LIST, ()).find(*read_phrase(phrase)) == names
 
 
 def test_an_unclear_phrase_prefers_what_is_not_used_yet():
-    assert Pantry(LIST, {"brown sugar"}).find(*read_phrase("sugar")) == ["white sugar"]
+    assert IngredientIndex(LIST, {"brown sugar"}).find(*read_phrase("sugar")) == ["white sugar"]
 
 
 def test_names_are_unique():
-    assert list(Pantry(["1 egg", "2 eggs, beaten", "1 egg"], ()).foods) == ["egg"]
+    assert list(IngredientIndex(["1 egg", "2 eggs, beaten", "1 egg"], ()).foods) == ["egg"]
 
 
 @given(

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import pyrecipe
 from pyrecipe.actions.data.span_tags import FOOD, TOOL
 from pyrecipe.actions.decoding.events import Argument, Event
-from pyrecipe.actions.tracking.ingredient_index import MOST_INGREDIENTS
+from pyrecipe.actions.tracking.ingredient_index import MAX_INGREDIENTS
 from pyrecipe.actions.tracking.state import Mixture
 from pyrecipe.actions.tracking.tracker import Tracker
 
@@ -184,7 +184,7 @@ def test_a_mixture_keeps_its_latest_ingredients():
     tracker = Tracker(names)
     for name in names:
         states = tracker.follow(*read(f"<Add> [{name}]"))
-    assert list(states) == names[-MOST_INGREDIENTS:]
+    assert list(states) == names[-MAX_INGREDIENTS:]
 
 
 VERBS = ["add", "stir in", "heat", "fry", "remove", "drain", "discard", "chop", "put", "cool"]
@@ -219,4 +219,4 @@ def test_two_mixtures_cannot_each_go_into_the_other():
     flour, milk = Mixture({"flour": ()}), Mixture({"milk": ()})
     milk.absorb([flour])
     flour.absorb([milk])
-    assert (flour.successor, milk.successor) == (milk, None)
+    assert (flour.merged_into, milk.merged_into) == (milk, None)
