@@ -8,7 +8,6 @@ _LISTS = WordLists(Path(__file__).with_suffix(".toml"))
 
 COMPOUNDS = _LISTS.groups("compounds")
 SYNONYMS = _LISTS.group_of("synonyms")
-PLURALS = {"leaves": "leaf", "loaves": "loaf", "halves": "half", "molasses": "molasses"}
 VESSELS = _LISTS.group_of("vessels")
 CATEGORIES = _LISTS.groups("categories")
 CATEGORIES |= {

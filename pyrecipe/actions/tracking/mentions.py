@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from pyrecipe.actions.tracking import kitchen_words as words
+from pyrecipe.text.english.morphology import singular
 from pyrecipe.text.tokens import fold
 
 _CACHE_SIZE = 1 << 14
@@ -63,7 +64,7 @@ def read_phrase(text: str) -> tuple[Mention, ...]:
     """The foods in a phrase of a step."""
     if mentions := _read(text):
         return mentions
-    keys = set(map(_singular, _tokens(text)))
+    keys = set(map(_key, _tokens(text)))
     if keys & words.PIECES:
         return (_SOME_PIECES,)
     if keys & words.PRONOUNS or keys & words.FORMS or keys & {"half", "rest", "remainder"}:
@@ -74,7 +75,7 @@ def read_phrase(text: str) -> tuple[Mention, ...]:
 @lru_cache(_CACHE_SIZE)
 def read_vessel(text: str) -> Vessel:
     """The vessel that a tool phrase refers to."""
-    keys = list(map(_singular, _tokens(text)))
+    keys = list(map(_key, _tokens(text)))
     family = next((words.VESSELS[key] for key in reversed(keys) if key in words.VESSELS), "")
     if family == "pan" and not {"baking", "cake", "loaf", "pie", "prepared"}.isdisjoint(keys):
         family = "dish"
@@ -110,7 +111,7 @@ def _read(text: str) -> tuple[Mention, ...]:
         elif token == "of":
             name, part = _before_of(name, part)
         elif token in ("and", "&"):
-            if _singular(name[-1]) in words.PARTS and len(name) == 1 and "of" in tokens:
+            if _key(name[-1]) in words.PARTS and len(name) == 1 and "of" in tokens:
                 name = []  # "zest and juice of a lemon"
                 continue
             mentions.append(_mention(name + part, others, tokens, is_portion))
@@ -124,15 +125,15 @@ def _read(text: str) -> tuple[Mention, ...]:
 
 def _before_of(name: list[str], part: list[str]) -> tuple[list[str], list[str]]:
     """The name and the part that "of" leaves: "juice of", "cream of", "a knob of"."""
-    if _singular(name[-1]) in words.PARTS:
+    if _key(name[-1]) in words.PARTS:
         return [], name[-1:]
     return [*name, "of"] if name[-1] in ("cream", "bicarbonate") else [], part
 
 
 def _is_in_name(tokens: list[str], position: int, is_first: bool) -> bool:
     """Whether an ambiguous word is part of the name: "hot sauce", but not "hot milk"."""
-    word = _singular(tokens[position])
-    following = _singular(tokens[position + 1]) if position + 1 < len(tokens) else ""
+    word = _key(tokens[position])
+    following = _key(tokens[position + 1]) if position + 1 < len(tokens) else ""
     if word == "clove":
         return is_first and "garlic" not in tokens[position:][:4]
     return following in words.COMPOUNDS[word]
@@ -140,7 +141,7 @@ def _is_in_name(tokens: list[str], position: int, is_first: bool) -> bool:
 
 @lru_cache(_CACHE_SIZE)
 def _token_class(token: str) -> int:
-    key = _singular(token)
+    key = _key(token)
     if token in ",;:" or token in words.NAME_TERMINATORS:
         return _END
     if token in ("or", "/"):
@@ -164,13 +165,13 @@ def _mention(name: list[str], first: list[str], tokens: list[str], is_portion: b
     """Build a mention. Of alternatives joined by "or", `first` is the first, `name` the last."""
     aliases: tuple[str, ...] = ()
     if first:
-        aliases = tuple(map(_singular, name))
+        aliases = tuple(map(_key, name))
         # "Chicken or beef broth" shares its head, and "butter or olive oil" does not.
         is_whole = first[0] in _STAPLES or first[0].endswith("s")
         shares_head = len(first) == 1 < len(name) and not is_whole
         name = first + name[-1:] if shares_head else first
     name = name[-_MAX_NAME:]
-    keys = tuple(map(_singular, name))
+    keys = tuple(map(_key, name))
     head = keys[-1]
     if head in words.EGG_PARTS and len(keys) == 1:
         name, keys = ["egg", *name], ("egg", head)
@@ -186,19 +187,7 @@ def _mention(name: list[str], first: list[str], tokens: list[str], is_portion: b
 
 
 @lru_cache(_CACHE_SIZE)
-def _singular(token: str) -> str:
-    word = fold(token)
-    if word in words.PLURALS:
-        return words.PLURALS[word]
-    if word.endswith("ies") and len(word) > 4:
-        word = (
-            word[:-1]
-            if word[:-1] in _PRODUCTS or word[:-1] in words.CATEGORIES
-            else word[:-3] + "y"
-        )
-        word = "chili" if word == "chily" else word
-    elif word.endswith(("oes", "ches", "shes", "sses", "xes")):
-        word = word[:-2]
-    elif word.endswith("s") and not word.endswith(("ss", "us")) and len(word) > 2:
-        word = word[:-1].rstrip("'")
+def _key(token: str) -> str:
+    """A word as it is compared: singular, without accents, and one for all its synonyms."""
+    word = singular(fold(token))
     return words.SYNONYMS.get(word, word)

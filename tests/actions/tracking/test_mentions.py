@@ -68,6 +68,23 @@ def test_a_phrase_finds_its_line(phrase, names):
     assert IngredientIndex(LIST, ()).find(*read_phrase(phrase)) == names
 
 
+@pytest.mark.parametrize(
+    ("one", "several"),
+    [
+        ("tomato", "tomatoes"),
+        ("leaf", "leaves"),
+        ("cookie", "cookies"),
+        ("brioche", "brioches"),
+        ("sloe", "sloes"),
+        ("octopus", "octopuses"),
+        ("goose", "geese"),
+        ("chile", "chillies"),
+    ],
+)
+def test_a_singular_finds_its_plural(one, several):
+    assert IngredientIndex([f"2 {several}"], ()).find(*read_phrase(f"the {one}")) == [several]
+
+
 def test_an_unclear_phrase_prefers_what_is_not_used_yet():
     assert IngredientIndex(LIST, {"brown sugar"}).find(*read_phrase("sugar")) == ["white sugar"]
 
