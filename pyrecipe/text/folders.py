@@ -1,4 +1,4 @@
-"""The files of a folder that are worth reading."""
+"""Lists the files of a folder that may hold recipes."""
 
 import os
 import re
@@ -7,14 +7,14 @@ from pathlib import Path
 
 from pyrecipe.errors import InputError
 from pyrecipe.text.formats.bosselut import is_bosselut
-from pyrecipe.text.formats.detect import READERS, UNREAD
+from pyrecipe.text.formats.detect import READERS, UNSUPPORTED
 from pyrecipe.text.io.json_stream import json_values
 from pyrecipe.text.io.lines import Stream
 
 # A document that cannot be read is worth a message. Settings are not, nor images and the like.
-_SUFFIXES = READERS.keys() | (UNREAD.keys() - {".xml", ".yaml", ".yml"})
+_SUFFIXES = READERS.keys() | (UNSUPPORTED.keys() - {".xml", ".yaml", ".yml"})
 # Hidden files, editors' locks, what macOS adds to an archive, and the papers of a repository.
-_CLUTTER = re.compile(
+_IGNORED = re.compile(
     r"\.|~\$|__MACOSX$|(?:licen[cs]e|copying|notice)(?:\.txt|\.md)?$|(?:readme|makefile)$",
     re.IGNORECASE,
 )
@@ -50,7 +50,7 @@ def _bosselut_recipes(folder: Path) -> Path | None:
 
 def _entries(folder: Path) -> list[Path]:
     with os.scandir(folder) as scan:
-        entries = [entry for entry in scan if not _CLUTTER.match(entry.name)]
+        entries = [entry for entry in scan if not _IGNORED.match(entry.name)]
     # A browser saves a page's images and frames in a folder beside it.
     beside_pages = {f"{Path(e.name).stem}_files" for e in entries if ".htm" in e.name.lower()}
     names = [
@@ -62,12 +62,12 @@ def _entries(folder: Path) -> list[Path]:
 
 
 def _is_readable(entry: os.DirEntry[str]) -> bool:
-    """A named pipe would wait for ever; a broken link should be reported."""
+    """Whether to read a file. A named pipe would wait for ever; a broken link is reported."""
     is_special = not entry.is_file() and Path(entry).exists()
     return Path(entry.name).suffix.lower() in _SUFFIXES and not is_special
 
 
 def _natural_order(name: str) -> tuple[list[str], str]:
-    """Put 2.md before 10.md, and ignore letter case."""
+    """A sort key that puts 2.md before 10.md, and ignores letter case."""
     parts = _DIGITS.split(name.casefold())
     return [part.zfill(20) if part.isdecimal() else part for part in parts], name

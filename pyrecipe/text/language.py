@@ -1,4 +1,4 @@
-"""Tell text that is not English, from its script and its commonest words."""
+"""Identifies text that is not English, from its script and its commonest words."""
 
 import re
 import unicodedata
@@ -40,7 +40,7 @@ _SCRIPTS = {
     "THAI": "th",
 }
 # Letters that tell a language from the commonest one in its script.
-_TELLING_LETTERS = {
+_DISTINCTIVE_LETTERS = {
     "ru": {"uk": "їєґ\u0456", "sr": "ђћџ\u0458"},
     "ar": {"ur": "ٹڈڑںے", "fa": "پچژگی"},
 }
@@ -69,13 +69,14 @@ def _is_plainly_english(words: list[str]) -> bool:
 
 
 def _is_dense_with_english(text: str) -> bool:
-    """A foreign recipe may quote a few English words, but English is full of them."""
+    """Whether English function words are frequent. A foreign recipe may quote a few."""
     if (text.count(" the ") + text.count(" and ")) * _ENGLISH_SPACING > len(text):
         return True
     return sum(map(_ONLY_ENGLISH.__contains__, text.lower().split())) * _ENGLISH_SPACING > len(text)
 
 
 def _by_script(words: list[str]) -> str | None:
+    """The language that the script shows, if most of the letters are not Latin."""
     scripts: Counter[str] = Counter()
     letters = Counter("".join(words))
     for letter, count in letters.items():
@@ -86,11 +87,12 @@ def _by_script(words: list[str]) -> str | None:
     if scripts["HIRAGANA"] or scripts["KATAKANA"]:
         return "ja"
     code = _SCRIPTS.get(scripts.most_common(1)[0][0], "und")
-    others = _TELLING_LETTERS.get(code, {})
+    others = _DISTINCTIVE_LETTERS.get(code, {})
     return next((other for other in others if letters.keys() & others[other]), code)
 
 
 def _by_words(written: list[str]) -> str | None:
+    """The language whose common words the text has, if they outweigh its English ones."""
     words = set(map(str.lower, written))
     english, weights = _vocabularies()
     foreign = words - english

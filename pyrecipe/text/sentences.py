@@ -1,4 +1,4 @@
-"""Lines to steps, and steps to sentences.
+"""Joins wrapped lines into steps, and splits steps into sentences.
 
 Every decision looks at a few characters or lines on each side of a break, so time is linear.
 """
@@ -8,15 +8,16 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, groupby, repeat
+from pathlib import Path
 from string import ascii_letters
 
 from pyrecipe.text.english.grammar import is_adverb
 from pyrecipe.text.english.verbs import imperatives
-from pyrecipe.text.english.word_lists import word_set
+from pyrecipe.text.english.word_lists import WordLists, word_set
 from pyrecipe.text.tokens import tokenize
 
 _CONTEXT = 24  # characters read on each side of a possible break
-_NEARBY = 3  # lines read on each side of a line break
+_WINDOW = 3  # lines read on each side of a line break
 _MARGINS = range(40, 133)  # the columns at which editors wrap
 _RAGGED = 0.85  # of the margin: wrapping by hand, or in a proportional font, is not exact
 
@@ -33,27 +34,33 @@ _MARKER = re.compile(
 _OPENS_NO_MARKER = frozenset(ascii_letters) - set("sS")
 
 
+_ABBREVIATIONS = WordLists(Path(__file__).with_suffix(".toml"))
+
+
+def _any_of(name: str) -> str:
+    return f"(?:{'|'.join(sorted(_ABBREVIATIONS[name]))})"
+
+
 def _ending(words: str) -> re.Pattern[str]:
     return re.compile(rf"(?:{words})$", re.IGNORECASE)
 
 
 _START = r"(?<![^\W\d])"  # of a word, which may touch a number: "2tsp"
-_NEVER_FINAL = _ending(r"\b(?:approx|appx|ca|cf|dr|e\.? ?g|esp|i\.? ?e|incl|mrs?|st|viz|vs)")
-_BEFORE_NUMBER = _ending(r"\b(?:figs?|nos?|pp?|vol|max)")
+_NEVER_FINAL = _ending(rf"\b(?:{_any_of('never_final')}|e\.? ?g|i\.? ?e)")
+_BEFORE_NUMBER = _ending(rf"\b{_any_of('before_number')}")
 _NUMBER = r"[\d¼-¾⅐-⅞]"
 # A measure is followed by its food, which may be a name: "1 tsp. Dijon mustard".
 _MEASURE = _ending(
-    rf"{_START}(?:tsps?|tbsps?|tbls?p?|tbs?|teasp|ozs?|fl|lbs?|pts?|qts?|gals?|pkgs?|pkts?|doz"
-    r"|envs?|bu|ea|cont|lge?|med|sm|sq|kg|ml|gms?)|(?:(?<!\d)\d|[¼-¾⅐-⅞]) ?[ct]|\d ?[gl]"
+    rf"{_START}{_any_of('measures')}|(?:(?<!\d)\d|[¼-¾⅐-⅞]) ?[ct]|\d ?[gl]"
     rf"|{_NUMBER} ?(?!nd|rd|th)[b-df-hj-np-tv-xz]{{2,5}}"  # any word with no vowel: "1 ctn."
 )
 # Perhaps a measure ("1 bot. beer"), perhaps a whole word ("1 egg."), as plurals and times are.
 _COUNTED = _ending(
     rf"(?:{_NUMBER}\)?|\b(?:one|two|three|half)) ?(?!hour|min|day)[a-z]{{2,6}}(?<!s)"
 )
-_LENGTH = _ending(rf"{_START}(?:cm|mm|ft|diam)|{_NUMBER}[ -]?in")
+_LENGTH = _ending(rf"{_START}{_any_of('lengths')}|{_NUMBER}[ -]?in")
 _TIME_OR_HEAT = _ending(
-    rf"{_START}(?:mins?|hrs?|secs?|deg|fahr|temp)|(?<!\d )\b(?:to|at) \d ?(?-i:C)"
+    rf"{_START}{_any_of('times_and_temperatures')}|(?<!\d )\b(?:to|at) \d ?(?-i:C)"
 )
 _ABBREVIATION = _ending(rf"{_START}(?<!['\u2019])(?:[a-z]|etc)|º[cf]")
 _BEFORE_NOUN = _ending(r"\b(?:an?|the|in|into|on) \d+\D{1,10}")  # "in 350 F. oil"
@@ -70,14 +77,14 @@ _COMPLEMENTS = word_set("a an all and at for in into off on out over to until up
 def split_sentences(step: str) -> list[str]:
     """The sentences of a step, with single spaces and without step numbers or bullets."""
     sentences = []
-    for passage in passages(step):
-        for piece in _cut(passage):
-            if piece[:1] in _OPENS_NO_MARKER or any(map(str.isalnum, piece := unmarked(piece))):
+    for line in logical_lines(step):
+        for piece in _split_line(line):
+            if piece[:1] in _OPENS_NO_MARKER or any(map(str.isalnum, piece := strip_marker(piece))):
                 sentences.append(piece)
     return sentences
 
 
-def passages(text: str) -> Iterable[str]:
+def logical_lines(text: str) -> Iterable[str]:
     """The lines of `text` with single spaces, joined where they were wrapped."""
     if text.isprintable() and "  " not in text:  # its only white space is single spaces
         return (text.strip(),)
@@ -91,29 +98,29 @@ def unwrap(lines: Iterable[str]) -> Iterator[str]:
             continue
         held: list[str] = []
         cased = False
-        for nearby in _windows(paragraph):
-            line = nearby[_NEARBY]
+        for window in _windows(paragraph):
+            line = window[_WINDOW]
             if not held:
                 cased = _is_cased(line)
             held.append(line)
-            if not (nearby[_NEARBY + 1] and _wraps(nearby, cased)):
+            if not (window[_WINDOW + 1] and _wraps(window, cased)):
                 yield " ".join(held)
                 held = []
 
 
 def _windows(lines: Iterable[str]) -> Iterator[Sequence[str]]:
     """Each line in the middle of its neighbours, which are empty beyond the ends."""
-    size = 2 * _NEARBY + 1
-    window = deque(repeat("", _NEARBY), size)
-    for line in chain(lines, repeat("", _NEARBY)):
+    size = 2 * _WINDOW + 1
+    window = deque(repeat("", _WINDOW), size)
+    for line in chain(lines, repeat("", _WINDOW)):
         window.append(line)
         if len(window) == size:
             yield window
 
 
-def _wraps(nearby: Sequence[str], cased: bool) -> bool:
+def _wraps(window: Sequence[str], cased: bool) -> bool:
     """Whether the next line carries on a sentence that the middle one leaves unfinished."""
-    line, following = nearby[_NEARBY], nearby[_NEARBY + 1]
+    line, following = window[_WINDOW], window[_WINDOW + 1]
     before, after = line[-_CONTEXT:], following[:_CONTEXT]
     if _MARKER.match(after):
         return after[0].isdigit() and is_dangling(before)  # "gas mark 3 or\n4. Bake"
@@ -123,7 +130,7 @@ def _wraps(nearby: Sequence[str], cased: bool) -> bool:
     if is_dangling(before):
         return True
     # An editor breaks a line only where the next word would pass the margin.
-    margin = max(map(len, nearby))
+    margin = max(map(len, window))
     reach = len(line) + 1 + len(following.partition(" ")[0])
     full = margin in _MARGINS and reach > _RAGGED * margin
     word = _first_words(after)[0]
@@ -133,23 +140,24 @@ def _wraps(nearby: Sequence[str], cased: bool) -> bool:
     if not full or (after[:2].istitle() and (is_verb or word in _OPENERS)):
         return False
     # A writer who ends steps with a stop has not ended this one.
-    if any(_ends_sentence(stop, cased) for stop in _STOP.finditer(" ".join([*nearby, ""]))):
+    if any(_ends_sentence(stop, cased) for stop in _STOP.finditer(" ".join([*window, ""]))):
         return True
     return not (after[:2].istitle() or is_verb or word in _OPENERS)
 
 
-def _cut(passage: str) -> list[str]:
+def _split_line(line: str) -> list[str]:
+    """Split a logical line after each stop that ends a sentence."""
     pieces, start = [], 0
-    for stop in _STOP.finditer(passage):
+    for stop in _STOP.finditer(line):
         at, end = stop.span()
         # Most stops come between an ordinary word and a capital, and need no closer look.
-        is_plain = passage[end].isupper() and _is_whole_word(
-            passage[max(at - _CONTEXT, 0) : at].rpartition(" ")[2]
+        is_plain = line[end].isupper() and _is_whole_word(
+            line[max(at - _CONTEXT, 0) : at].rpartition(" ")[2]
         )
-        if is_plain or _ends_sentence(stop, _is_cased(passage)):
-            pieces.append(passage[start:end].rstrip())
+        if is_plain or _ends_sentence(stop, _is_cased(line)):
+            pieces.append(line[start:end].rstrip())
             start = end
-    pieces.append(passage[start:])
+    pieces.append(line[start:])
     return pieces
 
 
@@ -167,6 +175,7 @@ def _is_cased(text: str) -> bool:
 
 
 def _ends_sentence(stop: re.Match[str], cased: bool) -> bool:
+    """Whether a stop ends a sentence, rather than an abbreviation. See `_is_cased`."""
     marks, closers = stop.groups()
     before = stop.string[max(stop.start() - _CONTEXT, 0) : stop.start()]
     after = stop.string[stop.end() : stop.end() + _CONTEXT]
@@ -223,7 +232,7 @@ def is_dangling(line: str) -> bool:
     return _DANGLING.search(line[-_CONTEXT:]) is not None
 
 
-def unmarked(sentence: str) -> str:
+def strip_marker(sentence: str) -> str:
     """A sentence without its step number or bullet."""
     marker = _MARKER.match(sentence)
     return sentence[marker.end() :] if marker else sentence

@@ -1,4 +1,4 @@
-"""Text to tokens: words, numbers and single punctuation marks."""
+"""Splits text into tokens: words, numbers and single punctuation marks."""
 
 import re
 import unicodedata
@@ -12,7 +12,7 @@ _WORD = rf"{_LETTER}++(?:[{_ACCENTS}\u00ad]++{_LETTER}*+|['`\u00b4\u2018\u2019]{
 _NUMBER = r"\d++(?:[./\u2044]\d++)*+"
 _TOKEN = re.compile(rf"({_WORD}|{_NUMBER}|[^\s{_ACCENTS}{_INVISIBLE}])")
 
-_UNSPOKEN = re.compile(rf"[\s{_ACCENTS}{_INVISIBLE}]")
+_IGNORED = re.compile(rf"[\s{_ACCENTS}{_INVISIBLE}]")
 _LOOKALIKES = str.maketrans(
     "`\u00b4\u2018\u2019\u201c\u201d\u2010\u2011\u2013\u2014\u2212\u2044º˚", "''''\"\"-----/°°"
 )
@@ -43,4 +43,4 @@ def fold(token: str) -> str:
         return token.lower().replace("`", "'")
     # Decomposing would turn º into o, and itself yields a lookalike: the slash of ½.
     decomposed = unicodedata.normalize("NFKD", token.translate(_LOOKALIKES))
-    return _UNSPOKEN.sub("", decomposed.translate(_LOOKALIKES).lower()) or token
+    return _IGNORED.sub("", decomposed.translate(_LOOKALIKES).lower()) or token

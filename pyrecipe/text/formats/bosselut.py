@@ -1,4 +1,4 @@
-"""The layout of Bosselut et al.'s cooking data: one recipe a file, keyed by step number."""
+"""Reads Bosselut et al.'s cooking data: one recipe a file, keyed by step number."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Cooklang: a recipe whose steps mark their ingredients, cookware and timers."""
+"""Reads Cooklang, in which a recipe's steps mark their ingredients, cookware and timers."""
 
 import re
 import unicodedata
@@ -33,7 +33,7 @@ def read(stream: Stream) -> Iterator[Recipe]:
         title = setting[1] if setting else Path(stream.source).stem if is_named else ""
     ingredients: list[str] = []
     steps = [
-        _COMPONENT.sub(lambda found: _as_words(found, ingredients), paragraph)
+        _COMPONENT.sub(lambda found: _component_text(found, ingredients), paragraph)
         for paragraph in _paragraphs(text)
     ]
     recipe = make_recipe(title, ingredients, steps, f"{stream.source}:1", stream.source)
@@ -51,8 +51,8 @@ def _paragraphs(text: str) -> Iterator[str]:
             yield paragraph.replace("\\ ", "\n\n")  # a backslash ends a line within a step
 
 
-def _as_words(found: re.Match[str], ingredients: list[str]) -> str:
-    """A component as the step says it. An ingredient is added to `ingredients`."""
+def _component_text(found: re.Match[str], ingredients: list[str]) -> str:
+    """The plain text of a component. An ingredient is also added to `ingredients`."""
     if found["escaped"]:
         return found["escaped"]
     rest = ""

@@ -1,4 +1,4 @@
-"""Tell a file's format: by its suffix, or failing that by how its text starts."""
+"""Detects a file's format: by its suffix, or failing that by how its text starts."""
 
 import re
 
@@ -19,7 +19,7 @@ READERS: dict[str, str | None] = {
 }
 
 # Files that may well hold a recipe, in a form that is not read, and what to do about it.
-UNREAD = {
+UNSUPPORTED = {
     **dict.fromkeys([".pdf", ".rtf", ".doc", ".docx", ".odt", ".pages"], "save it as plain text"),
     **dict.fromkeys([".xls", ".xlsx", ".ods", ".numbers"], "save it as CSV"),
     **dict.fromkeys([".mht", ".mhtml", ".webarchive"], "save the page as HTML"),
@@ -46,21 +46,21 @@ _MARKDOWN = re.compile(
 
 def reader_name(stream: Stream, suffix: str) -> str:
     """The name of the module in this package that reads `stream`."""
-    _refuse_unread(stream.source, suffix)
+    _refuse_unsupported(stream.source, suffix)
     named = READERS.get(suffix)
     head = _head(stream)
     if not head:
         raise NoRecipe(stream.source, "it is empty")
     for signature, kind in _SIGNATURES.items():
         if head.startswith(signature):
-            _refuse_unread(stream.source, kind)
+            _refuse_unsupported(stream.source, kind)
     if named in ("json.json_lines", "json.document") or (not named and _JSON.match(head)):
         return _json_reader(head, named)
     return named or _by_content(head)
 
 
-def _refuse_unread(source: str, suffix: str) -> None:
-    if advice := UNREAD.get(suffix):
+def _refuse_unsupported(source: str, suffix: str) -> None:
+    if advice := UNSUPPORTED.get(suffix):
         raise InputError(f"{source}: cannot read {suffix} files; {advice}")
 
 
@@ -77,7 +77,7 @@ def _head(stream: Stream) -> str:
 
 
 def _json_reader(head: str, named: str | None) -> str:
-    """People give either suffix to either layout."""
+    """The reader for JSON or for JSON Lines. People give either suffix to either layout."""
     first, _, rest = head.partition("\n")
     first = first.rstrip()
     if first.startswith("[") or first == "{":

@@ -1,4 +1,4 @@
-"""Markdown: CommonMark with tables and front matter."""
+"""Reads Markdown: CommonMark with tables and front matter."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,8 +11,8 @@ from markdown_it.token import Token
 from pyrecipe.errors import InputError
 from pyrecipe.text.io.fields import MAX_TEXT
 from pyrecipe.text.io.lines import MAX_DEPTH, TOO_DEEP, Stream, too_long
+from pyrecipe.text.layout.blocks import Block
 from pyrecipe.text.layout.front_matter import split_front_matter
-from pyrecipe.text.layout.line_roles import Block
 from pyrecipe.text.layout.outline import outline_recipes
 from pyrecipe.text.schema import Recipe
 
@@ -43,45 +43,65 @@ def _parser(depth: int) -> MarkdownIt:
 
 
 def _blocks(text: str, source: str) -> Iterator[Block]:
+    """The lines that the Markdown would show."""
     references: dict[str, object] = {}
-    marker, level, line, is_column_name = "", 0, 1, False
-    cells: list[str] | None = None
+    context, line = _Context(), 1
     for token in _parser(MAX_DEPTH + 2).parse(_without_extensions(text), references):
         line = token.map[0] + 1 if token.map else line
         if token.level > MAX_DEPTH:  # the parser would drop the rest in silence
             raise InputError(f"{source}:{line}: {TOO_DEEP}")
+        if token.type == "inline":
+            yield from context.blocks(_spans(token.content, references, f"{source}:{line}"), line)
+        elif token.type == "html_block":
+            yield from _html_blocks(token.content, source, line)
+        elif token.type == "tr_close":
+            yield from context.close_row(line)
+        else:
+            context.update(token)
+
+
+class _Context:
+    """The heading, list item or table row that the parser's tokens are inside."""
+
+    def __init__(self) -> None:
+        self._marker, self._level, self._is_column_name = "", 0, False
+        self._cells: list[str] | None = None
+
+    def update(self, token: Token) -> None:
         match token.type:
             case "heading_open" | "heading_close":
-                level = int(token.tag[1]) if token.nesting > 0 else 0
+                self._level = int(token.tag[1]) if token.nesting > 0 else 0
             case "list_item_open":
-                marker = "1. " if token.info else "- "
+                self._marker = "1. " if token.info else "- "
             case "list_item_close":
-                marker = ""
+                self._marker = ""
             case "tr_open":
-                cells = []
-            case "tr_close":
-                if cells:
-                    yield Block(line, " ".join(cells))
-                cells = None
+                self._cells = []
             case "th_open" | "td_open":
-                is_column_name = token.tag == "th"
-            case "html_block":
-                from pyrecipe.text.layout.html_text import blocks, parse_html
+                self._is_column_name = token.tag == "th"
 
-                root = parse_html(token.content, f"{source}:{line}")
-                yield from (block._replace(line=line) for block in blocks(root))
-            case "inline":
-                spans = _spans(token.content, references, f"{source}:{line}")
-                if cells is not None:
-                    cells += [] if is_column_name else _lines(spans)
-                    continue
-                lines = _lines(spans)
-                if level or (not marker and len(lines) == 1 and _is_bold_heading(spans)):
-                    yield Block(line, " ".join(lines), level or _BOLD_LEVEL)
-                    continue
-                for offset, words in enumerate(lines):
-                    yield Block(line + offset, marker + _CHECKBOX.sub("", words), gap=not offset)
-                    marker = ""
+    def blocks(self, spans: Sequence[Token], line: int) -> Iterator[Block]:
+        """The lines of a paragraph or a heading. A table's cell is kept for `close_row`."""
+        lines = _lines(spans)
+        if self._cells is not None:
+            self._cells += [] if self._is_column_name else lines
+        elif self._level or (not self._marker and len(lines) == 1 and _is_bold_heading(spans)):
+            yield Block(line, " ".join(lines), self._level or _BOLD_LEVEL)
+        else:
+            for offset, text in enumerate(lines):
+                yield Block(line + offset, self._marker + _CHECKBOX.sub("", text), gap=not offset)
+                self._marker = ""
+
+    def close_row(self, line: int) -> list[Block]:
+        """The row's cells as one line, unless it has none."""
+        cells, self._cells = self._cells, None
+        return [Block(line, " ".join(cells))] if cells else []
+
+
+def _html_blocks(html: str, source: str, line: int) -> Iterator[Block]:
+    from pyrecipe.text.layout.html_text import blocks, parse_html
+
+    return (block._replace(line=line) for block in blocks(parse_html(html, f"{source}:{line}")))
 
 
 def _without_extensions(text: str) -> str:

@@ -1,11 +1,11 @@
-"""Plain text: whole recipes as people type them, or bare instructions."""
+"""Reads plain text: whole recipes as people type them, or bare instructions."""
 
 import re
 from collections.abc import Iterator
 
 from pyrecipe.errors import InputError
 from pyrecipe.text.io.lines import PAUSE, Stream
-from pyrecipe.text.layout.line_roles import Block
+from pyrecipe.text.layout.blocks import Block
 from pyrecipe.text.layout.outline import outline_recipes
 from pyrecipe.text.schema import Recipe
 

@@ -1,13 +1,13 @@
-"""The last stage of every reader but our own JSON's, so that all formats give the same recipe."""
+"""Builds a recipe from a reader's raw strings, so that every format gives the same result."""
 
 import re
 from collections.abc import Iterable, Iterator
 
 from pyrecipe.text.io.fields import Fields
-from pyrecipe.text.layout.line_patterns import is_label, is_part_heading, is_remark, unnumbered
+from pyrecipe.text.layout.line_patterns import is_label, is_part_heading, is_remark, strip_numbering
 from pyrecipe.text.layout.sections import Section, section_of
 from pyrecipe.text.schema import Recipe
-from pyrecipe.text.sentences import passages, unmarked
+from pyrecipe.text.sentences import logical_lines, strip_marker
 
 # Instructions with no title have no end either. Cutting them keeps memory flat, and gives
 # training some groups to hold out.
@@ -68,23 +68,24 @@ def split_ingredients(text: str) -> list[str]:
 
 def _ingredients(texts: Iterable[str]) -> Iterator[str]:
     for text in texts:
-        line = unmarked(" ".join(text.split()))
+        line = strip_marker(" ".join(text.split()))
         if not line.endswith(":"):
             yield line
 
 
 def _steps(texts: Iterable[str]) -> Iterator[str]:
     for text in texts:
-        for passage in _passages(text):
-            step = _YIELD.sub("", unnumbered(passage)).strip()
+        for line in _step_lines(text):
+            step = _YIELD.sub("", strip_numbering(line)).strip()
             if (heading := section_of(step)) and heading[0] is Section.STEPS:
-                step = unnumbered(heading[1])
+                step = strip_numbering(heading[1])
             elif (heading and not heading[1]) or is_label(step) or is_remark(step):
                 continue
             if any(map(str.isalpha, step)) and not is_part_heading(step):
                 yield step
 
 
-def _passages(text: str) -> Iterator[str]:
-    for passage in passages(text):
-        yield from _BEFORE_STEP_NUMBER.split(passage)
+def _step_lines(text: str) -> Iterator[str]:
+    """The logical lines of `text`, split again where numbered steps were run together."""
+    for line in logical_lines(text):
+        yield from _BEFORE_STEP_NUMBER.split(line)

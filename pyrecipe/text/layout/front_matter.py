@@ -1,4 +1,4 @@
-"""The block of settings that opens a Markdown or Cooklang file."""
+"""Splits off front matter: the block of settings that opens a Markdown or Cooklang file."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""HTML to a tree, and a tree to the lines of text that a browser would show."""
+"""Parses HTML, and gives the lines of text that a browser would show."""
 
 from collections.abc import Callable, Iterator
 from typing import TypeAlias, cast
@@ -7,13 +7,13 @@ from lxml import etree
 
 from pyrecipe.errors import InputError
 from pyrecipe.text.english.word_lists import word_set
-from pyrecipe.text.layout.line_roles import Block
+from pyrecipe.text.layout.blocks import Block
 
 MAX_TAGS = 500_000
 
 Element: TypeAlias = etree._Element
 
-_UNSEEN = word_set(
+_INVISIBLE_TAGS = word_set(
     "head script style template noscript svg iframe object video audio button select textarea "
     "figcaption del s strike"
 )
@@ -26,6 +26,7 @@ _CELLS = word_set("td th")
 
 
 def parse_html(text: str, place: str) -> Element:
+    """The root of the page's tree. A page that is too large or too deep is refused."""
     if text.count("<") > MAX_TAGS:
         raise InputError(f"{place}: the page has more than {MAX_TAGS:,} tags")
     # A huge tree may be 2,048 elements deep, and hold the images that browsers save inline.
@@ -54,10 +55,10 @@ def element_lines(element: Element) -> list[str]:
 
 
 def blocks(
-    root: Element, is_left_out: Callable[[Element], bool] = lambda _: False, marked: bool = True
+    root: Element, is_excluded: Callable[[Element], bool] = lambda _: False, marked: bool = True
 ) -> Iterator[Block]:
     """The visible lines under `root`. If `marked`, list items start with a bullet or a number."""
-    line = _Line()
+    line = _LineBuilder()
     preformatted = 0
     walk = etree.iterwalk(root, events=("start", "end"))
     for event, element in walk:
@@ -68,7 +69,7 @@ def blocks(
         if not opens:
             text = None if element is root else element.tail
             line.close(tag)
-        elif element is not root and (tag in _UNSEEN or is_left_out(element)):
+        elif element is not root and (tag in _INVISIBLE_TAGS or is_excluded(element)):
             walk.skip_subtree()
             continue
         else:
@@ -82,8 +83,8 @@ def blocks(
     yield from line.finish(gap=True)
 
 
-class _Line:
-    """The line that is being put together."""
+class _LineBuilder:
+    """Collects the text of one line, with its heading level and list marker."""
 
     def __init__(self) -> None:
         self.parts: list[str] = []

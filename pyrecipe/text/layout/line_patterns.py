@@ -1,44 +1,28 @@
-"""What a line's wording says: an instruction, a statement, an ingredient or a remark."""
+"""Tests on the text of one line: is it an instruction, a statement, an ingredient, a remark?"""
 
 import re
 from collections.abc import Sequence
 from itertools import pairwise
+from pathlib import Path
 
 from pyrecipe.text.english.grammar import is_adverb
 from pyrecipe.text.english.verbs import imperatives
-from pyrecipe.text.english.word_lists import word_set
-from pyrecipe.text.sentences import unmarked
+from pyrecipe.text.english.word_lists import WordLists, word_set
+from pyrecipe.text.sentences import strip_marker
 from pyrecipe.text.tokens import tokenize
 
-_OPENING = 200  # characters of a line that are read
+_MAX_READ = 200  # characters of a line that are read
 
-# The lexicon has the kitchen's verbs. These open the steps of other procedures.
-_GENERAL_VERBS = word_set(
-    "adjust align allow apply ask assemble attach avoid begin bend bring build call carry change "
-    "check choose clamp click climb close confirm connect continue copy count create delete detach "
-    "dig disable disconnect do don't download drag draw drill drive enable enjoy ensure enter "
-    "fasten feed find finish fix follow get give glue go hang hold incubate inflate insert inspect "
-    "install keep launch lay leave let lift listen load lock log look loosen lower make mark "
-    "measure mount move open paint pick pipette plant plug practice prepare press pull push put "
-    "raise read reboot record release remove repeat replace reset restart return rotate run sand "
-    "save screw select send set sew sit slide sort stand start stop switch take tap tell test "
-    "thread tie tighten try turn twist type undo unlock unplug unscrew update use verify wait walk "
-    "watch wear wipe write"
-)
+_LISTS = WordLists(Path(__file__).with_suffix(".toml"))
+_GENERAL_VERBS = _LISTS["general_verbs"]
 _OBJECTS = word_set("the a an it them your each all both everything")
 _COMPLEMENTS = _OBJECTS | word_set("with into in on onto over until off up down out together")
 _NOT_AFTER_VERB = word_set("of is are was were has have will : - time times")
-_FRONTED = word_set(
-    "in into on onto to with using for over from after before when once if while as at meanwhile"
-)
-_SUBJECTS = word_set(
-    "i we he she they it you this that these those there here the a an my our his her their its "
-    "anyone everyone nothing what who why how dear hi hello welcome thanks thank copyright just "
-    "i'm i've it's we're there's here's that's"
-)
-_SMALL_WORDS = _FRONTED | _SUBJECTS | word_set("and or but of by about not all is are was were")
+_FRONTED = _LISTS["fronted_phrase_openers"]
+_SUBJECTS = _LISTS["statement_openers"]
+_FUNCTION_WORDS = _FRONTED | _SUBJECTS | word_set("and or but of by about not all is are was were")
 _FINITE = word_set("is are was were has have had will would can may shall")
-_DUTIES = word_set("must should need")
+_OBLIGATIONS = word_set("must should need")
 
 _STOP = re.compile(r"""[.!?…。\uff01\uff1f।؟]["'\u2019\u201d)\]]{0,3}$""")
 _NUMBERING = re.compile(
@@ -57,13 +41,11 @@ _AMOUNT = re.compile(
 _LATE_AMOUNT = re.compile(
     r"[\d¼-¾] ?(?:k?g|[mcd]?l|oz|lbs?|cups?|tsp|tbsp|t(?:ea|able)spoons?)\.?\)?$", re.IGNORECASE
 )
+_METADATA = "|".join(sorted(_LISTS["metadata_labels"]))
 _TIMES = r"(?:prep(?:aration)?|cook(?:ing)?|bak(?:e|ing)|total|active|rest(?:ing)?|chill(?:ing)?)"
 _REMARK = re.compile(
     rf"""\W{{0,6}}+(?:
-      (?: (?:cook's\ |chef's\ )?(?:notes?|tips?)(?:\ \d)? | n\.?b\.? | hint | variations? | source
-        | author | credits? | tags? | categor(?:y|ies) | cuisine | course | keywords? | date | url
-        | difficulty | rating | yields? | servings? | serves | makes | portions? | calories | time
-        | nutrition | equipment | description | photo | from | to | cc | subject | sent )\ ?:
+      (?: (?:cook's\ |chef's\ )?(?:notes?|tips?)(?:\ \d)? | n\.?b\.? | {_METADATA} )\ ?:
       | {_TIMES}\ time\ ?(?::|-|\d) | {_TIMES}\ ?:\ ?\d[\w\ ]{{0,12}}(?:$|[|,·•])
       | ready\ in:?\ \d
       | (?:serves|makes|yields?|servings)\ (?:about\ )?\d[^.]{{0,40}}+\.?$
@@ -90,9 +72,9 @@ _PART = re.compile(
 _PART_HEADING = re.compile(r"for the(?: [^\W\d]++){1,2}", re.IGNORECASE)
 
 
-def unnumbered(line: str) -> str:
+def strip_numbering(line: str) -> str:
     """A line without its bullet or step number."""
-    text = unmarked(line)
+    text = strip_marker(line)
     if number := _NUMBERING.match(text):
         return text[number.end() :]
     # "1 Melt the butter", but not "1 roast chicken".
@@ -104,28 +86,29 @@ def unnumbered(line: str) -> str:
 
 
 def has_stop(text: str) -> bool:
+    """Whether the line ends in a full stop, a question mark or the like, in any script."""
     return _STOP.search(text[-4:]) is not None
 
 
 def has_object(text: str) -> bool:
     """Whether the line has an article or a pronoun, as few titles and ingredients do."""
-    return not _OBJECTS.isdisjoint(text[:_OPENING].lower().split())
+    return not _OBJECTS.isdisjoint(text[:_MAX_READ].lower().split())
 
 
 def is_remark(text: str) -> bool:
     """Whether the line is a note, a credit, a time or a yield, or part of a web site."""
-    return _REMARK.match(text[:_OPENING]) is not None
+    return _REMARK.match(text[:_MAX_READ]) is not None
 
 
 def has_amount(text: str) -> bool:
-    """Whether the line is worded as an ingredient: "2 eggs", "Flour, 200 g"."""
-    if has_stop(text) and not _FINITE.isdisjoint(text[:_OPENING].lower().split()[:6]):
+    """Whether the line reads as an ingredient with its amount: "2 eggs", "Flour, 200 g"."""
+    if has_stop(text) and not _FINITE.isdisjoint(text[:_MAX_READ].lower().split()[:6]):
         return False  # "2 eggs are beaten in."
     return bool(_AMOUNT.match(text) or (len(text) < 50 and _LATE_AMOUNT.search(text)))
 
 
 def opens_with_noun_or_verb(text: str) -> bool:
-    """Whether the first word could be either, as in "Butter for the tin" and "Brown beef"."""
+    """Whether the first word may be a noun or a verb: "Butter for the tin", "Brown beef"."""
     return imperatives().get(text.partition(" ")[0].lower(), False)
 
 
@@ -148,7 +131,7 @@ def is_label(text: str) -> bool:
 
 def is_instruction(text: str, in_kitchen: bool = False) -> bool:
     """Whether the line opens with a command, perhaps after a phrase such as "In a bowl,"."""
-    tokens = [*tokenize(text[:_OPENING]), "", ""]
+    tokens = [*tokenize(text[:_MAX_READ]), "", ""]
     is_sentence = has_stop(text)
     if _is_command(tokens, is_sentence, in_kitchen):
         return True
@@ -164,17 +147,17 @@ def is_instruction(text: str, in_kitchen: bool = False) -> bool:
 
 
 def is_statement(text: str) -> bool:
-    """Whether the line is English prose that tells of no work."""
-    tokens = tokenize(text[:_OPENING])
+    """Whether the line is English prose that mentions no action."""
+    tokens = tokenize(text[:_MAX_READ])
     has_subject = bool(tokens) and (tokens[0] in _SUBJECTS or not _FINITE.isdisjoint(tokens[:12]))
-    return has_subject and not mentions_work(text)
+    return has_subject and not mentions_action(text)
 
 
-def mentions_work(text: str) -> bool:
-    """Whether the line tells of a task without opening on it: "The eggs are beaten"."""
+def mentions_action(text: str) -> bool:
+    """Whether the line has an action that is no opening command: "The eggs are beaten"."""
     verbs = imperatives()
-    for previous, word in pairwise(tokenize(text[:_OPENING])):
-        if previous in _DUTIES or (previous in ("you", "we", "i", "then") and word in verbs):
+    for previous, word in pairwise(tokenize(text[:_MAX_READ])):
+        if previous in _OBLIGATIONS or (previous in ("you", "we", "i", "then") and word in verbs):
             return True
         if previous in (",", ".", "and") and verbs.get(word) is False:
             return True
@@ -185,6 +168,7 @@ def mentions_work(text: str) -> bool:
 
 
 def _is_command(tokens: Sequence[str], is_sentence: bool, in_kitchen: bool) -> bool:
+    """Whether the tokens start with an imperative; with `in_kitchen`, one from the lexicon."""
     words = [token for token in tokens[:6] if not is_adverb(token)]
     if words[:1] == [","]:  # "Next, ..."
         del words[0]
@@ -198,5 +182,7 @@ def _is_command(tokens: Sequence[str], is_sentence: bool, in_kitchen: bool) -> b
         return False
     if verb in _GENERAL_VERBS:
         return True
-    could_be_verb = verb.isalpha() and verb not in _SMALL_WORDS and not verb.endswith(("ing", "ed"))
+    could_be_verb = (
+        verb.isalpha() and verb not in _FUNCTION_WORDS and not verb.endswith(("ing", "ed"))
+    )
     return could_be_verb and following in ("the", "it", "them", "your")

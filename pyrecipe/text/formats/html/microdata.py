@@ -1,4 +1,4 @@
-"""Microdata and RDFa Lite: a page's marked elements, as the objects that JSON-LD would give."""
+"""Reads a page's microdata and RDFa Lite, as the objects that JSON-LD would give."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -21,14 +21,16 @@ Item = dict[str, list[object]]
 
 def items(root: Element, source: str) -> list[tuple[Item, int]]:
     """Each item that is no part of another's steps or ingredients, with its line."""
-    page = _Page(root, source)
+    reader = _ItemReader(root, source)
     for element in root.iter():
-        if _is_item(element) and element not in page.seen:
-            page.read(element, (), is_part=False)
-    return page.found
+        if _is_item(element) and element not in reader.seen:
+            reader.read(element, (), is_part=False)
+    return reader.found
 
 
-class _Page:
+class _ItemReader:
+    """Reads the items of one page, within a budget that its size sets."""
+
     def __init__(self, root: Element, source: str) -> None:
         self.found: list[tuple[Item, int]] = []
         self.seen: set[Element] = set()
@@ -73,7 +75,7 @@ class _Page:
             if element in visited:
                 continue
             visited.add(element)
-            self._spend(element)
+            self._charge(element)
             names = [name for name in _properties(element) if name in wanted]
             if _is_item(element):
                 yield element, names
@@ -88,11 +90,12 @@ class _Page:
         if given := element.get("value" if element.tag in ("data", "meter") else "content"):
             return given
         for inner in element.iter():
-            self._spend(inner)
+            self._charge(inner)
         shown = blocks(element, lambda e: any(n in without for n in _properties(e)), marked=False)
         return [block.text for block in shown]
 
-    def _spend(self, element: Element) -> None:
+    def _charge(self, element: Element) -> None:
+        """Count an element against the budget."""
         self._spent += _cost(element)
         if self._spent > _ALLOWANCE and self._spent > _PASSES * self._size:
             raise InputError(f"{self._source}: the page's items repeat too much of it")

@@ -1,4 +1,4 @@
-"""A saved web page: its JSON-LD, or else its microdata, or else the text under its headings."""
+"""Reads a saved web page: its JSON-LD, or else its microdata, or else its visible text."""
 
 import json
 import re
@@ -16,12 +16,12 @@ from pyrecipe.text.schema import Recipe
 MAX_PAGE = 50_000_000  # characters; browsers can save a page with its images inline
 
 # Sites leave raw line breaks in their strings, and wrap scripts in comments or CDATA.
-_FORGIVING = json.JSONDecoder(strict=False)
+_LENIENT = json.JSONDecoder(strict=False)
 _SCRIPT_START = re.compile(r"\{|\[(?=\s*+\{)")
 
-_FURNITURE_TAGS = word_set("nav footer aside dialog menu")
-_FURNITURE_ROLES = word_set("navigation contentinfo complementary dialog search")
-_FURNITURE_NAME = re.compile(
+_BOILERPLATE_TAGS = word_set("nav footer aside dialog menu")
+_BOILERPLATE_ROLES = word_set("navigation contentinfo complementary dialog search")
+_BOILERPLATE_NAME = re.compile(
     r"(?:^|\s)(?:(?:site|page|post|entry|recipe)[-_])?"
     r"(?:ads?|advert\w*|breadcrumbs?|comments?|cookies?[-_](?:banner|consent|notice)|footer|menu|nav"
     r"|navbar|newsletter|promo|related|share|sharing|sidebar|social|subscribe|step[-_]?num\w*)"
@@ -37,7 +37,7 @@ def read(stream: Stream) -> Iterator[Recipe]:
     recipes = (
         _distinct(_from_json_ld(root, source, faults))
         or _distinct(_from_microdata(root, source))
-        or _distinct(outline_recipes(blocks(root, _is_furniture), source, needs_sections=True))
+        or _distinct(outline_recipes(blocks(root, _is_boilerplate), source, needs_sections=True))
     )
     if not recipes:
         cause = "the page has no schema.org recipe with steps, and no heading such as Directions"
@@ -46,7 +46,10 @@ def read(stream: Stream) -> Iterator[Recipe]:
 
 
 def _from_json_ld(root: Element, source: str, faults: list[InputError]) -> Iterator[Recipe]:
-    """A broken script is noted in `faults`, since the page may give its recipe another way."""
+    """The recipes in the page's JSON-LD scripts.
+
+    A broken script is noted in `faults`, since the page may give its recipe another way.
+    """
     for script in root.iter("script"):
         text = script.text or ""
         start = _SCRIPT_START.search(text)
@@ -56,7 +59,7 @@ def _from_json_ld(root: Element, source: str, faults: list[InputError]) -> Itera
         end = text.rfind("}") + 1
         body = text[start.start() : end] + ("]" if start[0] == "[" else "")
         try:
-            value = parse_json(body, source, line + text.count("\n", 0, start.start()), _FORGIVING)
+            value = parse_json(body, source, line + text.count("\n", 0, start.start()), _LENIENT)
         except InputError as fault:
             if "Recipe" in text:
                 faults.append(fault)
@@ -69,19 +72,20 @@ def _from_microdata(root: Element, source: str) -> Iterator[Recipe]:
         yield from find_recipes(item, f"{source}:{line}", source)
 
 
-def _is_furniture(element: Element) -> bool:
+def _is_boilerplate(element: Element) -> bool:
+    """Whether an element is navigation, an advertisement or the like."""
     if element.tag in ("html", "body", "main", "article"):  # their classes describe the layout
         return False
     return (
-        element.tag in _FURNITURE_TAGS
-        or element.get("role") in _FURNITURE_ROLES
+        element.tag in _BOILERPLATE_TAGS
+        or element.get("role") in _BOILERPLATE_ROLES
         or element.get("hidden") is not None
-        or bool(_FURNITURE_NAME.search(f"{element.get('class', '')} {element.get('id', '')}"))
+        or bool(_BOILERPLATE_NAME.search(f"{element.get('class', '')} {element.get('id', '')}"))
     )
 
 
 def _distinct(recipes: Iterable[Recipe]) -> list[Recipe]:
-    """A theme and a plug-in often each describe the same recipe."""
+    """Each recipe once. A theme and a plug-in often each describe the same one."""
     by_content: dict[object, Recipe] = {}
     for recipe in recipes:
         by_content.setdefault((recipe.title, recipe.steps), recipe)

@@ -1,4 +1,4 @@
-"""JSON-LD's syntax: keywords and their aliases, containers, and nodes that share an `@id`."""
+"""Parses JSON-LD: keywords and their aliases, containers, and nodes that share an `@id`."""
 
 import re
 from collections.abc import Mapping
@@ -33,27 +33,27 @@ class Graph:
 
     def __init__(self, value: object, place: str) -> None:
         self._place = place
-        self._written: list[Node] = []
+        self._nodes: list[Node] = []
         self._read(value, {}, 0)
         groups: dict[str, list[Node]] = {}
-        for node in self._written:
+        for node in self._nodes:
             if "@id" in node:
                 groups.setdefault(str(node["@id"]), []).append(node)
-        self._meant: dict[int, Node] = {}
+        self._resolved: dict[int, Node] = {}
         for group in groups.values():
             if _disagree(group):  # some sites give every step the page's address
                 last = next(node for node in reversed(group) if not _is_reference(node))
-                self._meant |= {id(node): last for node in group if _is_reference(node)}
+                self._resolved |= {id(node): last for node in group if _is_reference(node)}
             elif len(group) > 1:
-                self._meant |= dict.fromkeys(map(id, group), _merged(group))
+                self._resolved |= dict.fromkeys(map(id, group), _merged(group))
 
     def nodes(self) -> list[Node]:
         """Each node once, outermost first."""
-        return list({id(node): node for node in map(self.resolve, self._written)}.values())
+        return list({id(node): node for node in map(self.resolve, self._nodes)}.values())
 
     def resolve(self, node: Node) -> Node:
-        """All that the graph says of `node`, which may be only a reference."""
-        return self._meant.get(id(node), node)
+        """The node with all that the graph says of `node`, which may be only a reference."""
+        return self._resolved.get(id(node), node)
 
     def _read(self, value: object, aliases: dict[str, str], depth: int) -> object:
         if depth > MAX_DEPTH and not isinstance(value, str):
@@ -65,7 +65,7 @@ class Graph:
         if "@context" in value:
             aliases = _aliases(value["@context"], aliases)
         node: Node = {}
-        self._written.append(node)
+        self._nodes.append(node)
         for key, item in value.items():
             is_type = key == "type" and isinstance(item, str) and _SURE_TYPE.fullmatch(item)
             keyword = "@type" if is_type else aliases.get(key)

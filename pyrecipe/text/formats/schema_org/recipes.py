@@ -1,4 +1,4 @@
-"""schema.org's Recipe, and the collections that borrow its shape under shorter keys."""
+"""Reads schema.org's Recipe, and the collections that borrow its shape under shorter keys."""
 
 import html
 import re

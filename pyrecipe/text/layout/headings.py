@@ -1,0 +1,152 @@
+"""Finds the titles and subheadings that a document's format does not mark as such."""
+
+import re
+from pathlib import Path
+
+from pyrecipe.text.english.word_lists import WordLists, word_set
+from pyrecipe.text.language import foreign_language
+from pyrecipe.text.layout.blocks import Block, Role, TaggedLine
+from pyrecipe.text.layout.line_patterns import (
+    has_amount,
+    has_object,
+    has_stop,
+    is_instruction,
+    is_label,
+    is_remark,
+    names_a_part,
+    opens_with_noun_or_verb,
+    strip_numbering,
+)
+from pyrecipe.text.layout.sections import Section, section_of
+from pyrecipe.text.sentences import is_dangling
+
+MIN_WRAPPED = 30  # characters in the shortest line that an editor would have wrapped
+_TITLE_WORDS = 10
+_TITLE_SIZE = 80  # characters
+
+_WORD = re.compile(r"[^\W\d_][\w'\u2019-]*+")
+_JOINING = word_set("a and de for in la of on with")
+_DISHES = WordLists(Path(__file__).with_suffix(".toml"))["dishes"]
+
+
+def is_heading(line: TaggedLine, previous: TaggedLine | None, following: Block | None) -> bool:
+    """Whether a line that nothing marks as a heading stands apart as one does."""
+    text = line.text
+    if not text or is_label(text):
+        return True
+    if line.is_item or following is None or not is_short(text) or is_dangling(text):
+        return False
+    if previous is None:
+        return _TitleCandidate(line, following, is_first=True).is_title()
+    if names_a_part(text) and line.role is Role.PHRASE and len(text.split()) <= 4:
+        return True
+    is_in_list = previous.role in (Section.INGREDIENTS, Role.AMOUNT) or line.role is Role.AMOUNT
+    return line.block.gap and not is_in_list and _is_later_title(line, previous, following)
+
+
+def _is_later_title(line: TaggedLine, previous: TaggedLine, following: Block) -> bool:
+    """Whether a paragraph's first line, in the middle of a document, is a title."""
+    text = line.text
+    if line.role is Role.PHRASE and _opens_ingredients(following, has_stop(previous.text)):
+        return True
+    # Here a step is likelier than a title, so a heading must read as a name.
+    is_name = _is_title_case(text) or (len(text.split()) <= 5 and not _has_clause(text))
+    is_command = line.role is Role.INSTRUCTION and not (following.gap or _is_title_case(text))
+    return (
+        is_name and not is_command and _TitleCandidate(line, following, is_first=False).is_title()
+    )
+
+
+class _TitleCandidate:
+    """A short line and the block after it, with a rule for each form that a title takes."""
+
+    def __init__(self, line: TaggedLine, following: Block, *, is_first: bool) -> None:
+        self._text, self._size = line.text, len(line.text.split())
+        self._is_first = is_first  # of the document's lines
+        self._is_amount = line.role is Role.AMOUNT
+        self._is_command = line.role is Role.INSTRUCTION
+        self._following = following
+        self._after = after = strip_numbering(following.text)
+        self._opens_recipe = bool(section_of(after)) or has_amount(after) or is_remark(after)
+
+    def is_title(self) -> bool:
+        text = self._text
+        if self._is_amount:  # "3 Bean Salad"
+            return _is_title_case(text) and not _is_title_case(self._after)
+        if text.endswith("!") and self._is_first and not self._is_command:
+            return self._opens_recipe or _is_title_case(text)
+        if has_stop(text):
+            return self._is_title_with_stop()
+        if _is_title_case(text.partition(" (")[0]) or _is_title_case(text):
+            return self._is_capitalised_title()
+        return self._is_title_with_verb() if self._is_command else self._is_plain_title()
+
+    def _is_title_with_stop(self) -> bool:
+        """The rule for a line such as "PEA SOUP.", as old books have it."""
+        is_name = self._text.isupper() and self._size <= 5 and not has_object(self._text)
+        stands_out = self._opens_recipe or not self._after.isupper()
+        return is_name and not self._is_command and stands_out
+
+    def _is_capitalised_title(self) -> bool:
+        """The rule for a line in title case, in which every step may be written too."""
+        is_apart = self._following.gap and not self._is_command
+        return is_apart or not _is_title_case(self._after) or self._opens_recipe
+
+    def _is_title_with_verb(self) -> bool:
+        """The rule for a line such as "Roast chicken", which may be a step with no stop."""
+        text, is_dish, is_set_apart = self._text, self._is_dish(), self._is_set_apart()
+        if has_object(text) or (any(map(str.isdigit, text)) and not is_dish):
+            return False
+        # In capitals, only the blank line and the missing stop or number tell.
+        is_capital_name = text.isupper() and self._following.gap and is_set_apart
+        is_name = self._is_first and (self._opens_recipe or is_capital_name)
+        return is_name or (is_set_apart and is_dish and self._size <= 4)
+
+    def _is_plain_title(self) -> bool:
+        """The rule for any other line, such as "Leek soup"."""
+        text, gap = self._text, self._following.gap
+        if self._is_set_apart():
+            return True
+        if not self._is_first or opens_with_noun_or_verb(text):
+            return False
+        if gap and not is_instruction(self._after):
+            return not (_has_clause(text) or foreign_language(text))
+        is_name = self._is_dish() or self._size == 1 or text.lower().startswith("how to")
+        return is_name or (gap and self._size <= 4 and not has_object(text))
+
+    def _is_set_apart(self) -> bool:
+        """Whether the next line has another form: it opens a recipe, is an item, or has a stop."""
+        after, following = self._after, self._following
+        could_wrap = not following.gap and min(len(self._text), len(after)) >= MIN_WRAPPED
+        return self._opens_recipe or after != following.text or (has_stop(after) and not could_wrap)
+
+    def _is_dish(self) -> bool:
+        return self._text.lower().split()[-1] in _DISHES and not has_object(self._text)
+
+
+def _opens_ingredients(block: Block, follows_steps: bool) -> bool:
+    if heading := section_of(block.text):
+        return heading[0] is Section.INGREDIENTS
+    return follows_steps and block.gap and has_amount(strip_numbering(block.text))
+
+
+def _has_clause(text: str) -> bool:
+    return has_object(text) or "," in text
+
+
+def is_short(text: str) -> bool:
+    """Whether the text is no longer than a title may be."""
+    return len(text) <= _TITLE_SIZE and len(text.split()) <= _TITLE_WORDS
+
+
+def _is_title_case(text: str) -> bool:
+    """Whether the line starts and ends on a capitalised word, with only small words between."""
+    found = _WORD.findall(text)
+    if len(found) < 2 or text.isupper() or not (found[0][0] + found[-1][0]).isupper():
+        return False
+    small = [word for word in found if word[0].islower()]
+    if len(small) * 2 > len(found):
+        return False
+    if is_instruction(text):  # not "Add the Parmesan", nor "Bake at 350 F"
+        return _JOINING.issuperset(small) and not any(map(str.isdigit, text))
+    return all(len(word) <= 4 for word in small)
