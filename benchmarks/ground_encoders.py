@@ -32,7 +32,7 @@ WIDTH, EPOCHS = 64, 60
 SIMILAR = 0.5  # the least cosine at which a word names an object
 
 
-class Reader(torch.nn.Module):
+class UsagePredictor(torch.nn.Module):
     """Predicts from the text how early each object is handled, which `usage` only averages."""
 
     def __init__(self, training):
@@ -72,11 +72,11 @@ class Reader(torch.nn.Module):
 
 
 def with_gru(parameters, training):
-    reader = Reader(training).fit(training)
+    predictor = UsagePredictor(training).fit(training)
 
     def system(task):
         with torch.no_grad():
-            usage = dict(zip(reader.names, reader([task])[0].sigmoid().tolist(), strict=True))
+            usage = dict(zip(predictor.names, predictor([task])[0].sigmoid().tolist(), strict=True))
         return Decoder(replace(parameters, usage=usage)).decode(task).actions
 
     return system

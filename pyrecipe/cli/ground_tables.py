@@ -1,4 +1,4 @@
-"""Plans, states and grounding scores as tables for people."""
+"""Prints plans, states and grounding scores as tables."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -15,7 +15,7 @@ _SUBSETS = {"unseen_texts": "unseen texts", "unseen_verbs": "unseen verbs"}
 
 
 def show_plan(record: Record) -> None:
-    """Each clause, with the objects chosen, its postconditions and its actions."""
+    """Prints each clause, with the objects chosen, its postconditions and its actions."""
     titles = ("clause", "objects", "postconditions", "actions")
     rows = table(*(Column(title, overflow="fold") for title in titles), title=_title(record))
     for clause in record["clauses"]:
@@ -30,7 +30,7 @@ def show_plan(record: Record) -> None:
 
 
 def show_states(record: Record) -> None:
-    """The initial state, and then what each action changes."""
+    """Prints the initial state, and then what each action changes."""
     columns = (Column(title, overflow="fold") for title in ("step", "true", "no longer true"))
     rows, before = table(*columns, title=_title(record)), list[str]()
     for step, state in enumerate(record["states"]):
@@ -41,6 +41,7 @@ def show_states(record: Record) -> None:
 
 
 def show_scores(systems: dict[str, Record]) -> None:
+    """Prints each system's IED and END, overall and on the unseen texts and verbs."""
     for key, subset in {"": "all", **_SUBSETS}.items():
         figures = {name: scores.get(key, scores) for name, scores in systems.items()}
         count = next(iter(figures.values()))["paragraphs"]

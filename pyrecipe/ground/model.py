@@ -1,4 +1,4 @@
-"""The grounding model, and the functions that make one."""
+"""The grounding model, and the functions that load one, train one and simulate plans."""
 
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pyrecipe.errors import InputError
 from pyrecipe.ground.decoding.beam_search import Hypothesis
 from pyrecipe.ground.decoding.decoder import Decoder
-from pyrecipe.ground.decoding.records import Record, kept, postconditions, record
+from pyrecipe.ground.decoding.records import Record, postconditions, preserved_literals, record
 from pyrecipe.ground.semantics.parameters import PRESETS, Method, Parameters
 from pyrecipe.ground.serialization import GroundingFolder
 from pyrecipe.ground.tasks import (
@@ -28,6 +28,8 @@ _END_ONLY = "; The text has prohibitions. The goal holds a plan to them only at 
 
 
 class Pddl(NamedTuple):
+    """The texts of a task's three PDDL files."""
+
     domain: str
     problem: str
     plan: str
@@ -41,11 +43,11 @@ class Grounder:
         self._decoder = Decoder(self.parameters)
 
     def run(self, room: RoomSource, text: str) -> Record:
-        """`room` is a JSON file, its object, or the name of a sample room."""
+        """Grounds `text` in `room`: a JSON file, its object, or the name of a sample room."""
         return self.run_task(room_task(room, text))
 
     def run_tasks(self, tasks: Records) -> Iterator[Record]:
-        """A record for each task of a JSON Lines file or a list, as it is read."""
+        """Grounds each task of a JSON Lines file or a list, as it is read."""
         return map(self.run_task, read_tasks(tasks))
 
     def run_task(self, task: Task) -> Record:
@@ -56,7 +58,7 @@ class Grounder:
         return self._decoder.decode(task)
 
     def export(self, room: RoomSource, text: str) -> Pddl:
-        """The task for other planners: its goal is what must hold at the end."""
+        """Writes the task as PDDL for other planners. Its goal is what must hold at the end."""
         task = room_task(room, text)
         hypothesis = self.ground(task)
         if reason := record(task, hypothesis).get("reason"):
@@ -64,26 +66,27 @@ class Grounder:
         exporter = Exporter(task.world, task.state)
         plan = exporter.plan(action for step in hypothesis.steps for action in step.plan.actions)
         problem = exporter.problem(
-            dict.fromkeys(postconditions(hypothesis) + kept(task, hypothesis))
+            dict.fromkeys(postconditions(hypothesis) + preserved_literals(task, hypothesis))
         )
         if any(any(step.constraints) for step in hypothesis.steps):
             problem = _END_ONLY + problem
         return Pddl(DOMAIN.read_text("utf-8"), problem, plan)
 
     def evaluate(self, demonstrations: Records) -> Record:
-        """IED and END, overall and for the texts and verbs that training did not see."""
+        """Scores IED and END, overall and for the texts and verbs that training did not see."""
         from pyrecipe.ground.evaluation.scorer import evaluate  # Imports numpy.
 
         return evaluate(self.parameters, read_demonstrations(demonstrations))
 
     def save(self, folder: PathName, *, overwrite: bool = False) -> None:
+        """Writes the model to `folder`."""
         target = GroundingFolder(folder)
         with target.claim(overwrite=overwrite):
             target.save(self.parameters)
 
 
 def load(folder: PathName | None = None) -> Grounder:
-    """A trained model, or without a folder the starter model, which needs no data."""
+    """Loads a trained model, or without a folder the starter model, which needs no data."""
     return Grounder(None if folder is None else GroundingFolder(folder).load())
 
 
@@ -96,7 +99,10 @@ def train(
     report: Callable[[str], None] = lambda _: None,
     **switches: bool,
 ) -> Grounder:
-    """`switches` turn the parts of `Method` on or off. `out` is claimed before training starts."""
+    """Trains a model on demonstrations, and saves it in `out` if that is given.
+
+    `switches` turn the parts of `Method` on or off. `out` is claimed before training starts.
+    """
     from pyrecipe.ground.training.train import learn  # Imports numpy.
 
     method = method_of(preset, **switches)
@@ -110,6 +116,7 @@ def train(
 
 
 def method_of(preset: str, **switches: bool) -> Method:
+    """The method of a preset, with `switches` applied."""
     if preset not in PRESETS:
         raise InputError(f"the preset {show(preset)} is not one of {', '.join(PRESETS)}")
     method = replace(PRESETS[preset], **switches)
@@ -119,7 +126,7 @@ def method_of(preset: str, **switches: bool) -> Method:
 
 
 def simulate(tasks: Records, *, preconditions: bool = True) -> Iterator[Record]:
-    """For each task with `actions`: its initial state, then the state after each action."""
+    """Replays each task's `actions`, and gives its initial state and the state after each one."""
     for task in read_tasks(tasks, text=False, actions=True):
         states = task.replay(check=preconditions)
         yield {"id": task.id, "states": list(map(task.world.notation.state, states))}

@@ -1,4 +1,4 @@
-"""A grounding model's folder: one JSON file, with nothing in it that is executed."""
+"""Saves and loads a grounding model: one JSON file, with nothing in it that is executed."""
 
 import json
 import math
@@ -20,10 +20,12 @@ T = TypeVar("T")
 
 
 class GroundingFolder(Folder):
+    """The folder that holds a grounding model."""
+
     signatures: ClassVar[Mapping[str, bytes]] = {FILE: FORMAT.name.encode()}
 
     def save(self, parameters: Parameters) -> None:
-        """Call this while holding the folder with `claim`."""
+        """Writes the parameters. Call this while holding the folder with `claim`."""
         lexicon = parameters.lexicon
         document = FORMAT.header() | {
             "method": asdict(parameters.method),
@@ -42,6 +44,7 @@ class GroundingFolder(Folder):
         self.write(FILE, json.dumps(document, indent=1).encode() + b"\n")
 
     def load(self) -> Parameters:
+        """Reads and validates the parameters."""
         path = self.path / FILE
         if not path.is_file():
             cause = f"has no {FILE}" if self.path.is_dir() else "is not a folder"

@@ -1,4 +1,4 @@
-"""Rooms, tasks and demonstrations from JSON, checked, within stated limits."""
+"""Reads rooms, tasks and demonstrations from JSON, and checks them against size limits."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -44,6 +44,7 @@ class Task:
         return f"{crc32(' '.join(filter(str.isalnum, tokenize(self.text))).encode()):08x}"
 
     def replay(self, *, check: bool) -> list[State]:
+        """The initial state and the state after each action. `check` enforces preconditions."""
         try:
             return self.world.replay(self.state, self.actions, check=check)
         except InputError as error:
@@ -51,20 +52,22 @@ class Task:
 
 
 def room_task(room: RoomSource, text: str) -> Task:
-    """A task from a room's file or object. The sample rooms' names need no file."""
+    """Makes a task from a room's file, its object or a sample room's name."""
     if not isinstance(room, str | os.PathLike):
         fields = Fields(room, "the room")
     else:
         samples = [path for path in SAMPLE_ROOMS.glob("*.json") if room in (path.name, path.stem)]
         path = samples[0] if samples and not Path(room).is_file() else room
         fields = Fields(_document(path), source_name(room))
-    return Task(fields.place, *_scene(fields), _text(Fields({"text": text}, "the instruction")))
+    return Task(
+        fields.place, *_world_and_state(fields), _text(Fields({"text": text}, "the instruction"))
+    )
 
 
 def read_tasks(source: Records, *, text: bool = True, actions: bool = False) -> Iterator[Task]:
-    """The records of a JSON Lines file or a list, which must have `text` and `actions` if asked."""
+    """Reads a JSON Lines file or a list. `text` and `actions` say which keys are required."""
     for number, fields in _records(source):
-        world, state = _scene(fields)
+        world, state = _world_and_state(fields)
         steps = fields.strings("actions") if actions else ()
         if steps is None:
             raise fields.error("has no 'actions'")
@@ -74,12 +77,13 @@ def read_tasks(source: Records, *, text: bool = True, actions: bool = False) -> 
         if not isinstance(name, str | int | None):
             name = fields.name("id")
         # Demonstrations that name no room are in the same one if they start alike.
-        room = (fields.name("room") or _fingerprint(world, state)) if actions else ""
+        room = (fields.name("room") or _room_fingerprint(world, state)) if actions else ""
         words = _text(fields) if text else ""
         yield Task(fields.place, world, state, words, number if name is None else name, steps, room)
 
 
 def read_demonstrations(source: Records) -> list[Task]:
+    """Reads tasks with actions, and checks that there are some and that each replays."""
     demonstrations = list(read_tasks(source, actions=True))
     if not demonstrations:
         name = source_name(source) if isinstance(source, str | os.PathLike) else "the list"
@@ -89,7 +93,7 @@ def read_demonstrations(source: Records) -> list[Task]:
     return demonstrations
 
 
-def _fingerprint(world: World, state: State) -> str:
+def _room_fingerprint(world: World, state: State) -> str:
     return f"room {crc32(repr((sorted(world.room.names), sorted(state))).encode()):08x}"
 
 
@@ -122,7 +126,7 @@ def _text(fields: Fields) -> str:
     return text
 
 
-def _scene(fields: Fields) -> tuple[World, State]:
+def _world_and_state(fields: Fields) -> tuple[World, State]:
     room = _room(fields)
     states = fields.sequence("states")
     if states is None:
@@ -139,7 +143,8 @@ def _scene(fields: Fields) -> tuple[World, State]:
     return world_of(room, state), state
 
 
-def _room(fields: Fields) -> Room:
+def _objects(fields: Fields) -> dict[str, tuple[str, ...]]:
+    """The room's objects with their affordances, checked."""
     if fields.get("objects") is None:
         raise fields.error("has no 'objects'")
     objects = _lists(fields, "objects")
@@ -153,6 +158,11 @@ def _room(fields: Fields) -> Room:
             close = get_close_matches(unknown[:MAX_NAME], AFFORDANCES, 1)
             hint = f"did you mean {close[0]}?" if close else f"expected {', '.join(AFFORDANCES)}"
             raise fields.error(f"{name} has the unknown affordance {show(unknown)}; {hint}")
+    return objects
+
+
+def _room(fields: Fields) -> Room:
+    objects = _objects(fields)
     kinds, controls = _names(fields, "kinds"), _names(fields, "controls")
     wholes = tuple((p, whole) for whole, parts in _lists(fields, "parts").items() for p in parts)
     mentioned = {

@@ -18,13 +18,13 @@ from pyrecipe.ground.world.planner import Planner
 from pyrecipe.ground.world.preferences import Preferences
 from pyrecipe.ground.world.terms import State
 
-MARGIN = 2.5  # readings that score this far below a clause's best are not planned
-_PROBLEM_COST = 2.0  # so that the beam prefers readings that let later clauses be grounded
+MARGIN = 2.5  # forms that score this far below a clause's best are not planned
+_PROBLEM_COST = 2.0  # so that the beam prefers forms that let later clauses be grounded
 _PASSES = 8  # each finds the prohibitions that obeying the earlier ones brings into play
 
 
 class Hypothesis(NamedTuple):
-    """A reading of the paragraph so far."""
+    """The steps chosen for the clauses so far, with the clauses that remain."""
 
     todo: tuple[Node, ...]
     state: State
@@ -41,12 +41,13 @@ class Hypothesis(NamedTuple):
         return sum(len(step.problems) for step in self.steps)
 
     def then(self, step: Step, todo: tuple[Node, ...] = ()) -> "Hypothesis":
+        """This hypothesis, extended by `step`."""
         score = self.score + step.log_probability - _PROBLEM_COST * len(step.problems)
         return Hypothesis(todo, step.plan.state, step.focus, (*self.steps, step), score)
 
 
 class BeamSearch:
-    """The search for one task."""
+    """Beam search for one task. Entries anchored only in the room `held_out` are ignored."""
 
     def __init__(
         self,
@@ -65,30 +66,24 @@ class BeamSearch:
             self._collect_constraints()
 
     def n_best(self, width: int) -> list[Hypothesis]:
-        """Whole readings, the best first, that were planned under all of their own prohibitions."""
+        """The complete hypotheses that were planned under all of their own prohibitions."""
         constraints = self.planner.constraints
-        return [
-            hypothesis
-            for hypothesis in self.beam(width)
-            if _constraints(hypothesis, constraints) == constraints
-        ] or self.beam(1)
+        obedient = [h for h in self.beam(width) if _all_constraints(h, constraints) == constraints]
+        return obedient or self.beam(1)
 
     def beam(self, width: int, start: Hypothesis | None = None) -> list[Hypothesis]:
-        hypotheses = [start or self.start]
-        while any(hypothesis.todo for hypothesis in hypotheses):
-            longer = (new for hypothesis in hypotheses for new in self.expand(hypothesis, width))
-            hypotheses = nlargest(width, longer, key=lambda hypothesis: hypothesis.score)
-            hypotheses = [
-                hypothesis
-                for hypothesis in hypotheses
-                if hypothesis.score >= hypotheses[0].score - MARGIN
-            ]
-        return [finished(hypothesis, self.planner) for hypothesis in hypotheses]
+        """Searches from `start` to the end of the text, and gives the last beam, the best first."""
+        beam = [start or self.start]
+        while any(each.todo for each in beam):
+            longer = (new for each in beam for new in self.expand(each, width))
+            beam = nlargest(width, longer, key=lambda each: each.score)
+            beam = [each for each in beam if each.score >= beam[0].score - MARGIN]
+        return [_with_hands_emptied(each, self.planner) for each in beam]
 
     def expand(
         self, hypothesis: Hypothesis, count: int, margin: float = MARGIN
     ) -> Iterator[Hypothesis]:
-        """`hypothesis` with each of the `count` best readings of its next clause."""
+        """Extends `hypothesis` by each of the `count` best steps for its next clause."""
         if not hypothesis.todo:
             yield hypothesis
             return
@@ -97,8 +92,8 @@ class BeamSearch:
             yield self._branch(hypothesis, node, rest)
             return
         if node.until and node.governs:
-            shown = verdict(node.until, self._scene(hypothesis))
-            if shown and not shown.holds:  # Nothing changes while the robot waits.
+            result = verdict(node.until, self._scene(hypothesis))
+            if result and not result.holds:  # Nothing changes while the robot waits.
                 why = "this does not come true"
                 skipped, rest = rest[: node.governs], rest[node.governs :]
                 yield _left_undone(hypothesis, node.until.text, why, skipped, rest)
@@ -106,20 +101,21 @@ class BeamSearch:
         key = (id(node), len(rest), hypothesis.state, hypothesis.focus, count)
         if key not in self._expansions:
             clause = ClauseGrounder(
-                node, self._scene(hypothesis), self.planner, self._parameters, _leads_on(rest)
+                node, self._scene(hypothesis), self.planner, self._parameters, _is_continued(rest)
             )
             self._expansions[key] = clause.steps(count, margin, self._held_out)
-        yield from _first_choice(hypothesis, self._expansions[key], rest)
+        yield from _first_alternative(hypothesis, self._expansions[key], rest)
 
     def _branch(self, hypothesis: Hypothesis, node: Branch, rest: tuple[Node, ...]) -> Hypothesis:
+        """Follows the side of a conditional that the state selects."""
         step = Step(node.condition.text, Plan((), hypothesis.state), hypothesis.focus)
-        shown = verdict(node.condition, self._scene(hypothesis))
-        if shown is None:
+        result = verdict(node.condition, self._scene(hypothesis))
+        if result is None:
             why = "the room does not show whether this holds"
             return _left_undone(hypothesis, step.text, why, (node,), rest)
-        holds, names = shown
+        holds, names = result
         taken, other = (node.then, node.otherwise) if holds else (node.otherwise, node.then)
-        note = _passing("holds" if holds else "does not hold", other)
+        note = _note_skipped("holds" if holds else "does not hold", other)
         return hypothesis.then(
             step._replace(focus=hypothesis.focus.after(names), note=note), taken + rest
         )
@@ -129,9 +125,9 @@ class BeamSearch:
         return Scene(self.task.world, hypothesis.state, hypothesis.focus, table, spared)
 
     def _collect_constraints(self) -> None:
-        """A "don't" may come after what it rules out, so read ahead for all of them."""
+        """Gives the planner every prohibition first: a "don't" may follow what it rules out."""
         for _ in range(_PASSES):
-            constraints = _constraints(self.beam(1)[0], self.planner.constraints)
+            constraints = _all_constraints(self.beam(1)[0], self.planner.constraints)
             if constraints == self.planner.constraints:
                 return
             self.planner = Planner(self.task.world, self.planner.preferences, constraints)
@@ -139,8 +135,8 @@ class BeamSearch:
             self._expansions.clear()
 
 
-def finished(hypothesis: Hypothesis, planner: Planner) -> Hypothesis:
-    """`hypothesis` with the robot's hands seen to."""
+def _with_hands_emptied(hypothesis: Hypothesis, planner: Planner) -> Hypothesis:
+    """Adds a step that puts down what the robot holds, unless the text asked for it."""
     asked_for: dict[str, bool] = {}
     for step in hypothesis.steps:
         asked_for |= {atom[1]: only_fetches(step.objective) for _, atom in step.objective.goal}
@@ -153,7 +149,7 @@ def finished(hypothesis: Hypothesis, planner: Planner) -> Hypothesis:
 
 
 def replanned(task: Task, steps: tuple[Step, ...], planner: Planner) -> Hypothesis | None:
-    """The same postconditions under other habits."""
+    """Plans the steps' objectives again with another planner. None if one has no plan."""
     hypothesis = Hypothesis((), task.state)
     for step in steps:
         if not step.text:
@@ -163,50 +159,48 @@ def replanned(task: Task, steps: tuple[Step, ...], planner: Planner) -> Hypothes
         if step.waits:
             plan = Plan((*plan.actions, task.world.action("wait")), plan.state)
         hypothesis = hypothesis.then(step._replace(plan=plan))
-    return finished(hypothesis, planner)
+    return _with_hands_emptied(hypothesis, planner)
 
 
 def _left_undone(
     hypothesis: Hypothesis, text: str, why: str, skipped: tuple[Node, ...], rest: tuple[Node, ...]
 ) -> Hypothesis:
+    """Skips the clauses under a condition that fails or is unknown, and records why."""
     texts = "; ".join(f'"{frame.text}"' for frame in frames_of(skipped))
     reason = f"{why}, so {texts or 'it'} is left undone"
-    # A prohibition that may hold is kept to.
+    # A prohibition that may apply is still obeyed.
     kept = tuple(frame for frame in frames_of(skipped) if frame.negated)
-    return hypothesis.then(
-        Step(text, Plan((), hypothesis.state), hypothesis.focus, problems=(reason,)), kept + rest
-    )
+    step = Step(text, Plan((), hypothesis.state), hypothesis.focus, problems=(reason,))
+    return hypothesis.then(step, kept + rest)
 
 
-def _first_choice(
+def _first_alternative(
     hypothesis: Hypothesis, steps: list[Step], rest: tuple[Node, ...]
 ) -> list[Hypothesis]:
-    """Of "A or B", the first that can be wholly grounded, or else the last."""
+    """Takes the first alternative of "A or B" that is wholly grounded, or else the last."""
     others = tuple(takewhile(lambda node: isinstance(node, Frame) and node.is_fallback, rest))
     if not others:
         return [hypothesis.then(step, rest) for step in steps]
     if whole := [
-        step._replace(note=_passing(step.note, others)) for step in steps if not step.problems
+        step._replace(note=_note_skipped(step.note, others)) for step in steps if not step.problems
     ]:
         return [hypothesis.then(step, rest[len(others) :]) for step in whole]
     note = f"gives way to the next alternative: {steps[0].problems[0]}"
-    return [
-        hypothesis.then(
-            Step(steps[0].text, Plan((), hypothesis.state), steps[0].focus, note=note), rest
-        )
-    ]
+    skipped = Step(steps[0].text, Plan((), hypothesis.state), steps[0].focus, note=note)
+    return [hypothesis.then(skipped, rest)]
 
 
-def _passing(note: str, nodes: tuple[Node, ...]) -> str:
+def _note_skipped(note: str, nodes: tuple[Node, ...]) -> str:
     passed = (f'passes over "{frame.text}"' for frame in frames_of(nodes))
     return "; ".join(filter(None, (note, *passed)))
 
 
-def _constraints(hypothesis: Hypothesis, known: Constraints) -> Constraints:
+def _all_constraints(hypothesis: Hypothesis, known: Constraints) -> Constraints:
     return reduce(Constraints.joined, (step.constraints for step in hypothesis.steps), known)
 
 
-def _leads_on(rest: tuple[Node, ...]) -> bool:
+def _is_continued(rest: tuple[Node, ...]) -> bool:
+    """Whether the next clause takes "them" somewhere."""
     following = rest[0] if rest else None
     if not isinstance(following, Frame) or not following.relations or following.negated:
         return False

@@ -1,4 +1,4 @@
-"""One clause, grounded: its candidate readings with their plans, or the reason that it has none."""
+"""Grounds one clause: its candidate logical forms with their plans, or why it has none."""
 
 import math
 from typing import NamedTuple
@@ -17,12 +17,12 @@ from pyrecipe.ground.semantics.prohibitions import prohibition
 from pyrecipe.ground.world.means_ends import HANDS, Constraints, Plan
 from pyrecipe.ground.world.planner import Objective, Planner
 
-_NAMED = 4  # things in one clause that habits may see to
+_NAMED = 4  # things in one clause that the planner may visit without need
 _PLANS_TRIED = 24  # for one clause, beyond those that are kept
 
 
 class Step(NamedTuple):
-    """A clause with what was made of it."""
+    """A grounded clause: its logical form, its plan and what went wrong, if anything."""
 
     text: str
     plan: Plan
@@ -36,76 +36,95 @@ class Step(NamedTuple):
     waits: bool = False
 
 
+class _Planned(NamedTuple):
+    form: LogicalForm
+    objective: Objective  # the form's, or an empty one if the next clause does the fetching
+    plan: Plan
+
+
 def only_fetches(objective: Objective) -> bool:
-    return bool(objective.goal) and all(
-        yes and atom[0] == "grasping" for yes, atom in objective.goal
-    )
+    """Whether the goal is only to hold things."""
+    goal = objective.goal
+    return bool(goal) and all(positive and atom[0] == "grasping" for positive, atom in goal)
 
 
 class ClauseGrounder:
-    """A frame in a scene."""
+    """Gives the candidate steps for one clause in one scene."""
 
     def __init__(
-        self, frame: Frame, scene: Scene, planner: Planner, parameters: Parameters, leads_on: bool
+        self,
+        frame: Frame,
+        scene: Scene,
+        planner: Planner,
+        parameters: Parameters,
+        is_continued: bool,
     ) -> None:
-        """`leads_on` says that the next clause acts on "them"."""
+        """`is_continued` says that the next clause acts on "them"."""
         self._frame, self._scene, self._planner = frame, scene, planner
-        self._parameters, self._leads_on = parameters, leads_on
+        self._parameters, self._is_continued = parameters, is_continued
         self._roles: Roles = assign_roles(frame, scene)
         self._idle = Step(frame.text, Plan((), scene.state), scene.focus)
 
     def steps(self, count: int, margin: float, held_out: str = "") -> list[Step]:
-        """The `count` likeliest readings that have a plan and score within `margin` of the best."""
+        """The `count` likeliest steps that have a plan and score within `margin` of the best."""
         frame, roles = self._frame, self._roles
         if frame.problem:
             return [self._idle._replace(problems=(frame.problem,))]
         if not frame.verb:
             return [self._idle._replace(note="asks for nothing")]
         if frame.verb == WAIT:
-            return [self._waited(self._idle) if not frame.negated else self._idle]
+            return [self._with_wait(self._idle) if not frame.negated else self._idle]
         entries = entries_for(frame, roles, self._parameters, held_out)
-        reasons = Explainer(frame, roles, entries, self._scene)
-        unclear = tuple(reasons.unclear_exceptions())
+        explainer = Explainer(frame, roles, entries, self._scene)
+        unclear = tuple(explainer.unclear_exceptions())
         if frame.negated:
-            constraints = prohibition(
-                frame,
-                without_exceptions(roles) if unclear else roles,
-                self._scene,
-                self._parameters,
-            )
-            doubts, note = (*unclear, *reasons.absences()), "holds for the whole text"
-            return [self._refusal(*doubts)._replace(constraints=constraints, note=note)]
+            return [self._prohibition(unclear, explainer)]
         if unclear:
             return [self._refusal(unclear[0])]
         forms = logical_forms(frame, roles, entries, self._scene, self._parameters)
         if self._parameters.method.starter:
-            forms = [form for form in forms if not self._is_wild_guess(form)]
-            forms = [f for f in forms if not self._misheats(f) and not self._puts_back(f)]
-        planned = self._planned(forms, count, margin)
-        if not planned:
-            return [self._refusal(reasons.failure(forms, self._planner))]
-        top = planned[0][0].score
-        normaliser = top + math.log(sum(math.exp(form.score - top) for form, _, _ in planned))
+            forms = [form for form in forms if not self._is_implausible(form)]
+        if planned := self._planned(forms, count, margin):
+            return self._scored_steps(planned, explainer)
+        return [self._refusal(explainer.failure(forms, self._planner))]
+
+    def _prohibition(self, unclear: tuple[str, ...], explainer: Explainer) -> Step:
+        """The step for a negated clause: no actions, and constraints on every plan."""
+        roles = without_exceptions(self._roles) if unclear else self._roles
+        constraints = prohibition(self._frame, roles, self._scene, self._parameters)
+        step = self._refusal(*unclear, *explainer.absences())
+        return step._replace(constraints=constraints, note="holds for the whole text")
+
+    def _scored_steps(self, planned: list[_Planned], explainer: Explainer) -> list[Step]:
+        """A step for each planned form, with its probability normalised over them all."""
+        top = planned[0].form.score
+        normaliser = top + math.log(sum(math.exp(each.form.score - top) for each in planned))
         steps = []
         for form, objective, plan in planned:
-            problems = reasons.shortfalls(form)
-            chance = form.score - normaliser
-            note = (
-                reasons.note(form) if objective == form.objective else "fetched by the next clause"
-            )
+            is_deferred = objective != form.objective
             step = Step(
-                frame.text, plan, self._focus(form), objective, form, chance, (*problems,), note
+                self._frame.text,
+                plan,
+                self._focus(form),
+                objective,
+                form,
+                log_probability=form.score - normaliser,
+                problems=tuple(explainer.shortfalls(form)),
+                note="fetched by the next clause" if is_deferred else explainer.note(form),
             )
-            steps.append(self._waited(self._attempted(step)))
+            steps.append(self._with_wait(self._with_visits(step)))
         return steps
 
-    def _is_wild_guess(self, form: LogicalForm) -> bool:
-        """Neither one object, nor a change that is so already, says what a new verb means."""
+    def _is_implausible(self, form: LogicalForm) -> bool:
+        return self._is_unfounded_guess(form) or self._misuses_kettle(form) or self._puts_back(form)
+
+    def _is_unfounded_guess(self, form: LogicalForm) -> bool:
+        """Whether a new verb's meaning rests on one object, or on a change that holds already."""
         is_idle = all((atom in self._scene.state) == yes for yes, atom in form.objective.goal)
         return form.entry.source == SEARCH and (len(form.binding) < 2 or is_idle)
 
-    def _misheats(self, form: LogicalForm) -> bool:
-        """An electric kettle goes on no heater, and another into an oven only if the text says."""
+    def _misuses_kettle(self, form: LogicalForm) -> bool:
+        """Whether it puts an electric kettle on a heater, or any into an oven unasked."""
         traits, goal = self._scene.room.traits, form.objective.goal
         is_told = TO in self._roles or self._frame.verb == "microwave"
         return any(
@@ -116,7 +135,7 @@ class ClauseGrounder:
         )
 
     def _puts_back(self, form: LogicalForm) -> bool:
-        """What is cleared off the table has to go somewhere else."""
+        """Whether it puts things back on the surface that they are to be cleared from."""
         for variable in form.entry.variables:
             if variable.trait == "clutter" or (variable.name, variable.trait) == (FROM, "surface"):
                 referents = form.binding[variable.name].referents
@@ -124,10 +143,9 @@ class ClauseGrounder:
                 return any(atom[0] == "on" and atom[2] in places for _, atom in form.objective.goal)
         return False
 
-    def _planned(
-        self, forms: list[LogicalForm], count: int, margin: float
-    ) -> list[tuple[LogicalForm, Objective, Plan]]:
-        found: dict[Objective, tuple[LogicalForm, Objective, Plan]] = {}
+    def _planned(self, forms: list[LogicalForm], count: int, margin: float) -> list[_Planned]:
+        """Plans the best forms in order, until `count` different objectives have a plan."""
+        found: dict[Objective, _Planned] = {}
         first = None
         for form in forms[: count + _PLANS_TRIED]:
             if first and (
@@ -135,24 +153,24 @@ class ClauseGrounder:
             ):
                 break
             # Two hands cannot gather them all, so the next clause fetches each in turn.
-            is_armful = len(form.objective.goal) > HANDS and only_fetches(form.objective)
-            objective = Objective() if is_armful and self._leads_on else form.objective
+            exceeds_hands = len(form.objective.goal) > HANDS and only_fetches(form.objective)
+            objective = Objective() if exceeds_hands and self._is_continued else form.objective
             if form.objective not in found and (
                 plan := self._planner.plan(self._scene.state, objective)
             ):
-                found[form.objective] = form, objective, plan
+                found[form.objective] = _Planned(form, objective, plan)
                 first = first or form
                 if len(found) == count:
                     break
         return list(found.values())
 
-    def _waited(self, step: Step) -> Step:
-        """Time, and conditions that no state shows, become `wait`."""
+    def _with_wait(self, step: Step) -> Step:
+        """Checks the clause's "until". A time, or a condition that no state shows, adds `wait`."""
         frame, scene = self._frame, self._scene
-        shown = frame.until and verdict(frame.until, scene.after(step.plan.state, step.focus))
-        if frame.until and shown:
-            unmet = (f'"{frame.until.text}" does not come true',) * (not shown.holds)
-            focus = step.focus.after(shown.names) if frame.verb == WAIT else step.focus
+        result = frame.until and verdict(frame.until, scene.after(step.plan.state, step.focus))
+        if frame.until and result:
+            unmet = (f'"{frame.until.text}" does not come true',) * (not result.holds)
+            focus = step.focus.after(result.names) if frame.verb == WAIT else step.focus
             return step._replace(problems=step.problems + unmet, focus=focus)
         if not (frame.until or frame.timed or frame.verb == WAIT):
             return step
@@ -160,6 +178,7 @@ class ClauseGrounder:
         return step._replace(plan=Plan(actions, step.plan.state), waits=True)
 
     def _focus(self, form: LogicalForm) -> Focus:
+        """The focus after this form: what later pronouns may refer to."""
         # Once something has gone into a vessel, "it" is the vessel.
         filled = [p.terms[0].name for p in form.entry.patterns if p.predicate == "has"]
         order = sorted(form.binding, key=lambda name: (name not in filled, name != OBJECT))
@@ -168,15 +187,15 @@ class ClauseGrounder:
         return self._scene.focus.after(*groups, gathered=tuple(dict.fromkeys(gathered)))
 
     def _refusal(self, *reasons: str) -> Step:
-        """A later "it" still means this clause's object, and not the one before."""
+        """A step with no actions. A later "it" still means this clause's object."""
         descriptions = self._roles[OBJECT].group if OBJECT in self._roles else ()
         names = [n for d in descriptions for n in self._scene.named(d)[: None if d.plural else 1]]
         focus = self._scene.focus.after(tuple(names))
         focus = focus._replace(is_lost=bool(descriptions and not names))
         return self._idle._replace(problems=reasons, focus=focus)
 
-    def _attempted(self, step: Step) -> Step:
-        """Lets the planner's habits see to what the clause names and its plan does not touch."""
+    def _untouched(self, step: Step) -> dict[str, bool]:
+        """The objects that the clause names and its plan ignores, and if each may be picked up."""
         scene, usage = self._scene, self._parameters.usage
         touched = {name for action in step.plan.actions for name in action.arguments}
         choices = step.form.binding.values() if step.form else ()
@@ -184,14 +203,18 @@ class ClauseGrounder:
         untouched: dict[str, bool] = {}
         for role, relation in self._roles.items():
             for each in relation.group:
-                names = sorted(
-                    referents.get(each) or scene.named(each), key=lambda n: -usage.get(n, 0)
-                )
+                named = referents.get(each) or scene.named(each)
+                names = sorted(named, key=lambda name: -usage.get(name, 0))
                 for name in names[: HANDS if each.plural else 1]:
                     if name in scene.room.traits and name not in touched:
                         untouched.setdefault(name, role == OBJECT and each not in referents)
+        return untouched
+
+    def _with_visits(self, step: Step) -> Step:
+        """Replans so that the preferences may add visits to the objects that the plan ignores."""
+        untouched = self._untouched(step)
         if not untouched or (step.form and not step.objective.goal and step.form.objective.goal):
             return step
         objective = step.objective._replace(named=tuple(untouched.items())[:_NAMED])
-        plan = self._planner.plan(scene.state, objective)
+        plan = self._planner.plan(self._scene.state, objective)
         return step._replace(plan=plan, objective=objective) if plan else step

@@ -1,4 +1,4 @@
-"""A grounded paragraph as the record that `ground run` writes."""
+"""Turns a hypothesis into the record that `ground run` writes."""
 
 from typing import Any
 
@@ -11,6 +11,7 @@ Record = dict[str, Any]
 
 
 def record(task: Task, hypothesis: Hypothesis) -> Record:
+    """The task's actions, postconditions and clauses, and the reason if it is incomplete."""
     spell = task.world.notation.literal
     clauses = [_clause(task, step) for step in hypothesis.steps]
     reasons = [f'"{each["text"]}": {each["reason"]}' for each in clauses if "reason" in each]
@@ -26,13 +27,13 @@ def record(task: Task, hypothesis: Hypothesis) -> Record:
 
 
 def postconditions(hypothesis: Hypothesis) -> list[Literal]:
-    """What the clauses ask for, less what later steps undo: all of it holds after the plan."""
+    """The literals that the clauses ask for and that still hold after the plan."""
     asked = dict.fromkeys(literal for step in hypothesis.steps for literal in step.objective.goal)
     return [literal for literal in asked if (literal[1] in hypothesis.state) == literal[0]]
 
 
-def kept(task: Task, hypothesis: Hypothesis) -> list[Literal]:
-    """What the prohibitions keep as it was, as far as a final state can show it."""
+def preserved_literals(task: Task, hypothesis: Hypothesis) -> list[Literal]:
+    """The literals that the prohibitions protect and that hold both before and after the plan."""
     constraints = [step.constraints for step in hypothesis.steps]
     spared = {name for each in constraints for name in each.objects}
     found = {(not positive, atom) for each in constraints for positive, atom in each.literals}

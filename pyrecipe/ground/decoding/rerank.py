@@ -1,4 +1,4 @@
-"""Similar demonstrations, and the choice of the plan with the best expected score."""
+"""Reranks the beam by minimum Bayes risk, with similar demonstrations as references."""
 
 import math
 from collections import Counter
@@ -13,16 +13,16 @@ from pyrecipe.ground.tasks import Task
 from pyrecipe.text.tokens import tokenize
 
 NEIGHBOURS = 20
-_OWN_SHARE = 0.02  # of the expectation, for the beam's readings: they settle near ties
+_OWN_SHARE = 0.02  # of the expectation, for the beam's hypotheses: they settle near ties
 
 
 def index_terms(text: str, actions: Iterable[str] = ()) -> tuple[str, ...]:
-    """What two tasks are compared by. Plans see through different words for the same thing."""
+    """The terms that a task is retrieved by: its words, and its actions, which match synonyms."""
     return tuple(dict.fromkeys([*filter(str.isalpha, tokenize(text)), *actions]))
 
 
 class ExemplarIndex:
-    """Cosine similarity between sets of cues, weighted by inverse document frequency."""
+    """An inverted index of exemplars, ranked by cosine similarity with IDF weights."""
 
     def __init__(self, exemplars: Sequence[Exemplar]) -> None:
         self._exemplars = exemplars
@@ -47,33 +47,29 @@ class ExemplarIndex:
         return [(weight, each) for weight, each in found if each]
 
 
-def replayed(task: Task, shown: Sequence[str]) -> Outcome | None:
-    """A demonstration in the task's room, less its actions on absent objects."""
-    actions = [action for action in shown if _is_possible(task, action)]
+def replayed(task: Task, demonstrated: Sequence[str]) -> Outcome | None:
+    """Replays a demonstration in the task's room, without its actions on absent objects."""
+    actions = [action for action in demonstrated if _is_possible(task, action)]
     # If most of it is lost, it was in another kind of room.
-    return outcome(task, actions) if 2 * len(actions) > len(shown) else None
+    return outcome(task, actions) if 2 * len(actions) > len(demonstrated) else None
 
 
 def minimum_bayes_risk(
     task: Task, hypotheses: Sequence[Hypothesis], index: ExemplarIndex
 ) -> Hypothesis:
-    """Minimum Bayes risk among the readings that are as complete as the best one."""
-    hypotheses = [
-        hypothesis for hypothesis in hypotheses if hypothesis.problems <= hypotheses[0].problems
-    ]
+    """The hypothesis with the best expected score, of those as complete as the first."""
+    hypotheses = [each for each in hypotheses if each.problems <= hypotheses[0].problems]
     if len(hypotheses) == 1:
         return hypotheses[0]
-    outcomes = [outcome(task, hypothesis.actions, hypothesis.state) for hypothesis in hypotheses]
-    own = [
-        (math.exp(hypothesis.score), each)
-        for hypothesis, each in zip(hypotheses, outcomes, strict=True)
-    ]
+    outcomes = [outcome(task, each.actions, each.state) for each in hypotheses]
+    own = [(math.exp(h.score), each) for h, each in zip(hypotheses, outcomes, strict=True)]
     near = index.nearest(task, index_terms(task.text, hypotheses[0].actions), NEIGHBOURS)
     references = _scaled(own, _OWN_SHARE) + _scaled(near, 1 - _OWN_SHARE)
     return hypotheses[outcomes.index(consensus(outcomes, references))]
 
 
 def consensus(options: Sequence[Outcome], references: Sequence[tuple[float, Outcome]]) -> Outcome:
+    """The option with the highest weighted agreement with the references."""
     return max(options, key=lambda x: sum(weight * agreement(x, y) for weight, y in references))
 
 

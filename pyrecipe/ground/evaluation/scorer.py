@@ -39,7 +39,7 @@ def model_system(parameters: Parameters) -> System:
 def score(system: System, demonstrations: Sequence[Task]) -> Scores:
     """Scores each of the system's plans. Both sides are replayed with preconditions ignored."""
     pairs = [(outcome(task, system(task)), outcome(task, task.actions)) for task in demonstrations]
-    return 100 * np.array([(ied(*pair), end(*pair)) for pair in pairs])
+    return np.array([(100 * ied(*pair), 100 * end(*pair)) for pair in pairs])
 
 
 def novelty(task: Task, texts: frozenset[str], verbs: frozenset[str]) -> Novelty:

@@ -1,1 +1,1 @@
-"""What a parsed clause may mean: its logical forms and their features."""
+"""Maps a parsed clause to its candidate logical forms and their features."""

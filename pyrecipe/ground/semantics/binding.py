@@ -1,8 +1,9 @@
-"""The ways to fill one variable of a lexical entry with the room's objects."""
+"""Binds the variables of a lexical entry to the room's objects."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from heapq import nlargest
+from pathlib import Path
 from typing import NamedTuple
 
 from pyrecipe.ground.parsing.frames import Description
@@ -12,15 +13,15 @@ from pyrecipe.ground.semantics.coercions import accepts_substance, coerce, coerc
 from pyrecipe.ground.semantics.features import object_features, total
 from pyrecipe.ground.semantics.lexicon import Variable
 from pyrecipe.ground.semantics.parameters import Features, Parameters
-from pyrecipe.text.english.word_lists import word_set
+from pyrecipe.text.english.word_lists import WordLists
 
 WIDTH = 6  # choices kept for each variable
 _ALIKE = 4  # objects of one kind that are tried where the text names none
 _ELIDED = Description("", plural=True)
-# "Put food on the table" does not say how much of it. "Noodles" are one thing.
-_UNCOUNTED = word_set("food trash garbage litter silverware cutlery stuff")
-_VAGUE = _UNCOUNTED | word_set("snack drink beverage refreshment thing item dish")
-_MASS = word_set("noodle chip crisp flake")
+_NOUNS = WordLists(Path(__file__).with_suffix(".toml"))
+_COLLECTIVE = _NOUNS["collective"]
+_VAGUE = _COLLECTIVE | _NOUNS["generic"]
+_PLURAL_FOR_ONE = _NOUNS["plural_for_one"]
 
 
 class Choice(NamedTuple):
@@ -33,6 +34,7 @@ class Choice(NamedTuple):
     referents: tuple[tuple[Description, Names], ...] = ()  # what each description was taken to mean
 
     def joined(self, other: "Choice") -> "Choice":
+        """The choice of both values together."""
         return Choice(
             self.score + other.score,
             tuple(dict.fromkeys(self.objects + other.objects)),
@@ -42,10 +44,13 @@ class Choice(NamedTuple):
         )
 
 
+Matches = list[list[Choice]]  # for each object that fits a variable, the ways in which it does
+
+
 class Binder:
     """Binds variables for one clause in one scene.
 
-    An `exhaustive` binder gives a single choice that has all that the words could mean.
+    An `exhaustive` binder gives a single choice, with every object that the words could mean.
     """
 
     def __init__(
@@ -56,6 +61,7 @@ class Binder:
         self._choices: dict[Variable, list[Choice]] = {}
 
     def choices(self, variable: Variable) -> list[Choice]:
+        """The best values for `variable`, the highest score first."""
         if variable not in self._choices:
             found = self._bind(variable)
             if self._exhaustive and found:
@@ -64,6 +70,7 @@ class Binder:
         return self._choices[variable]
 
     def _bind(self, variable: Variable) -> list[Choice]:
+        """The values for a variable: from its role's descriptions, or implied if it has none."""
         relation = self._roles.get(variable.name)
         if relation is None:
             return self._implied(variable) if variable.optional else []
@@ -79,94 +86,126 @@ class Binder:
         return combined
 
     def _implied(self, variable: Variable) -> list[Choice]:
+        """The values for a variable that the clause leaves out: an antecedent, or any object."""
         if variable.name == OBJECT and (self._scene.focus.recent or not self._exhaustive):
             found = self._described(_ELIDED, variable)
         else:
-            room, seen = self._scene.room, Counter[str]()
-            names = []
-            for name in room.names:
-                seen[room.kind[name].name] += 1
-                is_few = seen[room.kind[name].name] <= _ALIKE or self._exhaustive
-                if is_few or name in self._scene.salience:
-                    names.append(name)
-            units = self._units(Description(""), Tier("implied", tuple(names), 0.0), variable)
-            found = list({choice.objects: choice for own in units for choice in own}.values())
+            tier = Tier("implied", self._unnamed_objects(), 0.0)
+            matches = self._matches(Description(""), tier, variable)
+            found = list({choice.objects: choice for own in matches for choice in own}.values())
             if variable.trait == "vessel" and not self._exhaustive:  # "Then add the syrup."
                 found = [c for c in found if c.objects[0] in self._scene.salience] or found
         extra = self._choice({"implied": 1.0})
         return [choice.joined(extra)._replace(referents=()) for choice in found]
 
+    def _unnamed_objects(self) -> Names:
+        """The objects to try where the text names none: the salient, and a few of each kind."""
+        room, seen = self._scene.room, Counter[str]()
+        names = []
+        for name in room.names:
+            seen[room.kind[name].name] += 1
+            is_few = seen[room.kind[name].name] <= _ALIKE or self._exhaustive
+            if is_few or name in self._scene.salience:
+                names.append(name)
+        return tuple(names)
+
     def _described(self, description: Description, variable: Variable) -> list[Choice]:
-        found = self._options(description, variable)
+        """The choices for one description, by the first rule that gives any."""
+        as_objects = self._as_noun_phrase if description.words else self._as_pronoun
+        found = (
+            self._as_substance(description, variable)
+            or self._as_abstract_noun(description, variable)
+            or as_objects(description, variable)
+        )
         return [c._replace(referents=((description, c.objects or c.stuff),)) for c in found]
 
-    def _options(self, description: Description, variable: Variable) -> list[Choice]:
+    def _as_substance(self, description: Description, variable: Variable) -> list[Choice]:
+        """The substances that the words name, if the variable needs no object: "add water"."""
+        if variable.needs_objects:
+            return []
+        return [
+            self._choice({"rho": 1.0}, stuff=(name,))
+            for name in self._scene.substances(description)
+            if accepts_substance(name, variable.trait)
+        ]
+
+    def _as_abstract_noun(self, description: Description, variable: Variable) -> list[Choice]:
+        """The objects behind words that name none: "the volume"."""
+        return [
+            self._object_choice(group, (), description, Tier("category", (), 1.0), variable)
+            for group in coerce_abstract(self._scene, description, variable.trait)
+        ]
+
+    def _as_pronoun(self, description: Description, variable: Variable) -> list[Choice]:
+        """Every antecedent that fits the variable."""
+        found: list[Choice] = []
+        for matches, _ in self._fitting_tiers(description, variable):
+            is_group = len(matches) > 1
+            found += [self._group_choice(matches, {})] if is_group else matches[0]
+            if description.count or (is_group and not description.plural):
+                found[-1:] = self._by_number(description, matches, variable)
+            if self._exhaustive:
+                break
+        return found
+
+    def _as_noun_phrase(self, description: Description, variable: Variable) -> list[Choice]:
+        """The objects of the first tier that fits. A plural with one match takes hints too."""
+        for matches, later in self._fitting_tiers(description, variable):
+            is_exact = description.every and variable.name == OBJECT
+            wants_more = description.plural and len(matches) == 1 and not is_exact
+            if wants_more and later and later[0].rule == "hint":
+                matches += self._matches(description, later[0], variable)  # "the couches"
+            return self._by_number(description, matches, variable)
+        return []
+
+    def _fitting_tiers(
+        self, description: Description, variable: Variable
+    ) -> Iterator[tuple[Matches, list[Tier]]]:
+        """The matches of each tier that has any, with the tiers that come after it."""
         scene = self._scene
-        if not variable.needs_objects:
-            named = [
-                s for s in scene.substances(description) if accepts_substance(s, variable.trait)
-            ]
-            if named:
-                return [self._choice({"rho": 1.0}, stuff=(name,)) for name in named]
-        if groups := coerce_abstract(scene, description, variable.trait):
-            tier = Tier("category", (), 1.0)
-            return [self._unit(group, (), description, tier, variable) for group in groups]
         # If the table is clear already, the counter is not what was meant.
         tiers = scene.tiers(description)[: 1 if variable.trait == "clutter" else None]
-        found: list[Choice] = []
         for index, tier in enumerate(tiers):
-            units = self._units(description, tier, variable)
-            if not units:
-                continue
             # Moving some earlier thing instead would not be what was asked.
             is_far = tier.rule == "far pronoun" and variable.name == OBJECT
             if is_far and tier.names[0] in scene.room.having("graspable"):
                 continue
-            if not description.words:  # Every antecedent that fits is a candidate.
-                is_group = len(units) > 1
-                found += [self._group(units, {})] if is_group else units[0]
-                if description.count or (is_group and not description.plural):
-                    found[-1:] = self._counted(description, units, variable)
-                if self._exhaustive:
-                    break
-                continue
-            hinted = [t for t in tiers[index + 1 : index + 2] if t.rule == "hint"]
-            is_exact = description.every and variable.name == OBJECT
-            if hinted and description.plural and len(units) == 1 and not is_exact:
-                units += self._units(description, hinted[0], variable)  # "the couches"
-            return self._counted(description, units, variable)
-        return found
+            if matches := self._matches(description, tier, variable):
+                yield matches, tiers[index + 1 :]
 
-    def _counted(
-        self, description: Description, units: list[list[Choice]], variable: Variable
+    def _by_number(
+        self, description: Description, matches: Matches, variable: Variable
     ) -> list[Choice]:
-        """One of the units, some of them or all, as the description's number asks."""
-        singles = [choice for own in units for choice in own]
+        """Takes one of the matches, some or all, as the description's number asks."""
+        singles = [choice for own in matches for choice in own]
         head = description.words[-1] if description.words else ""
         is_vague = head in _VAGUE and not description.every and not description.exceptions
-        if self._exhaustive or len(units) == 1 or head in _MASS:
+        if self._exhaustive or len(matches) == 1 or head in _PLURAL_FOR_ONE:
             return singles
         if is_vague and not variable.needs_objects:
             return singles
-        if not description.plural and not (head in _UNCOUNTED and variable.name == OBJECT):
+        if not description.plural and not (head in _COLLECTIVE and variable.name == OBJECT):
             return singles
-        units = sorted(units, key=lambda own: -max(choice.score for choice in own))
+        matches = sorted(matches, key=lambda own: -max(choice.score for choice in own))
         if description.count:
-            return [self._group(units[: description.count], {})]
+            return [self._group_choice(matches[: description.count], {})]
         if variable.name != OBJECT:  # "Put the pillows on the couches."
-            return [*singles * (not description.every), self._group(units, {"+spread": 1.0})]
-        sizes = {1, 2, 3, 5, len(units)} if is_vague else {len(units)}
+            return [
+                *singles * (not description.every),
+                self._group_choice(matches, {"+spread": 1.0}),
+            ]
+        sizes = {1, 2, 3, 5, len(matches)} if is_vague else {len(matches)}
         return [
-            self._group(units[:size], {"+share": size / len(units), f"+amount {head} {size}": 1.0})
+            self._group_choice(
+                matches[:size], {"+share": size / len(matches), f"+amount {head} {size}": 1.0}
+            )
             for size in sorted(sizes)
-            if size <= len(units)
+            if size <= len(matches)
         ]
 
-    def _units(
-        self, description: Description, tier: Tier, variable: Variable
-    ) -> list[list[Choice]]:
-        """For each of the tier's objects that fits the variable, the ways in which it does."""
-        scene, units, excepted = self._scene, [], self._scene.excepted(description)
+    def _matches(self, description: Description, tier: Tier, variable: Variable) -> Matches:
+        """The tier's objects that fit the variable, each with a choice for each coercion."""
+        scene, matches, excepted = self._scene, [], self._scene.excepted(description)
         for name in tier.names:
             if name not in scene.room.traits:
                 continue
@@ -181,10 +220,12 @@ class Binder:
                 groups = [tuple(n for n in group if n not in excepted) for group in groups]
             # An exception may be a part: "the stove but not the left burner".
             if groups := [g for g in groups if g and excepted.isdisjoint(g)]:
-                units.append([self._unit(g, stuff, description, tier, variable) for g in groups])
-        return units
+                matches.append(
+                    [self._object_choice(g, stuff, description, tier, variable) for g in groups]
+                )
+        return matches
 
-    def _unit(
+    def _object_choice(
         self, group: Names, stuff: Names, description: Description, tier: Tier, variable: Variable
     ) -> Choice:
         words, scene, parameters = description.words, self._scene, self._parameters
@@ -193,9 +234,9 @@ class Binder:
             features[f"+several {variable.trait}"] = 1.0
         return self._choice(features, group, stuff)
 
-    def _group(self, units: Sequence[list[Choice]], features: Features) -> Choice:
-        """The units together, those that people reach for first coming first."""
-        members = [max(own, key=lambda choice: choice.score) for own in units]
+    def _group_choice(self, matches: Matches, features: Features) -> Choice:
+        """One choice of all the matches, ordered by which people reach for first."""
+        members = [max(own, key=lambda choice: choice.score) for own in matches]
         members.sort(key=lambda choice: -self._parameters.usage.get(choice.objects[0], 0.0))
         union = _union(members)
         mean = total(union.parts, 1 / len(members)) | features

@@ -1,21 +1,21 @@
-"""What an object stands for in a role: the stove, as a surface, is one of its burners."""
+"""Coerces an object to the type that a role needs: the stove, as a surface, to its burners."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from pyrecipe.ground.parsing.frames import Description
 from pyrecipe.ground.parsing.references import Names, Scene
 from pyrecipe.ground.parsing.words import NUMBERS
 from pyrecipe.ground.world.kinds import kinds
 from pyrecipe.ground.world.room import CHANNELS, WATER
-from pyrecipe.text.english.word_lists import word_set
+from pyrecipe.text.english.word_lists import WordLists
 
-# Alternatives, each a group of objects that are taken together.
+# From an object to alternatives, each a group of objects that are taken together.
 Coercion = Callable[[Scene, str], list[Names]]
 
-_PROGRAMMES = word_set("channel station music movie film show programme program input video")
-_SOUNDS = word_set("volume sound music")
-_SERVED_COLD = word_set("scoopable chips soda beer energy_drink")
-_ROOMS = word_set("kitchen room floor mess")
+_WORDS = WordLists(Path(__file__).with_suffix(".toml"))
+_PROGRAMMES, _SOUNDS, _ROOMS = _WORDS["programmes"], _WORDS["sounds"], _WORDS["rooms"]
+_SERVED_COLD = _WORDS["served_cold"]
 _MESSES = {"dirty_dishes": ("dish", "utensil"), "mess": ("litter",)}
 _ANY_OF = {
     "trash": ("bin", "bin_bag"),
@@ -34,7 +34,7 @@ def coerce(scene: Scene, name: str, trait: str) -> list[Names]:
 
 
 def coerce_abstract(scene: Scene, description: Description, trait: str) -> list[Names]:
-    """The same for words that name no object: "the volume", "channel 3"."""
+    """The objects that words for no object stand for: "the volume", "channel 3"."""
     if trait == "sound" and _SOUNDS.intersection(description.words):
         return [(name,) for kind in _ANY_OF[trait] for name in scene.room.having(kind)]
     if trait in _MESSES and _ROOMS.intersection(description.words):  # "clean the kitchen"
@@ -42,9 +42,23 @@ def coerce_abstract(scene: Scene, description: Description, trait: str) -> list[
         return [names] if names else []
     if trait == "screen" and _PROGRAMMES.intersection(description.words):  # "change the channel"
         return _each(scene.room.having("tv"))
+    return _channels(scene, description) if trait == "programme" else []
+
+
+def accepts_substance(substance: str, trait: str) -> bool:
+    """Whether a substance named outright, with no object, can fill a variable."""
+    return trait in ("thing", "portioned") or (trait == "liquid" and substance == WATER)
+
+
+def is_electric(scene: Scene, name: str) -> bool:
+    """Whether `name` is a kettle that heats itself."""
+    return "electric_kettle" in scene.room.traits[name] or bool(_self_heating(scene, name))
+
+
+def _channels(scene: Scene, description: Description) -> list[Names]:
+    """The channel that a number names, or for "a movie" those next to the current one."""
     numbers = [word for word in description.words if word in NUMBERS or word.isdigit()]
-    is_programme = _PROGRAMMES.intersection(description.words) or numbers == [description.text]
-    if trait != "programme" or not is_programme:
+    if _PROGRAMMES.isdisjoint(description.words) and numbers != [description.text]:
         return []
     if numbers:
         channel = f"Channel{NUMBERS.get(numbers[0], numbers[0])}"
@@ -54,15 +68,6 @@ def coerce_abstract(scene: Scene, description: Description, trait: str) -> list[
     return [
         (CHANNELS[i],) for now in tuned[:1] for i in (now + 1, now - 1) if 0 <= i < len(CHANNELS)
     ]
-
-
-def accepts_substance(substance: str, trait: str) -> bool:
-    """Whether a substance named outright, with no object, can fill a variable."""
-    return trait in ("thing", "portioned") or (trait == "liquid" and substance == WATER)
-
-
-def is_electric(scene: Scene, name: str) -> bool:
-    return "electric_kettle" in scene.room.traits[name] or bool(_self_heating(scene, name))
 
 
 def _each(names: Names) -> list[Names]:
@@ -92,6 +97,7 @@ def _beside(scene: Scene, name: str) -> list[Names]:
 
 
 def _devices(scene: Scene, name: str) -> list[Names]:
+    """The things that are switched when `name` is turned on or off."""
     room = scene.room
     options = _burners(scene, name) or [(room.device.get(name, name),)]
     switched = {fact[2] for fact in scene.world.facts_of("switches")}
@@ -102,7 +108,7 @@ def _devices(scene: Scene, name: str) -> list[Names]:
 
 
 def _in_use(scene: Scene, name: str) -> list[Names]:
-    """After "put the pot on the stove", "the stove" is the burner under the pot."""
+    """The devices of `name`, the salient ones if any: the burner that the pot was put on."""
     return _each(tuple(scene.familiar([group[0] for group in _devices(scene, name)])))
 
 
@@ -144,7 +150,7 @@ def _doors(scene: Scene, name: str) -> list[Names]:
 
 
 def _active(predicate: str, options: Coercion) -> Coercion:
-    """All that are on or open now: turning off the stove leaves no burner lit."""
+    """Narrows a coercion to all that are on or open: turning off the stove leaves none lit."""
 
     def narrowed(scene: Scene, name: str) -> list[Names]:
         groups = options(scene, name)

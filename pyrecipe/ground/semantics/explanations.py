@@ -1,4 +1,4 @@
-"""Why a clause is not wholly grounded, and which of its words had no effect, in plain words."""
+"""Explains why a clause is not wholly grounded, and which of its words had no effect."""
 
 from collections.abc import Iterator
 
@@ -12,12 +12,15 @@ from pyrecipe.ground.world.planner import Planner
 
 
 class Explainer:
+    """Writes the reasons and notes for one clause."""
+
     def __init__(self, frame: Frame, roles: Roles, entries: list[Entry], scene: Scene) -> None:
         self._verb, self._roles, self._scene = frame.verb, roles, scene
         self._required = required_roles(entries, roles)
         self._is_known = any(entry.source == STARTER for entry in entries)
 
     def unclear_exceptions(self) -> Iterator[str]:
+        """A reason for each "except" whose objects cannot be told."""
         for exception in (e for r in self._roles.values() for d in r.group for e in d.exceptions):
             names = self._scene.named(exception) if exception.words else ()
             fits = all(self._scene.stands_in(n, r) for n in names for r in exception.qualifiers)
@@ -26,6 +29,7 @@ class Explainer:
                 yield f'it is not clear what "{exception.text}" excepts'
 
     def absences(self, roles: frozenset[str] = frozenset([OBJECT])) -> list[str]:
+        """A reason for each description in `roles` that matches nothing."""
         groups = (relation.group for role, relation in self._roles.items() if role in roles)
         return list(filter(None, (self._absence(each) for group in groups for each in group)))
 
@@ -51,7 +55,7 @@ class Explainer:
         return self._unfit(things) if things else f"it does not say what to {self._verb}"
 
     def shortfalls(self, form: LogicalForm) -> Iterator[str]:
-        """What a form leaves undone."""
+        """A reason for each thing that the clause asks for and `form` leaves undone."""
         for role, description in form.unused:
             if role in self._required:
                 yield self._absence(description) or self._unfit(f'"{description.text}"')
@@ -64,10 +68,11 @@ class Explainer:
                     yield f'the room has only {len(names)} of "{description.text}"'
 
     def note(self, form: LogicalForm) -> str:
-        return "; ".join(filter(None, (*self._stand_ins(form), self._unheeded(form))))
+        """A note of the objects that `form` substitutes and the words that it ignores."""
+        return "; ".join(filter(None, (*self._substitutions(form), self._ignored_words(form))))
 
-    def _stand_ins(self, form: LogicalForm) -> Iterator[str]:
-        """The things that the words only suggest: a microwave for "the oven"."""
+    def _substitutions(self, form: LogicalForm) -> Iterator[str]:
+        """Notes the objects that the words only suggest: a microwave for "the oven"."""
         for description, names in (pair for c in form.binding.values() for pair in c.referents):
             wholes = {self._scene.room.whole.get(name) for name in names}
             for tier in self._scene.tiers(description):
@@ -76,8 +81,8 @@ class Explainer:
                         yield f'takes "{description.text}" to mean {", ".join(taken)}'
                     break
 
-    def _unheeded(self, form: LogicalForm) -> str:
-        """The words that narrowed nothing down, such as "dirty", which no state shows."""
+    def _ignored_words(self, form: LogicalForm) -> str:
+        """Notes the words that narrowed nothing down, such as "dirty", which no state shows."""
         referents = [each for choice in form.binding.values() for each, _ in choice.referents]
         words = [word for each in referents for word in self._scene.unknown_words(each)]
         words += [each.aside for each in referents if each.aside]

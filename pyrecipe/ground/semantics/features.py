@@ -17,7 +17,7 @@ from pyrecipe.ground.world.room import Room
 def object_features(
     name: str, variable: Variable, words: Words, tier: Tier, scene: Scene, parameters: Parameters
 ) -> Features:
-    """How well the words describe the object, and how it ties in with the clauses before."""
+    """Features of how well the words describe an object, and of its ties to earlier clauses."""
     trait, kind = variable.trait, scene.room.kind.get(name)
     features = {
         "rho": tier.rho,
@@ -45,7 +45,7 @@ def object_features(
 
 
 def entry_features(entry: Entry, rank: int, frame: Frame, roles: Roles) -> Features:
-    """What is known of an entry before its variables are bound."""
+    """Features of a lexical entry that do not depend on its binding."""
     features = {f"source {entry.source}": 1.0, "anchors": math.log1p(len(entry.rooms))}
     features |= {f"+entry {entry.text}": 1.0, f"+verb {frame.verb} {entry.text}": 1.0}
     if entry.source == STARTER:
@@ -61,7 +61,7 @@ def entry_features(entry: Entry, rank: int, frame: Frame, roles: Roles) -> Featu
 
 
 def goal_features(goal: Goal, scene: Scene, parameters: Parameters) -> Features:
-    """How likely these postconditions are at all, and in this state."""
+    """Features of the postconditions: their number, their priors, and how many hold already."""
     if not goal:
         return {}
     priors = [parameters.priors.get(prior_key(literal, scene.room), 0.0) for literal in goal]
@@ -74,12 +74,14 @@ def goal_features(goal: Goal, scene: Scene, parameters: Parameters) -> Features:
 
 
 def prior_key(literal: Literal, room: Room) -> str:
+    """A literal with its objects replaced by their kinds, as the priors are keyed."""
     positive, (predicate, *terms) = literal
     kinds = (room.kind[term].name if term in room.kind else term for term in terms)
     return " ".join([predicate if positive else f"not {predicate}", *kinds])
 
 
 def total(parts: Iterable[Features], scale: float = 1.0) -> Features:
+    """The sum of feature vectors, times `scale`."""
     summed: Features = {}
     for features in parts:
         for name, value in features.items():

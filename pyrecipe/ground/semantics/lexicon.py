@@ -19,10 +19,10 @@ _TERM = re.compile(r"\?(?P<name>\w+)(?P<optional>~)?(?::(?P<trait>\w+))?(?P<stuf
 
 
 class Variable(NamedTuple):
-    """Named after the role that fills it. Any other name is filled from the room."""
+    """A variable of an entry. The role of its name fills it; if it names none, the room does."""
 
     name: str
-    trait: str  # a kind, an affordance or a view that its objects must have
+    trait: str  # a kind, an affordance or a coercion that its objects must have
     optional: bool  # whether the room may fill it when the clause does not
     needs_objects: bool
     needs_stuff: bool
@@ -35,6 +35,8 @@ class Term(NamedTuple):
 
 
 class Pattern(NamedTuple):
+    """One postcondition of an entry, with variables for its objects."""
+
     positive: bool
     predicate: str
     terms: tuple[Term, ...]
@@ -43,7 +45,7 @@ class Pattern(NamedTuple):
 
 @dataclass(frozen=True)
 class Entry:
-    """Postconditions such as `has ?object:pot Water, on ?object ?to~:burner, running ?to`."""
+    """One meaning of a verb, such as `has ?object:pot Water, on ?object ?to~:burner`."""
 
     text: str
     source: str = STARTER
@@ -77,6 +79,7 @@ Lexicon = dict[str, list[Entry]]
 
 @cache
 def starter_lexicon() -> Lexicon:
+    """The bundled entries for each verb."""
     lexicon: Lexicon = {}
     text = re.sub("#.*", "", Path(__file__).with_name("starter.lexicon").read_text("utf-8"))
     for block in text.strip().split("\n\n"):

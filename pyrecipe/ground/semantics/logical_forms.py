@@ -1,4 +1,4 @@
-"""A clause's candidate logical forms: lexical entries with their variables bound."""
+"""Builds a clause's candidate logical forms: lexical entries with their variables bound."""
 
 from collections.abc import Iterator, Mapping
 from heapq import nlargest
@@ -20,6 +20,8 @@ _PER_ENTRY = 8  # bindings kept for each entry
 
 
 class LogicalForm(NamedTuple):
+    """A lexical entry with its variables bound, and the objective and score that follow."""
+
     entry: Entry
     binding: Mapping[str, Choice]
     objective: Objective
@@ -70,12 +72,14 @@ def logical_forms(
     *,
     exhaustive: bool = False,
 ) -> list[LogicalForm]:
-    """The candidates: those that leave out the fewest descriptions first, and then by score."""
+    """The clause's candidates, ordered by fewest descriptions left out and then by score."""
     binder = Binder(roles, scene, parameters, exhaustive)
     required = required_roles(entries, roles)
     forms: list[LogicalForm] = []
     for rank, entry in enumerate(entries):
-        if not required <= {v.name for v in entry.variables} or _clashes(entry, roles):
+        if not required <= {v.name for v in entry.variables} or _contradicts_preposition(
+            entry, roles
+        ):
             continue
         bindings = _bindings(entry, binder, exhaustive)
         own = entry_features(entry, rank, frame, roles) if bindings else {}
@@ -92,8 +96,8 @@ def logical_forms(
     return forms
 
 
-def _clashes(entry: Entry, roles: Roles) -> bool:
-    """ "On the fridge" is not in it, and "under the table" is not on it."""
+def _contradicts_preposition(entry: Entry, roles: Roles) -> bool:
+    """Whether the entry goes against a preposition: "on the fridge" is not in it."""
     if NEAR in roles and roles[NEAR].preposition == "under":
         return True
     is_on = TO in roles and roles[TO].preposition in ("on", "onto")
@@ -118,11 +122,12 @@ def _bindings(entry: Entry, binder: Binder, shared: bool) -> list[tuple[float, d
 
 
 def _objective(entry: Entry, binding: Mapping[str, Choice], exhaustive: bool) -> Objective | None:
+    """The postconditions under a binding, or None if they are empty or cannot all hold."""
     goal, waypoints = list[Literal](), list[Literal]()
     for pattern in entry.patterns:
         atoms = list(_atoms(pattern, binding, exhaustive))
-        is_armful = pattern.predicate == "grasping" and len(atoms) > HANDS and not exhaustive
-        if pattern.positive and (not atoms or (is_armful and len(entry.patterns) > 1)):
+        exceeds_hands = pattern.predicate == "grasping" and len(atoms) > HANDS and not exhaustive
+        if pattern.positive and (not atoms or (exceeds_hands and len(entry.patterns) > 1)):
             return None
         (waypoints if pattern.is_waypoint else goal).extend((pattern.positive, a) for a in atoms)
     if len({atom for _, atom in goal}) < len({*goal}):
@@ -132,6 +137,7 @@ def _objective(entry: Entry, binding: Mapping[str, Choice], exhaustive: bool) ->
 
 
 def _atoms(pattern: Pattern, binding: Mapping[str, Choice], exhaustive: bool) -> Iterator[Atom]:
+    """The ground atoms of a pattern under a binding."""
     columns = [
         (binding[name].stuff if is_stuff else binding[name].objects) if is_variable else (name,)
         for name, is_variable, is_stuff in pattern.terms
@@ -148,6 +154,7 @@ def _atoms(pattern: Pattern, binding: Mapping[str, Choice], exhaustive: bool) ->
 
 
 def _unused(roles: Roles, binding: Mapping[str, Choice]) -> tuple[tuple[str, Description], ...]:
+    """The descriptions that a binding leaves out, each with its role."""
     unused = []
     for role, relation in roles.items():
         used = (

@@ -1,4 +1,4 @@
-"""All that a model knows, and the switches that say which parts of the method it uses."""
+"""A model's parameters, and the switches that say which parts of the method it uses."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -14,6 +14,8 @@ EXTRA = "+"
 
 @dataclass(frozen=True)
 class Method:
+    """The parts of the method that are switched on. The field names are saved with a model."""
+
     starter: bool = True  # the bundled lexicon
     anchored: bool = True  # entries induced from demonstrations
     search: bool = True  # logical forms searched for at test time
@@ -55,14 +57,14 @@ STARTER_WEIGHTS: Features = {
 class Exemplar(NamedTuple):
     """A demonstration, kept for retrieval."""
 
-    index_terms: tuple[
-        str, ...
-    ]  # the words of its text, and the actions that the model plans for it
+    index_terms: tuple[str, ...]  # its text's words, and the actions that the model plans for it
     actions: tuple[str, ...]
 
 
 @dataclass
 class Parameters:
+    """Everything that training learns. The defaults are the starter model."""
+
     method: Method = field(default_factory=Method)
     weights: Features = field(default_factory=STARTER_WEIGHTS.copy)
     lexicon: Lexicon = field(default_factory=dict)  # the anchored entries
@@ -71,9 +73,10 @@ class Parameters:
     usage: Mapping[str, float] = field(default_factory=dict)  # how early an object is handled
     preferences: Mapping[str, str] = field(default_factory=dict)
     exemplars: tuple[Exemplar, ...] = ()
-    verbs: frozenset[str] = frozenset()  # all that the training texts had
-    texts: frozenset[str] = frozenset()  # and a key for each of those texts
+    verbs: frozenset[str] = frozenset()  # the verbs of the training texts
+    texts: frozenset[str] = frozenset()  # the fingerprints of the training texts
 
     def score(self, features: Features) -> float:
+        """The dot product of the weights and `features`."""
         weight = self.weights.get
         return sum([weight(name, 0.0) * value for name, value in features.items()])

@@ -1,4 +1,4 @@
-"""Fits the CRF's weights so that each clause's likely readings are those that score well.
+"""Fits the CRF's weights so that each clause's likely logical forms are those that score well.
 
 The demonstrations do not say which logical form is right, and are noisy. So each candidate is
 rolled out to the end of the paragraph, the whole plan is scored against the demonstration, and
@@ -17,43 +17,47 @@ from pyrecipe.ground.training.induction import Example
 
 CANDIDATES = 10  # rolled out for each clause
 _MARGIN = 8.0
-_STEPS, _RATE = 200, 0.1
-_PULL = 0.05  # towards the starter weights, against the summed expected score
+_STEPS, _LEARNING_RATE = 200, 0.1
+_L2 = 0.05  # towards the starter weights, against the summed expected score
 
 
 class Decision(NamedTuple):
-    """One clause's candidates."""
+    """One clause's candidate logical forms, each with its features and its rollout's reward."""
 
     features: list[Features]
     rewards: list[float]
 
 
 def decisions(example: Example, parameters: Parameters) -> Iterator[Decision]:
+    """Rolls out each clause's candidates, along the model's best hypothesis."""
     task = example.task
     search = BeamSearch(task, example.nodes, parameters, held_out=task.room_name)
-    shown = outcome(task, task.actions, example.states[-1])
+    reference = outcome(task, task.actions, example.states[-1])
     hypothesis = search.start
     while hypothesis.todo:
         options = list(search.expand(hypothesis, CANDIDATES, _MARGIN))
         if len(options) > 1:
-            ends = (search.beam(1, option)[0] for option in options)
-            rewards = [agreement(outcome(task, end.actions, end.state), shown) for end in ends]
+            rollouts = (search.beam(1, option)[0] for option in options)
+            rewards = [
+                agreement(outcome(task, each.actions, each.state), reference) for each in rollouts
+            ]
             forms = (option.steps[-1].form for option in options)
             yield Decision([form.features for form in forms if form], rewards)
         hypothesis = options[0]
 
 
 def fit_weights(data: Sequence[Decision], extra_features: bool) -> Features:
+    """The weights that maximise the expected reward, regularised towards the starter's."""
     data = [decision for decision in data if max(decision.rewards) > min(decision.rewards)]
     candidates = [features for decision in data for features in decision.features]
     used = dict.fromkeys([*STARTER_WEIGHTS, *(name for each in candidates for name in each)])
     names = [name for name in used if extra_features or not name.startswith(EXTRA)]
     prior = np.array([STARTER_WEIGHTS.get(name, 0.0) for name in names])
-    weights = prior + _ascend(data, names, prior) if data else prior
+    weights = prior + _adam_ascent(data, names, prior) if data else prior
     return {n: round(float(x), 4) for n, x in zip(names, weights, strict=True) if abs(x) > 1e-3}
 
 
-def _ascend(data: Sequence[Decision], names: list[str], prior: np.ndarray) -> np.ndarray:
+def _adam_ascent(data: Sequence[Decision], names: list[str], prior: np.ndarray) -> np.ndarray:
     """The change to `prior` that Adam finds, on the whole batch. The matrix is kept sparse."""
     column_of = {name: column for column, name in enumerate(names)}
     candidates = (features for decision in data for features in decision.features)
@@ -71,12 +75,14 @@ def _ascend(data: Sequence[Decision], names: list[str], prior: np.ndarray) -> np
     for step in range(1, _STEPS + 1):
         scores = np.bincount(rows, values * (prior + change)[columns], len(rewards))
         odds = np.exp(scores - np.maximum.reduceat(scores, starts)[owner])
-        chances = odds / np.add.reduceat(odds, starts)[owner]
-        slopes = chances * (rewards - np.add.reduceat(chances * rewards, starts)[owner])
-        gradient = np.bincount(columns, values * slopes[rows], len(names)) - _PULL * change
+        probabilities = odds / np.add.reduceat(odds, starts)[owner]
+        score_gradients = probabilities * (
+            rewards - np.add.reduceat(probabilities * rewards, starts)[owner]
+        )
+        gradient = np.bincount(columns, values * score_gradients[rows], len(names)) - _L2 * change
         mean = 0.9 * mean + 0.1 * gradient
         square = 0.99 * square + 0.01 * gradient**2
-        rate = _RATE * (1 - step / _STEPS)
+        rate = _LEARNING_RATE * (1 - step / _STEPS)
         change = change + rate * (mean / (1 - 0.9**step)) / (
             np.sqrt(square / (1 - 0.99**step)) + 1e-8
         )

@@ -1,4 +1,4 @@
-"""What is counted from demonstrations: anchored entries, translations, priors and usage."""
+"""Estimates what needs only counting: anchored entries, translations, priors and usage."""
 
 import math
 from collections import Counter, defaultdict
@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from pyrecipe.ground.parsing.frames import Frame, Node, frames_of
+from pyrecipe.ground.parsing.frames import Description, Frame, Node, frames_of
 from pyrecipe.ground.parsing.references import Focus, Names, Scene
 from pyrecipe.ground.parsing.roles import OBJECT, assign_roles
 from pyrecipe.ground.semantics.features import prior_key
@@ -18,6 +18,7 @@ from pyrecipe.ground.world.terms import State
 _MAX_LITERALS = 3  # in one entry: what a longer one adds is mostly fumbling
 _ENTRIES_PER_VERB = 10
 _EM_ROUNDS = 6
+_NULL_WORD = ""  # explains the objects that no word does
 _LIKELY = 0.3  # a translation's least probability
 _SEEN = 4  # and the least number of texts with its word
 _BOOKKEEPING = ("near", "stowed")
@@ -58,29 +59,16 @@ def anchored_lexicon(examples: Sequence[Example]) -> Lexicon:
 
 
 def translations(examples: Sequence[Example]) -> dict[str, dict[str, float]]:
-    """IBM Model 1, from the words of descriptions to the objects that the actions handle."""
-    pairs = []
-    for task, nodes, _ in examples:
-        frames = frames_of(nodes)
-        groups = [
-            g for frame in frames for g in (frame.objects, *(r.group for r in frame.relations))
-        ]
-        words = dict.fromkeys(word for group in groups for each in group for word in each.words)
-        pairs.append((["", *words], list(handled(task))))  # "" explains what no word does
-    table: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(lambda: 1.0))
-    for _ in range(_EM_ROUNDS):
-        counts: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
-        for sentence, names in pairs:
-            for name in names:
-                mass = sum(table[word][name] for word in sentence)
-                for word in sentence:
-                    counts[word][name] += table[word][name] / mass
-        table = {word: _normalised(row) for word, row in counts.items()}
+    """The likely translations from the words of descriptions to the objects that are handled."""
+    pairs = [
+        ([_NULL_WORD, *_description_words(nodes)], list(handled(task)))
+        for task, nodes, _ in examples
+    ]
     seen = Counter(word for sentence, _ in pairs for word in sentence)
     likely = {
         word: {name: round(p, 3) for name, p in row.items() if p >= _LIKELY}
-        for word, row in table.items()
-        if word and seen[word] >= _SEEN
+        for word, row in _ibm_model_1(pairs).items()
+        if word != _NULL_WORD and seen[word] >= _SEEN
     }
     return {word: row for word, row in likely.items() if row}
 
@@ -96,7 +84,7 @@ def postcondition_priors(examples: Sequence[Example]) -> dict[str, float]:
 
 
 def usage(examples: Sequence[Example]) -> dict[str, float]:
-    """For each object, near 1 if it is always handled first and 0 if it never is."""
+    """How early each object is handled: near 1 if always first, and 0 if never."""
     earliness, present = defaultdict[str, float](float), Counter[str]()
     for task, _, _ in examples:
         present.update(task.world.room.names)
@@ -114,6 +102,27 @@ def handled(task: Task) -> dict[str, int]:
     return first
 
 
+def _description_words(nodes: tuple[Node, ...]) -> list[str]:
+    """The distinct words of a text's descriptions, in order."""
+    frames = frames_of(nodes)
+    groups = [g for frame in frames for g in (frame.objects, *(r.group for r in frame.relations))]
+    return list(dict.fromkeys(word for group in groups for each in group for word in each.words))
+
+
+def _ibm_model_1(pairs: Sequence[tuple[list[str], list[str]]]) -> dict[str, dict[str, float]]:
+    """Estimates P(object | word) from pairs of words and objects, by expectation maximisation."""
+    table: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(lambda: 1.0))
+    for _ in range(_EM_ROUNDS):
+        counts: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+        for sentence, names in pairs:
+            for name in names:
+                mass = sum(table[word][name] for word in sentence)
+                for word in sentence:
+                    counts[word][name] += table[word][name] / mass
+        table = {word: _normalised(row) for word, row in counts.items()}
+    return table
+
+
 def _normalised(row: dict[str, float]) -> dict[str, float]:
     mass = sum(row.values())
     return {name: count / mass for name, count in row.items()}
@@ -126,23 +135,29 @@ def _mentions(example: Example) -> Iterator[tuple[Frame, dict[str, Names]]]:
     for frame in frames_of(example.nodes):
         if frame.verb and not frame.negated and not frame.problem:
             scene = Scene(task.world, task.state, focus, {})
-            mentions = {}
-            for role, relation in assign_roles(frame, scene).items():
-                names = [name for each in relation.group for name in scene.named(each)]
-                parts = [part for part, whole in room.whole.items() if whole in names]
-                stuff = [s for each in relation.group for s in scene.substances(each)]
-                stuff += [s for name in names for s in scene.yields(name)]
-                mentions[role] = (*names, *parts, *stuff)
+            mentions = {
+                role: _possible_referents(relation.group, scene)
+                for role, relation in assign_roles(frame, scene).items()
+            }
             if OBJECT not in mentions and focus.recent:
                 mentions[OBJECT] = focus.recent[0]
             focus = focus.after(tuple(n for n in mentions.get(OBJECT, ()) if n in room.traits))
             yield frame, mentions
 
 
+def _possible_referents(group: Sequence[Description], scene: Scene) -> Names:
+    """The objects that the descriptions name, with their parts and their substances."""
+    names = [name for each in group for name in scene.named(each)]
+    parts = [part for part, whole in scene.room.whole.items() if whole in names]
+    stuff = [s for each in group for s in scene.substances(each)]
+    stuff += [s for name in names for s in scene.yields(name)]
+    return (*names, *parts, *stuff)
+
+
 def _align(
     example: Example, clauses: list[tuple[Frame, dict[str, Names]]]
 ) -> list[tuple[int, int]]:
-    """Cuts the actions into a stretch for each clause, so that most touch what theirs mentions."""
+    """Aligns a stretch of the actions with each clause, so that most touch what it mentions."""
     task, states = example.task, example.states
     touched = [
         {*task.world.read_action(action).arguments, *(x for a in before ^ after for x in a[1:])}
@@ -177,7 +192,7 @@ def _changes(states: Sequence[State]) -> list[Literal]:
 
 
 def _abstract(changes: list[Literal], mentions: dict[str, Names], task: Task) -> str:
-    """The changes to mentioned things as an entry. Other objects become variables of their kind."""
+    """Writes the changes to mentioned things as an entry. Other objects become typed variables."""
     room = task.world.room
     role_of = {name: role for role, names in reversed(mentions.items()) for name in names}
     relevant = [literal for literal in changes if not role_of.keys().isdisjoint(literal[1][1:])]

@@ -1,4 +1,4 @@
-"""Learns the planner's habits: each answer is kept if it brings plans closer to people's."""
+"""Learns the planner's preferences: keeps each answer that brings plans closer to people's."""
 
 import math
 from collections import defaultdict
@@ -17,42 +17,40 @@ _MAX_EXAMPLES = 300  # that one answer is tried on
 
 
 class Trial(NamedTuple):
+    """A plan's score, and the questions with their options that the planner asked on the way."""
+
     reward: float
     asked: dict[str, dict[str, None]]
 
 
-class _Rehearsal:
-    """One demonstration's postconditions, to be planned under different habits."""
+class _Replanner:
+    """Plans one demonstration's postconditions again under different preferences."""
 
     def __init__(self, example: Example, parameters: Parameters) -> None:
         task = self._task = example.task
         search = BeamSearch(task, example.nodes, parameters, held_out=task.room_name)
         self._steps, self._constraints = search.beam(1)[0].steps, search.planner.constraints
-        self._shown = outcome(task, task.actions, example.states[-1])
+        self._reference = outcome(task, task.actions, example.states[-1])
         self.room = task.room_name
         self.best = self.attempt(parameters.preferences)
 
     def attempt(self, answers: Mapping[str, str]) -> Trial:
         task, preferences = self._task, Preferences(answers)
         preferences.asked = {}
-        hypothesis = replanned(
-            task, self._steps, Planner(task.world, preferences, self._constraints)
-        )
-        reward = (
-            agreement(outcome(task, hypothesis.actions, hypothesis.state), self._shown)
-            if hypothesis
-            else 0.0
-        )
+        planner = Planner(task.world, preferences, self._constraints)
+        reward = 0.0
+        if planned := replanned(task, self._steps, planner):
+            reward = agreement(outcome(task, planned.actions, planned.state), self._reference)
         return Trial(reward, preferences.asked)
 
 
 def fit_preferences(examples: Sequence[Example], parameters: Parameters) -> dict[str, str]:
-    """Coordinate ascent: whole topics first, then the exceptions for single kinds."""
-    rehearsals = [_Rehearsal(example, parameters) for example in examples]
+    """Fits the answers by coordinate ascent: whole topics first, then single kinds."""
+    replanners = [_Replanner(example, parameters) for example in examples]
     answers = dict(parameters.preferences)
-    questions = {question for each in rehearsals for question in each.best.asked}
+    questions = {question for each in replanners for question in each.best.asked}
     for question in sorted(questions, key=lambda question: (":" in question, question)):
-        affected = [each for each in rehearsals if question in each.best.asked][:_MAX_EXAMPLES]
+        affected = [each for each in replanners if question in each.best.asked][:_MAX_EXAMPLES]
         for option in sorted({option for each in affected for option in each.best.asked[question]}):
             if option == answers.get(question):
                 continue

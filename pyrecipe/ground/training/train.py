@@ -1,4 +1,4 @@
-"""From demonstrations to a model's knowledge."""
+"""Trains a grounding model's parameters on demonstrations."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -19,7 +19,7 @@ ROUNDS = 2
 def learn(
     demonstrations: Sequence[Task], method: Method, report: Callable[[str], None] = lambda _: None
 ) -> Parameters:
-    """Deterministic: the same demonstrations give the same knowledge."""
+    """Induces the lexicon, then fits preferences and weights in turn. It is deterministic."""
     examples = [
         Example(task, parse_task(task), task.replay(check=False)) for task in demonstrations
     ]
@@ -41,9 +41,8 @@ def learn(
         data = [decision for each in examples for decision in decisions(each, parameters)]
         parameters = replace(parameters, weights=fit_weights(data, method.extra_features))
     if method.retrieval:
-        parameters = replace(
-            parameters, exemplars=tuple(_exemplar(x, parameters) for x in examples)
-        )
+        exemplars = tuple(_exemplar(example, parameters) for example in examples)
+        parameters = replace(parameters, exemplars=exemplars)
     return parameters
 
 

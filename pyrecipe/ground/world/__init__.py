@@ -1,1 +1,1 @@
-"""Rooms, the robot's actions in them, and plans. Knows nothing of sentences or learning."""
+"""Models rooms and the robot's actions, and plans in them. Uses no parsing or learning."""

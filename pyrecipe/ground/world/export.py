@@ -1,4 +1,4 @@
-"""A room and a goal as a PDDL problem that other planners and validators read."""
+"""Writes a room and a goal as a PDDL problem that other planners and validators read."""
 
 import re
 from collections.abc import Iterable

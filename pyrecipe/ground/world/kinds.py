@@ -1,4 +1,4 @@
-"""The bundled kinds of things: what else each is, and the words for it."""
+"""The bundled taxonomy of objects: each kind's ancestors, and the words for it."""
 
 import re
 from functools import cache, lru_cache
@@ -23,6 +23,7 @@ class Kind(NamedTuple):
 
 @cache
 def kinds() -> dict[str, Kind]:
+    """The kinds of `kinds.txt`, by name."""
     table: dict[str, Kind] = {}
     for line in Path(__file__).with_name("kinds.txt").read_text(encoding="utf-8").splitlines():
         if line and not line.startswith("#"):
@@ -46,7 +47,7 @@ def kind_named(name: str) -> Kind:
 
 @lru_cache(maxsize=4096)
 def name_words(name: str) -> Words:
-    """`BagOfChips_1` as ("bag", "of", "chip")."""
+    """Splits a name into singular words: `BagOfChips_1` gives ("bag", "of", "chip")."""
     return tuple(singular(word) for word in tokenize(_WORD_BREAK.sub(" ", name)) if word.isalpha())
 
 

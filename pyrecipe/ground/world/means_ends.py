@@ -19,17 +19,18 @@ Goal = tuple[Literal, ...]
 HANDS = 2
 _MAX_DEPTH = 12
 _ROUNDS = 3  # a later subgoal may undo an earlier one, which is then made true again
-_SLACK = 2  # unmet conditions by which a habitual way may be longer than the shortest
+_SLACK = 2  # unmet conditions by which a preferred achiever may be longer than the shortest
 
 
 class Constraints(NamedTuple):
-    """What no action of a plan may do."""
+    """The things that no action of a plan may do."""
 
     literals: frozenset[Literal] = frozenset()  # make one of these true
     objects: frozenset[str] = frozenset()  # involve one of these
     actions: frozenset[str] = frozenset()  # be one of these
 
     def allow(self, action: Action, before: State, after: State) -> bool:
+        """Whether `action`, which leads from `before` to `after`, breaks no constraint."""
         if action.text in self.actions or not self.objects.isdisjoint(action.arguments):
             return False
         changed = before ^ after if self.literals else ()
@@ -49,7 +50,10 @@ class Plan(NamedTuple):
 
 
 class MeansEnds:
-    """Throughout, `needed` are the things that must stay in hand, and `stack` the open goals."""
+    """Achieves literals and conditions by recursive subgoaling.
+
+    Throughout, `needed` are the things that must stay in hand, and `stack` the open goals.
+    """
 
     def __init__(
         self, world: World, preferences: Preferences, constraints: Constraints | None = None
@@ -68,7 +72,7 @@ class MeansEnds:
     def is_out_of_budget(self) -> bool:
         return self.budget < 0
 
-    def _in_turn(self, plan: Plan, literals: Goal, needed: frozenset[str]) -> Plan | None:
+    def _achieve_in_order(self, plan: Plan, literals: Goal, needed: frozenset[str]) -> Plan | None:
         for literal in literals:
             if (found := self._achieve(plan, literal, needed, ())) is None:
                 return None
@@ -76,28 +80,35 @@ class MeansEnds:
         return plan
 
     def _satisfy(
-        self, plan: Plan, condition: Condition, needed: frozenset[str], stack: Goal, user: str = ""
+        self,
+        plan: Plan,
+        condition: Condition,
+        needed: frozenset[str],
+        stack: Goal,
+        subject: str = "",
     ) -> Plan | None:
+        """Extends `plan` until every disjunction of `condition` holds."""
         needed |= grasped(condition)
         for _ in range(_ROUNDS):
             if holds(condition, plan.state):
                 return plan
             for options in condition:
-                if (found := self._satisfy_one(plan, options, needed, stack, user)) is None:
+                if (found := self._satisfy_one(plan, options, needed, stack, subject)) is None:
                     return None
                 plan = found
         return plan if holds(condition, plan.state) else None
 
     def _satisfy_one(
-        self, plan: Plan, options: Disjunction, needed: frozenset[str], stack: Goal, user: str
+        self, plan: Plan, options: Disjunction, needed: frozenset[str], stack: Goal, subject: str
     ) -> Plan | None:
+        """Extends `plan` until one of `options` holds."""
         if holds((options,), plan.state):
             return plan
         # A negative option is the "unless" of a rule, such as not being in the fridge at all.
         ways = [literal for literal in options if literal[0]] or list(options)
         if len(ways) > 1:
             labels = [atom[1] for _, atom in ways]
-            choice = self.preferences.choose("which", self._kind(user), [*labels, "all"])
+            choice = self.preferences.choose("which", self._kind(subject), [*labels, "all"])
             if choice == "all" and (found := self._satisfy(plan, all_of(ways), needed, stack)):
                 return found
             ways.sort(key=lambda way: way[1][1] != choice)
@@ -106,6 +117,7 @@ class MeansEnds:
     def _achieve(
         self, plan: Plan, literal: Literal, needed: frozenset[str], stack: Goal
     ) -> Plan | None:
+        """Extends `plan` until `literal` holds, by the first achiever that works."""
         positive, atom = literal
         if (atom in plan.state) == positive:
             return plan
@@ -120,21 +132,21 @@ class MeansEnds:
             return None if atom in plan.state else plan
         if atom[0] == "grasping":
             plan = self._free_a_hand(plan, needed)
-        for action, condition in self._ways(literal, plan.state, not stack):
+        for action, condition in self._ranked_achievers(literal, plan.state, not stack):
             order = (condition, action.precondition)
             if condition and not self._prefers(f"order {action.schema}", atom[1], "cause", "agent"):
                 order = order[::-1]
-            user = action.arguments[0]
-            ready = self._satisfy(plan, order[0] + order[1], needed, (*stack, literal), user)
-            if ready and (done := self._do(ready, action)) and (atom in done.state) == positive:
+            subject = action.arguments[0]
+            ready = self._satisfy(plan, order[0] + order[1], needed, (*stack, literal), subject)
+            if ready and (done := self._apply(ready, action)) and (atom in done.state) == positive:
                 return done
         self._dead_ends.add(literal)
         return None
 
-    def _ways(
+    def _ranked_achievers(
         self, literal: Literal, state: State, is_goal: bool
     ) -> Sequence[tuple[Action, Condition]]:
-        """The achievers of `literal`: the habitual one, then those with the least left to do."""
+        """The achievers of `literal`: the preferred one, then those with the least left to do."""
         ways, whole = self.world.achievers(literal), self.world.room.whole
         if is_goal and self._instruments:
             ways = [
@@ -163,6 +175,7 @@ class MeansEnds:
         return [preferred, *(way for way in ways if way is not preferred)]
 
     def _label(self, action: Action, atom: Atom) -> str:
+        """An action's name as an option of a preference: its schema and the kinds it uses."""
         means = [self.world.room.whole.get(name, name) for name in action.arguments]
         return " ".join([action.schema, *(self._kind(name) for name in means if name != atom[1])])
 
@@ -173,7 +186,7 @@ class MeansEnds:
         return plan
 
     def _put_down(self, plan: Plan, name: str) -> Plan:
-        """Let go of a thing, or set it on the kind of furniture where people leave such things."""
+        """Releases a thing, or sets it on the kind of furniture that is preferred for it."""
         room, world = self.world.room, self.world
         furniture = [each for each in room.having("furniture") if "surface" in room.traits[each]]
         places = {self._kind(each): each for each in reversed(furniture)}
@@ -182,12 +195,13 @@ class MeansEnds:
         )
         if place:
             is_near = ("near", place) in plan.state
-            there = plan if is_near else self._do(plan, world.action("moveto", place))
-            if there and (placed := self._do(there, world.action("keep-on", name, place))):
+            there = plan if is_near else self._apply(plan, world.action("moveto", place))
+            if there and (placed := self._apply(there, world.action("keep-on", name, place))):
                 return placed
-        return self._do(plan, world.action("release", name)) or plan
+        return self._apply(plan, world.action("release", name)) or plan
 
-    def _do(self, plan: Plan, action: Action) -> Plan | None:
+    def _apply(self, plan: Plan, action: Action) -> Plan | None:
+        """Extends `plan` by `action`, if its precondition holds and the constraints allow it."""
         state = action.apply(plan.state)
         if not holds(action.precondition, plan.state):
             return None
@@ -201,7 +215,7 @@ class MeansEnds:
         return Plan(actions, state)
 
     def _prefers(self, topic: str, name: str, usual: str, other: str) -> bool:
-        """Whether the habit for things of `name`'s kind is the `usual` one."""
+        """Whether the `usual` option is preferred for things of `name`'s kind."""
         return self.preferences.choose(topic, self._kind(name), (usual, other)) == usual
 
     def _kind(self, name: str) -> str:
@@ -210,14 +224,17 @@ class MeansEnds:
 
 
 def all_of(literals: Sequence[Literal]) -> Condition:
+    """The condition that every literal holds."""
     return tuple((literal,) for literal in literals)
 
 
 def held(state: State) -> list[str]:
+    """The objects in the robot's hands."""
     return sorted(atom[1] for atom in state if atom[0] == "grasping")
 
 
 def grasped(condition: Condition) -> frozenset[str]:
+    """The objects that `condition` needs in hand."""
     return frozenset(
-        a[1] for options in condition for yes, a in options if yes and a[0] == "grasping"
+        a[1] for options in condition for positive, a in options if positive and a[0] == "grasping"
     )

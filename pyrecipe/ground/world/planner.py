@@ -1,4 +1,4 @@
-"""From a clause's postconditions to a short valid plan, done the way people would do it."""
+"""Plans from a clause's postconditions to valid actions, following the learned preferences."""
 
 from typing import NamedTuple
 
@@ -19,13 +19,15 @@ from pyrecipe.ground.world.terms import State
 
 STEPS_PER_LITERAL = 200  # subgoals tried before a goal is given up
 _PLACES = ("on", "in")
-_UNDOINGS = {
+_UNDO_OPTIONS = {
     "opened": ("undo", "leave"),
     "running": ("undo", "leave", "lift and undo", "top up and undo"),  # the vessel under a tap
 }
 
 
 class Objective(NamedTuple):
+    """What the planner is asked to achieve for one clause."""
+
     goal: Goal = ()  # the postconditions
     waypoints: Goal = ()  # made true first, to say how: "with the remote", "from the tap"
     sources: frozenset[str] = frozenset()  # of the substances in the goal, where the text says
@@ -34,6 +36,8 @@ class Objective(NamedTuple):
 
 
 class Planner(MeansEnds):
+    """Plans whole objectives, tidies up after them, and caches the plans."""
+
     def __init__(
         self, world: World, preferences: Preferences, constraints: Constraints | None = None
     ) -> None:
@@ -48,21 +52,24 @@ class Planner(MeansEnds):
             )
             self._dead_ends.clear()
             self._instruments = grasped(all_of(objective.waypoints)) | objective.sources
-            start = self._see_to(Plan((), state), objective.named)
+            start = self._visit_named(Plan((), state), objective.named)
             found = self._satisfy(start, all_of(objective.waypoints), frozenset(), ())
-            found = found and self._pursue(state, found, objective.goal)
-            self._plans[state, objective] = found and self._tidy(state, found, objective.goal)
+            found = found and self._achieve_goal(state, found, objective.goal)
+            self._plans[state, objective] = found and self._put_down_extras(
+                state, found, objective.goal
+            )
         return self._plans[state, objective]
 
     def finish(self, state: State, asked_for: frozenset[str]) -> Plan:
-        """Put down what is still in hand at the end, unless the text `asked_for` holding it."""
+        """Puts down what is still in hand at the end, unless the text `asked_for` holding it."""
         plan = Plan((), state)
         for name in held(state):
             if name not in asked_for and self._prefers("at the end", name, "put down", "hold"):
                 plan = self._put_down(plan, name)
         return plan
 
-    def _pursue(self, before: State, plan: Plan, goal: Goal) -> Plan | None:
+    def _achieve_goal(self, before: State, plan: Plan, goal: Goal) -> Plan | None:
+        """Achieves the literals in order, shutting and switching off what each one needed."""
         # What is in hand already is put in its place first.
         if all(positive and atom[0] in _PLACES for positive, atom in goal):
             goal = tuple(sorted(goal, key=lambda item: ("grasping", item[1][1]) not in plan.state))
@@ -72,7 +79,7 @@ class Planner(MeansEnds):
         for index, literal in enumerate(goal):
             self._dead_ends.clear()
             if holds(((literal,),), initial):
-                plan = self._confirm(plan, literal, needed)
+                plan = self._recheck(plan, literal, needed)
             plan = self._carry_two(plan, goal[index : index + HANDS], needed)
             if (found := self._achieve(plan, literal, needed | placed, ())) is None:
                 return None
@@ -82,8 +89,8 @@ class Planner(MeansEnds):
                 plan = self._undo(before, plan, goal, "opened")
         return self._satisfy(plan, condition, needed, ())
 
-    def _see_to(self, plan: Plan, named: tuple[tuple[str, bool], ...]) -> Plan:
-        """People who cannot do a thing often go to it anyway, or pick it up and put it down."""
+    def _visit_named(self, plan: Plan, named: tuple[tuple[str, bool], ...]) -> Plan:
+        """Goes to things that the goal does not need, or lifts them, if that is preferred."""
         for name, may_lift in named:
             is_portable = may_lift and "graspable" in self.world.room.traits[name]
             topic, step = ("left undone", "handle") if is_portable else ("only named", "go to")
@@ -92,11 +99,11 @@ class Planner(MeansEnds):
             grip = ("grasping", name)
             steps = ((True, grip), (False, grip)) if is_portable else ((True, ("near", name)),)
             if is_portable or "graspable" not in self.world.room.traits[name]:
-                plan = self._in_turn(plan, steps, frozenset()) or plan
+                plan = self._achieve_in_order(plan, steps, frozenset()) or plan
         return plan
 
-    def _confirm(self, plan: Plan, literal: Literal, needed: frozenset[str]) -> Plan:
-        """Told to bring about what is so already, people often go and see to it anyway."""
+    def _recheck(self, plan: Plan, literal: Literal, needed: frozenset[str]) -> Plan:
+        """Redoes or looks at what holds already, if that is preferred: people often do."""
         positive, (predicate, name, *_) = literal
         if predicate in _PLACES and positive:
             if not self._prefers("already placed", name, "leave", "place again"):
@@ -109,7 +116,8 @@ class Planner(MeansEnds):
         return plan
 
     def _carry_two(self, plan: Plan, pair: Goal, needed: frozenset[str]) -> Plan:
-        moves = [a for yes, a in pair if yes and a[0] in _PLACES and a not in plan.state]
+        """Picks up both things that `pair` moves before placing either, if that is preferred."""
+        moves = [a for positive, a in pair if positive and a[0] in _PLACES and a not in plan.state]
         names = frozenset(atom[1] for atom in moves)
         if len(names) < HANDS or not names.isdisjoint(held(plan.state)):
             return plan
@@ -119,12 +127,12 @@ class Planner(MeansEnds):
         return self._satisfy(plan, both, needed, ()) or plan
 
     def _undo(self, before: State, plan: Plan, goal: Goal, predicate: str) -> Plan:
-        """Shut the doors, or switch off the devices, that served only as a means."""
+        """Shuts the doors, or switches off the devices, that served only as a means."""
         for atom in sorted(atom for atom in plan.state - before if atom[0] == predicate):
             if any(a[1] == atom[1] for _, a in goal):
                 continue
             choice = self.preferences.choose(
-                f"after {predicate}", self._kind(atom[1]), _UNDOINGS[predicate]
+                f"after {predicate}", self._kind(atom[1]), _UNDO_OPTIONS[predicate]
             )
             if choice == "leave":
                 continue
@@ -136,13 +144,14 @@ class Planner(MeansEnds):
             tidier: Plan | None = plan
             if choice == "top up and undo" and wanted:
                 again = (*wanted, (True, ("on", lifted[0], atom[1])))
-                tidier = self._in_turn(plan, again, grasped(kept))
+                tidier = self._achieve_in_order(plan, again, grasped(kept))
             tidier = tidier and self._satisfy(tidier, condition, grasped(kept), ())
             if tidier and holds(kept, tidier.state):
                 plan = tidier
         return plan
 
-    def _tidy(self, before: State, plan: Plan, goal: Goal) -> Plan:
+    def _put_down_extras(self, before: State, plan: Plan, goal: Goal) -> Plan:
+        """Puts down what the plan picked up and the goal does not ask to hold, if preferred."""
         wanted = {name for _, atom in goal for name in atom[1:]}
         for name in held(plan.state - before):
             topic = "after filling" if name in wanted else "after use"

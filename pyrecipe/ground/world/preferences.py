@@ -1,4 +1,4 @@
-"""The planner's free choices: which door, which tap, two things at once, tidying up or not."""
+"""Preferences for the planner's free choices: which door, two things at once, tidying up."""
 
 from collections.abc import Mapping, Sequence
 
@@ -15,6 +15,7 @@ class Preferences:
         self.asked: dict[str, dict[str, None]] | None = None  # kept only while learning
 
     def choose(self, topic: str, detail: str, options: Sequence[str]) -> str:
+        """The preferred one of `options`."""
         questions = (f"{topic}: {detail}", topic)
         if self.asked is not None and len(options) > 1:
             for question in questions:

@@ -38,7 +38,7 @@ Pairs = tuple[tuple[str, str], ...]
 
 @dataclass(frozen=True)
 class Room:
-    """All that stays the same while the robot works. What is not given follows from the names."""
+    """The static facts of a room. Kinds, parts and controls not given follow from the names."""
 
     objects: tuple[tuple[str, tuple[str, ...]], ...]  # each name with its affordances
     given_kinds: Pairs = ()
@@ -105,7 +105,7 @@ class Room:
         return {name: own if len(own) > 1 else (name,) for name, own in doors.items()} | loose
 
     def substance(self, name: str) -> str | None:
-        """What a vessel has once `name` has been added to it."""
+        """The substance that a vessel gains when `name` is added to it."""
         known, traits = self.kind[name].substance, self.traits[name]
         if known or not traits & {"addable", "disc"}:
             return known

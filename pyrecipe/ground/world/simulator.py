@@ -1,4 +1,4 @@
-"""The PDDL domain applied to one room: ground actions, their effects, and what achieves what.
+"""Simulates the PDDL domain in one room: ground actions, their effects and their achievers.
 
 Actions are grounded when first asked for, and static facts are evaluated away then. So the cost
 of a plan depends on the objects that it touches, and hardly on the size of the room.
@@ -55,7 +55,7 @@ def holds(condition: Condition, state: State) -> bool:
 
 
 class World:
-    """A room under the domain's rules."""
+    """A room's static facts, and the domain's actions grounded in it."""
 
     def __init__(self, room: Room, initial_facts: State) -> None:
         self.room = room
@@ -89,7 +89,7 @@ class World:
         return next((action for action in options if () not in action.precondition), options[0])
 
     def replay(self, state: State, actions: Iterable[str], *, check: bool = True) -> list[State]:
-        """`state`, then the state after each action. `check` enforces the preconditions."""
+        """Gives `state`, then the state after each action. `check` enforces preconditions."""
         states = [state]
         for number, text in enumerate(actions, 1):
             try:
@@ -122,6 +122,7 @@ class World:
                 raise InputError(f"{show(action.text)} {cause}")
 
     def _regress(self, literal: Literal) -> Iterator[Action]:
+        """The ground actions whose effects may make `literal` true."""
         for schema in schemas().values():
             for effect in schema.effects:
                 for positive, pattern in effect.literals:
@@ -148,7 +149,7 @@ class World:
         return Action(name, arguments, Notation.action(name, arguments), precondition, effects)
 
     def _condition(self, formula: Formula, binding: Binding, positive: bool = True) -> Condition:
-        """`formula` in conjunctive normal form, over the atoms that can change."""
+        """Converts `formula` to conjunctive normal form, over the atoms that can change."""
         head = formula[0]
         if head not in _OPERATORS:
             atom = _bound(formula, binding)

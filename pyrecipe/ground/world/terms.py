@@ -1,4 +1,4 @@
-"""Atoms and actions as records spell them, to and from the PDDL domain's terms."""
+"""Converts atoms and actions between the records' notation and the PDDL domain's terms."""
 
 from functools import cached_property
 
@@ -17,7 +17,7 @@ _TELLTALES = {"StoveFire_1", "Tv_1PowerButton"}
 
 
 class Notation:
-    """One room's names for things that are true: `state Stove StoveFire2` is a running burner."""
+    """Reads and writes one room's atoms and actions: `state Stove StoveFire2` is a lit burner."""
 
     def __init__(self, room: Room) -> None:
         self._room = room
@@ -106,6 +106,7 @@ class Notation:
 
     @cached_property
     def _special(self) -> dict[Atom, tuple[str, str]]:
+        """The object and flag of each atom that records write irregularly."""
         room, names = self._room, dict[Atom, tuple[str, str]]()
         for kind, flag in _RUNNING.items():
             names |= {("running", name): (name, flag) for name in room.having(kind)}
