@@ -17,7 +17,7 @@ from pyrecipe.text.english.word_lists import WordLists, word_set
 from pyrecipe.text.tokens import tokenize
 
 _CONTEXT = 24  # characters read on each side of a possible break
-_WINDOW = 3  # lines read on each side of a line break
+_RADIUS = 3  # lines read on each side of a line break
 _MARGINS = range(40, 133)  # the columns at which editors wrap
 _RAGGED = 0.85  # of the margin: wrapping by hand, or in a proportional font, is not exact
 
@@ -99,20 +99,20 @@ def unwrap(lines: Iterable[str]) -> Iterator[str]:
         held: list[str] = []
         cased = False
         for window in _windows(paragraph):
-            line = window[_WINDOW]
+            line = window[_RADIUS]
             if not held:
                 cased = _is_cased(line)
             held.append(line)
-            if not (window[_WINDOW + 1] and _wraps(window, cased)):
+            if not (window[_RADIUS + 1] and _wraps(window, cased)):
                 yield " ".join(held)
                 held = []
 
 
 def _windows(lines: Iterable[str]) -> Iterator[Sequence[str]]:
     """Each line in the middle of its neighbours, which are empty beyond the ends."""
-    size = 2 * _WINDOW + 1
-    window = deque(repeat("", _WINDOW), size)
-    for line in chain(lines, repeat("", _WINDOW)):
+    size = 2 * _RADIUS + 1
+    window = deque(repeat("", _RADIUS), size)
+    for line in chain(lines, repeat("", _RADIUS)):
         window.append(line)
         if len(window) == size:
             yield window
@@ -120,7 +120,7 @@ def _windows(lines: Iterable[str]) -> Iterator[Sequence[str]]:
 
 def _wraps(window: Sequence[str], cased: bool) -> bool:
     """Whether the next line carries on a sentence that the middle one leaves unfinished."""
-    line, following = window[_WINDOW], window[_WINDOW + 1]
+    line, following = window[_RADIUS], window[_RADIUS + 1]
     before, after = line[-_CONTEXT:], following[:_CONTEXT]
     if _MARKER.match(after):
         return after[0].isdigit() and is_dangling(before)  # "gas mark 3 or\n4. Bake"

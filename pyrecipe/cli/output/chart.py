@@ -1,4 +1,4 @@
-"""A recipe's chart: a row for each ingredient, a column for each step."""
+"""Lays out a recipe's chart: a row for each ingredient, a column for each step."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from math import ceil
@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from pyrecipe.cli.output import Record
 
-_MOST_COLUMNS = 12  # that fit across a printed page; a longer recipe gets more panels
-_MOST_ACTIONS = 3  # named above a column
+_MAX_COLUMNS = 12  # that fit across a printed page; a longer recipe gets more panels
+_MAX_ACTIONS = 3  # named above a column
 
 # The symbol of a state, or else of its dimension.
 _SYMBOLS = {
@@ -74,8 +74,8 @@ def symbol(state: str) -> str:
 
 
 def panels(steps: Sequence[Step]) -> Iterator[Panel]:
-    """Panels of equal width. Each has the ingredients that its steps touch, by first use."""
-    width = ceil(len(steps) / ceil(len(steps) / _MOST_COLUMNS))
+    """Split the chart into panels of equal width, each with the ingredients that it touches."""
+    width = ceil(len(steps) / ceil(len(steps) / _MAX_COLUMNS))
     latest: dict[str, Cell] = {}
     order: dict[str, int] = {}
     for first in range(0, len(steps), width):
@@ -86,11 +86,11 @@ def panels(steps: Sequence[Step]) -> Iterator[Panel]:
                 last = latest.get(name, _UNUSED)
                 order.setdefault(name, len(order))
                 row = rows.setdefault(name, [])
-                _run_on(row, index, last)
-                latest[name] = _touch(last, history, _caused(step, name))
+                _pad_row(row, index, last)
+                latest[name] = _next_cell(last, history, _caused(step, name))
                 row.append(latest[name])
         for name, row in rows.items():
-            _run_on(row, len(shown), latest[name])
+            _pad_row(row, len(shown), latest[name])
         if rows:
             names = sorted(rows, key=order.__getitem__)
             yield Panel(list(map(_column, shown)), {name: rows[name] for name in names})
@@ -117,8 +117,8 @@ def _events(step: Step) -> Iterator[Record]:
 def _column(step: Step) -> Column:
     events = list(_events(step))
     actions = list(dict.fromkeys(event["action"] for event in events))
-    if len(actions) > _MOST_ACTIONS:
-        actions[_MOST_ACTIONS - 1 :] = [f"+{len(actions) - _MOST_ACTIONS + 1}"]
+    if len(actions) > _MAX_ACTIONS:
+        actions[_MAX_ACTIONS - 1 :] = [f"+{len(actions) - _MAX_ACTIONS + 1}"]
     states = (state for event in events if event.get("ingredients") for state in event["changes"])
     places = [state.partition(":")[2] for state in states if symbol(state) == "moved"]
     return Column(step.label, actions, list(dict.fromkeys(places)))
@@ -138,7 +138,8 @@ def _caused(step: Step, name: str) -> set[str]:
     return {state for event in events for state in event["changes"]}
 
 
-def _touch(last: Cell, history: list[list[str]], caused: set[str]) -> Cell:
+def _next_cell(last: Cell, history: list[list[str]], caused: set[str]) -> Cell:
+    """The cell of a step that touches an ingredient whose previous cell is `last`."""
     # What is fried and then baked is cooked twice, though its state changes only once.
     gained = {s for states in history for s in states if s in caused or s not in last.states}
     return Cell(1, _symbols(gained), history[-1], last.after, _line(history[-1]))
@@ -160,6 +161,7 @@ def _line(states: Collection[str]) -> str:
     return "plain"
 
 
-def _run_on(row: list[Cell], end: int, last: Cell) -> None:
+def _pad_row(row: list[Cell], end: int, last: Cell) -> None:
+    """Fill a row up to column `end` with one cell that keeps the states of `last`."""
     if span := end - sum(cell.span for cell in row):
         row.append(Cell(span, [], last.states, last.after, last.after))

@@ -1,7 +1,7 @@
-"""The words that people are shown for a record's values."""
+"""Turns a record's values into the text that people are shown."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from pyrecipe.cli.output import Record
@@ -16,15 +16,16 @@ _RENAMED = {
     "temperature:room": "room temperature",
 }
 _SURFACES = {"board", "counter", "grill", "plate", "platter", "rack", "sheet", "stove", "surface"}
-_MOST_NAMES = 4  # in a list; late in a recipe, an event works on every ingredient
+_MAX_NAMES = 4  # in a list; late in a recipe, an event works on every ingredient
 
 
 def one_line(text: str) -> str:
+    """The text on one line, and safe to print."""
     return text if text.isprintable() else printable(_LINE_BREAK_OR_TAB.sub(" ", text))
 
 
 def not_read(record: Record) -> str:
-    """Why the labels are unknown; empty if they are known."""
+    """A note on why the sentence has no labels; empty if it has them."""
     match record.get("language"):
         case None:
             return ""
@@ -35,8 +36,8 @@ def not_read(record: Record) -> str:
 
 
 @lru_cache(1024)
-def state_words(state: str) -> str:
-    """As a cook says it: "in pan" for "location:pan". A user's own label stays whole."""
+def state_text(state: str) -> str:
+    """A state in plain words: "in pan" for "location:pan". A user's own label stays whole."""
     dimension, _, value = state.partition(":")
     if value and dimension == "location":
         return f"{'on' if value in _SURFACES else 'in'} {value}"
@@ -44,24 +45,27 @@ def state_words(state: str) -> str:
 
 
 def describe(states: Iterable[str]) -> str:
-    return ", ".join(map(state_words, _place_last(states)))
+    """Several states in plain words."""
+    return ", ".join(map(state_text, _location_last(states)))
 
 
 def changes(event: Record) -> dict[str, str]:
-    """Each state that it causes, in words that say whose it is where that is in doubt."""
+    """The text for each state that an event causes, with its bearers where they are in doubt."""
     obvious = (event["foods"] or event["tools"], event.get("ingredients"))
     words = {}
-    for state in _place_last(event["changes"]):
+    for state in _location_last(event["changes"]):
         bearers = event["changes"][state]
-        whose = f" ({_a_few(bearers)})" if bearers and bearers not in obvious else ""
-        words[state] = state_words(state) + whose
+        whose = f" ({_abbreviated(bearers)})" if bearers and bearers not in obvious else ""
+        words[state] = state_text(state) + whose
     return words
 
 
 def unnamed_ingredients(event: Record) -> str:
-    """What it works on without saying so: the flour and the water of "knead the dough"."""
+    """The ingredients that an event works on but does not name, as in "knead the dough"."""
     said = " ".join(event["foods"]).lower()
-    return _a_few([name for name in event.get("ingredients", ()) if not _is_named(name, said)])
+    return _abbreviated(
+        [name for name in event.get("ingredients", ()) if not _is_named(name, said)]
+    )
 
 
 def unexplained_states(record: Record) -> list[str]:
@@ -70,14 +74,34 @@ def unexplained_states(record: Record) -> list[str]:
     return [state for state in record["states"] or () if state not in caused]
 
 
-def _a_few(names: list[str]) -> str:
-    if len(names) <= _MOST_NAMES:
+def marked_spans(record: Record) -> Iterator[tuple[str, str]]:
+    """The whole text in spans, each marked "action", "negated", "food", "tool" or ""."""
+    marks: list[tuple[int, int, str]] = [
+        (event["span"][0], event["span"][1], "negated" if event["negated"] else "action")
+        for event in record.get("events", ())
+        if event["span"]
+    ]
+    for kind in ("food", "tool"):
+        marks += [(start, end, kind) for start, end in record.get(f"{kind}_spans", ())]
+    text, done = record["text"], 0
+    for start, end, kind in sorted(marks):
+        if start > done:
+            yield text[done:start], ""
+        if start >= done:
+            yield text[start:end], kind
+            done = end
+    if done < len(text):
+        yield text[done:], ""
+
+
+def _abbreviated(names: list[str]) -> str:
+    if len(names) <= _MAX_NAMES:
         return ", ".join(names)
-    shown = _MOST_NAMES - 1
+    shown = _MAX_NAMES - 1
     return f"{', '.join(names[:shown])} and {len(names) - shown} more"
 
 
-def _place_last(states: Iterable[str]) -> list[str]:
+def _location_last(states: Iterable[str]) -> list[str]:
     return sorted(states, key=lambda state: state.startswith("location:"))
 
 

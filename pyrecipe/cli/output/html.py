@@ -1,4 +1,4 @@
-"""One web page that needs no other file, no network and no script."""
+"""Writes records as one web page that needs no other file, no network and no script."""
 
 import base64
 import hashlib
@@ -10,7 +10,7 @@ from typing import Any
 import jinja2
 
 from pyrecipe.cli.output import Record, chart, display_text
-from pyrecipe.cli.output.passages import is_recipe, passages, pieces
+from pyrecipe.cli.output.grouping import group_by_recipe, is_recipe
 
 _PACKAGE = files("pyrecipe.cli.output")
 
@@ -32,7 +32,7 @@ _environment = jinja2.Environment(
 )
 _page: Any = _environment.from_string(
     (_PACKAGE / "page.jinja").read_text("utf-8"),
-    globals={"chart": chart, "display_text": display_text, "pieces": pieces},
+    globals={"chart": chart, "display_text": display_text},
 ).module
 
 
@@ -45,7 +45,7 @@ def head() -> str:
 def render(records: list[Record]) -> str:
     return "".join(
         _ascii(_page.recipe(each[0], list(_steps(each))) if is_recipe(each) else _page.lone(*each))
-        for each in passages(records)
+        for each in group_by_recipe(records)
     )
 
 
@@ -54,5 +54,5 @@ def foot() -> str:
 
 
 def _ascii(markup: str) -> str:
-    """So that the page is right whatever encoding the shell saves it in."""
+    """Escape all but ASCII, so that the page is right whatever encoding the shell saves it in."""
     return markup.encode("ascii", "xmlcharrefreplace").decode()

@@ -1,4 +1,4 @@
-"""JSON Lines: each record as `predict` returns it."""
+"""Writes records as JSON Lines, each as `predict` returns it."""
 
 import json
 

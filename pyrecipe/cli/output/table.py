@@ -1,4 +1,4 @@
-"""The view for a terminal: each sentence, with a row for each thing that it does."""
+"""Writes records as a table for a terminal: each sentence, with a row for each event."""
 
 from collections.abc import Iterator
 
@@ -6,13 +6,13 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from pyrecipe.cli.output import Record, display_text
-from pyrecipe.cli.output.passages import is_recipe, passages, pieces
-from pyrecipe.cli.output.terminal_columns import Piece, column, paint, side_by_side
+from pyrecipe.cli.output.grouping import group_by_recipe, is_recipe
+from pyrecipe.cli.output.terminal_columns import Span, column, side_by_side, styled
 
 # The terminal's own palette, which suits its background.
 _STYLES = {
     "title": "1",
-    "quiet": "2",
+    "dim": "2",
     "action": "1;33",
     "negated": "1;31",
     "food": "32",
@@ -21,16 +21,16 @@ _STYLES = {
 _GAP = "  "
 _GUTTER = 4  # for the step's number
 _INDENT = 2  # of events under their sentence
-_NARROWEST, _TWO_PANES, _WIDEST = 40, 130, 200
+_MIN_WIDTH, _TWO_PANE_WIDTH, _MAX_WIDTH = 40, 130, 200
 
 
 def head() -> str:
-    return _joined(_View().header())
+    return _joined(_Layout().header())
 
 
 def render(records: list[Record]) -> str:
-    view = _View()
-    return _joined([line for passage in passages(records) for line in view.passage(passage)])
+    layout = _Layout()
+    return _joined([line for group in group_by_recipe(records) for line in layout.group(group)])
 
 
 def foot() -> str:
@@ -41,8 +41,8 @@ def _joined(lines: list[str]) -> str:
     return "".join([f"{line.rstrip(' ')}\n" for line in lines])
 
 
-class _View:
-    """Events go beside their sentence if the terminal is wide, and under it otherwise."""
+class _Layout:
+    """Lays out the table: events go beside their sentence in a wide terminal, or else under it."""
 
     def __init__(self) -> None:
         console = Console()
@@ -51,8 +51,8 @@ class _View:
         self.rule, self.bullet, self.arrow = (
             ("-", "-", "->") if console.options.ascii_only else ("─", "·", "→")
         )
-        self.width = min(max(console.width, _NARROWEST), _WIDEST)
-        self.is_wide = self.width >= _TWO_PANES
+        self.width = min(max(console.width, _MIN_WIDTH), _MAX_WIDTH)
+        self.is_wide = self.width >= _TWO_PANE_WIDTH
         self.body = self.width - _GUTTER - len(_GAP)
         self.text = self.body * 2 // 5 if self.is_wide else self.body
         self.events = self.body - (self.text + len(_GAP) if self.is_wide else _INDENT)
@@ -62,11 +62,11 @@ class _View:
         self.widths = (action, shared - action - tool - change, tool, change)
 
     def header(self) -> list[str]:
-        names = [[self._piece(name, "title")] for name in ("action", "food", "tool", "change")]
-        text = [self._piece("sentence", "title")]
-        return self._entry(self._piece("step", "title"), text, self._row(*names))
+        names = [[self._span(name, "title")] for name in ("action", "food", "tool", "change")]
+        text = [self._span("sentence", "title")]
+        return self._entry(self._span("step", "title"), text, self._row(*names))
 
-    def passage(self, records: list[Record]) -> Iterator[str]:
+    def group(self, records: list[Record]) -> Iterator[str]:
         if is_recipe(records):
             yield from self._heading(records[0])
         step = None
@@ -75,22 +75,22 @@ class _View:
             if label and step:
                 yield ""
             step = record.get("step")
-            text = [self._piece(*piece) for piece in pieces(record)]
-            yield from self._entry(self._piece(label, "title"), text, self._events(record))
+            text = [self._span(*span) for span in display_text.marked_spans(record)]
+            yield from self._entry(self._span(label, "title"), text, self._events(record))
         if is_recipe(records):
             yield ""
 
     def _heading(self, record: Record) -> list[str]:
         title, source = (display_text.one_line(record.get(key, "")) for key in ("title", "source"))
-        names = [self._piece(title, "title"), self._piece(source, "quiet")]
+        names = [self._span(title, "title"), self._span(source, "dim")]
         room = self.width - cell_len(title + source)
         if title and source and room >= len(_GAP):
-            lines = [(" " * room).join(paint(*name) for name in names)]
+            lines = [(" " * room).join(styled(*name) for name in names)]
         else:
             lines = [line for name in names for line in column([name], self.width)]
-        return [paint(*self._piece(self.rule * self.width, "quiet")), *lines, ""]
+        return [styled(*self._span(self.rule * self.width, "dim")), *lines, ""]
 
-    def _entry(self, label: Piece, text: list[Piece], events: list[str]) -> list[str]:
+    def _entry(self, label: Span, text: list[Span], events: list[str]) -> list[str]:
         lines = column(text, self.text)
         if self.is_wide:
             lines = side_by_side([lines, events], [self.text, self.events], _GAP)
@@ -101,29 +101,29 @@ class _View:
 
     def _events(self, record: Record) -> list[str]:
         if note := display_text.not_read(record):
-            return column([self._piece(note, "negated")], self.events)
+            return column([self._span(note, "negated")], self.events)
         lines = [line for event in record.get("events", ()) for line in self._event(event)]
         if states := display_text.unexplained_states(record):
             lines += self._row([], [], [], self._changes([display_text.describe(states)]))
         return lines
 
     def _event(self, event: Record) -> list[str]:
-        action = self._piece(event["action"], "action")
+        action = self._span(event["action"], "action")
         if event["negated"]:
-            action = self._piece(f"NOT {event['action']}", "negated")
-        foods = [self._piece(", ".join(event["foods"]), "food")]
+            action = self._span(f"NOT {event['action']}", "negated")
+        foods = [self._span(", ".join(event["foods"]), "food")]
         if unnamed := display_text.unnamed_ingredients(event):
-            foods += [(" " if event["foods"] else "", ""), self._piece(f"({unnamed})", "quiet")]
-        tools = [self._piece(", ".join(event["tools"]), "tool")]
+            foods += [(" " if event["foods"] else "", ""), self._span(f"({unnamed})", "dim")]
+        tools = [self._span(", ".join(event["tools"]), "tool")]
         return self._row(
             [action], foods, tools, self._changes([*display_text.changes(event).values()])
         )
 
-    def _changes(self, words: list[str]) -> list[Piece]:
+    def _changes(self, words: list[str]) -> list[Span]:
         return [(f"{self.arrow} {', '.join(words)}", "")] if words else []
 
-    def _row(self, *cells: list[Piece]) -> list[str]:
+    def _row(self, *cells: list[Span]) -> list[str]:
         return side_by_side(list(map(column, cells, self.widths)), self.widths, _GAP)
 
-    def _piece(self, text: str, kind: str) -> Piece:
+    def _span(self, text: str, kind: str) -> Span:
         return text, self.styles.get(kind, "")

@@ -1,4 +1,4 @@
-"""Wrapped and styled columns of a fixed width. Rich's tables take many times as long."""
+"""Wraps and styles text in columns of a fixed width. Rich's tables take many times as long."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
@@ -8,29 +8,29 @@ from rich.cells import cell_len, chop_cells
 from pyrecipe.cli.output.display_text import one_line
 
 # Text, and the parameters of its ANSI style: "1" for bold, "" for none.
-Piece = tuple[str, str]
+Span = tuple[str, str]
 
 
-def paint(text: str, style: str) -> str:
+def styled(text: str, style: str) -> str:
     return f"\x1b[{style}m{text}\x1b[0m" if style and text else text
 
 
-def column(pieces: Iterable[Piece], width: int) -> list[str]:
+def column(spans: Iterable[Span], width: int) -> list[str]:
     """The text, made safe to print, in lines that are each `width` terminal cells wide."""
-    text, styled = "", []
-    for words, style in pieces:
+    text, ranges = "", []
+    for words, style in spans:
         start = len(text)
         text += one_line(words)
         if style:
-            styled.append((start, len(text), style))
+            ranges.append((start, len(text), style))
     lines = []
     for start, end in _wrap(text, width):
         padding = " " * (width - _cells(text[start:end]))
         line = ""
-        for left, right, style in styled:
+        for left, right, style in ranges:
             if left < end and right > start:
                 left, right = max(left, start), min(right, end)
-                line += text[start:left] + paint(text[left:right], style)
+                line += text[start:left] + styled(text[left:right], style)
                 start = right
         lines.append(line + text[start:end] + padding)
     return lines
