@@ -1,0 +1,56 @@
+"""Records for the tests of the output formats, written out so that no model is involved."""
+
+HOSTILE = '=1+1;@x "><script>alert(1)</script> \x1b[2J\x9b\u202e\u2028\x85\r\n\ud800 é'
+
+
+def event(action, span, foods=(), tools=(), changes=None, negated=False, **more):
+    phrases = {"foods": list(foods), "tools": list(tools), "changes": changes or {}}
+    return {"action": action, "span": span, "confidence": 1, "negated": negated} | phrases | more
+
+
+def sentence(text, *events, **more):
+    actions = [each["action"] for each in events if not each["negated"]]
+    states = [state for each in events for state in each["changes"]]
+    return {"text": text, "actions": actions, "states": states, "events": list(events)} | more
+
+
+def place(step, number):
+    return {"source": "sauce.md:3", "title": "White sauce", "step": step, "sentence": number}
+
+
+HOT = {"temperature:hot": ["the butter"], "location:pan": ["the butter"]}
+RECIPE = [
+    sentence(
+        "🧈 Melt the butter in a pan.",
+        event("melt", [2, 6], ["the butter"], ["a pan"], HOT, ingredients=["butter"]),
+        food_spans=[[7, 17]],
+        tool_spans=[[21, 26]],
+        ingredients={"butter": list(HOT)},
+        **place(1, 1),
+    ),
+    sentence("Do not stir.", event("stir", [7, 11], negated=True), ingredients={}, **place(1, 2)),
+    sentence("Enjoy the smell.", ingredients={}, **place(2, 3)),
+    sentence(
+        "Chill.",
+        event("chill", [0, 5], changes={"temperature:cold": []}, ingredients=["butter", "milk"]),
+        ingredients={"butter": ["temperature:cold"], "milk": ["temperature:cold"]},
+        **place(3, 4),
+    ),
+]
+FRENCH = {"text": "Faites fondre le beurre.", "actions": None, "states": None, "language": "fr"}
+UNSPANNED = sentence("It crashed", event("+1, urgent", None), states=["kind:bug"], recipe="7")
+EVERYWHERE = sentence(
+    HOSTILE,
+    event(HOSTILE, [0, 12], [HOSTILE], [HOSTILE], {HOSTILE: ["x", HOSTILE]}, ingredients=[HOSTILE]),
+    event(HOSTILE, None, changes={f"location:{HOSTILE}": []}, ingredients=[f"a {HOSTILE}"]),
+    event(HOSTILE, None, negated=True),
+    food_spans=[[5, 8], [12, 60]],
+    tool_spans=[[0, 4]],
+    ingredients={HOSTILE: [HOSTILE]},
+    **place(1, 1) | {"source": HOSTILE, "title": HOSTILE},
+)
+MIXED = [*RECIPE, FRENCH, UNSPANNED, sentence(""), FRENCH | place(1, 1), *RECIPE, EVERYWHERE]
+
+
+def written(output, records):
+    return output.head() + output.render(records) + output.foot()

@@ -1,0 +1,58 @@
+import io
+import re
+
+import pytest
+from rich.cells import cell_len
+
+from pyrecipe.cli.output import table
+from tests.cli.output.helpers import MIXED, RECIPE, UNSPANNED, event, place, sentence, written
+
+
+def test_a_narrow_table_puts_events_under_their_sentence():
+    assert written(table, RECIPE).splitlines() == [
+        "step  sentence",
+        "        action        food                     tool           change",
+        "─" * 80,
+        "White sauce" + "sauce.md:3".rjust(69),
+        "",
+        "   1  🧈 Melt the butter in a pan.",
+        "        melt          the butter               a pan          → hot, in pan",
+        "      Do not stir.",
+        "        NOT stir",
+        "",
+        "   2  Enjoy the smell.",
+        "",
+        "   3  Chill.",
+        "        chill         (butter, milk)                          → cold",
+        "",
+    ]
+
+
+def test_a_wide_table_puts_events_beside_their_sentence(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "160")
+    line = next(line for line in table.render(RECIPE).splitlines() if "Melt" in line)
+    assert cell_len(line[: line.index("melt")]) == table.head().index("action")
+
+
+@pytest.mark.parametrize("width", [40, 80, 130, 160])
+def test_the_table_wraps_wide_characters_and_loses_none(monkeypatch, width):
+    monkeypatch.setenv("COLUMNS", str(width))
+    long = sentence("豆" * 200 + " " + "q" * 300, event("cut", [0, 70], ["腐" * 50]), **place(1, 1))
+    shown = written(table, [*MIXED, long | {"title": "麻" * 90}])
+    assert max(map(cell_len, shown.splitlines())) == width
+    assert [shown.count(character) for character in "豆q腐麻"] == [200, 300, 50, 90]
+
+
+def test_colour_marks_the_words_and_changes_nothing_else(monkeypatch):
+    plain = written(table, MIXED)
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    coloured = written(table, MIXED)
+    assert "🧈 \x1b[1;33mMelt\x1b[0m \x1b[32mthe butter\x1b[0m" in coloured
+    assert re.sub(r"\x1b\[[\d;]+m", "", coloured).split() == plain.split()
+    monkeypatch.setenv("NO_COLOR", "1")
+    assert written(table, MIXED) == plain
+
+
+def test_the_table_draws_in_ascii_where_it_must(monkeypatch):
+    monkeypatch.setattr("sys.stdout", io.TextIOWrapper(io.BytesIO(), "ascii"))
+    assert written(table, [*RECIPE[1:], UNSPANNED]).isascii()

@@ -1,0 +1,14 @@
+"""A small recipe, and helpers that the tests of several formats share."""
+
+from pyrecipe.text import read
+
+
+def recipe(steps, **others):
+    return {"@type": "Recipe", "name": "Tea", "recipeInstructions": steps} | others
+
+
+TEA = ("Tea", ("2 cups water",), ("Boil water.", "Pour."))
+
+
+def contents(name):
+    return [(recipe.title, recipe.ingredients, recipe.steps) for recipe in read(name)]
