@@ -4,8 +4,9 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from pyrecipe.actions.lexicon import NAMED_PLACE, Lexicon
+from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.text import Sentence, token_spans, tokenize
+from pyrecipe.text.english.lexicon_file import NAMED_PLACE
 from pyrecipe.text.english.verbs import imperatives
 from rebuild.states import CUE_WORDS
 

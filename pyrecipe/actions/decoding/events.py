@@ -7,7 +7,8 @@ from typing import NamedTuple
 from pyrecipe.actions.data.features import Encoding
 from pyrecipe.actions.data.span_tags import ACTION, FOOD, NONE, TOOL, Phrase
 from pyrecipe.actions.decoding.labels import Decoded
-from pyrecipe.actions.lexicon import NAMED_PLACE, Lexicon
+from pyrecipe.actions.lexicon import Lexicon
+from pyrecipe.text.english.lexicon_file import NAMED_PLACE
 
 Offsets = list[int]  # [start, end) in the sentence's characters; a list, as JSON gives it back
 

@@ -1,4 +1,4 @@
-"""One verb and the words after it, as frames."""
+"""Reads one verb and the words after it as frames."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -27,55 +27,55 @@ class ClauseReader:
         self.verbs = frozenset(verb.split()[0] for verb in verbs) | {WAIT, "ensure", "leave"}
 
     def frames(self, segment: Segment, words: list[str], negated: bool) -> Iterator[Frame]:
+        """The frames for the segment's verb with `words` after it."""
         verb, text = segment.verb, segment.text
         if len(words) > w.MAX_WORDS:
             yield Frame(text, problem=f"it has more than {w.MAX_WORDS} words")
-            return
-        if "need to" in text.lower() and negated:
+        elif "need to" in text.lower() and negated:
             yield Frame(text)  # "No need to" asks for nothing.
-            return
-        if verb in ("turn", "set", "ensure") and not negated and _asks_for_loudness(words):
-            verb, words = "turn up", words[: words.index("volume") + 1]
-        if verb == "ensure":
+        elif verb in ("turn", "set", "ensure") and not negated and _asks_for_loudness(words):
+            volume = words[: words.index("volume") + 1]
+            yield from self._action(segment._replace(verb="turn up"), volume, negated)
+        elif verb == "ensure":
             yield _ensure(text, condition(text, words), negated)
-            return
-        if verb in ("leave", "keep") and words:
-            if words[-1] in _VERB_FOR_STATE:
-                yield _ensure(text, condition(text, [*words[:-1], "is", words[-1]]), negated)
-                # A door may be left closed after use, but a stove that is left off is not used.
-                lasting = ("closed", "shut", "off") if verb == "keep" else ("off",)
-                if not negated and words[-1] in lasting:
-                    opposite = _VERB_FOR_STATE[w.OPPOSITES[words[-1]]]
-                    yield from self.frames(segment._replace(verb=opposite), words[:-1], True)
-                return
-            if verb == "keep" and not negated and (cut := _barrier(words)):
-                place = [*words[:cut], "in", *words[cut + 2 :]]
-                yield from self.frames(segment._replace(verb="put"), place, True)
-                return
-            if verb == "leave" and w.DESTINATIONS.isdisjoint(words):
-                verb, negated = "touch", not negated  # "Leave the mug alone."
+        elif verb in ("leave", "keep") and words:
+            yield from self._leave_or_keep(segment, words, negated)
+        else:
+            yield from self._action(segment, words, negated)
+
+    def _leave_or_keep(self, segment: Segment, words: list[str], negated: bool) -> Iterator[Frame]:
+        """Reads "leave the stove off", "keep it out of the sink" and "leave the mug alone"."""
+        verb, text, state = segment.verb, segment.text, words[-1]
+        if state in _VERB_FOR_STATE:
+            yield _ensure(text, condition(text, [*words[:-1], "is", state]), negated)
+            # A door may be left closed after use, but a stove that is left off is not used.
+            lasting = ("closed", "shut", "off") if verb == "keep" else ("off",)
+            if not negated and state in lasting:
+                opposite = _VERB_FOR_STATE[w.OPPOSITES[state]]
+                yield from self.frames(segment._replace(verb=opposite), words[:-1], True)
+        elif verb == "keep" and not negated and (cut := _out_of_position(words)):
+            place = [*words[:cut], "in", *words[cut + 2 :]]
+            yield from self.frames(segment._replace(verb="put"), place, True)
+        elif verb == "leave" and w.DESTINATIONS.isdisjoint(words):
+            yield from self._action(segment._replace(verb="touch"), words, not negated)
+        else:
+            yield from self._action(segment, words, negated)
+
+    def _action(self, segment: Segment, words: list[str], negated: bool) -> Iterator[Frame]:
+        """Reads a verb with its objects, and forbids the use of what follows "without"."""
         if "without" in words:
-            cut = words.index("without")
-            end = len(words)
-            if w.DESTINATIONS.isdisjoint(words[:cut]):  # "the cups without coffee in the sink"
-                end = next((i for i in range(cut + 2, end) if _starts_place(words, i)), end)
-            yield from self.frames(segment, words[:cut] + words[end:], negated)
-            yield from self.frames(segment._replace(verb="use"), words[cut + 1 : end], True)
+            kept, unused = _split_at_without(words)
+            yield from self.frames(segment, kept, negated)
+            yield from self.frames(segment._replace(verb="use"), unused, True)
             return
-        verb, words = self._particle(verb, words)
+        verb, words = self._particle(segment.verb, words)
         words = _without_limits(words)
         words = words if negated else _without_contrast(words)
-        if not negated and _only_excludes_place(words):
-            yield Frame(text, verb, problem="it says only where not to go")
+        if problem := _unclear_negation(words, negated):
+            yield Frame(segment.text, verb, problem=problem)
             return
-        if "not" in words and w.COPULAS & {*words} and w.OPPOSITES.keys().isdisjoint(words):
-            yield Frame(text, verb, problem='the reach of "not" is not clear')
-            return
-        if not negated and (stray := next((x for x in words if x in _UNHANDLED), "")):
-            yield Frame(text, verb, problem=f'the reach of "{stray}" is not clear')
-            return
-        for parts in _gapped(chunks(self._without_purpose(words))):
-            yield _assemble(Frame(text, verb, negated=negated), parts)
+        for parts in _split_at_gaps(chunks(self._without_purpose(words))):
+            yield _assemble(Frame(segment.text, verb, negated=negated), parts)
 
     def _without_purpose(self, words: list[str]) -> list[str]:
         """Drops the end of "put them by the sink to dry"."""
@@ -100,8 +100,27 @@ class ClauseReader:
         return verb, words
 
 
+def _split_at_without(words: list[str]) -> tuple[list[str], list[str]]:
+    """The words outside the phrase that "without" starts, and those in it."""
+    cut, end = words.index("without"), len(words)
+    if w.DESTINATIONS.isdisjoint(words[:cut]):  # "the cups without coffee in the sink"
+        end = next((i for i in range(cut + 2, end) if _starts_place(words, i)), end)
+    return words[:cut] + words[end:], words[cut + 1 : end]
+
+
+def _unclear_negation(words: list[str], negated: bool) -> str:
+    """Why a negative word after the verb cannot be obeyed, or else the empty string."""
+    if not negated and _only_excludes_place(words):
+        return "it says only where not to go"
+    if "not" in words and w.COPULAS & {*words} and w.OPPOSITES.keys().isdisjoint(words):
+        return 'the reach of "not" is not clear'
+    if not negated and (stray := next((word for word in words if word in _UNHANDLED), "")):
+        return f'the reach of "{stray}" is not clear'
+    return ""
+
+
 def _asks_for_loudness(words: list[str]) -> bool:
-    """ "The volume to full", "the volume is up for music"."""
+    """Whether the words are like "the volume to full" or "the volume is up for music"."""
     end = words.index("for") if "for" in words else len(words)
     subject = [word for word in words[:end] if word not in ("the", "that", "is", "to")]
     return subject[:1] == ["volume"] and len(subject) == 2 and subject[1] in _LOUD
@@ -115,7 +134,7 @@ def _without_limits(words: list[str]) -> list[str]:
     return words
 
 
-def _barrier(words: list[str]) -> int:
+def _out_of_position(words: list[str]) -> int:
     """Where "out of" stands in "keep the fork out of the microwave", or else 0."""
     barriers = (("out", "of"), ("away", "from"), ("off", "of"))
     return next((index for index, pair in enumerate(pairwise(words)) if pair in barriers), 0)
@@ -127,7 +146,7 @@ def _starts_place(words: list[str], index: int) -> bool:
 
 
 def _without_contrast(words: list[str]) -> list[str]:
-    """ "Not in the sink but on the table" is on the table."""
+    """Shortens "not in the sink but on the table" to "on the table"."""
     if "not" in words and "but" in words[(start := words.index("not")) : -1]:
         end = words.index("but", start) + 1
         if _starts_place(words, start + 1) and _starts_place(words, end):
@@ -136,7 +155,7 @@ def _without_contrast(words: list[str]) -> list[str]:
 
 
 def _only_excludes_place(words: list[str]) -> bool:
-    """ "Anywhere but the sink", "somewhere, but not in the sink"."""
+    """Whether the only place is like "anywhere but the sink" or "not in the sink"."""
     for index, word in enumerate(words[:-1]):
         is_vague = word in ("anywhere", "somewhere") and _EXCEPTING & {*words[index:]}
         if is_vague or (word == "not" and _starts_place(words, index + 1)):
@@ -145,7 +164,7 @@ def _only_excludes_place(words: list[str]) -> bool:
 
 
 def _ensure(text: str, wanted: Condition, negated: bool) -> Frame:
-    """ "Make sure that the tv is off" as "turn off the tv"."""
+    """Reads "make sure that the tv is off" as "turn off the tv"."""
     negated ^= wanted.negated or wanted.denied
     state = wanted.state
     if negated and state in w.OPPOSITES:
@@ -161,8 +180,8 @@ def _ensure(text: str, wanted: Condition, negated: bool) -> Frame:
     return Frame(text, problem="the robot cannot bring that about")
 
 
-def _gapped(parts: list[Chunk]) -> Iterator[list[Chunk]]:
-    """ "Put the mug in the sink and the plate on the table" is two instructions."""
+def _split_at_gaps(parts: list[Chunk]) -> Iterator[list[Chunk]]:
+    """Splits "put the mug in the sink and the plate on the table" into two instructions."""
     start, placed = 0, False
     for index, (link, description) in enumerate(parts):
         following = parts[index + 1] if index + 1 < len(parts) else Chunk("", None)
@@ -174,14 +193,13 @@ def _gapped(parts: list[Chunk]) -> Iterator[list[Chunk]]:
     yield parts[start:]
 
 
-def _describes(relations: list[Relation]) -> bool:
+def _describes(relations: tuple[Relation, ...]) -> bool:
     """Whether an "in it" that follows belongs to the last relation: "with coffee in it"."""
     return bool(relations) and relations[-1].preposition in ("with", "in", "into")
 
 
 def _assemble(frame: Frame, parts: list[Chunk]) -> Frame:
-    objects: list[Description] = []
-    relations: list[Relation] = []
+    """Adds each noun phrase to the frame, as an object, a relation or a duration."""
     for index, (link, description) in enumerate(parts):
         if description is None:
             continue
@@ -195,20 +213,34 @@ def _assemble(frame: Frame, parts: list[Chunk]) -> Frame:
         elif head in w.PEOPLE or link == "for" or (head in w.ABSTRACT and link):
             continue
         elif link in ("", "and", "or", "of"):
-            goes_on = any(later.link in w.DESTINATIONS for later in parts[index:])
-            last = relations[-1] if relations else None
-            # "the egg from the fridge and the cup", "the bowl with chips and the coke on ..."
-            if last and last.preposition != "from" and (last.preposition != "with" or not goes_on):
-                relations[-1] = Relation(last.preposition, (*last.group, description), link == "or")
-            else:
-                objects.append(description)
-                frame = replace(frame, either=frame.either or link == "or")
-        elif link in ("holding", "where") and relations:
-            *others, last_one = relations[-1].group
-            group = (*others, qualify(last_one, Relation(link, (description,))))
-            relations[-1] = relations[-1]._replace(group=group)
-        elif link in ("holding", "where") and objects:
-            objects[-1] = qualify(objects[-1], Relation(link, (description,)))
-        elif description.words or link not in ("in", "on") or not _describes(relations):
-            relations.append(Relation(link, (description,)))
-    return replace(frame, objects=tuple(objects), relations=tuple(relations))
+            frame = _with_conjunct(frame, link, description, parts[index:])
+        else:
+            frame = _with_relation(frame, Relation(link, (description,)))
+    return frame
+
+
+def _with_conjunct(frame: Frame, link: str, description: Description, rest: list[Chunk]) -> Frame:
+    """Adds a description to the list before it: the last relation's, or else the objects."""
+    if frame.relations:
+        *others, last = frame.relations
+        goes_on = any(later.link in w.DESTINATIONS for later in rest)
+        # "the egg from the fridge and the cup", "the bowl with chips and the coke on ..."
+        if last.preposition != "from" and (last.preposition != "with" or not goes_on):
+            longer = Relation(last.preposition, (*last.group, description), link == "or")
+            return replace(frame, relations=(*others, longer))
+    objects = (*frame.objects, description)
+    return replace(frame, objects=objects, either=frame.either or link == "or")
+
+
+def _with_relation(frame: Frame, relation: Relation) -> Frame:
+    """Adds a relation to the frame, or a relative clause to the description before it."""
+    link, objects, relations = relation.preposition, frame.objects, frame.relations
+    if link in ("holding", "where") and relations:
+        *others, described = relations[-1].group
+        last = relations[-1]._replace(group=(*others, qualify(described, relation)))
+        return replace(frame, relations=(*relations[:-1], last))
+    if link in ("holding", "where") and objects:
+        return replace(frame, objects=(*objects[:-1], qualify(objects[-1], relation)))
+    if not relation.group[0].words and link in ("in", "on") and _describes(relations):
+        return frame
+    return replace(frame, relations=(*relations, relation))

@@ -1,4 +1,4 @@
-"""The words after a verb, as descriptions and the prepositions that link them."""
+"""Reads noun phrases, the prepositions that link them, and conditions on them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,7 +11,6 @@ from pyrecipe.text.english.morphology import singular
 from pyrecipe.text.english.word_lists import word_set
 
 _RELATIVE = word_set("that which who whom where so because as since")
-_STATES = word_set("on off open closed shut empty full running lit")
 _PARTS_OF_IT = word_set("content scoop spoonful bit squirt")  # "pour its contents out"
 _JOINS = ("and", "or")
 _FUNCTION_WORDS = w.DETERMINERS | w.PRONOUNS | w.OTHER
@@ -24,8 +23,28 @@ class Chunk(NamedTuple):
 
 def chunks(words: Sequence[str]) -> list[Chunk]:
     """Noun phrases with the link before each. "Of" and "except" are folded into the one before."""
+    runs = _split_at_links(_with_adjectives(words))
+    _share_heads(runs)
+    found: list[Chunk] = []
+    excepting = False
+    for link, run, qualifier in _with_qualifiers(runs):
+        description = describe(_with_one_resolved(run, found))
+        if description and qualifier:
+            description = qualify(description, qualifier)
+        last = found[-1].description if found else None
+        excepting = link == "except" or (excepting and link in _JOINS)
+        if excepting and description:
+            found = _except(found, description)
+        elif link == "of" and last and description:
+            found[-1] = Chunk(found[-1].link, _of(last, description))
+        elif description or link not in ("", *_JOINS):
+            found.append(Chunk(link, description))
+    return found
+
+
+def _split_at_links(words: Sequence[str]) -> list[tuple[str, list[str]]]:
+    """Each run of words between prepositions and conjunctions, with the link before it."""
     runs: list[tuple[str, list[str]]] = [("", [])]
-    words = _with_adjectives(words)
     index = 0
     while index < len(words):
         link, length = w.phrase_at(w.PREPOSITIONS, words, index) or ("", 1)
@@ -40,49 +59,23 @@ def chunks(words: Sequence[str]) -> list[Chunk]:
             excepts = runs[-1][0] == "except"
             runs[-1] = ("except" if excepts else link, [])
         index += length
-    _share_heads(runs)
-    found: list[Chunk] = []
-    excepting = False
-    for link, run, qualifier in _with_qualifiers(runs):
-        first = found[0].description if found else None
-        if len(run) > 1 and run[-1] in ("one", "ones") and first and first.words:
-            run[-1] = first.words[-1] + run[-1].removeprefix("one")  # "the red one"
-        description = describe(run)
-        if description and qualifier:
-            description = qualify(description, qualifier)
-        last = found[-1].description if found else None
-        excepting = link == "except" or (excepting and link in _JOINS)
-        if excepting and description:
-            found = _except(found, description)
-        elif link == "of" and last and description:
-            found[-1] = Chunk(found[-1].link, _of(last, description))
-        elif description or link not in ("", *_JOINS):
-            found.append(Chunk(link, description))
-    return found
+    return runs
 
 
-def describe(run: Sequence[str]) -> Description | None:
-    """One noun phrase without prepositions."""
-    run = [word for word in run if not w.is_adverb(word) and word not in w.PARTICLES]
-    cut = next((i for i, word in enumerate(run) if i and word in _RELATIVE), len(run))
-    run, aside = run[:cut], " ".join(run[cut:]) * (len(run) > cut + 1)
-    if len(run) > 1 and run[0] in w.PEOPLE:  # "bring me a coke"
-        run = run[1:]
+def _with_one_resolved(run: list[str], earlier: list[Chunk]) -> list[str]:
+    """Gives "the red one" the head of the clause's first noun phrase."""
+    first = earlier[0].description if earlier else None
+    if len(run) > 1 and run[-1] in ("one", "ones") and first and first.words:
+        return [*run[:-1], first.words[-1] + run[-1].removeprefix("one")]
+    return run
+
+
+def describe(words: Sequence[str]) -> Description | None:
+    """Reads one noun phrase without prepositions."""
+    run, aside = _core_and_aside(words)
     if not run:
         return None
-    if run[0] in ("it", "them"):  # "fill it three quarters of the way"
-        run = run[:1]
-    content: list[str] = []
-    count = None
-    for word in run:
-        if w.is_number(word) and not content and word != run[-1]:
-            count = w.NUMBERS.get(word) or (
-                int(word) if word.isdecimal() and len(word) < 4 else None
-            )
-        elif word in ("everything", "anything") or word not in _FUNCTION_WORDS:
-            content.append(word)
-    if len(content) == 1 and singular(content[0]) in _PARTS_OF_IT:
-        content = []
+    content, count = _content_and_count(run)
     head = next((word for word in reversed(content) if word.isalpha()), "")
     every = not w.EVERY.isdisjoint(run)
     plural = singular(head) != head if content else not w.PLURAL_PRONOUNS.isdisjoint(run)
@@ -100,8 +93,35 @@ def describe(run: Sequence[str]) -> Description | None:
     )
 
 
+def _core_and_aside(words: Sequence[str]) -> tuple[list[str], str]:
+    """The words that name the thing, and the relative clause after them."""
+    run = [word for word in words if not w.is_adverb(word) and word not in w.PARTICLES]
+    cut = next((i for i, word in enumerate(run) if i and word in _RELATIVE), len(run))
+    run, aside = run[:cut], " ".join(run[cut:]) * (len(run) > cut + 1)
+    if len(run) > 1 and run[0] in w.PEOPLE:  # "bring me a coke"
+        run = run[1:]
+    if run and run[0] in ("it", "them"):  # "fill it three quarters of the way"
+        run = run[:1]
+    return run, aside
+
+
+def _content_and_count(run: list[str]) -> tuple[list[str], int | None]:
+    """A noun phrase's content words, and the number before them."""
+    content: list[str] = []
+    count = None
+    for word in run:
+        if w.is_number(word) and not content and word != run[-1]:
+            is_small = word.isdecimal() and len(word) < 4
+            count = int(word) if is_small else w.NUMBERS.get(word)
+        elif word in ("everything", "anything") or word not in _FUNCTION_WORDS:
+            content.append(word)
+    if len(content) == 1 and singular(content[0]) in _PARTS_OF_IT:
+        content = []
+    return content, count
+
+
 def condition(text: str, words: Sequence[str]) -> Condition:
-    """Such as "the tv is not on", "any of the pots have food in them", "there is a cup"."""
+    """Reads a condition: "the tv is not on", "any of the pots have food", "there is a cup"."""
     words = [word for word in words if not w.is_adverb(word) and word not in (",", "that")]
     verbs = [index for index, word in enumerate(words) if word in w.COPULAS | w.HAVING]
     if len(words) > w.MAX_WORDS:
@@ -126,24 +146,35 @@ def _plain_condition(text: str, words: Sequence[str]) -> Condition:
         return Condition(text, understood=False)
     subject, rest = words[:verb] or words[verb].split("'")[:1], words[verb + 1 :]
     if subject == ["there"]:
-        first, *others = chunks(rest) or [Chunk("", None)]
-        if first.description is None or len(others) > 1:
-            return Condition(text, understood=False)
-        relation = _relation(others[0]) if others else None
-        is_clear = bool(relation or not others)
-        return Condition(text, (first.description,), "", relation, understood=is_clear)
-    group = _qualified(chunks(subject))
-    rest = [word for word in rest if word not in ("turned", "switched", "left")]
+        return _existence(text, rest)
+    return _predication(text, _qualified(chunks(subject)), words[verb], rest)
+
+
+def _existence(text: str, words: Sequence[str]) -> Condition:
+    """Reads what follows "there is"."""
+    first, *others = chunks(words) or [Chunk("", None)]
+    if first.description is None or len(others) > 1:
+        return Condition(text, understood=False)
+    relation = _relation(others[0]) if others else None
+    is_clear = bool(relation or not others)
+    return Condition(text, (first.description,), "", relation, understood=is_clear)
+
+
+def _predication(
+    text: str, subject: tuple[Description, ...], verb: str, words: Sequence[str]
+) -> Condition:
+    """Reads the state or the relation that follows "is" or "has"."""
+    rest = [word for word in words if word not in ("turned", "switched", "left")]
     if rest[:1] in (["finished"], ["stopped"], ["started"]):  # "has finished" holds nothing
         return Condition(text, understood=False)
-    if len(rest) == 1 and words[verb] in w.COPULAS:
-        return Condition(text, group, rest[0], understood=rest[0] in _STATES)
+    if len(rest) == 1 and verb in w.COPULAS:
+        return Condition(text, subject, rest[0], understood=rest[0] in w.STATES)
     parts = chunks(rest)
-    if words[verb] in w.HAVING and parts and parts[0].description:
+    if verb in w.HAVING and parts and parts[0].description:
         rest_of_list = (part for part in parts[1:] if part.link in _JOINS)
         parts = [Chunk("holding", parts[0].description), *rest_of_list]
     relation = _relation(parts[0]) if len(parts) == 1 else None
-    return Condition(text, group, "", relation, understood=relation is not None)
+    return Condition(text, subject, "", relation, understood=relation is not None)
 
 
 def qualify(description: Description, relation: Relation) -> Description:
@@ -165,7 +196,7 @@ def _qualified(parts: list[Chunk]) -> tuple[Description, ...]:
 
 
 def _with_adjectives(words: Sequence[str]) -> Sequence[str]:
-    """ "The cups that are not empty" as "the full cups"."""
+    """Rewrites "the cups that are not empty" as "the full cups"."""
     for index, word in enumerate(words):
         rest = [*words[index + 1 : index + 4], "", "", ""]
         if index and word in ("that", "which") and rest[0] in w.COPULAS:
@@ -202,7 +233,7 @@ def _starts_duration(run: list[str], words: Sequence[str]) -> bool:
 
 
 def _share_heads(runs: list[tuple[str, list[str]]]) -> None:
-    """ "The red and blue cups" are the red cups and the blue cups."""
+    """Rewrites "the red and blue cups" as "the red cups and blue cups"."""
     for (link, later), (_, run) in pairwise(reversed(runs)):
         if link in _JOINS and run and run[-1] in w.COLOURS and w.COLOURS & {*later[:-1]}:
             run.append(later[-1])
@@ -222,7 +253,7 @@ def _of(whole: Description, part: Description) -> Description:
 
 
 def _except(found: list[Chunk], exception: Description) -> list[Chunk]:
-    """An exception holds for every description before it: it may follow the destination."""
+    """Adds an exception to every description before it, since it may follow the destination."""
     if not found:
         found = [Chunk("", Description("them", plural=True))]
     return [

@@ -102,7 +102,7 @@ class Scene:
 
     def substances(self, description: Description) -> Names:
         """The substances that the words name: "hot water", "two cups of water"."""
-        inner = [d for r in description.qualifiers if r.preposition == "of" for d in r.group]
+        inner = _after_of(description)
         words = (inner[0] if inner else description).words
         return tuple(name for name in self.world.substances if _ends_with(words, name))
 
@@ -120,33 +120,33 @@ class Scene:
 
     def stands_in(self, name: str, relation: Relation) -> bool:
         """Whether `name` is on, in or near what the relation names, or holds it."""
-        for other in relation.group:
-            others = self.named(other)
-            if relation.preposition in ("with", "holding", "of"):
-                inside = self.contents.get(name, [])
-                wanted = {*self.substances(other), *(s for o in others for s in self.yields(o))}
-                is_vague = other.words[-1:] in [("food",), ("something",), ("anything",)]
-                if wanted.intersection(inside) or (is_vague and inside):
-                    return True
-                if self.room.whole.get(name) in others or any(
-                    self.place.get(o) == name for o in others
-                ):
-                    return True
-            elif name in others and relation.preposition in ("in", "where"):
-                return True  # "The water in the mug" is known by the mug.
-            elif name not in self.place:
-                # Cornell's rooms give no place for what is on the floor or on a counter.
-                is_loose = "graspable" in self.room.traits[name] and not self.is_held(name)
-                counters = set(others) & set(self.room.having("counter"))
-                if is_loose and (other.words[-1:] in FLOORS or counters):
-                    return True
-            else:
-                place = self.place[name]
-                if place in others or self.room.whole.get(place) in others:
-                    return True
-                if relation.preposition == "near" and place in map(self.place.get, others):
-                    return True
-        return False
+        if relation.preposition in ("with", "holding", "of"):
+            return any(self._holds(name, other) for other in relation.group)
+        return any(self._is_at(name, relation.preposition, other) for other in relation.group)
+
+    def _holds(self, name: str, other: Description) -> bool:
+        """Whether `name` contains or carries what `other` names, or is a part of it."""
+        others, inside = self.named(other), self.contents.get(name, [])
+        wanted = {*self.substances(other), *(s for o in others for s in self.yields(o))}
+        is_vague = other.words[-1:] in [("food",), ("something",), ("anything",)]
+        if wanted.intersection(inside) or (is_vague and inside):
+            return True
+        return self.room.whole.get(name) in others or name in map(self.place.get, others)
+
+    def _is_at(self, name: str, preposition: str, other: Description) -> bool:
+        """Whether `name` is on, in or near what `other` names."""
+        others = self.named(other)
+        if name in others and preposition in ("in", "where"):
+            return True  # "The water in the mug" is known by the mug.
+        if name not in self.place:
+            # Cornell's rooms give no place for what is on the floor or on a counter.
+            is_loose = "graspable" in self.room.traits[name] and not self.is_held(name)
+            is_counter = not set(others).isdisjoint(self.room.having("counter"))
+            return is_loose and (other.words[-1:] in FLOORS or is_counter)
+        place = self.place[name]
+        if place in others or self.room.whole.get(place) in others:
+            return True
+        return preposition == "near" and place in map(self.place.get, others)
 
     def familiar(self, names: Sequence[str]) -> list[str]:
         """Those that the text has been about lately; or all of them, if it has been about none."""
@@ -176,15 +176,13 @@ class Scene:
         if self._is_wide and words in (("anything",), ("everything",)):
             yield Tier("category", self.room.names, 1.0)
             return
-        inner = [d for r in description.qualifiers if r.preposition == "of" for d in r.group]
+        inner = _after_of(description)
         compound = (*words, "of", *inner[0].words) if inner else ()
         if compound in self._vocabulary.exact:  # "bag of chips"
             words = compound
         found = list(self._category(words, "category", 1.0))
         substances = {*self.substances(description)}
-        named = [name for tier in found[:1] for name in tier.names]
-        sources = (name for name in named if "vessel" not in self.room.traits[name])
-        substances.update(substance for name in sources for substance in self.yields(name))
+        substances.update(self._yielded(found[0].names if found else ()))
         if holders := tuple(n for n, inside in self.contents.items() if substances & {*inside}):
             found.append(Tier("containment", holders, 0.9))
         yield from found
@@ -195,6 +193,11 @@ class Scene:
         if not found and not substances and not w.is_noun(words[-1]):
             yield from self._category(tuple(map(self._respelt, words)), "similarity", 0.85)
             yield from self._translations(words)
+
+    def _yielded(self, names: Names) -> Iterator[str]:
+        """The substances that come from those of `names` that are not mere vessels."""
+        sources = (name for name in names if "vessel" not in self.room.traits[name])
+        return (substance for name in sources for substance in self.yields(name))
 
     def _antecedents(self, pronoun: Description) -> Iterator[Tier]:
         if self.focus.is_lost:
@@ -240,17 +243,12 @@ class Scene:
             yield Tier("translation", tuple(scores), max(scores.values()))
 
     def _narrow(self, description: Description, tier: Tier, excepted: set[str]) -> Names:
+        """The tier's objects that fit the description's modifiers, qualifiers and exceptions."""
         names = [name for name in tier.names if name not in excepted]
         if description.other:
             names = [name for name in names if name not in self.salience]
         for word in description.words:
-            if word in w.COLOURS and any(w.COLOURS.intersection(name_words(n)) for n in names):
-                names = [name for name in names if word in name_words(name)]
-            elif word.isdecimal() and word == description.words[-1] and any(map(number_of, names)):
-                names = [name for name in names if self._fits(name, word, description)]
-            elif word in ("empty", "full") and description.plural:
-                names = [name for name in names if self.is_in_state(name, word)]
-            names = [name for name in names if self._fits(name, word, description)] or names
+            names = self._with_modifier(names, word, description)
         for relation in description.qualifiers:
             met = [name for name in names if self.stands_in(name, relation)]
             # Writers misjudge where a named thing is, but "everything" has nothing else to go by.
@@ -260,6 +258,16 @@ class Scene:
             names = self.familiar(names)
         free = [name for name in names if name not in self._spared]
         return tuple(free or names)
+
+    def _with_modifier(self, names: list[str], word: str, description: Description) -> list[str]:
+        """Those that the word fits. Only a colour, a number, "empty" or "full" may leave none."""
+        if word in w.COLOURS and any(w.COLOURS.intersection(name_words(n)) for n in names):
+            names = [name for name in names if word in name_words(name)]
+        elif word.isdecimal() and word == description.words[-1] and any(map(number_of, names)):
+            names = [name for name in names if self._fits(name, word, description)]
+        elif word in ("empty", "full") and description.plural:
+            names = [name for name in names if self.is_in_state(name, word)]
+        return [name for name in names if self._fits(name, word, description)] or names
 
     def _fits(self, name: str, word: str, description: Description) -> bool:
         """Whether a word singles `name` out: "chocolate syrup", "fridge door", "cup 2"."""
@@ -272,6 +280,10 @@ class Scene:
             return True
         inside = self.contents.get(name, ())
         return any(_ends_with((word,), s) for s in inside) or bool(self.is_in_state(name, word))
+
+
+def _after_of(description: Description) -> list[Description]:
+    return [d for r in description.qualifiers if r.preposition == "of" for d in r.group]
 
 
 def _ends_with(words: Words, substance: str) -> bool:

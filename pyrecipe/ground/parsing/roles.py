@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from pyrecipe.ground.parsing import words as w
 from pyrecipe.ground.parsing.frames import Description, Frame, Relation
 from pyrecipe.ground.parsing.noun_phrases import qualify
 from pyrecipe.ground.parsing.references import Scene
@@ -11,13 +12,11 @@ OBJECT, TO, WITH, FROM, NEAR, AT = ROLES = ("object", "to", "with", "from", "nea
 
 Roles = dict[str, Relation]
 
-# After these, "on the shelf" says where the thing is, not where it goes.
-FETCHING = word_set("take get grab grasp pick find collect gather fetch remove hold select lift")
 _DIRECTED = word_set("into onto to")
 
 
 def assign_roles(frame: Frame, scene: Scene) -> Roles:
-    """Attachment may depend on the room: "put the book on the shelf on the table"."""
+    """The frame's roles, which may depend on the room: "put the book on the shelf on the table"."""
     relations = frame.relations
     goal = _destination(frame, scene)
     objects, roles = frame.objects, Roles()
@@ -61,7 +60,7 @@ def _destination(frame: Frame, scene: Scene) -> int | None:
     directed = [index for index, preposition in by_preposition if preposition in _DIRECTED]
     placed = [index for index, preposition in by_preposition if preposition in ("in", "on")]
     near = [index for index, preposition in by_preposition if preposition in ("near", "under")]
-    if frame.verb.partition(" ")[0] in FETCHING and frame.objects:
+    if frame.verb.partition(" ")[0] in w.FETCHING_VERBS and frame.objects:
         return next(iter(directed), None)
     if directed and (not placed or directed[0] < placed[0] or _known(frame, directed[0], scene)):
         return directed[0]

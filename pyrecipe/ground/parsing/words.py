@@ -1,16 +1,14 @@
-"""The closed classes of words that the parser goes by."""
+"""The word classes, prepositions and idioms that the parser goes by."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
+from pathlib import Path
 
 from pyrecipe.ground.world.kinds import kinds
 from pyrecipe.text.english.morphology import singular
-from pyrecipe.text.english.word_lists import word_set
+from pyrecipe.text.english.word_lists import WordLists, word_set
 
-
-def _phrases(table: dict[str, str]) -> dict[tuple[str, ...], str]:
-    return {tuple(p.split()): key for key, phrases in table.items() for p in phrases.split(",")}
-
+_LISTS = WordLists(Path(__file__).with_suffix(".toml"))
 
 MAX_WORDS = 100  # in one clause
 
@@ -22,7 +20,8 @@ DETERMINERS = EVERY | word_set(
 )
 PRONOUNS = word_set("it them they this that these those there one ones some both itself")
 PLURAL_PRONOUNS = word_set("them they these those ones both all everything each")
-PEOPLE = word_set("me us myself user everyone everybody people whomever whoever guest him self")
+PEOPLE = _LISTS["people"]
+OBJECT_STARTS = DETERMINERS | PRONOUNS | PEOPLE
 _NUMERALS = "one two three four five six seven eight nine ten"
 NUMBERS = {word: number for number, word in enumerate(_NUMERALS.split(), 1)}
 JOINERS = word_set(", and or but then & / nor plus")
@@ -37,70 +36,25 @@ ADVERBS = word_set(
     "afterward already still too together second third possibly maybe only back twice "
     "halfway kindly simply etc ok okay hey hi dave robot thanks thank later very really"
 )
-# What may stand between the start of a clause and its verb: "you will then have to".
-LEAD_INS = word_set(
-    "you i we want need needs have has to should must can could would will do remember try "
-    "let's lets like go ahead be sure make i'd you'll either"
-)
+LEAD_INS = _LISTS["lead_ins"]
 PARTICLES = word_set("up down out away off on over in of")
 BRANCHING = word_set("if unless")
 TEMPORAL = word_set("when once after until till til before while")
 ALTERNATIVES = word_set("else otherwise")
-TIME_UNITS = word_set("minute min second sec hour moment while time")
-# Nouns of manner and amount, after which "in", "on" or "to" names no place.
-ABSTRACT = TIME_UNITS | word_set(
-    "order half line top brim way medium high low full place total power heat level degree "
-    "boil max maximum general turn hand room middle corner side center centre stack pile "
-    "percent edge"
-)
-MEASURES = word_set(
-    "scoop spoonful bit piece slice squirt squeeze pinch dash drop lot couple pair selection "
-    "content kind serving helping tablespoon teaspoon one rest amount portion quarter"
-)
+TIME_UNITS = _LISTS["time_units"]
+ABSTRACT = TIME_UNITS | _LISTS["abstract_nouns"]
+MEASURES = _LISTS["measures"]
 OPPOSITES = {"on": "off", "open": "closed", "empty": "full"}
 OPPOSITES |= {b: a for a, b in OPPOSITES.items()} | {"shut": "open", "running": "off"}
-COLOURS = word_set("red green blue yellow white black brown orange purple pink grey gray")
+COLOURS = _LISTS["colours"]
+STATES = _LISTS["states"]
+OUT_OF_USE = _LISTS["out_of_use"]
+WEAK_VERBS = _LISTS["weak_verbs"]
+FETCHING_VERBS = _LISTS["fetching_verbs"]
+REASSURING_VERBS = _LISTS["reassuring_verbs"]
 
-# "where" and "holding" come from relative clauses, and can only describe what precedes them.
-PREPOSITIONS = _phrases(
-    {
-        "in": "in, within",
-        "into": "into, in to, inside, inside of",
-        "on": "on, on top of, on the top of, upon, over, atop, among, across",
-        "onto": "onto, on to",
-        "to": "to, towards, toward, over to",
-        "from": "from, out of, off of, off, out from, away from",
-        "near": "near, near to, next to, close to, closer to, beside, by, in front of, around, "
-        "behind, at, between, nearest, facing, against",
-        "under": "under, underneath, beneath, below",
-        "with": "with, using, through",
-        "holding": "filled with, full of, containing, that has, which has, that contains, "
-        "which contains, that have, that holds",
-        "where": "that is on, that is in, which is on, which is in, that are on, that are in, "
-        "which are on, which are in, that's on, that's in, lying on, sitting on",
-        "of": "of",
-        "for": "for",
-        "except": "except, except for, but not, and not, not, but, other than, apart from, "
-        "aside from, besides, excluding, instead of, rather than, save for, but leave, "
-        "with the exception of, minus, save, ignoring, skipping, omitting, leaving out",
-        "and": "and, &, plus, as well as, along with, together with, /",
-        "or": "or, nor",
-    }
-) | {(",",): "and"}
-# Idioms, with the one word that the parser knows for each.
-IDIOMS = _phrases(
-    {
-        "if": "in case, provided, provided that, providing, as long as, so long as, assuming, "
-        "in the event that, on condition that, whenever",
-        "unless": "except if, except when, but not if, but not when",
-        "dispose": "get rid of",
-        "otherwise": "if not then, failing that",
-        "avoid": "stay away from, keep away from, stay off, stay out of, keep out of, "
-        "steer clear of, stay clear of, keep off, hands off",
-        "don't": "don t, donot",
-        "please": "why don't you, why not, never mind",
-    }
-) | {("if", "not", ","): "otherwise"}
+PREPOSITIONS = _LISTS.phrases("prepositions") | {(",",): "and"}
+IDIOMS = _LISTS.phrases("idioms") | {("if", "not", ","): "otherwise"}
 LINK_WORDS = frozenset(phrase[0] for phrase in PREPOSITIONS if len(phrase) == 1)
 DESTINATIONS = word_set("in into on onto to")
 
@@ -116,11 +70,6 @@ def phrase_at(
         if value := table.get(tuple(words[index : index + length])):
             return value, length
     return None
-
-
-def verb_of_gerund(word: str, verbs: Container[str]) -> str:
-    stems = (word[:-3], word[:-3] + "e", word[:-4]) if word.endswith("ing") else ()
-    return next((stem for stem in stems if stem in verbs), "")
 
 
 def is_adverb(word: str) -> bool:

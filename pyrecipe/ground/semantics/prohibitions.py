@@ -11,10 +11,10 @@ from pyrecipe.ground.world.pddl import Literal
 
 
 def prohibition(frame: Frame, roles: Roles, scene: Scene, parameters: Parameters) -> Constraints:
-    """Learned entries are too loose to say what must not happen, so this uses the starter's."""
+    """What the frame forbids, by the starter lexicon: learned entries are too loose for that."""
     verb = "take" if frame.verb == "move" and roles.keys() <= {OBJECT, FROM} else frame.verb
     if verb not in starter_lexicon() or verb in ("use", "touch"):
-        return _hands_off(roles, scene.widest(fixtures=False))
+        return _forbid_touching(roles, scene.widest(fixtures=False))
     scene = scene.widest(fixtures=True)
     entries = starter_lexicon()[verb]
     literals: set[Literal] = set()
@@ -28,7 +28,7 @@ def prohibition(frame: Frame, roles: Roles, scene: Scene, parameters: Parameters
     return Constraints(frozenset(literals))
 
 
-def _hands_off(roles: Roles, scene: Scene) -> Constraints:
+def _forbid_touching(roles: Roles, scene: Scene) -> Constraints:
     room = scene.room
     descriptions = [each for relation in roles.values() for each in relation.group]
     names = {name for each in descriptions for name in scene.named(each)}

@@ -25,3 +25,8 @@ class WordLists:
     def group_of(self, table: str) -> dict[str, str]:
         """Each word of a table, with the key that it is listed under."""
         return {word: key for key, words in self._lists[table].items() for word in words.split()}
+
+    def phrases(self, table: str) -> dict[tuple[str, ...], str]:
+        """Each phrase of a table, with the key that it is listed under. Commas part the phrases."""
+        lists = self._lists[table].items()
+        return {tuple(phrase.split()): key for key, text in lists for phrase in text.split(",")}

@@ -1,0 +1,150 @@
+"""Decides which words of a sentence are verbs that start a clause."""
+
+from collections.abc import Container, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from pyrecipe.ground.parsing import words as w
+from pyrecipe.text.english.morphology import verb_of_gerund
+
+_BEFORE_NOUN = w.DETERMINERS | w.LINK_WORDS | w.PARTICLES | w.AUXILIARIES
+_FUNCTION_WORDS = _BEFORE_NOUN | w.PRONOUNS | w.JOINERS | w.NEGATIONS | w.PEOPLE
+_SUBORDINATORS = w.BRANCHING | w.TEMPORAL
+_LONGEST_LEAD_IN = 12  # words
+
+
+class Clause(NamedTuple):
+    """The start of a clause: a lead-in, and then its verb or a marker such as "if"."""
+
+    start: int = 0
+    body: int = 0  # the position after the verb or marker
+    verb: str = ""
+    marker: str = ""
+
+    def is_empty_at(self, position: int) -> bool:
+        """Whether the clause has no verb, and no words of its body before `position`."""
+        return position == self.body and not self.verb
+
+
+class VerbCandidate:
+    """One word of a sentence, which may end the `current` clause and start another."""
+
+    def __init__(
+        self, words: Sequence[str], index: int, current: Clause, *, is_capital: bool
+    ) -> None:
+        self._words, self._index, self._current = words, index, current
+        self._is_capital = is_capital
+        self._word, self._following, self._after = [*words[index : index + 3], "", ""][:3]
+        self._previous = words[index - 1] if index else ""
+        self.start = _lead_in_start(words, index, current.body)
+        self._lead_in = list(words[self.start : index])
+        self._takes_object = self._following in w.OBJECT_STARTS
+        self._is_joined = not w.JOINERS.isdisjoint(self._lead_in)
+        self._is_first = current.is_empty_at(self.start) and current.marker not in _SUBORDINATORS
+
+    def verb(self, verbs: Container[str], nouns: Container[str]) -> str:
+        """The word's base form if it starts a clause, or else the empty string.
+
+        `verbs` are the lexicon's, and `nouns` are the words in the names of the room's objects.
+        """
+        word, previous = self._word, self._previous
+        if self._following == "sure" and word in ("make", "be"):
+            return "" if self._after in ("to", "you", "not") else word
+        if word == "go" and (self._following in verbs or self._following in ("and", "ahead")):
+            return ""
+        if word.endswith("ing") and previous in ("by", "without", "avoid", "from", "no"):
+            guess = word[:-3] if previous in ("without", "avoid") else ""
+            return verb_of_gerund(word, verbs) or guess
+        if self._is_function_word() or self._is_inside_phrase():
+            return ""
+        is_noun = word in nouns or w.is_noun(word)
+        is_noun &= word != "switch" or self._following not in ("on", "off", "to")
+        if word in verbs:
+            return word if self._is_known_verb_used(is_noun, nouns) else ""
+        return word if self._is_unknown_verb(is_noun) else ""
+
+    def _is_function_word(self) -> bool:
+        word = self._word
+        is_determiner = self._previous == "without" and word in w.OBJECT_STARTS
+        return is_determiner or word in _FUNCTION_WORDS or w.is_number(word)
+
+    def _is_inside_phrase(self) -> bool:
+        """Whether the word is a subject, or part of an exception, a description or a condition."""
+        current = self._current
+        if self._following in w.COPULAS or (self._previous, self._word) == ("but", "leave"):
+            return True
+        if self._lead_in == ["not"] and self.start and self._words[self.start - 1] in w.COPULAS:
+            return True  # "the cups that are not empty"
+        is_early = self._index <= current.body + 1 and self._previous != ","
+        return current.marker in _SUBORDINATORS and is_early  # "when they come"
+
+    def _is_unknown_verb(self, is_noun: bool) -> bool:
+        """Whether a word that the lexicon lacks stands where only a verb can."""
+        word, following = self._word, self._following
+        if word in w.LEAD_INS or w.is_adverb(word) or word == "forget" or not word.isalpha():
+            return False
+        if self._previous in ("don't", "dont", "never") or self._lead_in[-2:] == ["do", "not"]:
+            return True
+        if self._is_first:
+            is_subject = following in w.AUXILIARIES or following == "," or is_noun
+            return self._takes_object or not is_subject
+        if word.endswith(("ing", "ed")) or following in ("that", "one"):
+            return False
+        if not is_noun and not {"then", "please"}.isdisjoint(self._lead_in):
+            return True
+        has_object = following in ("it", "them", "up") or (self._takes_object and not is_noun)
+        return has_object and self._is_joined
+
+    def _is_known_verb_used(self, is_noun: bool, nouns: Container[str]) -> bool:
+        """Whether a word of the lexicon is used as a verb here."""
+        if self._is_first:
+            return True
+        if self.start == self._current.body and self._current.verb and not self._is_joined:
+            return False  # "get set", "keep open"
+        following = self._following
+        names_thing = self._takes_object or following in nouns or w.is_noun(following)
+        names_thing |= w.is_number(following)
+        has_auxiliary = not w.LEAD_INS.isdisjoint(self._lead_in[:-1])
+        if self._previous == "to" and not has_auxiliary:
+            return names_thing and not is_noun  # "use the tap to fill it"
+        if self._is_joined or is_negated(self._lead_in) or has_auxiliary:
+            return self._is_verb_after_lead_in(is_noun)
+        return self._is_run_on_verb(is_noun, names_thing)
+
+    def _is_verb_after_lead_in(self, is_noun: bool) -> bool:
+        following = self._following
+        if is_noun:
+            return self._takes_object or (following == "for" and w.is_number(self._after))
+        is_adjective = self._word in ("empty", "clean") and self._previous == ","
+        is_adjective &= not self._takes_object  # "the cups, empty plates and ..."
+        return not is_adjective and following != "of"
+
+    def _is_run_on_verb(self, is_noun: bool, names_thing: bool) -> bool:
+        """Whether it starts a clause with no punctuation: "grab the mug put it in the sink"."""
+        if self._previous in _BEFORE_NOUN and not self._is_capital:
+            is_particle = self._previous in ("on", "off", "up", "out", "away", "down")
+            return is_particle and self._takes_object and not is_noun
+        if is_noun or self._word in w.WEAK_VERBS:
+            has_object = self._takes_object and self._following != "that"
+            return has_object or (self._is_capital and not is_noun)
+        return names_thing or self._following in _BEFORE_NOUN or self._is_capital
+
+
+def is_negated(lead_in: Sequence[str]) -> bool:
+    # "Don't forget to" asks for the thing, and so does "No, ...".
+    words = [word for word, after in pairwise([*lead_in, ""]) if (word, after) != ("no", ",")]
+    return bool(w.NEGATIONS & {*words}) and "forget" not in words
+
+
+def _lead_in_start(words: Sequence[str], index: int, floor: int) -> int:
+    """Where the joiners, adverbs and auxiliaries before `index` begin."""
+    start = index
+    while start > floor and index - start < _LONGEST_LEAD_IN:
+        word = words[start - 1]
+        is_lead_in = word in w.LEAD_INS or word in w.JOINERS or word in w.NEGATIONS
+        if not (is_lead_in or w.is_adverb(word) or word in ("forget", "by", "from")):
+            break
+        start -= 1
+    # Adverbs before a joiner end the clause before: "stir it well, then ...".
+    joiner = next((at for at in range(start, index) if words[at] in w.JOINERS), start)
+    return joiner if start > floor and w.NEGATIONS.isdisjoint(words[start:joiner]) else start

@@ -1,0 +1,169 @@
+"""Turns a run of segments with no "if" into frames, in the order in which to carry them out."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import dropwhile, islice
+
+from pyrecipe.ground.parsing import words as w
+from pyrecipe.ground.parsing.clauses import WAIT, ClauseReader
+from pyrecipe.ground.parsing.frames import Description, Frame
+from pyrecipe.ground.parsing.noun_phrases import condition
+from pyrecipe.ground.parsing.segments import Segment
+from pyrecipe.text.english.word_lists import word_set
+
+_FORBIDDING = word_set("avoid must mustn't should shouldn't never forbidden may cannot allowed")
+_SUBJECT_ENDS = w.AUXILIARIES | w.NEGATIONS
+
+
+def sequence(segments: list[Segment], reader: ClauseReader) -> list[Frame]:
+    return _SequenceBuilder(reader).build(segments)
+
+
+class _SequenceBuilder:
+    def __init__(self, reader: ClauseReader) -> None:
+        self._reader = reader
+        self._frames: list[Frame] = []
+        self._latest = 0  # where the frames of the latest instruction begin
+        # These three wait for the next instruction.
+        self._fronted: list[str] = []  # "in the sink, put ..."
+        self._postponed: list[Frame] = []  # "before you fill it, ..."
+        self._is_negated = False  # by words that stand apart from the verb
+
+    def build(self, segments: list[Segment]) -> list[Frame]:
+        for index, segment in enumerate(segments):
+            later = segments[index + 1 :]
+            instruction = later[0] if later and later[0].verb else None
+            if segment.verb:
+                self._add_instruction(segment, later)
+            elif segment.marker in ("until", "till", "til") and self._frames:
+                until = condition(segment.text, segment.words)
+                self._frames[-1] = replace(self._frames[-1], until=until)
+            elif segment.marker in w.TEMPORAL:
+                self._add_time_clause(segment, instruction)
+            elif segment.marker:
+                stray = [Frame(s.text, problem='it follows no "if"') for s in segments[index:]]
+                return self._frames + stray
+            else:
+                self._add_fragment(segment, is_before_instruction=instruction is not None)
+        frames = self._frames + self._postponed
+        return [
+            replace(f, governs=len(frames) - number) if f.verb == WAIT and f.until else f
+            for number, f in enumerate(frames, 1)
+        ]
+
+    def _add_instruction(self, segment: Segment, later: list[Segment]) -> None:
+        frames, latest = self._frames, self._latest
+        forbids = frames and frames[-1].negated and frames[-1].verb not in w.REASSURING_VERBS
+        self._is_negated |= bool(forbids and _is_listed([segment, *later]))
+        words = segment.words or ([] if frames else _shared_object(segment, later))
+        negated = segment.negated or self._is_negated
+        added = _with_antecedents(
+            self._reader.frames(segment, words + self._fronted, negated), self._postponed
+        )
+        if frames and _is_choice([segment, *later]) and _asks(frames[latest:]) and _asks(added):
+            frames[latest:] = _either(frames[latest:], added)
+        else:
+            self._latest = len(frames)
+            frames += added
+        frames += self._postponed
+        self._fronted, self._postponed, self._is_negated = [], [], False
+
+    def _add_time_clause(self, segment: Segment, instruction: Segment | None) -> None:
+        """Puts a clause such as "after you fill it" in its place. `instruction` comes next."""
+        frames, steps = self._frames, self._time_clause(segment)
+        if segment.marker == "before" and not frames:
+            self._postponed = steps
+            return
+        # In "A when it is hot, and B", the condition is A's.
+        ends = instruction is None or "and" in instruction.joiners
+        position = self._latest if ends and segment.marker != "before" else len(frames)
+        frames[position:position] = _with_antecedents(steps, frames[position:])
+
+    def _add_fragment(self, segment: Segment, *, is_before_instruction: bool) -> None:
+        """Reads words that have neither a verb nor a marker."""
+        words = segment.words
+        if not (w.NEGATIONS | w.OUT_OF_USE).isdisjoint(words):
+            self._is_negated = is_before_instruction and not any(map(w.is_noun, words))
+            if not self._is_negated:
+                self._frames += self._negative_statement(segment, words)
+        elif words and words[0] in w.LINK_WORDS and is_before_instruction:
+            self._fronted = words
+        elif any(map(_is_content, words)):
+            self._frames.append(Frame(segment.text, problem="it is not an instruction"))
+
+    def _negative_statement(self, segment: Segment, words: list[str]) -> list[Frame]:
+        """Forbids touching the thing in "avoid the stove" or "the stove must not be used"."""
+        is_terse = words[0] == "no" and any(map(w.is_noun, words))  # "No stove."
+        is_terse &= w.AUXILIARIES.isdisjoint(words)
+        is_unusable = w.OUT_OF_USE & {*words} and w.NEGATIONS.isdisjoint(words)
+        if _FORBIDDING.isdisjoint(words) and not is_terse and not is_unusable:
+            return [Frame(segment.text, problem="it is not an instruction")]
+        end = next((i for i, word in enumerate(words) if i and word in _SUBJECT_ENDS), len(words))
+        subject = [word for word in words[:end] if word not in w.NEGATIONS]
+        if subject == ["it"] and "to" in words:  # "It is unsafe to use the stove."
+            subject = [*dropwhile(lambda word: word not in w.DETERMINERS, words)]
+        verb = "turn on" if "broken" in words else "touch"  # A broken mug may be thrown away.
+        return list(self._reader.frames(segment._replace(verb=verb), subject, True))
+
+    def _time_clause(self, segment: Segment) -> list[Frame]:
+        """Reads "after you fill it" as an instruction, and "after it boils" as a wait."""
+        words = segment.words
+        if not any(_is_content(word) and word != "that" for word in words):
+            return []
+        words = words[1:] if words[0] == "you" else words
+        stems = (words[0], words[0][:-3], words[0][:-3] + "e", words[0][:-4]) if words else ()
+        verb = next((stem for stem in stems if stem in self._reader.verbs), "")
+        if verb and len(words) > 1 and words[1] in w.DETERMINERS | w.PRONOUNS | w.PARTICLES:
+            return list(self._reader.frames(segment._replace(verb=verb), words[1:], False))
+        if segment.marker in ("before", "while"):
+            return [Frame(segment.text, problem="the robot cannot tell when that is")]
+        return [Frame(segment.text, WAIT, until=condition(segment.text, segment.words))]
+
+
+def _shared_object(segment: Segment, later: list[Segment]) -> list[str]:
+    """The next verb's object, for the first verb of "open and close the fridge"."""
+    if segment.verb in w.REASSURING_VERBS or not later or not later[0].verb:
+        return []
+    return later[0].words if w.LINK_WORDS.isdisjoint(later[0].words) else []
+
+
+def _is_listed(segments: list[Segment]) -> bool:
+    """Whether the first is an item of a list that ends in "or", so that "don't" carries over."""
+    items = dropwhile(lambda segment: segment.verb and segment.joiners == {","}, segments)
+    return any({"or", "nor"} & segment.joiners for segment in islice(items, 1))
+
+
+def _is_choice(segments: list[Segment]) -> bool:
+    """Whether the first is an alternative to what precedes it: "A or B", "A, B, or C"."""
+    closing = next((s for s in segments if s.joiners != {","}), segments[0])
+    return "or" in segments[0].joiners or {",", "or"} <= closing.joiners
+
+
+def _asks(frames: list[Frame]) -> bool:
+    return not all(frame.negated for frame in frames)
+
+
+def _either(earlier: list[Frame], added: list[Frame]) -> list[Frame]:
+    """Joins alternatives of one step each. Prohibitions hold for all, so they come first."""
+    steps = [frame for frame in earlier + added if not frame.negated]
+    if any(not frame.is_fallback for frame in steps[1:-1]):
+        problem = "it is one of several alternatives, of which some have more than one step"
+        steps = [Frame(text, problem=problem) for text in dict.fromkeys(f.text for f in steps)]
+    else:
+        steps[-1] = replace(steps[-1], is_fallback=True)
+    return [frame for frame in earlier + added if frame.negated] + steps
+
+
+def _is_content(word: str) -> bool:
+    is_filler = w.is_adverb(word) or word in w.JOINERS or word in w.LEAD_INS or w.is_number(word)
+    return word.isalpha() and not is_filler and word not in ("step", "the")
+
+
+def _with_antecedents(frames: Iterable[Frame], earlier: Sequence[Frame]) -> list[Frame]:
+    return [replace(frame, objects=antecedent(frame.objects, earlier)) for frame in frames]
+
+
+def antecedent(group: tuple[Description, ...], earlier: Sequence[Frame]) -> tuple[Description, ...]:
+    """Replaces a pronoun by the first frame's objects: "close the door if it is open"."""
+    is_pronoun = len(group) == 1 and not group[0].words
+    return earlier[0].objects if is_pronoun and earlier and earlier[0].objects else group
