@@ -4,9 +4,12 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Self
 
-from pyrecipe.text.english.grammar import NEGATIONS, Context, unnegated
+from pyrecipe.text.english.context import Context
+from pyrecipe.text.english.destinations import destination
+from pyrecipe.text.english.imperatives import is_gerund_action, is_imperative
 from pyrecipe.text.english.lexicon_file import BUNDLED, NAMED_PLACE, LexiconFile
 from pyrecipe.text.english.morphology import is_base_form
+from pyrecipe.text.english.negation import NEGATIONS, Scope, unnegated
 from pyrecipe.text.io.fields import Fields
 from pyrecipe.text.io.lines import Line, PathName, read_lines, source_name
 
@@ -78,7 +81,7 @@ class Lexicon:
         for state in self._file.effects.get(self._file.lemmas.get(tokens[position], ""), ()):
             if state != NAMED_PLACE:
                 yield state
-            elif place := Context(tokens, position).destination(self._file.places, verbs):
+            elif place := destination(Context(tokens, position), self._file.places, verbs):
                 yield f"location:{self._file.places[place]}"
 
     def find_forbidden(self, tokens: Sequence[str]) -> list[int]:
@@ -90,7 +93,7 @@ class Lexicon:
             elif cue is not None:
                 is_verb = token in self._plain
                 is_candidate = is_verb or position - cue <= _NEAR_A_NEGATION
-                if is_candidate and Context(tokens, position).is_forbidden(is_verb):
+                if is_candidate and Scope(tokens, position).is_forbidden(is_verb):
                     found.append(position)
         return found
 
@@ -104,5 +107,5 @@ class Lexicon:
         word, lemma = context.word, self._file.lemmas[context.word]
         ambiguous = word in self._file.ambiguous
         if word != lemma and word.endswith("ing"):
-            return context.is_gerund_action(ambiguous)
-        return context.is_imperative(ambiguous, first)
+            return is_gerund_action(context, ambiguous=ambiguous)
+        return is_imperative(context, ambiguous=ambiguous, first=first)

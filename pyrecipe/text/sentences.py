@@ -11,8 +11,8 @@ from itertools import chain, groupby, repeat
 from pathlib import Path
 from string import ascii_letters
 
-from pyrecipe.text.english.grammar import is_adverb
 from pyrecipe.text.english.verbs import imperatives
+from pyrecipe.text.english.word_classes import is_adverb
 from pyrecipe.text.english.word_lists import WordLists, word_set
 from pyrecipe.text.tokens import tokenize
 

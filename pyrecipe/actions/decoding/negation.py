@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pyrecipe.actions.data.features import Encoding
 from pyrecipe.actions.lexicon import Lexicon
-from pyrecipe.text.english.grammar import unnegated
+from pyrecipe.text.english.negation import unnegated
 
 
 class Verb(NamedTuple):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from pyrecipe.text.english.grammar import is_adverb
 from pyrecipe.text.english.verbs import imperatives
+from pyrecipe.text.english.word_classes import is_adverb
 from pyrecipe.text.english.word_lists import WordLists, word_set
 from pyrecipe.text.sentences import strip_marker
 from pyrecipe.text.tokens import tokenize

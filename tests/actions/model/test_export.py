@@ -3,8 +3,6 @@
 import os
 import re
 import sys
-from pathlib import Path
-from tests.paths import ROOT
 
 import numpy as np
 import onnx
@@ -15,9 +13,10 @@ from pyrecipe.actions.model.export import writer
 from pyrecipe.actions.model.export.writer import export_onnx
 from pyrecipe.errors import InputError, PyrecipeError
 from pyrecipe.text import read, tokenize
+from tests.paths import ROOT
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Before the example imports ONNX Runtime.
-from pyrecipe.text.english.grammar import NEGATIONS
+from pyrecipe.text.english.negation import NEGATIONS
 
 SENTENCES = ROOT / "examples" / "sentences.jsonl"
 TEXTS = [

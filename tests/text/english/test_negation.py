@@ -1,7 +1,7 @@
 import pytest
 
 from pyrecipe.text import tokenize
-from pyrecipe.text.english.grammar import NEGATIONS, Context
+from pyrecipe.text.english.negation import NEGATIONS, Scope
 
 
 @pytest.mark.parametrize(
@@ -23,7 +23,7 @@ from pyrecipe.text.english.grammar import NEGATIONS, Context
 )
 def test_forbidden(text, word):
     tokens = tokenize(text)
-    context = Context(tokens, tokens.index(word))
+    context = Scope(tokens, tokens.index(word))
     assert not NEGATIONS.isdisjoint(tokens)
     assert context.is_negated()
     assert context.is_forbidden(is_verb=True)
@@ -43,4 +43,4 @@ def test_forbidden(text, word):
 )
 def test_not_negated(text, word):
     tokens = tokenize(text)
-    assert not Context(tokens, tokens.index(word)).is_negated()
+    assert not Scope(tokens, tokens.index(word)).is_negated()
