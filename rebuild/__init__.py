@@ -1,1 +1,1 @@
-"""Rebuilds the bundled model from the public data. docs/model-card.md has the command."""
+"""Rebuilds the bundled model from the public data. docs/models.md has the command."""

@@ -19,7 +19,7 @@ _PEOPLES_WEIGHT = 2  # How often an epoch visits a sentence that people labelled
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m rebuild", description=__doc__)
     add = parser.add_argument
-    add("data", type=Path, help="the folder of public data that docs/data.md describes")
+    add("data", type=Path, help="the folder of public data that docs/accuracy.md describes")
     add("--out", type=Path, default=BUNDLED, help="default: the package's own folder")
     add("--cache", type=Path, default=Path("build"), help="for the teachers' outputs")
     add("--bfloat16", action="store_true", help="for the teachers; faster with AVX512-BF16 or AMX")

@@ -1,4 +1,8 @@
-"""The docs' `python` and `console` examples run, and their links lead somewhere."""
+"""The docs' `python` and `console` examples run, and their links lead somewhere.
+
+Output inside a `console` block must be what its commands print, with `...` for omitted lines.
+Output that depends on the machine goes in a plain block.
+"""
 
 import re
 import shlex
@@ -11,6 +15,7 @@ from tests.paths import ROOT
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 EXAMPLE = re.compile(r"^```(python|console)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n", re.MULTILINE)
 SHELL = f'set -eo pipefail; pyrecipe() {{ {shlex.quote(sys.executable)} -m pyrecipe "$@"; }}\n'
 
 
@@ -22,15 +27,21 @@ def name(page):
 def test_the_examples_run_in_order(page, tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.delenv("FORCE_COLOR", raising=False)
     names = {}
     for language, code in EXAMPLE.findall(page.read_text()):
         if language == "python":
             exec(compile(code, page.name, "exec"), names)
             continue
-        commands = re.findall(r"^\$ ((?:.*\\\n)*.*)", code, re.MULTILINE)
-        result = subprocess.run(["bash", "-c", SHELL + "\n".join(commands)], capture_output=True)
+        commands = COMMAND.findall(code)
+        script = SHELL + "\n".join(commands)
+        result = subprocess.run(["bash", "-c", script], capture_output=True, encoding="utf-8")
         assert commands
-        assert result.returncode == 0, result.stderr.decode()
+        assert result.returncode == 0, result.stderr
+        printed = re.sub(r" +$", "", result.stdout, flags=re.MULTILINE)
+        for excerpt in COMMAND.sub("...\n", code).split("...\n"):
+            assert excerpt in printed
 
 
 def anchors(page):

@@ -17,7 +17,7 @@ _NEAR_A_NEGATION = 3  # Tokens. An unknown verb counts only there: "do not ever 
 
 
 class Lexicon:
-    """Labels sentences by look-up. docs/data.md describes the file that it is read from."""
+    """Labels sentences by look-up. docs/lexicon.md describes the file that it is read from."""
 
     def __init__(self, lines: Iterable[Line], source: str) -> None:
         """Parse a lexicon's numbered lines. `source` names them in errors."""

@@ -154,7 +154,7 @@ def _plain(value: Any) -> Any:
 
 PRESETS = {
     "default": Settings(),
-    # docs/paper.md says which of these the paper states, and which it leaves open.
+    # docs/models.md says which of these the paper states, and which it leaves open.
     "paper": Settings(
         encoder="one-hot",
         hidden_sizes=(1600, 800),

@@ -46,7 +46,7 @@ class RecipeModel(nn.Module):
         return logits
 
     def predict(self, inputs: Iterable[Input]) -> list[Prediction]:
-        """Returns a record for each sentence of `inputs`, as docs/reading.md describes it.
+        """Returns a record for each sentence of `inputs`, as docs/predictions.md describes it.
 
         `inputs` holds sentences, sentence records and recipes. Only recipes are split.
         """

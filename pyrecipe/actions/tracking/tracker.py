@@ -1,4 +1,4 @@
-"""Follows a recipe's ingredients through its events. docs/tracking.md gives the rules."""
+"""Follows a recipe's ingredients through its events. docs/predictions.md gives the rules."""
 
 import re
 from collections.abc import Collection, Sequence

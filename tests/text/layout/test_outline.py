@@ -159,7 +159,7 @@ def test_a_long_file_under_a_title_loses_nothing(piped):
 
 
 def test_the_manuals_example(piped):
-    manual = (ROOT / "docs" / "formats.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "input-formats.md").read_text(encoding="utf-8")
     (recipe,) = piped(manual.split("```text\n")[1].split("```")[0])
     assert (recipe.title, recipe.ingredients) == ("Garlic Toast", ("2 slices bread", "Butter"))
     assert len(recipe.steps) == 2
