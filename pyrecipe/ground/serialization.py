@@ -7,12 +7,13 @@ from dataclasses import asdict, fields
 from typing import Any, ClassVar, TypeVar
 
 from pyrecipe.errors import InputError
+from pyrecipe.ground.migration import upgrade_from_version_1
 from pyrecipe.ground.semantics.lexicon import ANCHORED, Entry
 from pyrecipe.ground.semantics.parameters import Exemplar, Method, Parameters
 from pyrecipe.storage import Folder, Format
 
 FILE = "grounding.json"
-FORMAT = Format("pyrecipe grounding model", version=1)
+FORMAT = Format("pyrecipe grounding model", version=2)
 MAX_BYTES = 200_000_000
 _MAX_WEIGHT = 1e4
 
@@ -53,9 +54,10 @@ class GroundingFolder(Folder):
             raise InputError(f"{path}: is larger than {MAX_BYTES:,} bytes")
         document = FORMAT.parse(path.read_bytes(), path)
         try:
-            return _parameters(document)
+            parameters = _parameters(document)
         except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
             raise InputError(f"{path}: is damaged") from None
+        return upgrade_from_version_1(parameters) if document["version"] == 1 else parameters
 
 
 def _parameters(document: dict[str, Any]) -> Parameters:

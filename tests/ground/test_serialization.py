@@ -7,7 +7,7 @@ import pytest
 
 import pyrecipe.ground
 from pyrecipe.errors import InputError
-from pyrecipe.ground.serialization import FILE, GroundingFolder
+from pyrecipe.ground.serialization import FILE, FORMAT, GroundingFolder
 
 VERSION_1 = Path(__file__).with_name("model-v1")
 
@@ -17,14 +17,16 @@ def test_a_saved_model_loads_as_it_was(trained, tmp_path):
     assert pyrecipe.ground.load(tmp_path).parameters == trained.parameters
 
 
-def test_a_model_of_format_version_1_still_runs(run):
-    assert "On Fork Sink" in run("Bus the fork.", model=pyrecipe.ground.load(VERSION_1))["final"]
+@pytest.mark.parametrize("version", range(1, FORMAT.version + 1))
+def test_a_model_of_each_format_version_still_runs(run, version):
+    model = pyrecipe.ground.load(Path(__file__).with_name(f"model-v{version}"))
+    assert "On Fork Sink" in run("Bus the fork.", model=model)["final"]
 
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "upgrade pyrecipe"),
+        ('"version": 1', '"version": 3', "upgrade pyrecipe"),
         ("pyrecipe grounding model", "something else", "is not a pyrecipe grounding model"),
         ('"memories"', "", "truncated or damaged"),
         ('"weights"', '"other"', "is damaged"),
