@@ -9,11 +9,11 @@ from pathlib import Path
 from pyrecipe.actions.model.recipe_model import BUNDLED
 from pyrecipe.text import Sentence
 from rebuild import corpora, student
-from rebuild.lessons import Lessons
-from rebuild.teachings import teach
-from rebuild.variations import variations
+from rebuild.augmentation import substitutions
+from rebuild.distillation import DistillationSet
+from rebuild.teacher_outputs import run_teachers
 
-_PEOPLES_WEIGHT = 2  # How often an epoch visits a sentence that people labelled.
+_GOLD_WEIGHT = 2  # How often an epoch visits a sentence that people labelled.
 
 
 def main() -> None:
@@ -27,24 +27,26 @@ def main() -> None:
     arguments = parser.parse_args()
 
     labelled = corpora.risec(arguments.data) + corpora.ricoreca(arguments.data)
-    plain, openpi = corpora.wikibooks(arguments.data), corpora.openpi(arguments.data)
-    plain += variations(labelled)
-    teachings = teach(labelled, plain + openpi, arguments.cache, bfloat16=arguments.bfloat16)
-    lessons = Lessons(teachings, labelled * _PEOPLES_WEIGHT + plain)
+    unlabelled, openpi = corpora.wikibooks(arguments.data), corpora.openpi(arguments.data)
+    unlabelled += substitutions(labelled)
+    outputs = run_teachers(
+        labelled, unlabelled + openpi, arguments.cache, bfloat16=arguments.bfloat16
+    )
+    dataset = DistillationSet(outputs, labelled * _GOLD_WEIGHT + unlabelled)
     if arguments.folds:
-        _cross_validate(lessons, openpi, arguments.folds)
+        _cross_validate(dataset, openpi, arguments.folds)
     else:
-        student.write(student.train(lessons.with_states(openpi)), arguments.out)
+        student.write(student.train(dataset.with_states(openpi)), arguments.out)
 
 
-def _cross_validate(lessons: Lessons, openpi: Sequence[Sentence], folds: int) -> None:
-    """Each fold's articles are kept from the teacher of states and from the student."""
+def _cross_validate(dataset: DistillationSet, openpi: Sequence[Sentence], folds: int) -> None:
+    """Print the states' F1. Each fold's articles are kept from the state teacher and student."""
     articles = sorted({sentence.recipe or "" for sentence in openpi})
     random.Random(0).shuffle(articles)
     scores = []
     for fold in range(folds):
         held_out = articles[fold::folds]
-        model = student.train(lessons.with_states([s for s in openpi if s.recipe not in held_out]))
+        model = student.train(dataset.with_states([s for s in openpi if s.recipe not in held_out]))
         scores.append(model.evaluate([s for s in openpi if s.recipe in held_out])["states"])
         print(f"fold {fold + 1}: {100 * scores[-1]['micro_f1']:.1f}", flush=True)
     labels = [label for score in scores for label in score["labels"].values()]

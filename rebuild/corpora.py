@@ -1,4 +1,4 @@
-"""The public data that the bundled model may learn from, in RISeC's convention."""
+"""Loads the public data that the bundled model may learn from, in RISeC's convention."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -23,7 +23,7 @@ def risec(data: Path) -> list[Sentence]:
 
 
 def ricoreca(data: Path) -> list[Sentence]:
-    """Its actions alone: it marks only a food's first mention, and without its quantity."""
+    """RiCoRecA's actions alone: it marks only a food's first mention, without its quantity."""
     return [
         replace(sentence, food_spans=None, tool_spans=None)
         for sentence in _sentences(data / "actions/ricoreca.jsonl")
@@ -36,7 +36,7 @@ def openpi(data: Path) -> list[Sentence]:
 
 
 def wikibooks(data: Path) -> list[Sentence]:
-    """Each distinct sentence once."""
+    """Each distinct sentence of the Wikibooks recipes, once."""
     sentences = _sentences(data / "recipes/wikibooks.jsonl")
     return list({(*tokenize(sentence.text),): sentence for sentence in sentences}.values())
 

@@ -1,4 +1,4 @@
-"""A pretrained encoder, fine-tuned to tag tokens as the bundled model does."""
+"""The teacher of actions and spans: a pretrained encoder, fine-tuned to tag tokens."""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -23,7 +23,7 @@ _ACTION_WEIGHT = 3.0  # It is one tag in thirty, and the one that matters most.
 
 
 class Teacher(nn.Module):
-    """Gives each token a logit for being an action's verb, and then those of `phrases`."""
+    """Gives each token a logit for being an action's verb, and then those of its span tags."""
 
     def __init__(self, roles: Sequence[str], *, bfloat16: bool = False) -> None:
         super().__init__()
@@ -35,7 +35,7 @@ class Teacher(nn.Module):
         nn.init.constant_(self.tag.bias, -2.0)
 
     def forward(self, texts: Sequence[str]) -> Tensor:
-        """[tokens of all texts, tags], each from the token's first word piece."""
+        """The logits as [tokens of all texts, tags], each from the token's first word piece."""
         pieces = self.tokenizer(
             [f" {text}" for text in texts],
             padding=True,
@@ -100,6 +100,7 @@ def roles_of(sentences: Sequence[Sentence]) -> list[str]:
 
 
 def by_length(lengths: Sequence[float], size: int) -> list[list[int]]:
+    """Batches of indices, sorted by length."""
     order = np.argsort(lengths, kind="stable").tolist()
     return [order[start : start + size] for start in range(0, len(order), size)]
 

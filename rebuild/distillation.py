@@ -1,4 +1,4 @@
-"""The sentences that the bundled model learns from: people's labels, completed by the teachers'."""
+"""Builds the student's training set: the gold labels, completed by the teachers' predictions."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -15,53 +15,55 @@ from pyrecipe.text.english.negation import Scope
 from pyrecipe.text.english.word_classes import VERB_PREFIXES
 from pyrecipe.text.english.word_lists import word_set
 from pyrecipe.text.schema import Link
-from rebuild.english import english_words
-from rebuild.states import Evidence, StateTeacher
-from rebuild.teachings import Teachings
+from rebuild.english_vocabulary import english_words
+from rebuild.state_teacher import StateInput, StateTeacher
+from rebuild.teacher_outputs import TeacherOutputs
 
-# Added to the teacher's logit where the look-up finds an action, and taken off where it finds
+# Added to the teacher's logit where the lexicon finds an action, and taken off where it finds
 # none. The two make different mistakes.
-_LOOK_UP_VOTE = 2.0
+_LEXICON_BIAS = 2.0
 
 # Of words that the lexicon lacks. The verb of "deep fry" is "fry", and "pairs" has no known lemma.
 _NO_ACTIONS = VERB_PREFIXES | word_set("be become do have the")
 _INFLECTED = re.compile(r"(?:ing|[^e]ed|[^s]s)$")
 
 
-class Lessons:
-    def __init__(self, teachings: Teachings, sentences: Sequence[Sentence]) -> None:
-        """Complete the actions, phrases and links of `sentences`."""
-        self.teachings, self.lexicon = teachings, Lexicon.load()
-        self.sentences = [self._with_phrases(sentence) for sentence in sentences]
+class DistillationSet:
+    """Sentences whose missing labels are filled in from the teachers' outputs."""
 
-    def with_states(self, judged: Sequence[Sentence]) -> list[Sentence]:
-        """These and the `judged` sentences, with states from a teacher that learns from the latter.
+    def __init__(self, outputs: TeacherOutputs, sentences: Sequence[Sentence]) -> None:
+        """Complete the actions, spans and links of `sentences`."""
+        self.outputs, self.lexicon = outputs, Lexicon.load()
+        self.sentences = [self._with_spans(sentence) for sentence in sentences]
+
+    def with_states(self, annotated: Sequence[Sentence]) -> list[Sentence]:
+        """These and the `annotated` sentences, with states from a teacher fitted to the latter.
 
         The crowd's own labels would teach the student its noise.
         """
-        completed = [self._with_phrases(sentence) for sentence in judged]
-        teacher = StateTeacher(self._evidence(completed), [s.states or () for s in judged])
+        completed = [self._with_spans(sentence) for sentence in annotated]
+        teacher = StateTeacher(self._state_inputs(completed), [s.states or () for s in annotated])
         sentences = self.sentences + completed
         return [
             replace(sentence, states=tuple(states), states_among=None)
             for sentence, states in zip(
-                sentences, teacher.label(self._evidence(sentences)), strict=True
+                sentences, teacher.label(self._state_inputs(sentences)), strict=True
             )
         ]
 
-    def _evidence(self, sentences: Sequence[Sentence]) -> list[Evidence]:
+    def _state_inputs(self, sentences: Sequence[Sentence]) -> list[StateInput]:
         return [
-            Evidence(example.tokens, example.positions, self.teachings.embeddings[sentence.text])
+            StateInput(example.tokens, example.positions, self.outputs.embeddings[sentence.text])
             for sentence, example in zip(
                 sentences, read_examples(sentences, self.lexicon), strict=True
             )
         ]
 
-    def _with_phrases(self, sentence: Sentence) -> Sentence:
+    def _with_spans(self, sentence: Sentence) -> Sentence:
         if sentence.links is not None:
             return sentence
         tokens, offsets = tokenize(sentence.text), token_spans(sentence.text)
-        logits = self.teachings.logits[sentence.text]
+        logits = self.outputs.logits[sentence.text]
         verbs = list(self._verbs(sentence, tokens, logits[:, 0]))
         is_verb = np.isin(np.arange(len(tokens)), verbs + self.lexicon.find_forbidden(tokens))
         starts, ends, kinds, roles, owners = (
@@ -84,7 +86,7 @@ class Lessons:
             food_spans=of_kind(FOOD),
             tool_spans=of_kind(TOOL),
             links=tuple(
-                Link(spans[owner], self.teachings.roles[role], span)
+                Link(spans[owner], self.outputs.roles[role], span)
                 for span, role, owner in zip(spans, roles, owners, strict=True)
                 if owner != NONE
             ),
@@ -93,16 +95,17 @@ class Lessons:
     def _verbs(
         self, sentence: Sentence, tokens: Sequence[str], logits: NDArray[np.float32]
     ) -> Iterator[int]:
+        """The positions of the action verbs: the gold ones, or else the teacher's."""
         if sentence.actions is not None:
             yield from next(read_examples([sentence], self.lexicon)).positions
             return
         found = self.lexicon.find_actions(tokens)
         for position, (token, logit) in enumerate(zip(tokens, logits, strict=True)):
             if self.lexicon.lemma(token):
-                logit += _LOOK_UP_VOTE if position in found else -_LOOK_UP_VOTE
+                logit += _LEXICON_BIAS if position in found else -_LEXICON_BIAS
             elif token in _NO_ACTIONS or _INFLECTED.search(token) or token not in english_words():
                 continue
             else:
-                logit -= _LOOK_UP_VOTE
+                logit -= _LEXICON_BIAS
             if logit > 0 and token.isalpha() and not Scope(tokens, position).is_negated():
                 yield position

@@ -1,4 +1,4 @@
-"""Sentences that are changed a little, so that the student meets what the data seldom has."""
+"""Data augmentation: word substitution and punctuation dropout."""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -8,63 +8,67 @@ from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.text import Sentence, token_spans, tokenize
 from pyrecipe.text.english.lexicon_file import NAMED_PLACE
 from pyrecipe.text.english.verbs import imperatives
-from rebuild.states import CUE_WORDS
+from rebuild.state_teacher import AUGMENTED_KEYWORDS
 
-_FOR_EACH = 12
-_MOST_TOKENS = 18
+_TEMPLATES_PER_WORD = 12
+_MAX_TOKENS = 18
 _WITHOUT_STOP, _WITHOUT_COMMAS = 0.2, 0.08  # Shares of the sentences.
 
-Frame = tuple[str, str]  # The text before a word, and after it.
+Template = tuple[str, str]  # The text before a word, and after it.
 
 
-def variations(sentences: Sequence[Sentence]) -> list[Sentence]:
+def substitutions(sentences: Sequence[Sentence]) -> list[Sentence]:
     """Sentences with another verb, place or food. They have no labels: the teachers give those."""
     lexicon, rng = Lexicon.load(), random.Random(0)
-    frames: dict[str, list[Frame]] = {"moves": [], "changes": [], "place": []}
+    templates: dict[str, list[Template]] = {"moves": [], "changes": [], "place": []}
     for text in dict.fromkeys(sentence.text for sentence in sentences):
-        for kind, frame in _frames(text, lexicon):
-            frames[kind].append(frame)
+        for kind, template in _templates(text, lexicon):
+            templates[kind].append(template)
     words = [(verb, _kind(verb, lexicon)) for verb in imperatives()]
     words += [(place, "place") for place in lexicon.places]
-    words += [(cue, kind) for cue in CUE_WORDS for kind in ("food", "food", "place")]
-    frames["food"] = [frame for sentence in sentences for frame in _food_frames(sentence)]
+    words += [
+        (keyword, kind) for keyword in AUGMENTED_KEYWORDS for kind in ("food", "food", "place")
+    ]
+    templates["food"] = [
+        template for sentence in sentences for template in _food_templates(sentence)
+    ]
     return [
         Sentence(before + (word if before else word.title()) + after)
         for word, kind in words
-        for before, after in rng.sample(frames[kind], _FOR_EACH)
+        for before, after in rng.sample(templates[kind], _TEMPLATES_PER_WORD)
     ]
 
 
-def with_lax_punctuation(lessons: Sequence[Sentence]) -> list[Sentence]:
-    """`lessons`, some without their last stop and some without commas too. No span moves."""
+def with_punctuation_dropout(sentences: Sequence[Sentence]) -> list[Sentence]:
+    """`sentences`, some without their last stop and some without commas too. No span moves."""
     rng = random.Random(0)
 
-    def loosened(sentence: Sentence) -> Sentence:
+    def dropped(sentence: Sentence) -> Sentence:
         chance, text = rng.random(), sentence.text
         if chance < _WITHOUT_STOP and text.endswith("."):
             text = text[:-1] + " "
         return replace(sentence, text=text.replace(",", " ") if chance < _WITHOUT_COMMAS else text)
 
-    return list(map(loosened, lessons))
+    return list(map(dropped, sentences))
 
 
-def _frames(text: str, lexicon: Lexicon) -> Iterator[tuple[str, Frame]]:
+def _templates(text: str, lexicon: Lexicon) -> Iterator[tuple[str, Template]]:
     tokens = tokenize(text)
-    if len(tokens) > _MOST_TOKENS:
+    if len(tokens) > _MAX_TOKENS:
         return
     verbs = lexicon.find_actions(tokens)
     states = lexicon.states(tokens, verbs)
     for position, (start, end) in enumerate(token_spans(text)):
-        token, frame = tokens[position], (text[:start], text[end:])
+        token, template = tokens[position], (text[:start], text[end:])
         if position in verbs and token in imperatives():
-            yield _kind(token, lexicon), frame
+            yield _kind(token, lexicon), template
         elif f"location:{lexicon.places.get(token)}" in states:
-            yield "place", frame
+            yield "place", template
 
 
-def _food_frames(sentence: Sentence) -> Iterator[Frame]:
+def _food_templates(sentence: Sentence) -> Iterator[Template]:
     text = sentence.text
-    if len(tokenize(text)) <= _MOST_TOKENS:
+    if len(tokenize(text)) <= _MAX_TOKENS:
         for start, end in sentence.food_spans or ():
             yield f"{text[:start]}the ", text[end:]
 

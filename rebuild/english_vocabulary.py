@@ -1,10 +1,10 @@
-"""English words, of which most never occur in a recipe and are no slips for all that."""
+"""Lists common English words, so that those which no recipe has are not taken for typos."""
 
 from functools import cache
 
 from transformers import AutoTokenizer
 
-from rebuild.states import EMBEDDERS
+from rebuild.state_teacher import EMBEDDERS
 from rebuild.teacher import ENCODER
 
 _WORD_START = "\N{LATIN CAPITAL LETTER G WITH DOT ABOVE}"  # How RoBERTa spells a leading space.
@@ -12,7 +12,10 @@ _WORD_START = "\N{LATIN CAPITAL LETTER G WITH DOT ABOVE}"  # How RoBERTa spells 
 
 @cache
 def english_words() -> dict[str, None]:
-    """Commonest first. One vocabulary has parts of words and the other names, but few have both."""
+    """The words that two tokenizers share, commonest first.
+
+    One vocabulary also has parts of words, and the other names, but few of those are in both.
+    """
     cased, uncased = (
         AutoTokenizer.from_pretrained(name).get_vocab() for name in (ENCODER, next(iter(EMBEDDERS)))
     )

@@ -1,4 +1,4 @@
-"""What the pretrained encoders make of every text. That is the slow part, so it is kept."""
+"""Computes the teacher's logits and the sentence embeddings, and caches them: they are slow."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,22 +9,22 @@ import torch
 from numpy.typing import NDArray
 
 from pyrecipe.text import Sentence
-from rebuild.states import embed
+from rebuild.state_teacher import embed
 from rebuild.teacher import Teacher, roles_of
 
 
-class Teachings(NamedTuple):
+class TeacherOutputs(NamedTuple):
     roles: Sequence[str]
     logits: Mapping[str, NDArray[np.float32]]  # by text
     embeddings: Mapping[str, NDArray[np.float32]]
 
 
-def teach(
+def run_teachers(
     labelled: Sequence[Sentence], others: Sequence[Sentence], cache: Path, *, bfloat16: bool
-) -> Teachings:
-    """Fine-tune the teacher on `labelled`, and read those and the `others`."""
+) -> TeacherOutputs:
+    """Fine-tune the teacher on `labelled`, and run the encoders on those and the `others`."""
     texts = list(dict.fromkeys(sentence.text for sentence in (*labelled, *others)))
-    roles, path = roles_of(labelled), cache / "teachings.npz"
+    roles, path = roles_of(labelled), cache / "teacher_outputs.npz"
     joined = np.frombuffer("\0".join(texts).encode(), np.uint8)
     if not (path.exists() and np.array_equal(np.load(path)["texts"], joined)):
         cache.mkdir(parents=True, exist_ok=True)
@@ -39,10 +39,10 @@ def teach(
             ends=np.cumsum([len(each) for each in logits]),
             embeddings=embed(texts, bfloat16=bfloat16),
         )
-    kept = np.load(path)
-    logits = np.split(kept["logits"], kept["ends"][:-1])
-    return Teachings(
+    cached = np.load(path)
+    logits = np.split(cached["logits"], cached["ends"][:-1])
+    return TeacherOutputs(
         roles,
         dict(zip(texts, logits, strict=True)),
-        dict(zip(texts, kept["embeddings"], strict=True)),
+        dict(zip(texts, cached["embeddings"], strict=True)),
     )
