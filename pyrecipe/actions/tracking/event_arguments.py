@@ -17,20 +17,19 @@ from pyrecipe.actions.tracking.mentions import (
     read_vessel,
 )
 from pyrecipe.actions.tracking.state import Mixture, RecipeState
+from pyrecipe.text.english.word_classes import GOAL_PREPOSITIONS
+from pyrecipe.text.english.word_lists import word_set
 
 # Semantic roles. In "brush the fish with oil", the fish is the PATIENT and the oil a SUPPLY.
 PATIENT, SUPPLY, GOAL, SOURCE, EXCEPTION, ADJUNCT = range(6)
 
 _ROLE_OF_PREPOSITION = {
-    word: role
-    for role, prepositions in {
-        SUPPLY: "with using",
-        GOAL: "to into in on onto over between around under through among inside atop",
-        SOURCE: "from",
-        EXCEPTION: "except but excluding",
-        ADJUNCT: "for until till without like if when while than",
-    }.items()
-    for word in prepositions.split()
+    **dict.fromkeys(word_set("with using"), SUPPLY),
+    **dict.fromkeys(GOAL_PREPOSITIONS, GOAL),
+    **dict.fromkeys(word_set("over between around under through among atop"), GOAL),
+    "from": SOURCE,
+    **dict.fromkeys(word_set("except but excluding"), EXCEPTION),
+    **dict.fromkeys(word_set("for until till without like if when while than"), ADJUNCT),
 }
 _CONJUNCTION = re.compile(r",? (?:and |or )?(?:\w+ly )?", re.I)
 _HEAT_VERBS = words.ADJUSTING | words.REMOVING

@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from pyrecipe.text.english.verbs import imperatives
-from pyrecipe.text.english.word_classes import is_adverb
+from pyrecipe.text.english.word_classes import SUBJECT_PRONOUNS, is_adverb
 from pyrecipe.text.english.word_lists import WordLists, word_set
 from pyrecipe.text.sentences import strip_marker
 from pyrecipe.text.tokens import tokenize
@@ -19,7 +19,7 @@ _OBJECTS = word_set("the a an it them your each all both everything")
 _COMPLEMENTS = _OBJECTS | word_set("with into in on onto over until off up down out together")
 _NOT_AFTER_VERB = word_set("of is are was were has have will : - time times")
 _FRONTED = _LISTS["fronted_phrase_openers"]
-_SUBJECTS = _LISTS["statement_openers"]
+_SUBJECTS = SUBJECT_PRONOUNS | _LISTS["statement_openers"]
 _FUNCTION_WORDS = _FRONTED | _SUBJECTS | word_set("and or but of by about not all is are was were")
 _FINITE = word_set("is are was were has have had will would can may shall")
 _OBLIGATIONS = word_set("must should need")
