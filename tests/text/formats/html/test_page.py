@@ -35,7 +35,7 @@ def test_a_page_gives_each_recipe_once_whatever_its_other_scripts_hold(write):
         "<div typeof='Recipe'><h1 property='name'>Tea</h1>"
         "<p property='recipeInstructions'>Boil.<p property='recipeInstructions'>Pour.",
     ],
-    ids=["broken JSON-LD", "JSON-LD without steps", "furniture", "microdata steps", "RDFa"],
+    ids=["broken JSON-LD", "JSON-LD without steps", "boilerplate", "microdata steps", "RDFa"],
 )
 def test_pages_without_usable_json_ld(write, body):
     assert [(r.title, r.steps) for r in read(write("a.html", body))] == [
