@@ -1,10 +1,8 @@
-"""The examples in the manual's grounding page run as printed."""
+"""The room and the lexical entry in docs/grounding.md work. test_docs.py runs its commands."""
 
 import json
 import re
-import shlex
 
-from pyrecipe.cli import main
 from pyrecipe.ground.semantics.lexicon import Entry, starter_lexicon
 from tests.paths import ROOT
 
@@ -14,18 +12,6 @@ def blocks(language):
     found = re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)
     assert found
     return found
-
-
-def test_the_commands_succeed(tmp_path, monkeypatch):
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    monkeypatch.chdir(tmp_path)
-    for line in "".join(blocks("console")).splitlines():
-        assert main(shlex.split(line.removeprefix("$ "))[1:]) == 0
-
-
-def test_the_python_holds():
-    for block in blocks("python"):
-        exec(block, {})
 
 
 def test_the_room_works(run):
