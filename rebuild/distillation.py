@@ -11,7 +11,7 @@ from pyrecipe.actions.data.examples import action_name, read_examples
 from pyrecipe.actions.data.span_tags import ACTION, FOOD, NONE, TOOL, from_tags
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.text import Sentence, token_spans, tokenize
-from pyrecipe.text.english.negation import Scope
+from pyrecipe.text.english.negation import NegationScope
 from pyrecipe.text.english.word_classes import VERB_PREFIXES
 from pyrecipe.text.english.word_lists import word_set
 from pyrecipe.text.schema import Link
@@ -99,7 +99,7 @@ class DistillationSet:
         if sentence.actions is not None:
             yield from next(read_examples([sentence], self.lexicon)).positions
             return
-        found = self.lexicon.find_actions(tokens)
+        found, scope = self.lexicon.find_actions(tokens), NegationScope(tokens)
         for position, (token, logit) in enumerate(zip(tokens, logits, strict=True)):
             if self.lexicon.lemma(token):
                 logit += _LEXICON_BIAS if position in found else -_LEXICON_BIAS
@@ -107,5 +107,5 @@ class DistillationSet:
                 continue
             else:
                 logit -= _LEXICON_BIAS
-            if logit > 0 and token.isalpha() and not Scope(tokens, position).is_negated():
+            if logit > 0 and token.isalpha() and not scope.is_negated(position):
                 yield position

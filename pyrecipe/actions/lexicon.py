@@ -9,7 +9,8 @@ from pyrecipe.text.english.destinations import destination
 from pyrecipe.text.english.imperatives import is_gerund_action, is_imperative
 from pyrecipe.text.english.lexicon_file import BUNDLED, NAMED_PLACE, LexiconFile
 from pyrecipe.text.english.morphology import is_base_form
-from pyrecipe.text.english.negation import NEGATIONS, Scope, unnegated
+from pyrecipe.text.english.negation import NegationScope, unnegated
+from pyrecipe.text.english.word_classes import DETERMINERS
 from pyrecipe.text.io.fields import Fields
 from pyrecipe.text.io.lines import Line, PathName, read_lines, source_name
 
@@ -84,18 +85,23 @@ class Lexicon:
             elif place := destination(Context(tokens, position), self._file.places, verbs):
                 yield f"location:{self._file.places[place]}"
 
-    def find_forbidden(self, tokens: Sequence[str]) -> list[int]:
-        """The positions of the verbs that the cook is told not to do."""
-        found, cue = [], None
-        for position, token in enumerate(tokens):
-            if token in NEGATIONS:
-                cue = position
-            elif cue is not None:
-                is_verb = token in self._plain
-                is_candidate = is_verb or position - cue <= _NEAR_A_NEGATION
-                if is_candidate and Scope(tokens, position).is_forbidden(is_verb):
-                    found.append(position)
-        return found
+    def find_forbidden(self, tokens: Sequence[str], verbs: Iterable[int] = ()) -> list[int]:
+        """The positions of the verbs that the cook is told not to do. `verbs` are known ones."""
+        plain = (Context(tokens, p) for p, token in enumerate(tokens) if token in self._plain)
+        transitive = (word.position for word in plain if word.next in DETERMINERS)
+        scope = NegationScope(tokens, {*verbs, *transitive})
+        near = {cue.end + offset for cue in scope.cues for offset in range(_NEAR_A_NEGATION)}
+        return [
+            position
+            for position in range(min(near, default=len(tokens)), len(tokens))
+            if (is_verb := tokens[position] in self._plain) or position in near
+            if scope.is_forbidden(position, is_verb=is_verb)
+        ]
+
+    def find_affirmed(self, tokens: Sequence[str]) -> list[int]:
+        """The positions of the verbs after phrases like "do not forget to"."""
+        verbs = (position for position, token in enumerate(tokens) if token in self._plain)
+        return list(filter(NegationScope(tokens).is_affirmed, verbs))
 
     @cached_property
     def _plain(self) -> frozenset[str]:

@@ -24,7 +24,7 @@ from pyrecipe.actions.data.span_tags import (
 )
 from pyrecipe.actions.data.vocabulary import UNK
 from pyrecipe.actions.decoding.negation import Verb, apply_negation
-from pyrecipe.text.english.negation import NEGATIONS
+from pyrecipe.text.english.negation_cues import NEGATIONS
 
 Floats = NDArray[np.float32]
 LabelSets = dict[str, list[set[str]]]  # for each kind of label, those of each sentence

@@ -1,10 +1,9 @@
 """Applies the rules of negation to the verbs and labels that a network found."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from pyrecipe.actions.data.features import Encoding
-from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.text.english.negation import unnegated
 
 
@@ -25,52 +24,27 @@ def apply_negation(
 ) -> list[Verb]:
     """Returns a sentence's verbs in order, and updates `actions` and `states` to match them.
 
-    `names` has the action that each token would name.
+    `names` has the action that each token would name. Rules decide what is negated, since few
+    labelled sentences say "do not", and to miss one reverses its meaning.
     """
-    known = encoding.labels["actions"]
-    ruled = [
-        verb
-        for verb in _found_by_rule(tokens, names, encoding.lexicon)
-        if encoding.open_actions or verb.action in known
-    ]
-    return _negate(tokens, tagged, ruled, encoding.lexicon, actions, states)
+    lexicon, known = encoding.lexicon, encoding.labels["actions"]
+    by_position = {verb.position: verb for verb in tagged}
 
+    def by_rule(positions: Iterable[int], *, negated: bool) -> dict[int, Verb]:
+        allowed = (p for p in positions if encoding.open_actions or names[p] in known)
+        return {p: Verb(p, names[p], 1.0, negated) for p in allowed}
 
-def _found_by_rule(tokens: list[str], names: Sequence[str], lexicon: Lexicon) -> list[Verb]:
-    """The verbs of "do not stir" and of "do not forget to stir"."""
-    reminded = [
-        position
-        for position in range(2, len(tokens))
-        if tokens[position - 2 : position] == ["forget", "to"] and lexicon.lemma(tokens[position])
-    ]
-    forbidden = lexicon.find_forbidden(tokens)
-    return [Verb(p, names[p], 1.0, negated=p in forbidden) for p in {*forbidden, *reminded}]
-
-
-def _negate(
-    tokens: Sequence[str],
-    tagged: list[Verb],
-    ruled: list[Verb],
-    lexicon: Lexicon,
-    actions: set[str],
-    states: set[str],
-) -> list[Verb]:
-    """All the verbs. What the negated ones would do is taken out of `actions` and `states`.
-
-    Rules decide this: few labelled sentences say "do not", and to miss one reverses its meaning.
-    """
-    forbidden = [verb for verb in ruled if verb.negated]
-    by_position = {verb.position: verb for verb in (*ruled, *tagged)}
-    done = [by_position[position] for position in unnegated(tokens, by_position)]
-    undone = set(by_position.values()).difference(done)
+    forbidden = by_rule(lexicon.find_forbidden(tokens, by_position), negated=True)
+    verbs = by_rule(lexicon.find_affirmed(tokens), negated=False) | by_position | forbidden
+    done = {p: verbs[p] for p in unnegated(tokens, verbs) if p not in forbidden}
+    undone = [verb for position, verb in verbs.items() if position not in done]
     actions -= {verb.action for verb in undone}
-    actions |= {verb.action for verb in done}
+    actions |= {verb.action for verb in done.values()}
     if undone and not actions:
         states.clear()
-    positions = {verb.position for verb in (*done, *undone)}
     caused, prevented = (
-        {state for verb in each for state in lexicon.effects(tokens, verb.position, positions)}
-        for each in (done, undone)
+        {state for verb in each for state in lexicon.effects(tokens, verb.position, verbs)}
+        for each in (done.values(), undone)
     )
     states -= prevented - caused
-    return sorted(done + forbidden)
+    return sorted((done | forbidden).values())

@@ -5,11 +5,20 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from pyrecipe.ground.parsing import words as w
-from pyrecipe.text.english.morphology import verb_of_gerund
+from pyrecipe.text.english.morphology import is_gerund, verb_of_gerund
+from pyrecipe.text.english.negation import NegationScope
+from pyrecipe.text.english.negation_cues import (
+    NEGATIVE_WORDS,
+    REASSURING,
+    Cue,
+    Kind,
+)
+from pyrecipe.text.english.word_classes import SUBJECT_PRONOUNS
 
 _BEFORE_NOUN = w.DETERMINERS | w.LINK_WORDS | w.PARTICLES | w.AUXILIARIES
-_FUNCTION_WORDS = _BEFORE_NOUN | w.PRONOUNS | w.JOINERS | w.NEGATIONS | w.PEOPLE
+_FUNCTION_WORDS = _BEFORE_NOUN | w.PRONOUNS | w.JOINERS | NEGATIVE_WORDS | w.PEOPLE
 _SUBORDINATORS = w.BRANCHING | w.TEMPORAL
+_BEFORE_CUE = w.COPULAS | SUBJECT_PRONOUNS | {"you're"}
 _LONGEST_LEAD_IN = 12  # words
 
 
@@ -17,6 +26,7 @@ class Clause(NamedTuple):
     """The start of a clause: a lead-in, and then its verb or a marker such as "if"."""
 
     start: int = 0
+    position: int = 0  # of the verb or marker
     body: int = 0  # the position after the verb or marker
     verb: str = ""
     marker: str = ""
@@ -26,17 +36,49 @@ class Clause(NamedTuple):
         return position == self.body and not self.verb
 
 
+class Sentence:
+    """A sentence's words, and its negation cues."""
+
+    def __init__(self, words: Sequence[str]) -> None:
+        self.words, self.scope = words, NegationScope(words)
+        self.in_cues: set[int] = set()  # positions
+        self._negative = {at for at, word in enumerate(words) if word in NEGATIVE_WORDS}
+        # "No, open it" forbids nothing.
+        self._negative -= {at for at, pair in enumerate(pairwise(words)) if pair == ("no", ",")}
+        for cue in self.scope.cues:
+            if cue.kind != Kind.CESSATION:  # "Stop heating it" forbids no earlier heating.
+                self.in_cues.update(range(self._subject_start(cue), cue.end))
+            if not cue.negates:
+                self._negative.difference_update(range(cue.start, cue.end))
+
+    def has_negative(self, start: int, end: int) -> bool:
+        """Whether a word in the span may negate, even if it is in no cue that has a verb."""
+        is_negative = not self._negative.isdisjoint(range(start, end))
+        return is_negative and REASSURING.isdisjoint(self.words[start:end])
+
+    def _subject_start(self, cue: Cue) -> int:
+        """Where "there is no need to" or "you are not allowed to" begins."""
+        start = cue.start
+        while cue.end - cue.start > 1 and start and self.words[start - 1] in _BEFORE_CUE:
+            start -= 1
+            if self.words[start] in SUBJECT_PRONOUNS or "'" in self.words[start]:
+                break
+        return start
+
+
 class VerbCandidate:
     """One word of a sentence, which may end the `current` clause and start another."""
 
     def __init__(
-        self, words: Sequence[str], index: int, current: Clause, *, is_capital: bool
+        self, sentence: Sentence, index: int, current: Clause, *, is_capital: bool
     ) -> None:
-        self._words, self._index, self._current = words, index, current
+        words = sentence.words
+        self._sentence, self._index, self._current = sentence, index, current
+        self._cue = sentence.scope.governing_cue(index)
         self._is_capital = is_capital
         self._word, self._following, self._after = [*words[index : index + 3], "", ""][:3]
         self._previous = words[index - 1] if index else ""
-        self.start = _lead_in_start(words, index, current.body)
+        self.start = _lead_in_start(sentence, index, current.body)
         self._lead_in = list(words[self.start : index])
         self._takes_object = self._following in w.OBJECT_STARTS
         self._is_joined = not w.JOINERS.isdisjoint(self._lead_in)
@@ -47,14 +89,17 @@ class VerbCandidate:
 
         `verbs` are the lexicon's, and `nouns` are the words in the names of the room's objects.
         """
-        word, previous = self._word, self._previous
+        word = self._word
+        if self._index in self._sentence.in_cues:
+            return ""
         if self._following == "sure" and word in ("make", "be"):
             return "" if self._after in ("to", "you", "not") else word
         if word == "go" and (self._following in verbs or self._following in ("and", "ahead")):
             return ""
-        if word.endswith("ing") and previous in ("by", "without", "avoid", "from", "no"):
-            guess = word[:-3] if previous in ("without", "avoid") else ""
-            return verb_of_gerund(word, verbs) or guess
+        if is_gerund(word) and self._is_after_gerund_cue():
+            return verb_of_gerund(word, verbs) or word.removesuffix("ing")
+        if is_gerund(word) and self._may_be_gerund_clause():
+            return verb_of_gerund(word, verbs)
         if self._is_function_word() or self._is_inside_phrase():
             return ""
         is_noun = word in nouns or w.is_noun(word)
@@ -63,6 +108,18 @@ class VerbCandidate:
             return word if self._is_known_verb_used(is_noun, nouns) else ""
         return word if self._is_unknown_verb(is_noun) else ""
 
+    def _is_after_gerund_cue(self) -> bool:
+        cue = self._cue
+        return cue is not None and cue.takes_gerund and cue.kind != Kind.CESSATION
+
+    def _may_be_gerund_clause(self) -> bool:
+        """Whether the word follows a preposition, or is as in "without opening it or using it"."""
+        if self._previous in ("or", "nor", ",") and self._current.verb:
+            sentence, current = self._sentence, self._current
+            is_listed = is_gerund(sentence.words[current.position])
+            return is_listed and (self._previous != "," or self._takes_object)
+        return self._previous in ("by", "from", "no")
+
     def _is_function_word(self) -> bool:
         word = self._word
         is_determiner = self._previous == "without" and word in w.OBJECT_STARTS
@@ -70,10 +127,11 @@ class VerbCandidate:
 
     def _is_inside_phrase(self) -> bool:
         """Whether the word is a subject, or part of an exception, a description or a condition."""
-        current = self._current
+        current, words = self._current, self._sentence.words
         if self._following in w.COPULAS or (self._previous, self._word) == ("but", "leave"):
             return True
-        if self._lead_in == ["not"] and self.start and self._words[self.start - 1] in w.COPULAS:
+        follows_not = self._lead_in == ["not"] and self.start and words[self.start - 1] in w.COPULAS
+        if follows_not or (self._previous in w.COPULAS and self._previous in NEGATIVE_WORDS):
             return True  # "the cups that are not empty"
         is_early = self._index <= current.body + 1 and self._previous != ","
         return current.marker in _SUBORDINATORS and is_early  # "when they come"
@@ -83,8 +141,10 @@ class VerbCandidate:
         word, following = self._word, self._following
         if word in w.LEAD_INS or w.is_adverb(word) or word == "forget" or not word.isalpha():
             return False
-        if self._previous in ("don't", "dont", "never") or self._lead_in[-2:] == ["do", "not"]:
+        if self._previous in ("don't", "never") or self._lead_in[-2:] == ["do", "not"]:
             return True
+        if self._cue and self._previous == "to" and self._cue.end == self._index:
+            return True  # "do not try to"
         if self._is_first:
             is_subject = following in w.AUXILIARIES or following == "," or is_noun
             return self._takes_object or not is_subject
@@ -97,7 +157,7 @@ class VerbCandidate:
 
     def _is_known_verb_used(self, is_noun: bool, nouns: Container[str]) -> bool:
         """Whether a word of the lexicon is used as a verb here."""
-        if self._is_first:
+        if self._is_first or (self._cue and self._takes_object):
             return True
         if self.start == self._current.body and self._current.verb and not self._is_joined:
             return False  # "get set", "keep open"
@@ -105,9 +165,10 @@ class VerbCandidate:
         names_thing = self._takes_object or following in nouns or w.is_noun(following)
         names_thing |= w.is_number(following)
         has_auxiliary = not w.LEAD_INS.isdisjoint(self._lead_in[:-1])
-        if self._previous == "to" and not has_auxiliary:
+        if self._previous == "to" and not has_auxiliary and not self._cue:
             return names_thing and not is_noun  # "use the tap to fill it"
-        if self._is_joined or is_negated(self._lead_in) or has_auxiliary:
+        is_negated = self._sentence.has_negative(self.start, self._index)
+        if self._is_joined or is_negated or self._cue or has_auxiliary:
             return self._is_verb_after_lead_in(is_noun)
         return self._is_run_on_verb(is_noun, names_thing)
 
@@ -130,21 +191,16 @@ class VerbCandidate:
         return names_thing or self._following in _BEFORE_NOUN or self._is_capital
 
 
-def is_negated(lead_in: Sequence[str]) -> bool:
-    # "Don't forget to" asks for the thing, and so does "No, ...".
-    words = [word for word, after in pairwise([*lead_in, ""]) if (word, after) != ("no", ",")]
-    return bool(w.NEGATIONS & {*words}) and "forget" not in words
-
-
-def _lead_in_start(words: Sequence[str], index: int, floor: int) -> int:
-    """Where the joiners, adverbs and auxiliaries before `index` begin."""
-    start = index
+def _lead_in_start(sentence: Sentence, index: int, floor: int) -> int:
+    """Where the joiners, adverbs, auxiliaries and negation cues before `index` begin."""
+    words, start = sentence.words, index
     while start > floor and index - start < _LONGEST_LEAD_IN:
         word = words[start - 1]
-        is_lead_in = word in w.LEAD_INS or word in w.JOINERS or word in w.NEGATIONS
+        is_lead_in = word in w.LEAD_INS or word in w.JOINERS or word in NEGATIVE_WORDS
+        is_lead_in |= start - 1 in sentence.in_cues
         if not (is_lead_in or w.is_adverb(word) or word in ("forget", "by", "from")):
             break
         start -= 1
     # Adverbs before a joiner end the clause before: "stir it well, then ...".
     joiner = next((at for at in range(start, index) if words[at] in w.JOINERS), start)
-    return joiner if start > floor and w.NEGATIONS.isdisjoint(words[start:joiner]) else start
+    return joiner if start > floor and NEGATIVE_WORDS.isdisjoint(words[start:joiner]) else start

@@ -8,6 +8,9 @@ from pyrecipe.ground.parsing import words as w
 from pyrecipe.ground.parsing.frames import Condition, Description, Frame, Relation
 from pyrecipe.ground.parsing.noun_phrases import Chunk, chunks, condition, qualify
 from pyrecipe.ground.parsing.segments import Segment
+from pyrecipe.text.english.negation_cues import (
+    NEGATIVE_WORDS,
+)
 from pyrecipe.text.english.verbs import imperatives
 from pyrecipe.text.english.word_lists import word_set
 
@@ -15,7 +18,7 @@ WAIT = "wait"
 
 _VERB_FOR_STATE = {"on": "turn on", "off": "turn off", "open": "open", "closed": "close"}
 _VERB_FOR_STATE |= {"shut": "close", "empty": "empty", "full": "fill", "running": "turn on"}
-_UNHANDLED = w.NEGATIONS - {"not"}  # "not the mug" is an exception
+_UNHANDLED = NEGATIVE_WORDS - {"not"}  # "not the mug" is an exception
 _LOUD = word_set("up full high max maximum")
 _EXCEPTING = word_set("but not except than")
 
@@ -31,7 +34,7 @@ class ClauseReader:
         verb, text = segment.verb, segment.text
         if len(words) > w.MAX_WORDS:
             yield Frame(text, problem=f"it has more than {w.MAX_WORDS} words")
-        elif "need to" in text.lower() and negated:
+        elif segment.is_optional:
             yield Frame(text)  # "No need to" asks for nothing.
         elif verb in ("turn", "set", "ensure") and not negated and _asks_for_loudness(words):
             volume = words[: words.index("volume") + 1]

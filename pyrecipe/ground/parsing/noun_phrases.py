@@ -8,7 +8,10 @@ from typing import NamedTuple
 from pyrecipe.ground.parsing import words as w
 from pyrecipe.ground.parsing.frames import Condition, Description, Relation
 from pyrecipe.text.english.morphology import singular
-from pyrecipe.text.english.word_lists import word_set
+from pyrecipe.text.english.negation_cues import (
+    NEGATIVE_WORDS,
+)
+from pyrecipe.text.english.word_lists import phrase_at, word_set
 
 _RELATIVE = word_set("that which who whom where so because as since")
 _PARTS_OF_IT = word_set("content scoop spoonful bit squirt")  # "pour its contents out"
@@ -47,7 +50,7 @@ def _split_at_links(words: Sequence[str]) -> list[tuple[str, list[str]]]:
     runs: list[tuple[str, list[str]]] = [("", [])]
     index = 0
     while index < len(words):
-        link, length = w.phrase_at(w.PREPOSITIONS, words, index) or ("", 1)
+        link, length = phrase_at(w.PREPOSITIONS, words, index) or ("", 1)
         if _starts_duration(runs[-1][1], words[index : index + 2]):
             runs.append(("and", [words[index]]))
         elif not link:
@@ -133,14 +136,14 @@ def condition(text: str, words: Sequence[str]) -> Condition:
         halves = (words[: joins[0]], words[joins[0] + 1 :])
         both = tuple(condition(" ".join(half), half) for half in halves)
         return Condition(text, parts=both, either=words[joins[0]] == "or")
-    negated = sum(word in w.NEGATIONS for word in words) % 2 == 1
+    negated = sum(word in NEGATIVE_WORDS for word in words) % 2 == 1
     denies = negated and not {"no", "none", "neither", "nothing", "there"}.isdisjoint(words)
     return replace(_plain_condition(text, words), negated=negated and not denies, denied=denies)
 
 
 def _plain_condition(text: str, words: Sequence[str]) -> Condition:
     words = ["anything" if word == "nothing" else word for word in words]
-    words = [x for x in words if x not in w.NEGATIONS - w.COPULAS and x not in ("do", "does")]
+    words = [x for x in words if x not in NEGATIVE_WORDS - w.COPULAS and x not in ("do", "does")]
     verb = next((i for i, word in enumerate(words) if word in w.COPULAS | w.HAVING), None)
     if verb is None:
         return Condition(text, understood=False)
@@ -203,7 +206,7 @@ def _with_adjectives(words: Sequence[str]) -> Sequence[str]:
             has_not = rest[1] == "not"
             state, end = rest[1 + has_not], index + 3 + has_not
             if state in w.OPPOSITES and state not in w.LINK_WORDS:
-                state = w.OPPOSITES[state] if has_not or rest[0] in w.NEGATIONS else state
+                state = w.OPPOSITES[state] if has_not or rest[0] in NEGATIVE_WORDS else state
                 return [*words[: index - 1], state, words[index - 1], *words[end:]]
     return words
 

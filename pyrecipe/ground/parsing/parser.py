@@ -11,7 +11,11 @@ from pyrecipe.ground.parsing.frames import Branch, Frame, Node, frames_of
 from pyrecipe.ground.parsing.noun_phrases import condition
 from pyrecipe.ground.parsing.segments import Segment, Segmenter, Token, sentences
 from pyrecipe.ground.parsing.sequences import antecedent, sequence
-from pyrecipe.text.english.word_lists import word_set
+from pyrecipe.text.english.negation_cues import (
+    NEGATIVE_WORDS,
+    REASSURING,
+)
+from pyrecipe.text.english.word_lists import phrase_at, word_set
 
 MAX_NESTING = 8  # of "else if"
 
@@ -110,7 +114,7 @@ def _heading(text: str, sentence: list[Token], segments: list[Segment]) -> _Head
 def _only_excepts(segments: list[Segment]) -> bool:
     """Whether a sentence is an afterthought: "Except the mug." """
     first = segments[0]
-    link = w.phrase_at(w.PREPOSITIONS, first.words, 0)
+    link = phrase_at(w.PREPOSITIONS, first.words, 0)
     is_phrase = len(segments) == 1 and not first.verb and not first.marker
     is_phrase &= not any(token.word in w.AUXILIARIES for token in first.tokens)
     return is_phrase and link is not None and link[0] == "except"
@@ -123,5 +127,5 @@ def _retracts(words: list[str]) -> bool:
 
 def _is_bare_negation(words: list[str]) -> bool:
     """Whether a heading forbids: "do not" and "things to never do", but not "don't forget"."""
-    is_negative = bool(w.NEGATIONS & {*words}) and {"forget", "worry"}.isdisjoint(words)
-    return is_negative and words[-1] in w.NEGATIONS | {"do", "to", "this", "these", "following"}
+    is_negative = bool(NEGATIVE_WORDS & {*words}) and REASSURING.isdisjoint(words)
+    return is_negative and words[-1] in NEGATIVE_WORDS | {"do", "to", "this", "these", "following"}

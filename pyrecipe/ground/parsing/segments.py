@@ -5,15 +5,21 @@ from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from pyrecipe.ground.parsing import words as w
-from pyrecipe.ground.parsing.clause_verbs import Clause, VerbCandidate, is_negated
+from pyrecipe.ground.parsing.clause_verbs import Clause, Sentence, VerbCandidate
 from pyrecipe.text.english.morphology import verb_of_gerund
-from pyrecipe.text.english.word_lists import word_set
+from pyrecipe.text.english.negation import NegationScope
+from pyrecipe.text.english.negation_cues import (
+    NEGATIVE_WORDS,
+    Kind,
+    standard_spelling,
+)
+from pyrecipe.text.english.word_lists import phrase_at, word_set
 from pyrecipe.text.tokens import token_spans, tokenize
 
 _STOPS = word_set(". ! ? ; :")
 _DROPPED = word_set("\" ' - * _ [ ] \N{BULLET}")
 _MARKERS = w.BRANCHING | w.TEMPORAL | w.ALTERNATIVES
-_RESTRICTIONS = w.NEGATIONS | _MARKERS | word_set("except but only other excluding then")
+_RESTRICTIONS = NEGATIVE_WORDS | _MARKERS | word_set("except but only other excluding then")
 _ASIDE = re.compile(r"\([^()]*\)")
 
 
@@ -32,6 +38,7 @@ class Segment(NamedTuple):
     verb: str = ""
     marker: str = ""
     negated: bool = False
+    is_optional: bool = False  # negated by a phrase like "no need to", which forbids nothing
     joiners: frozenset[str] = frozenset()  # between it and the segment before
 
     @property
@@ -50,14 +57,15 @@ def sentences(text: str) -> Iterator[list[Token]]:
             sentence = []
         end = next_end
         if word not in _STOPS and word not in _DROPPED:
-            sentence.append(Token("," if word in "()" else word, start, end, text[start].isupper()))
+            word = "," if word in "()" else standard_spelling(word)
+            sentence.append(Token(word, start, end, text[start].isupper()))
     if sentence:
         yield sentence
 
 
 def _blanked(aside: re.Match[str]) -> str:
     """Spaces in place of words in brackets, unless they restrict the sentence or instruct."""
-    words = tokenize(aside[0])
+    words = list(map(standard_spelling, tokenize(aside[0])))
     instructs = not w.OBJECT_STARTS.isdisjoint(words[2:3]) and words[1] not in w.LINK_WORDS
     matters = instructs or not _RESTRICTIONS.isdisjoint(words)
     return aside[0] if matters else " " * len(aside[0])
@@ -71,42 +79,46 @@ class Segmenter:
 
     def segments(self, tokens: list[Token]) -> list[Segment]:
         tokens = list(self._reworded(tokens))
-        clauses = list(self._clauses(tokens))
+        sentence = Sentence([token.word for token in tokens])
+        clauses = list(self._clauses(tokens, sentence))
         ends = [*(clause.start for clause in clauses[1:]), len(tokens)]
-        found = (self._segment(tokens, *each) for each in zip(clauses, ends, strict=True))
-        return [segment for segment in found if segment]
+        verbs = [c.position for c in clauses if c.verb and c.verb not in w.REASSURING_VERBS]
+        scope = NegationScope(sentence.words, verbs)
+        return [
+            _with_negation(segment, clause, sentence, scope)
+            for clause, end in zip(clauses, ends, strict=True)
+            if (segment := self._segment(tokens, clause, end))
+        ]
 
-    def _clauses(self, tokens: list[Token]) -> Iterator[Clause]:
-        words = [token.word for token in tokens]
-        current = Clause()
+    def _clauses(self, tokens: list[Token], sentence: Sentence) -> Iterator[Clause]:
+        words, current = sentence.words, Clause()
         for index, word in enumerate(words):
             if index < current.body:
                 continue
             if word in _MARKERS and not _is_plain_word(words, index):
                 yield current
-                current = Clause(index, index + 1, marker=word)
+                current = Clause(index, index, index + 1, marker=word)
                 continue
-            candidate = VerbCandidate(words, index, current, is_capital=tokens[index].capital)
+            candidate = VerbCandidate(sentence, index, current, is_capital=tokens[index].capital)
             if verb := candidate.verb(self._verbs, self._nouns):
                 yield current
                 if words[index : index + 2] in (["make", "sure"], ["be", "sure"]):
-                    current = Clause(candidate.start, index + 2, "ensure")
+                    current = Clause(candidate.start, index, index + 2, "ensure")
                 else:
-                    current = Clause(candidate.start, index + 1, verb)
+                    current = Clause(candidate.start, index, index + 1, verb)
         yield current
 
     def _segment(self, tokens: list[Token], clause: Clause, end: int) -> Segment | None:
         """The clause up to `end`, or None if nothing but joiners is in it."""
-        start, body, verb, marker = clause
+        start, _, body, verb, marker = clause
         while end > body and tokens[end - 1].word in w.JOINERS:
             end -= 1
         if end <= body and not verb and not marker:
             return None
         first = next((t for t in tokens[start:] if t.word not in w.JOINERS), tokens[-1])
         text = self._text[first.start : tokens[max(end, body) - 1].end]
-        lead_in = [token.word for token in tokens[start:body]]
-        joiners = w.JOINERS.intersection(lead_in)
-        return Segment(tokens[body:end], text, verb, marker, is_negated(lead_in), joiners)
+        joiners = w.JOINERS.intersection(token.word for token in tokens[start:body])
+        return Segment(tokens[body:end], text, verb, marker, joiners=joiners)
 
     def _reworded(self, tokens: list[Token]) -> Iterator[Token]:
         """The tokens, with each idiom replaced by the one word that the parser knows for it."""
@@ -120,8 +132,9 @@ class Segmenter:
         """The word that the parser knows for those at `index`, and how many they are."""
         word, following, after = [*words[index : index + 3], "", ""][:3]
         if (word, following) in (("rather", "than"), ("instead", "of")):
-            is_verb = after in self._verbs and not w.is_noun(after)
-            if is_verb or (after != "using" and verb_of_gerund(after, self._verbs)):
+            if after in self._verbs and not w.is_noun(after):
+                return "never", 2
+            if after != "using" and verb_of_gerund(after, self._verbs):
                 return "without", 2
         names_one = following in w.DETERMINERS or following.endswith("ing")
         if word in ("skip", "ignore", "omit") and names_one:
@@ -130,7 +143,16 @@ class Segmenter:
             return "if", 1
         if word == "leaving" and index and following in w.DETERMINERS:
             return "leave", 1
-        return w.phrase_at(w.IDIOMS, words, index) or (word, 1)
+        return phrase_at(w.IDIOMS, words, index) or (word, 1)
+
+
+def _with_negation(
+    segment: Segment, clause: Clause, sentence: Sentence, scope: NegationScope
+) -> Segment:
+    if segment.verb and (cue := scope.governing_cue(clause.position)):
+        return segment._replace(negated=cue.negates, is_optional=cue.kind == Kind.EXEMPTION)
+    # To be safe, a negative word that is not understood forbids the verb after it.
+    return segment._replace(negated=sentence.has_negative(clause.start, clause.body))
 
 
 def _is_plain_word(words: list[str], index: int) -> bool:

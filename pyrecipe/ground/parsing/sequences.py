@@ -2,17 +2,22 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import dropwhile, islice
+from itertools import dropwhile
 
 from pyrecipe.ground.parsing import words as w
 from pyrecipe.ground.parsing.clauses import WAIT, ClauseReader
 from pyrecipe.ground.parsing.frames import Description, Frame
 from pyrecipe.ground.parsing.noun_phrases import condition
 from pyrecipe.ground.parsing.segments import Segment
+from pyrecipe.text.english.negation_cues import (
+    NEGATIVE_WORDS,
+    REASSURING,
+)
 from pyrecipe.text.english.word_lists import word_set
 
 _FORBIDDING = word_set("avoid must mustn't should shouldn't never forbidden may cannot allowed")
-_SUBJECT_ENDS = w.AUXILIARIES | w.NEGATIONS
+_FORBIDDING |= word_set("shall shan't ought oughtn't")
+_SUBJECT_ENDS = w.AUXILIARIES | NEGATIVE_WORDS
 
 
 def sequence(segments: list[Segment], reader: ClauseReader) -> list[Frame]:
@@ -53,8 +58,6 @@ class _SequenceBuilder:
 
     def _add_instruction(self, segment: Segment, later: list[Segment]) -> None:
         frames, latest = self._frames, self._latest
-        forbids = frames and frames[-1].negated and frames[-1].verb not in w.REASSURING_VERBS
-        self._is_negated |= bool(forbids and _is_listed([segment, *later]))
         words = segment.words or ([] if frames else _shared_object(segment, later))
         negated = segment.negated or self._is_negated
         added = _with_antecedents(
@@ -66,7 +69,8 @@ class _SequenceBuilder:
             self._latest = len(frames)
             frames += added
         frames += self._postponed
-        self._fronted, self._postponed, self._is_negated = [], [], False
+        self._fronted, self._postponed = [], []
+        self._is_negated &= bool(later) and "or" in later[0].joiners
 
     def _add_time_clause(self, segment: Segment, instruction: Segment | None) -> None:
         """Puts a clause such as "after you fill it" in its place. `instruction` comes next."""
@@ -82,7 +86,9 @@ class _SequenceBuilder:
     def _add_fragment(self, segment: Segment, *, is_before_instruction: bool) -> None:
         """Reads words that have neither a verb nor a marker."""
         words = segment.words
-        if not (w.NEGATIONS | w.OUT_OF_USE).isdisjoint(words):
+        if words and words[-1] in REASSURING and not any(map(w.is_noun, words)):
+            return  # "Don't be afraid."
+        if not (NEGATIVE_WORDS | w.OUT_OF_USE).isdisjoint(words):
             self._is_negated = is_before_instruction and not any(map(w.is_noun, words))
             if not self._is_negated:
                 self._frames += self._negative_statement(segment, words)
@@ -95,11 +101,11 @@ class _SequenceBuilder:
         """Forbids touching the thing in "avoid the stove" or "the stove must not be used"."""
         is_terse = words[0] == "no" and any(map(w.is_noun, words))  # "No stove."
         is_terse &= w.AUXILIARIES.isdisjoint(words)
-        is_unusable = w.OUT_OF_USE & {*words} and w.NEGATIONS.isdisjoint(words)
+        is_unusable = w.OUT_OF_USE & {*words} and NEGATIVE_WORDS.isdisjoint(words)
         if _FORBIDDING.isdisjoint(words) and not is_terse and not is_unusable:
             return [Frame(segment.text, problem="it is not an instruction")]
         end = next((i for i, word in enumerate(words) if i and word in _SUBJECT_ENDS), len(words))
-        subject = [word for word in words[:end] if word not in w.NEGATIONS]
+        subject = [word for word in words[:end] if word not in NEGATIVE_WORDS]
         if subject == ["it"] and "to" in words:  # "It is unsafe to use the stove."
             subject = [*dropwhile(lambda word: word not in w.DETERMINERS, words)]
         verb = "turn on" if "broken" in words else "touch"  # A broken mug may be thrown away.
@@ -125,12 +131,6 @@ def _shared_object(segment: Segment, later: list[Segment]) -> list[str]:
     if segment.verb in w.REASSURING_VERBS or not later or not later[0].verb:
         return []
     return later[0].words if w.LINK_WORDS.isdisjoint(later[0].words) else []
-
-
-def _is_listed(segments: list[Segment]) -> bool:
-    """Whether the first is an item of a list that ends in "or", so that "don't" carries over."""
-    items = dropwhile(lambda segment: segment.verb and segment.joiners == {","}, segments)
-    return any({"or", "nor"} & segment.joiners for segment in islice(items, 1))
 
 
 def _is_choice(segments: list[Segment]) -> bool:

@@ -1,11 +1,11 @@
 """The word classes, prepositions and idioms that the parser goes by."""
 
-from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
 from pyrecipe.ground.world.kinds import kinds
 from pyrecipe.text.english.morphology import singular
+from pyrecipe.text.english.negation_cues import REASSURING
 from pyrecipe.text.english.word_lists import WordLists, word_set
 
 _LISTS = WordLists(Path(__file__).with_suffix(".toml"))
@@ -25,9 +25,6 @@ OBJECT_STARTS = DETERMINERS | PRONOUNS | PEOPLE
 _NUMERALS = "one two three four five six seven eight nine ten"
 NUMBERS = {word: number for number, word in enumerate(_NUMERALS.split(), 1)}
 JOINERS = word_set(", and or but then & / nor plus")
-NEGATIONS = word_set("not never don't dont no none neither nor cannot can't mustn't shouldn't")
-NEGATIONS |= word_set("won't doesn't isn't aren't nothing without avoid refrain forbidden")
-NEGATIONS |= word_set("shan't wouldn't couldn't shant wouldnt couldnt cant wont mustnt shouldnt")
 COPULAS = word_set("is are isn't aren't was were be been gets becomes it's they're there's")
 HAVING = word_set("has have contains contain holds")
 AUXILIARIES = COPULAS | HAVING | word_set("will can should must may does do doesn't needs")
@@ -51,25 +48,12 @@ STATES = _LISTS["states"]
 OUT_OF_USE = _LISTS["out_of_use"]
 WEAK_VERBS = _LISTS["weak_verbs"]
 FETCHING_VERBS = _LISTS["fetching_verbs"]
-REASSURING_VERBS = _LISTS["reassuring_verbs"]
+REASSURING_VERBS = REASSURING | {"hurry", "rush"}  # they forbid nothing after "don't"
 
 PREPOSITIONS = _LISTS.phrases("prepositions") | {(",",): "and"}
 IDIOMS = _LISTS.phrases("idioms") | {("if", "not", ","): "otherwise"}
 LINK_WORDS = frozenset(phrase[0] for phrase in PREPOSITIONS if len(phrase) == 1)
 DESTINATIONS = word_set("in into on onto to")
-
-
-_LONGEST_PHRASE = max(map(len, PREPOSITIONS | IDIOMS))
-
-
-def phrase_at(
-    table: Mapping[tuple[str, ...], str], words: Sequence[str], index: int
-) -> tuple[str, int] | None:
-    """The value and the length of the longest phrase of `table` that starts at `index`."""
-    for length in range(min(_LONGEST_PHRASE, len(words) - index), 0, -1):
-        if value := table.get(tuple(words[index : index + length])):
-            return value, length
-    return None
 
 
 def is_adverb(word: str) -> bool:

@@ -1,5 +1,6 @@
 """English inflection: the singular of a noun, and the base form of a verb."""
 
+import re
 from collections.abc import Container, Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -21,6 +22,7 @@ _ENDINGS = {
     "us": "us",
     "s": "",
 }
+_NO_GERUND = re.compile(r"(?:[^aeiouy]*|(?:any|every|no|some)th)ing")
 
 
 @lru_cache(maxsize=1 << 14)
@@ -36,6 +38,11 @@ def singular(word: str) -> str:
         return word.removesuffix("ies") + "y"
     ending = next(filter(word.endswith, _ENDINGS))
     return word.removesuffix(ending) + _ENDINGS[ending]
+
+
+def is_gerund(word: str) -> bool:
+    """Whether a word looks like a verb's -ing form, unlike "bring" and "anything"."""
+    return word.endswith("ing") and not _NO_GERUND.fullmatch(word)
 
 
 def gerund_stems(word: str) -> tuple[str, ...]:

@@ -1,12 +1,25 @@
 """Sets of words, from a string in the code or from a TOML file beside a module."""
 
 import tomllib
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+
+_LONGEST_PHRASE = 4  # words
 
 
 def word_set(text: str) -> frozenset[str]:
     """The words of `text`. For a handful that belong to one rule; longer lists go in a file."""
     return frozenset(text.split())
+
+
+def phrase_at(
+    table: Mapping[tuple[str, ...], str], words: Sequence[str], index: int
+) -> tuple[str, int] | None:
+    """The value and the length of the longest phrase of `table` that starts at `index`."""
+    for length in range(min(_LONGEST_PHRASE, len(words) - index), 0, -1):
+        if value := table.get(tuple(words[index : index + length])):
+            return value, length
+    return None
 
 
 class WordLists:
@@ -29,4 +42,7 @@ class WordLists:
     def phrases(self, table: str) -> dict[tuple[str, ...], str]:
         """Each phrase of a table, with the key that it is listed under. Commas part the phrases."""
         lists = self._lists[table].items()
-        return {tuple(phrase.split()): key for key, text in lists for phrase in text.split(",")}
+        found = {tuple(phrase.split()): key for key, text in lists for phrase in text.split(",")}
+        if max(map(len, found)) > _LONGEST_PHRASE:
+            raise ValueError(f"[{table}] has a phrase of more than {_LONGEST_PHRASE} words")
+        return found

@@ -16,7 +16,7 @@ from pyrecipe.text import read, tokenize
 from tests.paths import ROOT
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Before the example imports ONNX Runtime.
-from pyrecipe.text.english.negation import NEGATIONS
+from pyrecipe.text.english.negation_cues import NEGATIONS
 
 SENTENCES = ROOT / "examples" / "sentences.jsonl"
 TEXTS = [

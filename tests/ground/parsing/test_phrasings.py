@@ -49,6 +49,7 @@ def test_what_is_ruled_out_is_not_done(run, text):
         ("The mug is broken. Get rid of it.", ["In Mug Bin"]),
         ("Turn on the stove but not the left burner.", ["state Stove RightBurner"]),
         ("No, open the fridge.", ["state Fridge DoorIsOpen"]),
+        ("If the mug isn't empty open the fridge.", ["state Fridge DoorIsOpen"]),
         ("Why don't you open the fridge?", ["state Fridge DoorIsOpen"]),
         ("If the mug is empty, wash it. If not, open the fridge.", ["state Fridge DoorIsOpen"]),
         ("Do not:\n- take the mug\n\nOpen the fridge.", ["state Fridge DoorIsOpen"]),

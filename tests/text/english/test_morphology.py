@@ -2,7 +2,13 @@
 
 import pytest
 
-from pyrecipe.text.english.morphology import gerund_stems, is_base_form, singular, verb_of_gerund
+from pyrecipe.text.english.morphology import (
+    gerund_stems,
+    is_base_form,
+    is_gerund,
+    singular,
+    verb_of_gerund,
+)
 
 PLURALS = """
     cups:cup tvs:tv peas:pea tortillas:tortilla avocados:avocado kiwis:kiwi menus:menu
@@ -54,6 +60,11 @@ def test_verb_of_gerund(word, verb):
     verbs = {"open", "use", "stir", "fill", "scrape", "scrap", "set", "sea"}
     assert verb_of_gerund(word, verbs) == verb
     assert not verb or verb in gerund_stems(word)
+
+
+def test_not_every_word_in_ing_is_a_gerund():
+    words = ["frying", "bring", "string", "thing", "anything", "bringing", "smoothing", "fry"]
+    assert list(filter(is_gerund, words)) == ["frying", "bringing", "smoothing"]
 
 
 def test_another_spelling_is_a_base_form_if_it_has_forms_of_its_own():
