@@ -13,13 +13,14 @@ from typing import TypeVar
 import torch
 
 import pyrecipe
-from pyrecipe.actions.data.examples import KINDS, read_examples
+from pyrecipe.actions.data.examples import read_examples
 from pyrecipe.actions.data.features import Encoding
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.actions.settings import PRESETS
 from pyrecipe.actions.training.dataset import Dataset
 from pyrecipe.actions.training.disk_cache import ExampleCache
 from pyrecipe.actions.training.weak_labels import add_weak_labels
+from pyrecipe.text.label_keys import KINDS
 
 T = TypeVar("T")
 

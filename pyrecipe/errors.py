@@ -22,3 +22,7 @@ class NoRecipe(InputError):
 
 class SkippedFile(UserWarning):
     """A file in a folder could not be used. The others were."""
+
+
+class NonFiniteOutput(RuntimeWarning):
+    """A network gave NaN for some outputs, which were decoded as no label."""

@@ -9,6 +9,7 @@ import os
 import signal
 import sys
 import warnings
+from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -22,11 +23,12 @@ _FULL = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run one command, and return its exit status."""
-    arguments = build_parser().parse_args(argv)
+    """Runs one command, and returns its exit status."""
+    _replace_closed_streams()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For a terminal that has no "é".
     try:
+        arguments = _parse(argv)
         with _warnings_as_lines() as categories:
             arguments.run(arguments)
         sys.stdout.flush()
@@ -42,9 +44,36 @@ def main(argv: Sequence[str] | None = None) -> int:
             sys.stdout.flush()
         except OSError:
             _drop_output()
-        place = error.filename or ("cannot write the output" if error.errno in _FULL else None)
-        return _fail(f"{place}: {error.strerror}" if place else str(error), error)
+        return _fail(_describe(error), error)
     return 0
+
+
+def _parse(argv: Sequence[str] | None) -> Namespace:
+    try:
+        return build_parser().parse_args(argv)
+    finally:
+        sys.stdout.flush()  # What --help wrote, before it exits.
+
+
+def _replace_closed_streams() -> None:
+    """Opens the null device in place of a closed standard stream.
+
+    Otherwise the next file to be opened would take the stream's descriptor. Standard output is
+    opened for reading, so that a command with results to write fails, and any other runs.
+    """
+    if sys.stdin is None:
+        os.open(os.devnull, os.O_RDONLY)
+    for name, flags in ("stdout", os.O_RDONLY), ("stderr", os.O_WRONLY):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, flags), "w", errors="replace"))
+
+
+def _describe(error: OSError) -> str:
+    if error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if error.errno == errno.EBADF:
+        return "cannot write the output: standard output is closed"
+    return f"cannot write the output: {error.strerror}" if error.errno in _FULL else str(error)
 
 
 @contextmanager
@@ -62,7 +91,7 @@ def _warnings_as_lines() -> Iterator[set[type[Warning]]]:
 
 
 def _drop_output() -> None:
-    """Python flushes again at exit, and must not complain then."""
+    """Discards the rest of the output, which Python would try to flush again at exit."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 

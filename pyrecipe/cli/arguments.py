@@ -48,6 +48,7 @@ def _train(command: argparse.ArgumentParser) -> None:
     add("--preset", choices=PRESETS, default="default", help="the settings to start from")
     add("--lexicon", metavar="FILE", help="your own verbs and their state changes")
     add("--start-from", metavar="DIR", help='a model to build on; "bundled" is the bundled one')
+    _blank_labels(command)
     _device(command)
     add("--quiet", action="store_true", help="report errors only")
     earlier = command.add_mutually_exclusive_group()
@@ -61,7 +62,7 @@ def _train(command: argparse.ArgumentParser) -> None:
             "--" + field.name.replace("_", "-"),
             default=argparse.SUPPRESS,
             help=f"{field.metadata['meaning']} [{values}]",
-            **_reading(field.default),
+            **_parsing(field.default),
         )
 
 
@@ -83,6 +84,7 @@ def _evaluate(command: argparse.ArgumentParser) -> None:
     add("data", nargs="+", metavar="DATA", help="labelled sentences")
     add("--split", choices=SPLITS, help="score only the records of this split")
     add("--format", choices=["table", "json"], default="table", help="default: table")
+    _blank_labels(command)
     _model(command)
     _device(command)
 
@@ -100,12 +102,20 @@ def _model(command: argparse.ArgumentParser) -> None:
     )
 
 
+def _blank_labels(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--blank-labels",
+        choices=["none", "unknown"],
+        help="what a blank cell of labels in a table means; asked for only if that is in doubt",
+    )
+
+
 def _device(command: argparse.ArgumentParser) -> None:
     command.add_argument("--device", default="cpu", help="as torch names it; default: cpu")
 
 
-def _reading(default: object) -> dict[str, Any]:
-    """How argparse reads a setting that has this default."""
+def _parsing(default: object) -> dict[str, Any]:
+    """Returns the options with which argparse parses a setting that has this default."""
     match default:
         case bool():
             return {"action": argparse.BooleanOptionalAction}

@@ -20,6 +20,7 @@ def train(arguments: Namespace) -> None:
         device=arguments.device,
         lexicon=arguments.lexicon,
         start_from=arguments.start_from,
+        blank_labels=arguments.blank_labels,
         verbose=not arguments.quiet,
         **{name: value for name, value in vars(arguments).items() if name in names},
     )
@@ -50,7 +51,8 @@ def evaluate(arguments: Namespace) -> None:
     from pyrecipe.actions.model.recipe_model import load
     from pyrecipe.cli.scores import show_scores
 
-    scores = load(arguments.model, arguments.device).evaluate(arguments.data, arguments.split)
+    model = load(arguments.model, arguments.device)
+    scores = model.evaluate(arguments.data, arguments.split, blank_labels=arguments.blank_labels)
     if arguments.format == "json":
         print(json.dumps(scores, indent=2))
     else:

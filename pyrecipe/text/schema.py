@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from pyrecipe.text.io.fields import Fields, show
+from pyrecipe.text.label_keys import KINDS, could_be_labels, nearest_label_key
 from pyrecipe.text.sentences import split_sentences
 
 SPLITS = ("train", "dev", "test")
@@ -40,6 +41,8 @@ class Sentence:
     source: str = ""  # the file; empty for a record made in memory
     place: str = ""  # "file:line" or "record 3", for messages
     keys: tuple[str, ...] = ()  # as the record spelled them, for messages
+    near_miss: tuple[str, str] | None = None  # a key that seems to be a missing label key, and that
+    blank: tuple[str, ...] | None = None  # in a table's row, the label keys whose cells are blank
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +57,7 @@ class Recipe:
     place: str = ""
 
     def sentences(self) -> list[Sentence]:
-        """The steps' sentences, unlabelled, with a digest of the content as their `recipe`."""
+        """Splits the steps into sentences, with a digest of the content as their `recipe`."""
         content = json.dumps([self.title, self.ingredients, self.steps])
         digest = hashlib.blake2b(content.encode(), digest_size=8).hexdigest()
         return [
@@ -68,7 +71,7 @@ Record = Sentence | Recipe
 
 
 def as_record(value: object, place: str, source: str = "") -> Record:
-    """The record that a dictionary describes. A `Sentence` or `Recipe` passes through."""
+    """Returns the record that a dictionary describes. A `Sentence` or `Recipe` passes through."""
     if isinstance(value, Record):
         return value
     fields = Fields(value, place)
@@ -108,11 +111,20 @@ def _sentence(text: str, fields: Fields, source: str) -> Sentence:
         source=source,
         place=fields.place,
         keys=fields.keys,
+        near_miss=_near_miss(text, fields),
     )
 
 
+def _near_miss(text: str, fields: Fields) -> tuple[str, str] | None:
+    for key in fields.keys:
+        meant = nearest_label_key(key)
+        if meant and fields.get(meant) is None and could_be_labels(fields.peek(key), meant, text):
+            return key, meant
+    return None
+
+
 def _recipe(steps: tuple[str, ...], fields: Fields, source: str) -> Recipe:
-    for key in ("actions", "states"):
+    for key in KINDS:
         if fields.get(key) is not None:
             raise fields.error(f"a recipe has no labels; give {key!r} on sentence records")
     return Recipe(

@@ -206,3 +206,58 @@ def test_an_error_of_one_process_is_reported_by_it(run, monkeypatch):
 
 def test_export_onnx_is_a_name_of_the_package():
     assert pyrecipe.export_onnx.__module__ == "pyrecipe.actions.model.export.writer"
+
+
+def run_with_closed(descriptor, *arguments):
+    command = ["sh", "-c", f'exec "$@" {descriptor}>&-', "sh", *COMMAND, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("command", [["predict", "-"], ["ground", "run", "-"]])
+def test_a_closed_standard_input_is_named(command):
+    result = run_with_closed(0, *command)
+    assert result.returncode == 1
+    assert result.stderr == "pyrecipe: <stdin>: cannot be read: standard input is closed\n"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["predict", SENTENCES, "--format", "csv"],
+        ["ground", "run", "--room", "kitchen", "--text", "Open the fridge."],
+        ["--help"],
+    ],
+)
+def test_a_closed_standard_output_is_named(command):
+    result = run_with_closed(1, *command)
+    assert result.returncode == 1
+    assert result.stderr == "pyrecipe: cannot write the output: standard output is closed\n"
+
+
+def test_a_command_that_prints_no_results_needs_no_standard_output(tmp_path):
+    result = run_with_closed(
+        1, "ground", "train", EXAMPLES / "demonstrations.jsonl", "--out", tmp_path
+    )
+    assert result.returncode == 0
+    assert (tmp_path / "grounding.json").is_file()
+
+
+def test_messages_stay_out_of_the_results_when_standard_error_is_closed():
+    result = run_with_closed(2, "ground", "run", "missing.jsonl")
+    assert (result.returncode, result.stdout) == (1, "")
+
+
+def test_an_unfinished_table_is_refused_until_its_blanks_are_explained(run, model, tmp_path):
+    path = tmp_path / "labels.csv"
+    path.write_text("text,actions\n" + "Chop it.,chop\n" * 4 + "Stir it.,\n" * 20)
+    for command in ["train", path, "--out", tmp_path / "m"], ["evaluate", path, "--model", model]:
+        status, _, error = run(*command)
+        assert (status, error.count("\n")) == (1, 1)
+        assert "labels.csv:6: 20 of 24 rows" in error
+    options = ["--model", model, "--format", "json", "--blank-labels"]
+    for meaning, count in ("none", 24), ("unknown", 4):
+        assert (
+            json.loads(run("evaluate", path, *options, meaning)[1])["actions"]["sentences"] == count
+        )
+    train = ["train", path, "--out", tmp_path / "m", *SMALL, "--epochs", "1"]
+    assert "4 sentences to learn from" in run(*train, "--blank-labels", "unknown")[2]

@@ -6,18 +6,19 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
-from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from pyrecipe.actions.data.blank_labels import BlankLabels, check_choice
+from pyrecipe.actions.data.file_checks import FileChecks
 from pyrecipe.actions.data.span_tags import SpanLabels, align_spans
 from pyrecipe.actions.lexicon import Lexicon
-from pyrecipe.errors import InputError
 from pyrecipe.text import Data, Recipe, Sentence, records, token_spans, tokenize
-from pyrecipe.text.io.lines import source_name
+from pyrecipe.text.label_keys import KINDS
 
 T = TypeVar("T")
 
-KINDS = ("actions", "states")
+_BATCH_SIZE = 256
+_BATCH_TOKENS = 20_000
 
 
 class Labels(NamedTuple):
@@ -45,30 +46,29 @@ class Example:
     sentence: Sentence | None = field(default=None, compare=False)  # Not kept on disk.
 
 
-def read_examples(data: Data, lexicon: Lexicon) -> Iterator[Example]:
-    """Yields every sentence of `data`. Refuses an empty file, or one with no label key at all."""
-    unlabelled: dict[str, Sentence] = {}
-    usable: set[str] = set()
+def read_examples(
+    data: Data, lexicon: Lexicon, blank_labels: BlankLabels | None = None
+) -> Iterator[Example]:
+    """Yields every sentence of `data`, and refuses files whose labels would be misread.
+
+    `blank_labels` says what a table's blank cell means. Without it the cell means no labels,
+    unless the table looks unfinished.
+    """
+    check_choice(blank_labels)
+    checks = FileChecks()
     for record in records(data):
         if isinstance(record, Recipe):
             for sentence in record.sentences():
-                usable.add(record.source)
+                checks.usable.add(record.source)
                 yield _example(sentence, lexicon, given=False)
             continue
-        if record.actions is None and record.states is None:
-            unlabelled.setdefault(record.source, record)
-        else:
-            usable.add(record.source)
-        yield _example(record, lexicon, given=True)
-    for source, first in unlabelled.items():
-        if source not in usable:
-            raise InputError(
-                f"{first.place or 'records'}: no sentence here has the key 'actions' or 'states'; "
-                f"found the keys {', '.join(map(repr, first.keys or ['text']))}"
-            )
-    for path in paths_in(data):
-        if source_name(path) not in usable and not Path(path).is_dir():
-            raise InputError(f"{source_name(path)}: no sentences found")
+        checks.add_sentence(record)
+        unknown = record.blank if record.blank and blank_labels == "unknown" else ()
+        example = _example(record, lexicon, given=True, unknown=unknown)
+        if record.blank is not None and blank_labels is None:
+            checks.add_row(record, example.tokens)
+        yield example
+    checks.finish(paths_in(data))
 
 
 def action_name(token: str, lexicon: Lexicon) -> str:
@@ -76,9 +76,22 @@ def action_name(token: str, lexicon: Lexicon) -> str:
     return lexicon.lemma(token) or token
 
 
-def batched(items: Iterable[T], size: int = 256) -> Iterator[list[T]]:
+def batched(items: Iterable[T], size: int = _BATCH_SIZE) -> Iterator[list[T]]:
     iterator = iter(items)
     while batch := list(islice(iterator, size)):
+        yield batch
+
+
+def batched_by_tokens(examples: Iterable[Example]) -> Iterator[list[Example]]:
+    """Batches examples for a network, with fewer in a batch where they are very long."""
+    batch, tokens = list[Example](), 0
+    for example in examples:
+        batch.append(example)
+        tokens += len(example.tokens)
+        if len(batch) == _BATCH_SIZE or tokens >= _BATCH_TOKENS:
+            yield batch
+            batch, tokens = [], 0
+    if batch:
         yield batch
 
 
@@ -93,12 +106,17 @@ def name_of(data: Data) -> str:
     return ", ".join(paths_in(data)) or "the records"
 
 
-def _example(sentence: Sentence, lexicon: Lexicon, given: bool) -> Example:
+def _example(
+    sentence: Sentence, lexicon: Lexicon, given: bool, unknown: tuple[str, ...] = ()
+) -> Example:
     tokens = tuple(tokenize(sentence.text))
     labels = {}
     for kind in KINDS:
         names, among = getattr(sentence, kind), getattr(sentence, f"{kind}_among")
-        if names or (names is not None and among != ()):  # Otherwise nothing was judged.
+        is_judged = names is not None and (
+            among != () if among is not None else kind not in unknown
+        )
+        if names or is_judged:
             judged = None if among is None else frozenset((*among, *names))
             labels[kind] = Labels(frozenset(names), judged)
     # Copies of one sentence must not straddle a split either.

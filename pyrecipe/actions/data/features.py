@@ -12,11 +12,13 @@ import torch
 from numpy.typing import NDArray
 
 from pyrecipe.actions.data.batch import Corpus, CorpusLabels, LabelTable, Target
-from pyrecipe.actions.data.examples import KINDS, Example, Labels, action_name
-from pyrecipe.actions.data.span_tags import to_tags
+from pyrecipe.actions.data.examples import Example, Labels, action_name
+from pyrecipe.actions.data.span_tags import SpanLabels, to_tags
 from pyrecipe.actions.data.vocabulary import UNK, Vocabulary
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.actions.settings import Settings
+from pyrecipe.text.english.morphology import gerund_stems
+from pyrecipe.text.label_keys import KINDS
 from pyrecipe.text.language import foreign_language
 from pyrecipe.text.spelling import Speller
 from pyrecipe.text.tokens import fold
@@ -155,12 +157,10 @@ class Encoding:
         return Word(token, action, (*features, self.labels["actions"].id(action), state))
 
     def _stem(self, token: str) -> str:
-        """The known word that an -ing form is made from, unless the form is itself a label."""
-        stem = token.removesuffix("ing")
-        if len(stem) < 2 or token in self.labels["actions"]:
+        """Returns the known word behind an -ing form, unless the form is itself a label."""
+        if token in self.labels["actions"]:
             return token
-        stems = [f"{stem}e", stem, *([stem[:-1]] if stem[-1] == stem[-2] else [])]
-        return next(filter(self._speller.knows, stems), token)
+        return next(filter(self._speller.knows, gerund_stems(token)), token)
 
     @cached_property
     def _words(self) -> dict[str, Word]:
@@ -183,7 +183,7 @@ class Encoding:
         tags = torch.from_numpy(np.concatenate(list(map(self._tags, examples))))
         phrases = torch.empty(len(tags), 0, dtype=torch.int8)
         if self.roles is not None:
-            rows = [to_tags(e.spans, len(e.tokens), self.roles) for e in examples]
+            rows = [to_tags(_learned_spans(e), len(e.tokens), self.roles) for e in examples]
             phrases = torch.from_numpy(np.concatenate(rows))
         return CorpusLabels(tables, Target(tags[:, :1], tags[:, 1:]), phrases)
 
@@ -213,6 +213,13 @@ def label_table(rows: Sequence[Labels | None], vocabulary: Vocabulary) -> LabelT
     return LabelTable(
         counts.cumsum(0) - counts, counts, ids, masks, _ids(mask_ids), int(counts.max())
     )
+
+
+def _learned_spans(example: Example) -> SpanLabels | None:
+    """Returns the spans, with links to be counted in the actions that training has kept."""
+    if example.spans and "actions" in example.labels:
+        return example.spans._replace(verbs=example.positions)
+    return example.spans
 
 
 def _ids(values: Iterable[int]) -> torch.Tensor:

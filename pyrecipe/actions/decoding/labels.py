@@ -8,7 +8,6 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from pyrecipe.actions.data.examples import KINDS
 from pyrecipe.actions.data.features import Encoding, Tokens, Word
 from pyrecipe.actions.data.span_tags import (
     ACTION,
@@ -25,6 +24,7 @@ from pyrecipe.actions.data.span_tags import (
 from pyrecipe.actions.data.vocabulary import UNK
 from pyrecipe.actions.decoding.negation import Verb, apply_negation
 from pyrecipe.text.english.negation_cues import NEGATIONS
+from pyrecipe.text.label_keys import KINDS
 
 Floats = NDArray[np.float32]
 LabelSets = dict[str, list[set[str]]]  # for each kind of label, those of each sentence

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from pyrecipe.actions.data.examples import KINDS, Example, Labels, batched
+from pyrecipe.actions.data.examples import Example, Labels, batched_by_tokens
 from pyrecipe.actions.data.features import label_table
 from pyrecipe.actions.data.vocabulary import Vocabulary
 from pyrecipe.actions.decoding.labels import Decoder
@@ -16,6 +16,7 @@ from pyrecipe.actions.evaluation.metrics import tally, total_error
 from pyrecipe.actions.evaluation.span_metrics import SpanScorer
 from pyrecipe.actions.gc_threshold import infrequent_gc
 from pyrecipe.text import Sentence
+from pyrecipe.text.label_keys import KINDS
 
 _MISTAKES_KEPT = 3  # for each label
 
@@ -87,7 +88,7 @@ def score(model: Decoder, examples: Iterable[Example]) -> dict[str, dict[str, An
     ours = {kind: Scorer(model.encoding.labels[kind]) for kind in KINDS}
     empty = {kind: Scorer(model.encoding.labels[kind]) for kind in KINDS}
     phrases = SpanScorer()
-    for batch in batched(examples):
+    for batch in batched_by_tokens(examples):
         decoded = model.decode([example.tokens for example in batch])
         phrases.add(batch, decoded)
         for kind in KINDS:

@@ -1,6 +1,7 @@
 """A trained model: it predicts, is scored, and is saved and loaded."""
 
 import dataclasses
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,19 +11,23 @@ import torch
 from torch import Tensor, nn
 
 from pyrecipe.actions.data.batch import Batch
+from pyrecipe.actions.data.blank_labels import BlankLabels
 from pyrecipe.actions.data.features import Encoding, Tokens
-from pyrecipe.actions.data.examples import KINDS, name_of, read_examples
+from pyrecipe.actions.data.examples import name_of, read_examples
+from pyrecipe.text.label_keys import KINDS
 from pyrecipe.actions.model.networks import NETWORKS, could_hold
 from pyrecipe.actions.model.predict import Input, Prediction, as_records, in_batches, predict_batch
 from pyrecipe.actions.decoding.labels import Decoded, Scores, decode_scores
 from pyrecipe.actions.runtime import find_device, seeded, total_memory
 from pyrecipe.actions.settings import Settings
 from pyrecipe.actions.model.serialization import MODEL, ModelFolder, read_model
-from pyrecipe.errors import InputError
+from pyrecipe.errors import InputError, NonFiniteOutput
 from pyrecipe.text import Data
 from pyrecipe.text.io.lines import PathName
 
 BUNDLED = Path(__file__).with_name("bundled")
+
+_SURE = 1e30  # A logit far beyond any real one, and far below overflow.
 
 
 class RecipeModel(nn.Module):
@@ -56,11 +61,14 @@ class RecipeModel(nn.Module):
         """Yields `predict`'s records a few hundred at a time, for input of any size."""
         return (predict_batch(self, batch) for batch in in_batches(as_records(inputs)))
 
-    def evaluate(self, data: Data, split: str | None = None) -> dict[str, dict[str, Any]]:
-        """Scores the model against `data`, for each kind of label that it gives."""
+    def evaluate(self, data: Data, split: str | None = None, *, blank_labels: BlankLabels | None = None) -> dict[str, dict[str, Any]]:
+        """Scores the model against `data`, for each kind of label that it gives.
+
+        `blank_labels` is as in `Trainer`.
+        """
         from pyrecipe.actions.evaluation.scorer import score  # Imports numba, which `predict` can spare.
 
-        examples = read_examples(data, self.encoding.lexicon)
+        examples = read_examples(data, self.encoding.lexicon, blank_labels)
         scores = score(self, (e for e in examples if e.labels and split in (None, e.split)))
         if not scores:
             where = f" in the split {split!r}" if split else ""
@@ -102,7 +110,7 @@ class RecipeModel(nn.Module):
             outputs = self.eval()(batch.to(self.device))
         finally:
             self.train(was_training)
-        logits = {name: output.float().cpu() for name, output in outputs.items()}
+        logits = {name: _finite(output.float().cpu()) for name, output in outputs.items()}
         for kind in KINDS:
             probabilities[kind][order.numpy()] = logits[kind].sigmoid().numpy()
         if "tags" not in logits:
@@ -110,6 +118,16 @@ class RecipeModel(nn.Module):
         slots = torch.empty_like(tokens).scatter_(0, tokens, torch.arange(len(tokens)))
         phrases = logits["phrases"].index_select(0, slots).numpy() if "phrases" in logits else None
         return Scores(probabilities, logits["tags"][slots, 0].sigmoid().numpy(), phrases)
+
+
+def _finite(logits: Tensor) -> Tensor:
+    """Bounds logits so that decoding can add them, and reads NaN as a sure "no"."""
+    if not logits.numel() or all(abs(extreme) <= _SURE for extreme in map(float, logits.aminmax())):
+        return logits
+    if logits.isnan().any():
+        message = "some of the network's outputs are NaN, and give no label; its weights are bad"
+        warnings.warn(NonFiniteOutput(message), stacklevel=1)
+    return logits.nan_to_num(-_SURE).clamp(-_SURE, _SURE)
 
 
 def load(path: PathName | None = None, device: str | torch.device = "cpu") -> RecipeModel:

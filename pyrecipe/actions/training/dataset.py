@@ -16,17 +16,21 @@ from pyrecipe.actions.data.batch import (
     LabelTable,
     Target,
 )
-from pyrecipe.actions.data.examples import KINDS, batched
+from pyrecipe.actions.data.examples import batched
 from pyrecipe.actions.data.features import Encoding
 from pyrecipe.actions.settings import Settings
 from pyrecipe.actions.training.disk_cache import ExampleCache
 from pyrecipe.actions.training.memory_map import Columns, concatenate
+from pyrecipe.text.label_keys import KINDS
 
 # The sentences that are in memory at a time.
 _CHUNK = 4096
 
 # A handful of given sentences should not fill a quarter of every batch.
 _MOST_REPEATS = 10
+
+# In tokens. Small data of longer sentences is repeated less, so that it costs no more than this.
+_LONG_SENTENCE = 100
 
 
 class Dataset:
@@ -53,7 +57,8 @@ class Dataset:
         self._visits = visits.finish()["sentences"]
         self._batch_size = settings.batch_size
         fewest = (settings.min_steps - 1) * settings.batch_size + 1
-        rounds = math.ceil(fewest / len(self._visits))
+        mean_length = len(self.corpus.types) / len(self.corpus)
+        rounds = math.ceil(fewest * min(_LONG_SENTENCE / mean_length, 1) / len(self._visits))
         # Room for each epoch's permutation: small data is visited several times over.
         self._order = concatenate(map(torch.zeros_like, self._visits.split(_CHUNK) * rounds))
         self.steps = math.ceil(len(self._order) / settings.batch_size)

@@ -2,6 +2,7 @@
 
 import math
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import nullcontext
 from statistics import fmean
@@ -10,7 +11,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from pyrecipe.actions.data.examples import KINDS
 from pyrecipe.actions.evaluation.scorer import score
 from pyrecipe.actions.model.recipe_model import RecipeModel
 from pyrecipe.actions.runtime import seeded
@@ -20,7 +20,9 @@ from pyrecipe.actions.training.disk_cache import ExampleCache
 from pyrecipe.actions.training.distributed import ProcessGroup
 from pyrecipe.actions.training.reporting import Advance, Note
 from pyrecipe.actions.training.step import TrainStep
+from pyrecipe.errors import NonFiniteOutput
 from pyrecipe.ops.checks import check_ids
+from pyrecipe.text.label_keys import KINDS
 
 # Reading the loss waits for an accelerator. Steps, not seconds, since processes must stop as one.
 _STEPS_BETWEEN_READS = 64
@@ -90,10 +92,10 @@ class TrainingLoop:
 
     def validate(self) -> None:
         """Scores the latest epoch, and keeps its weights if they are the best or nearly so."""
-        scores = self.group.broadcast(score(self.model, self.valid) if self.group.is_main else {})
-        error = sum(kind["error"] for name, kind in scores.items() if name in KINDS)
-        if not math.isfinite(error):
+        scores = self.group.broadcast(self._scores() if self.group.is_main else None)
+        if scores is None:
             return
+        error = sum(kind["error"] for name, kind in scores.items() if name in KINDS)
         f1 = {kind: scores[kind]["micro_f1"] for kind in KINDS if kind in scores}
         self.log[-1] |= {"valid_error": error} | {f"valid_{k}_f1": v for k, v in f1.items()}
         latest = fmean(f1.values()) if self.settings.select == "f1" else -error
@@ -152,6 +154,14 @@ class TrainingLoop:
         if not all(self.group.all_gather(all(p.isfinite().all() for p in self.model.parameters()))):
             raise NotFinite
         return total / last
+
+    def _scores(self) -> dict[str, dict[str, Any]] | None:
+        """Scores the validation data. Returns None if the network's outputs are not numbers."""
+        try:
+            with warnings.catch_warnings(action="error", category=NonFiniteOutput):
+                return score(self.model, self.valid)
+        except NonFiniteOutput:
+            return None
 
     def _take_step(self, sentences: Tensor) -> Tensor:
         if self.graphed_step:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from pyrecipe.actions.data.blank_labels import BlankLabels
 from pyrecipe.actions.data.examples import Example, name_of, read_examples
 from pyrecipe.actions.gc_threshold import infrequent_gc
 from pyrecipe.actions.lexicon import Lexicon
@@ -13,15 +14,24 @@ from pyrecipe.actions.training.splits import hold_out, reserve
 from pyrecipe.errors import InputError
 from pyrecipe.text import Data
 
+# Of a sentence. A step's memory grows with its tokens, and real sentences stay far below this.
+MAX_TOKENS = 1_000
+
 
 @infrequent_gc()
 def prepare_examples(
-    data: Data, valid: Data | None, settings: Settings, lexicon: Lexicon, note: Note
+    data: Data,
+    valid: Data | None,
+    settings: Settings,
+    lexicon: Lexicon,
+    note: Note,
+    blank_labels: BlankLabels | None = None,
 ) -> tuple[ExampleCache, ExampleCache]:
     """Returns the training and validation examples. Those of plain recipes have no labels yet."""
 
     def read(source: Data) -> ExampleCache:
-        return ExampleCache(_usable(read_examples(source, lexicon), name_of(source), note))
+        examples = _within_length(read_examples(source, lexicon, blank_labels), note)
+        return ExampleCache(_usable(examples, name_of(source), note))
 
     examples, chosen = read(data), None if valid is None else read(valid)
     train, held_out = reserve(examples, chosen, settings, note)
@@ -39,6 +49,24 @@ def prepare_examples(
         note("the validation data gives no labels, so it is not used")
     note(f"{len(train):,} sentences to learn from, {len(held_out):,} to validate on")
     return train, held_out
+
+
+def _within_length(examples: Iterable[Example], note: Note) -> Iterator[Example]:
+    """Refuses a labelled sentence that is too long, and leaves out an unlabelled one."""
+    first, count = "", 0
+    for example in examples:
+        if len(example.tokens) <= MAX_TOKENS:
+            yield example
+            continue
+        place = example.sentence.place if example.sentence else example.source
+        if example.labels:
+            raise InputError(
+                f"{place}: the sentence has {len(example.tokens):,} tokens, and training takes at "
+                f"most {MAX_TOKENS:,}; give each sentence a record of its own"
+            )
+        first, count = first or place, count + 1
+    if count:
+        note(f"left out {count:,} sentences of over {MAX_TOKENS:,} tokens, the first at {first}")
 
 
 def _usable(examples: Iterable[Example], source: str, note: Note) -> Iterator[Example]:

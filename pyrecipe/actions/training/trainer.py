@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from pyrecipe.actions.data.blank_labels import BlankLabels, check_choice
 from pyrecipe.actions.data.examples import paths_in
 from pyrecipe.actions.data.features import Encoding
 from pyrecipe.actions.gc_threshold import infrequent_gc
@@ -45,6 +46,8 @@ class Trainer:
         device: where to train, as torch names it.
         lexicon: a file of verbs and their state changes, in place of the bundled one.
         start_from: "bundled", a model's folder or a model, in place of random first weights.
+        blank_labels: what a blank cell of labels in a table means, "none" or "unknown". Without
+            it, such a cell means none, and a table that looks unfinished is refused.
         verbose: whether to report progress on standard error.
         settings: any field of `Settings`, in place of the preset's value.
     """
@@ -56,6 +59,7 @@ class Trainer:
         device: str | torch.device = "cpu",
         lexicon: PathName | None = None,
         start_from: PathName | RecipeModel | None = None,
+        blank_labels: BlankLabels | None = None,
         verbose: bool = True,
         **settings: Any,
     ) -> None:
@@ -63,6 +67,8 @@ class Trainer:
         with self.group.shared_errors():
             if preset not in PRESETS:
                 raise InputError(f"preset must be one of {', '.join(PRESETS)}, not {preset!r}")
+            check_choice(blank_labels)
+            self.blank_labels = blank_labels
             self.pretrained = None if start_from is None else Pretrained(start_from)
             self.settings = self._settings(preset, settings)
             self.device = self.group.find_device(device)
@@ -98,7 +104,7 @@ class Trainer:
             if self.group.size > 1 and STDIN in paths_in(data) + paths_in(valid):
                 raise InputError("several processes cannot all read standard input; name a file")
             train, held_out = prepare_examples(
-                data, valid, self.settings, self.lexicon, self.reporter.note
+                data, valid, self.settings, self.lexicon, self.reporter.note, self.blank_labels
             )
             fingerprint = self._common_fingerprint(train, held_out)
             with self._writing_to(folder, fingerprint, resume, overwrite):

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from pyrecipe.actions.data.examples import KINDS, Example, Labels, action_name, batched
+from pyrecipe.actions.data.examples import Example, Labels, action_name, batched_by_tokens
 from pyrecipe.actions.data.features import Encoding
 from pyrecipe.actions.decoding.labels import Decoded
 from pyrecipe.actions.lexicon import Lexicon
@@ -12,6 +12,7 @@ from pyrecipe.actions.model.recipe_model import RecipeModel
 from pyrecipe.actions.training.disk_cache import ExampleCache
 from pyrecipe.actions.training.reporting import Note
 from pyrecipe.errors import InputError
+from pyrecipe.text.label_keys import KINDS
 
 # Fewer labelled sentences than this may be corrections, however new their labels are.
 ENOUGH_TO_TELL = 30
@@ -77,7 +78,7 @@ def add_weak_labels(
     tagger: RecipeModel | None,
 ) -> Iterator[Example]:
     """Labels the examples that come from plain recipes, and yields all that then have labels."""
-    for batch in batched(examples):
+    for batch in batched_by_tokens(examples):
         indices = [index for index, example in enumerate(batch) if not example.given]
         decoded = tagger.decode([batch[index].tokens for index in indices]) if tagger else None
         for row, index in enumerate(indices):

@@ -14,7 +14,7 @@ _COLUMNS = (
 )
 # Where commas are decimal marks, Excel starts a cell at each semicolon, between quotes too.
 _FORMULA = re.compile(r"""(^|;)(?=[\s"]*+[-=+@\uff0d\uff1d\uff0b\uff20])""")
-_PLAIN_LABEL = re.compile(r"(?!(?i:nan?|n/a|null)$)\w[\w :/.-]*")
+_PLAIN_LABEL = re.compile(r"(?!(?i:nan?|n/a|null|none)$)\w[\w :/.-]*")
 
 
 def head() -> str:

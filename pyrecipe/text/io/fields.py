@@ -37,16 +37,20 @@ class Fields:
             raise self.error(f"the key {show(key)} appears twice")
         return value
 
+    def peek(self, key: str) -> object:
+        """Returns the value of a key as it was spelled, without refusing a repeated one."""
+        return self._values.get(key.strip().lower())
+
     def given(self) -> list[str]:
-        """The keys that have a value, as they were spelled."""
-        return [key for key in self.keys if self._values[key.strip().lower()] is not None]
+        """Returns the keys that have a value, as they were spelled."""
+        return [key for key in self.keys if self.peek(key) is not None]
 
     def string(self, key: str) -> str | None:
         value = self.get(key)
         return None if value is None else self._checked(value, repr(key))
 
     def name(self, key: str) -> str | None:
-        """An identifier, which databases and spreadsheets often export as a number."""
+        """Reads an identifier, which databases and spreadsheets often export as a number."""
         value = self.get(key)
         if isinstance(value, float) and math.isfinite(value):
             return str(int(value) if value.is_integer() else value)  # data frames write 7 as 7.0
@@ -59,7 +63,7 @@ class Fields:
         raise self.error(f"{key!r} must be a list, found {show(value)}")
 
     def strings(self, key: str) -> tuple[str, ...] | None:
-        """A list of strings, stripped, without the blank ones."""
+        """Reads a list of strings, stripped, without the blank ones."""
         items = self.sequence(key)
         if items is None:
             return None
@@ -67,7 +71,7 @@ class Fields:
         return tuple(filter(None, stripped))
 
     def nested(self, key: str) -> "Fields":
-        """The object under `key`, empty if there is none."""
+        """Returns the object under `key`, empty if there is none."""
         value = self.get(key)
         return Fields({} if value is None else value, f"{self.place}: in {key!r}")
 
@@ -82,6 +86,6 @@ class Fields:
 
 
 def show(value: object) -> str:
-    """A value as part of a one-line message: short, whatever its size or depth."""
+    """Formats a value as part of a one-line message: short, whatever its size or depth."""
     shown = reprlib.repr(value)
     return shown if len(shown) <= 100 else f"{shown[:97]}..."

@@ -1,4 +1,4 @@
-"""Bytes to numbered lines as they arrive, and text to JSON, within stated limits."""
+"""Reads numbered lines as they arrive, and parses JSON, within stated limits."""
 
 import codecs
 import io
@@ -40,7 +40,7 @@ def source_name(path: PathName) -> str:
 
 
 def read_lines(path: PathName) -> Iterator[Line]:
-    """Each line of a UTF-8 file, stripped, with its number."""
+    """Yields each line of a UTF-8 file, stripped, with its number."""
     return ((number, line.strip()) for number, line in Stream(path).lines())
 
 
@@ -53,16 +53,16 @@ class Stream:
         self._seen: list[str] = []
 
     def peek(self) -> str:
-        """More of the text, which stays to be read. Empty at a pause and at the end."""
+        """Returns more of the text, which stays to be read. Empty at a pause and at the end."""
         self._seen.append(next(self._rest, ""))
         return self._seen[-1]
 
     def chunks(self) -> Iterator[str]:
-        """The text in pieces of any size. An empty one marks a pause."""
+        """Yields the text in pieces of any size. An empty one marks a pause."""
         return chain(self._seen, self._rest)
 
     def lines(self, pauses: bool = False) -> Iterator[Line]:
-        """Each line without its ending, with its number; and `PAUSE`s, if asked for."""
+        """Yields each line without its ending, with its number; and `PAUSE`s, if asked for."""
         number, unfinished = 1, ""
         for chunk in self.chunks():
             if pauses and not (chunk or unfinished):
@@ -77,7 +77,7 @@ class Stream:
             yield number, unfinished
 
     def whole(self, limit: int) -> str:
-        """All of the text, for a format that cannot be read in pieces."""
+        """Returns all of the text, for a format that cannot be read in pieces."""
         chunks, size = [], 0
         for chunk in self.chunks():
             chunks.append(chunk)
@@ -92,7 +92,7 @@ def too_long(place: str, what: str, limit: int) -> InputError:
 
 
 def _read_bytes(path: PathName, before_waiting: Waiting | None) -> Iterator[bytes]:
-    """Whatever bytes have arrived, without waiting for more. Empty ones mark a pause."""
+    """Yields whatever bytes have arrived, without waiting for more. Empty ones mark a pause."""
     for data in _arrivals(path):
         if data is not None:
             yield data
@@ -101,7 +101,9 @@ def _read_bytes(path: PathName, before_waiting: Waiting | None) -> Iterator[byte
 
 
 def _arrivals(path: PathName) -> Iterator[bytes | None]:
-    """The same, with None before each wait."""
+    """Yields bytes as they arrive, empty ones at a pause, and None before each wait."""
+    if path == STDIN and not hasattr(sys.stdin, "buffer"):
+        raise InputError(f"{source_name(path)}: cannot be read: standard input is closed")
     try:
         # Standard input is not ours to close.
         with nullcontext(sys.stdin.buffer) if path == STDIN else Path(path).open("rb") as opened:
@@ -160,7 +162,7 @@ DECODER = json.JSONDecoder(object_pairs_hook=_marking_repeats)
 
 
 def parse_json(text: str, source: str, line: int, decoder: json.JSONDecoder = DECODER) -> object:
-    """The value of `text`, which starts at `line` of `source`."""
+    """Parses the JSON in `text`, which starts at `line` of `source`."""
     try:
         value: object = decoder.decode(text)
     except (ValueError, RecursionError) as error:

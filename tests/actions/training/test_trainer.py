@@ -4,6 +4,8 @@ import pytest
 import torch
 
 import pyrecipe
+from pyrecipe.actions.data.features import Encoding
+from pyrecipe.actions.training.dataset import Dataset
 from pyrecipe.actions.training.preparation import prepare_examples
 from pyrecipe.errors import InputError
 from pyrecipe.text import Sentence
@@ -133,3 +135,55 @@ def test_a_model_too_large_for_the_machine_is_refused(trainer, sentences, monkey
     monkeypatch.setattr("pyrecipe.actions.model.recipe_model.total_memory", lambda device: 1000)
     with pytest.raises(InputError, match="lower hidden_sizes"):
         trainer(preset).fit(sentences)
+
+
+def test_a_labelled_sentence_over_the_limit_is_refused_with_its_place(trainer, sentences):
+    long = {"text": "stir " * 17_000, "actions": ["stir"]}
+    with pytest.raises(
+        InputError, match=r"record 2: the sentence has 17,000 tokens.*at most 1,000"
+    ):
+        trainer().fit([sentences[0], long])
+
+
+def test_an_unlabelled_sentence_over_the_limit_is_left_out(trainer, sentences, capsys):
+    trainer().fit([*sentences, {"steps": ["Boil it.", "stir " * 17_000]}])
+    report = capsys.readouterr().err
+    assert "left out 1 sentences of over 1,000 tokens, the first at record 41" in report
+    assert "40 given, 1 generated" in report
+
+
+def test_a_few_long_sentences_are_repeated_no_more_than_their_length_needs(trainer):
+    """Both epochs hold about as many tokens."""
+    steps = []
+    for length in 100, 1_000:
+        fitter = trainer(min_steps=30, batch_size=64)
+        data = [{"text": "stir " * length, "actions": ["stir"]}] * 2
+        examples = prepare_examples(data, None, fitter.settings, fitter.lexicon, print)[0]
+        encoding = Encoding.build(examples, fitter.lexicon, fitter.settings)
+        steps.append(Dataset(examples, encoding, fitter.settings).steps)
+    assert steps == [30, 3]
+
+
+def test_links_survive_the_actions_that_training_leaves_out(trainer):
+    """The held-out sentences lose the action "not", which comes before the linked verb."""
+    record = {
+        "text": "Do not wait, and chop the figs.",
+        "actions": ["not", "chop"],
+        "action_spans": [[3, 6], [17, 21]],
+        "food_spans": [[22, 30]],
+        "tool_spans": [],
+        "links": [{"action": [17, 21], "role": "PPT", "argument": [22, 30]}],
+    }
+    late = {
+        "text": "The figs need not wait.",
+        "actions": ["not"],
+        "action_spans": [[14, 17]],
+        "food_spans": [[0, 8]],
+        "tool_spans": [],
+        "links": [{"action": [14, 17], "role": "PPT", "argument": [0, 8]}],
+    }
+    data = [each | {"recipe": n} for n in range(20) for each in (record, late)]
+    fitter = trainer(min_steps=60, lr=0.02)
+    (predicted,) = fitter.fit(data).predict([record["text"]])
+    assert fitter.log[-1]["valid_actions_f1"] == 1
+    assert predicted["links"] == record["links"]

@@ -1,9 +1,11 @@
-"""A table's header: where it is, what divides it, and what each column holds."""
+"""Finds a table's header, its separator, and what each column holds."""
 
 import csv
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from pyrecipe.text.label_keys import nearest_label_key
 
 MAX_PREAMBLE = 50  # lines above the header
 
@@ -40,7 +42,7 @@ class Header:
 
 
 def find_header(lines: Iterable[str], least: int = 1) -> Header | None:
-    """The first line that names a column of steps or sentences, among `least` known ones.
+    """Finds the first line that names a column of steps or sentences, among `least` known ones.
 
     Reads `lines` no further than the header.
     """
@@ -50,6 +52,17 @@ def find_header(lines: Iterable[str], least: int = 1) -> Header | None:
         if best and len(best.columns) >= least:
             return best
     return None
+
+
+def with_near_misses(header: Header) -> Header:
+    """Adds the unread columns that are named nearly as labels are, so that they get reported."""
+    read = {position for positions in header.columns.values() for position in positions}
+    near = {
+        cell: [position]
+        for position, cell in enumerate(header.cells)
+        if position not in read and nearest_label_key(cell)
+    }
+    return replace(header, columns=header.columns | near)
 
 
 def has_header(text: str) -> bool:
@@ -85,7 +98,7 @@ def _columns(cells: Sequence[str]) -> dict[str, list[int]]:
 
 
 def _settled(columns: dict[str, list[int]]) -> dict[str, list[int]]:
-    """Leave either 'text', for a table of sentences, or 'steps', for one of recipes."""
+    """Leaves either 'text', for a table of sentences, or 'steps', for one of recipes."""
     step, description = columns.pop("step", None), columns.pop("description", None)
     text, steps = columns.pop("text", None), columns.pop("steps", None)
     is_labelled = bool(columns.keys() & {"actions", "states"})

@@ -1,4 +1,4 @@
-"""CSV and its relatives: a recipe a row, a step a row, or a labelled sentence a row."""
+"""Reads a table's rows: a recipe a row, a step a row, or a labelled sentence a row."""
 
 import ast
 import csv
@@ -6,17 +6,20 @@ import json
 import re
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pyrecipe.errors import InputError, NoRecipe
-from pyrecipe.text.formats.table.header import Header, find_header
+from pyrecipe.text.formats.table.header import Header, find_header, with_near_misses
 from pyrecipe.text.io.fields import Fields, show
 from pyrecipe.text.io.lines import MAX_LINE, Line, Stream, parse_json, too_long
+from pyrecipe.text.label_keys import KINDS, LABEL_KEYS
 from pyrecipe.text.layout.cleanup import MAX_BARE_STEPS, make_recipe, split_ingredients
-from pyrecipe.text.schema import Recipe, Record, as_record, read_split
+from pyrecipe.text.schema import Recipe, Record, Sentence, as_record, read_split
 
 _LIST = re.compile(r"""(?:\[|c\()\s*+(?:["']|\]$)""")  # as JSON, Python or R writes one
 _BETWEEN_LABELS = re.compile(r"[,;|\n]")
+_NO_LABELS = ("none", "-")
+_NOT_LABELLED = "?"
 _FENCE = ["```"]  # ends a table that was pasted from a chat
 _NO_VALUE = ("NA", "N/A", "NaN", "nan", "NULL", "null", "character(0)")
 
@@ -30,9 +33,10 @@ def read(stream: Stream) -> Iterator[Record]:
     if header is None:
         cause = "no header names a column of directions, instructions, steps, method or text"
         raise NoRecipe(stream.source, cause)
-    rows = _rows(lines, header, stream.source)
     if "text" in header.columns:
-        return (_sentence(row, stream.source) for row in rows)
+        rows = _rows(lines, with_near_misses(header), stream.source)
+        return (_sentence(row, header, stream.source) for row in rows)
+    rows = _rows(lines, header, stream.source)
     return (recipe for recipe in _recipes(rows, stream.source) if recipe.steps)
 
 
@@ -71,22 +75,30 @@ def _values(cells: list[str], positions: list[int]) -> list[str]:
     return [value for value in values if value and value not in _NO_VALUE]
 
 
-def _sentence(row: Row, source: str) -> Record:
+def _sentence(row: Row, header: Header, source: str) -> Record:
     place, cells = row
     value: dict[str, object] = {}
     for key, values in cells.items():
         cell = "\n".join(values)
-        if key.endswith(("spans", "links")):
+        if key not in LABEL_KEYS:
+            value["recipe" if key in ("title", "id") else key] = cell
+        elif key.endswith(("spans", "links")):
             line = int(place.rpartition(":")[2])
             value[key] = parse_json(cell, source, line) if cell else None
-        elif key.startswith(("actions", "states")):
-            labels = _list(cell, place) or _BETWEEN_LABELS.split(cell.strip("[]"))
-            value[key] = labels if cell or not key.endswith("among") else None
-        elif key in ("title", "id"):
-            value["recipe"] = cell
         else:
-            value[key] = cell
-    return as_record(value, place, source)
+            value[key] = _labels(cell, place) if cell or not key.endswith("among") else None
+    sentence = as_record(value, place, source)
+    assert isinstance(sentence, Sentence)
+    blank = tuple(key for key in KINDS if cells.get(key) == [])
+    return replace(sentence, blank=blank, keys=tuple(filter(None, header.cells)))
+
+
+def _labels(cell: str, place: str) -> list[str] | None:
+    if cell == _NOT_LABELLED:
+        return None
+    if cell.lower() in _NO_LABELS:
+        return []
+    return _list(cell, place) or _BETWEEN_LABELS.split(cell.strip("[]"))
 
 
 @dataclass
@@ -143,7 +155,7 @@ def _carries_on(draft: _Draft, name: list[str], cells: dict[str, list[str]]) -> 
 
 
 def _list(cell: str, place: str) -> list[str] | None:
-    """The items of a cell that holds a list of strings; None for any other cell."""
+    """Parses a cell that holds a list of strings. Returns None for any other cell."""
     if not _LIST.match(cell):
         return None
     try:
