@@ -1,17 +1,21 @@
-# `make demo`, `make test` and `make bench` each set up what they need, in .venv.
+# `make demo`, `make test`, `make test-slow` and `make bench` each set up what they need, in .venv.
 PYTHON ?= python3
 BIN := .venv/bin
 NATIVE := $(shell find csrc tests -name '*.h' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh')
 BUILD_INPUTS := pyproject.toml CMakeLists.txt $(filter csrc/%,$(NATIVE))
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-slow lint bench
 
 demo: .venv/.installed
 	$(BIN)/pyrecipe predict examples/lasagne.html
 	$(BIN)/pyrecipe ground run --room kitchen --text "Make ramen in the microwave."
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest -m "not slow" $(OPTIONS)
+
+# The sanitizer builds, the CUDA emulator, the kills, and training on the public data.
+test-slow: .venv/.installed-dev
+	$(BIN)/pytest -m slow $(OPTIONS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -7,6 +7,7 @@ Importing dynamo takes over a second, so this waits until something else does.
 
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial, wraps
 from importlib.abc import MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder
@@ -17,28 +18,38 @@ _BUILDER = "torch._dynamo.variables.builder"
 
 
 def let_dynamo_trace(kind: type) -> None:
+    """Patches dynamo to trace instances of `kind`, now or when it is imported."""
     if _BUILDER in sys.modules:
-        _patch(kind, sys.modules[_BUILDER])
+        _try_to_patch(kind, sys.modules[_BUILDER])
     else:
-        sys.meta_path.insert(0, _AfterImport(partial(_patch, kind)))
+        sys.meta_path.insert(0, _AfterImport(partial(_try_to_patch, kind)))
+
+
+def _try_to_patch(kind: type, builder: ModuleType) -> None:
+    # This runs inside everyone's `import torch._dynamo`, and all that it touches is private to
+    # torch. If that has changed and dynamo still objects to our layers, it names the flag itself.
+    with suppress(Exception):
+        _patch(kind, builder)
 
 
 def _patch(kind: type, builder: ModuleType) -> None:
-    wrap_module = getattr(builder.VariableBuilder, "wrap_module", None)
-    if wrap_module is None:  # Dynamo has changed. If it still objects, its message names the flag.
-        return
+    wrap_module, config = builder.VariableBuilder.wrap_module, builder.config
+    with config.patch(allow_rnn=True):  # Fails now, and not in a compilation, if the flag is gone.
+        pass
 
     @wraps(wrap_module)
-    def allowing_ours(self: Any, value: Any) -> Any:
-        if not isinstance(value, kind):
-            return wrap_module(self, value)
-        with builder.config.patch(allow_rnn=True):
-            return wrap_module(self, value)
+    def allowing_ours(*arguments: Any, **options: Any) -> Any:
+        if not any(isinstance(each, kind) for each in (*arguments, *options.values())):
+            return wrap_module(*arguments, **options)
+        with config.patch(allow_rnn=True):
+            return wrap_module(*arguments, **options)
 
     builder.VariableBuilder.wrap_module = allowing_ours
 
 
 class _AfterImport(MetaPathFinder):
+    """Calls `then` on dynamo's builder module, once that has been imported."""
+
     def __init__(self, then: Callable[[ModuleType], None]) -> None:
         self.then = then
 
@@ -51,7 +62,8 @@ class _AfterImport(MetaPathFinder):
 
             def execute_and_patch(module: ModuleType) -> None:
                 execute(module)
-                self.then(module)
+                if module.__name__ == _BUILDER:  # An archive's loader serves other modules too.
+                    self.then(module)
 
             spec.loader.exec_module = execute_and_patch  # type: ignore[method-assign]
         return spec

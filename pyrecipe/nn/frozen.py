@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from pyrecipe.nn.packing import Packing
 from pyrecipe.nn.sequence_layer import SequenceLayer, check_types
 from pyrecipe.ops import direct
+from pyrecipe.ops.cpu import Direction
 from pyrecipe.ops.modes import is_observed
 
 _NOT_SAVED = "frozen weights suit only this processor: save the layer, and freeze it after loading"
@@ -18,9 +19,7 @@ _FIXED = "input_size", "hidden_size", "num_layers", "bidirectional", "takes_ids"
 class FrozenGRU(SequenceLayer, nn.Module):
     """What `GRU.freeze` returns. It is called like the layer, on float32 CPU tensors."""
 
-    def __init__(
-        self, layer: SequenceLayer, layers: list[list[direct.Direction]], int8: bool
-    ) -> None:
+    def __init__(self, layer: SequenceLayer, layers: list[list[Direction]], int8: bool) -> None:
         super().__init__()
         for name in *_FIXED, "batch_first":
             setattr(self, name, getattr(layer, name))

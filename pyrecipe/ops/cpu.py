@@ -1,6 +1,6 @@
 """The CPU back end: hands tensors to csrc/cpu as addresses. `Backend` documents each function."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -10,6 +10,18 @@ from pyrecipe.ops.checks import check_batch_sizes, check_ids
 from pyrecipe.ops.cpu_build import cpu_build
 
 DTYPES: tuple[torch.dtype, ...] = (torch.float32, torch.float64)
+
+
+class Direction(NamedTuple):
+    """One layer's weights for one direction. Its tensors are contiguous."""
+
+    kernels: Any
+    weight_ih: Any  # What `kernels.gru_forward` takes: an address, or packed weights.
+    weight_hh: Any
+    bias_ih: Tensor | None
+    bias_hh: Tensor | None
+    table: Tensor | None  # [vocabulary, 3H] with any strides, if the input is ids.
+    owners: tuple[Tensor, ...] = ()  # Of the addresses.
 
 
 def _kernels(tensor: Tensor) -> Any:
@@ -39,22 +51,41 @@ def gru_forward(
     saved: Tensor | None,
 ) -> None:
     steps = _prepare_steps(recurrence, output, *([] if saved is None else [saved]))
-    if input.is_floating_point():
-        inputs, ids, weight_ih = input, None, weight_in.t().contiguous()
-    else:
-        (inputs, ids), weight_ih = table_rows(weight_in, input, output.dtype), None
-    width, hidden = weight_in.shape[0], output.shape[1]
-    read = map(address, (inputs, ids, bias_ih, bias_hh, initial))
-    arrays = *read, output.data_ptr(), hidden, last.data_ptr(), address(saved)
-    _kernels(output).gru_forward(
-        address(weight_ih),
-        recurrence.weight_hh.data_ptr(),
-        width,
-        hidden,
-        arrays,
-        steps,
-        torch.get_num_threads(),
+    is_dense, kernels = input.is_floating_point(), _kernels(output)
+    weight_ih = weight_in.t().contiguous() if is_dense else None
+    weights = address(weight_ih), recurrence.weight_hh.data_ptr()
+    direction = Direction(kernels, *weights, bias_ih, bias_hh, None if is_dense else weight_in)
+    states = address(initial), last.data_ptr()
+    run_direction(direction, input, output, 0, output.shape[1], *states, address(saved), steps)
+
+
+def run_direction(
+    direction: Direction,
+    input: Tensor,
+    output: Tensor,
+    first_column: int,
+    hidden: int,
+    initial_at: int,
+    last_at: int,
+    saved_at: int,
+    steps: tuple[int, int, int, bool],
+) -> None:
+    """Calls the forward kernel, which writes `hidden` columns of `output`. Nothing is checked."""
+    kernels, weight_ih, weight_hh, bias_ih, bias_hh, table, _ = direction
+    inputs, ids = (input, None) if table is None else table_rows(table, input, output.dtype)
+    arrays = (
+        inputs.data_ptr(),
+        address(ids),
+        address(bias_ih),
+        address(bias_hh),
+        initial_at,
+        output.data_ptr() + first_column * output.itemsize,
+        output.shape[1],
+        last_at,
+        saved_at,
     )
+    threads = torch.get_num_threads()
+    kernels.gru_forward(weight_ih, weight_hh, inputs.shape[1], hidden, arrays, steps, threads)
 
 
 def table_rows(table: Tensor, ids: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor]:

@@ -4,28 +4,16 @@ Directions write side by side into one output, and nothing is kept for a backwar
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from pyrecipe.ops.backend import address
 from pyrecipe.ops.checks import check_batch_sizes, check_storage, expect, has_storage
-from pyrecipe.ops.cpu import table_rows
+from pyrecipe.ops.cpu import Direction, run_direction
 from pyrecipe.ops.cpu_build import cpu_build
 from pyrecipe.ops.modes import is_plain
-
-
-class Direction(NamedTuple):
-    """One layer's weights for one direction. Its tensors are contiguous and float32."""
-
-    kernels: Any
-    weight_ih: Any  # What `kernels.gru_forward` takes: an address, or packed weights.
-    weight_hh: Any
-    bias_ih: Tensor | None
-    bias_hh: Tensor | None
-    table: Tensor | None  # [vocabulary, 3H] with any strides, if the input is ids.
-    owners: tuple[Tensor, ...] = ()  # Of the addresses.
 
 
 def is_readable(tensor: Tensor) -> bool:
@@ -115,28 +103,14 @@ def run(
     rows, initial = rows.contiguous(), None if initial is None else initial.contiguous()
     last = new(len(layers) * directions, batch, hidden, dtype=torch.float32, device="cpu")
     initial_at, last_at = address(initial), last.data_ptr()
-    sizes_at, threads = address(batch_sizes), torch.get_num_threads()
+    sizes_at = address(batch_sizes)
     for layer in layers:
         output = new(tokens, stride, dtype=torch.float32, device="cpu")
         # An empty batch may have any number of steps, and the kernel would list them all.
-        for reverse, (kernels, weight_ih, weight_hh, bias_ih, bias_hh, table, _) in enumerate(
-            layer if batch else ()
-        ):
-            inputs, ids = (rows, None) if table is None else table_rows(table, rows, torch.float32)
-            arrays = (
-                inputs.data_ptr(),
-                address(ids),
-                address(bias_ih),
-                address(bias_hh),
-                initial_at,
-                output.data_ptr() + 4 * hidden * reverse,
-                stride,
-                last_at,
-                0,
-            )
+        for reverse, direction in enumerate(layer if batch else ()):
             order = sizes_at, steps, batch, reverse == 1
-            kernels.gru_forward(
-                weight_ih, weight_hh, inputs.shape[1], hidden, arrays, order, threads
+            run_direction(
+                direction, rows, output, hidden * reverse, hidden, initial_at, last_at, 0, order
             )
             initial_at, last_at = initial_at and initial_at + state_bytes, last_at + state_bytes
         rows = output

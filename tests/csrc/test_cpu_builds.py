@@ -37,6 +37,7 @@ def sanitized_modules(tmp_path_factory):
 
 
 @pytest.mark.parametrize("instruction_set", cpu_build().runnable)
+@pytest.mark.slow
 def test_under_asan_and_ubsan(sanitized_modules, instruction_set):
     environment = sanitized_environment() | {"PYRECIPE_CPU": instruction_set}
     tests = *KERNEL_TESTS, "tests/ops/test_fuzz.py"
@@ -44,6 +45,7 @@ def test_under_asan_and_ubsan(sanitized_modules, instruction_set):
 
 
 @pytest.mark.parametrize("instruction_set", cpu_build().runnable[1:])
+@pytest.mark.slow
 def test_the_narrower_optimized_builds(instruction_set):
     assert " passed" in run_tests(*KERNEL_TESTS, PYRECIPE_CPU=instruction_set)
 
@@ -56,6 +58,7 @@ def test_an_instruction_set_that_cannot_run_is_refused():
     assert "this processor runs only" in result.stderr
 
 
+@pytest.mark.slow
 def test_neon_under_emulation(tmp_path):
     if not (shutil.which("aarch64-linux-gnu-g++") and shutil.which("qemu-aarch64")):
         pytest.skip("needs g++-aarch64-linux-gnu and qemu-user")

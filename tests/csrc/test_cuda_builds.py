@@ -23,10 +23,12 @@ def run_emulated(folder, sanitizer, *selection, definitions=()):
     return run_tests("tests/csrc/emulated_cuda.py", *selection, modules_in=folder, **environment)
 
 
+@pytest.mark.slow
 def test_emulated_under_asan_and_ubsan(tmp_path):
     assert " passed" in run_emulated(tmp_path, "address,undefined")
 
 
+@pytest.mark.slow
 def test_emulated_as_compute_capability_7_5(tmp_path):
     selection = "-k", "each_format or tf32"
     assert " passed" in run_emulated(
@@ -34,6 +36,7 @@ def test_emulated_as_compute_capability_7_5(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_emulated_under_the_race_check(tmp_path):
     assert " passed" in run_emulated(tmp_path, "thread")
 
@@ -65,6 +68,7 @@ def test_emulated_under_the_race_check(tmp_path):
     ],
     ids=["an index one too far", "a dropped block barrier", "a dropped grid barrier"],
 )
+@pytest.mark.slow
 def test_a_planted_fault_is_caught(tmp_path, file, sound, faulty, sanitizer, report):
     sources = shutil.copytree(ROOT / "csrc", tmp_path / "csrc")
     text = (sources / "cuda" / file).read_text()
@@ -77,6 +81,7 @@ def test_a_planted_fault_is_caught(tmp_path, file, sound, faulty, sanitizer, rep
 
 
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
+@pytest.mark.slow
 def test_every_kernel_compiles_without_spilling_and_imports_without_a_driver(tmp_path):
     options = "PYRECIPE_CUDA=ON", "CMAKE_BUILD_TYPE=Release", "CMAKE_CUDA_FLAGS=-Xptxas=-v"
     log = build(tmp_path, [cuda_build.MODULE], *options)
@@ -91,6 +96,7 @@ def test_every_kernel_compiles_without_spilling_and_imports_without_a_driver(tmp
     assert printed == "75-real 80-real 90\n"
 
 
+@pytest.mark.slow
 def test_without_nvcc_auto_builds_for_the_cpu_and_on_fails(tmp_path):
     missing = "CMAKE_CUDA_COMPILER=NOTFOUND"
     assert "CPU kernels only" in configure(tmp_path / "auto", missing)

@@ -54,12 +54,12 @@ def threads(count):
         torch.set_num_threads(before)
 
 
-def relative_error(found, expected):
+def relative_error(found, expected, least=1e-3):
     """Against the largest value, so that one wrong element shows."""
     assert found.shape == expected.shape
     expected = expected.detach().cpu().double()
     difference = found.detach().cpu().double() - expected
-    return float(difference.abs().max() / expected.abs().max().clamp(min=1e-3))
+    return float(difference.abs().max() / expected.abs().max().clamp(min=least))
 
 
 def weight_gradients(layer):

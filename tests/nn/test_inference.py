@@ -47,9 +47,11 @@ def test_inference_matches_the_reference_without_the_operator(server, case):
         expected = layer(*arguments)
     with torch.no_grad(), patch.object(ops, "gru", None), threads(3):
         found = SERVERS[server](layer)(*arguments)
+    # int8's error follows the inputs' size, and one or two units may all be near 0 by chance.
+    least = 0.5 if server == "int8" and case.hidden <= 2 else 1e-3
     for ours, exact in zip(found, expected, strict=True):
         assert type(ours) is type(exact)
-        assert relative_error(ours.data, exact.data) < (0.06 if server == "int8" else 1e-5)
+        assert relative_error(ours.data, exact.data, least) < (0.06 if server == "int8" else 1e-5)
 
 
 def test_int8_is_exact_where_nothing_needs_rounding():

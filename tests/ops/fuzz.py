@@ -89,6 +89,12 @@ class Draw(random.Random):
                     arguments[name] = self.choice(tensors)
         return arguments
 
+    def _made_huge(self, shape, dim):
+        if self.flag():
+            shape[self.randrange(len(shape))] = 0
+        shape[dim] = HUGE
+        return shape
+
     def _spoiled(self, tensor, others, may_free):
         tensor, shape = tensor.detach(), list(tensor.shape) or [1]
         dim, first = self.randrange(len(shape)), tensor.flatten()[:1]
@@ -98,20 +104,15 @@ class Draw(random.Random):
                 return tensor.new_ones(shape)
             case 2:
                 return self.choice([tensor[None], tensor.flatten(), tensor.new_ones(())])
-            case 3:
-                return tensor.to(self.choice(DTYPES))
-            case 4:
-                return tensor.to("meta")
+            case (3 | 4) as kind:
+                return tensor.to(self.choice(DTYPES) if kind == 3 else "meta")
             case 5:
                 is_matrix = tensor.dim() == 2 and self.flag()
                 return tensor.to_sparse_csr() if is_matrix else tensor.to_sparse()
             case 6 if len(first):
                 return first[0].clone().expand(shape)
             case 7:
-                if self.flag():
-                    shape[self.randrange(len(shape))] = 0
-                shape[dim] = HUGE
-                return tensor.new_ones(()).expand(shape)
+                return tensor.new_ones(()).expand(self._made_huge(shape, dim))
             case 8 | 9 if len(first):
                 odd = REALS if tensor.is_floating_point() else INTEGERS[:-1]
                 flat = tensor.flatten().clone()

@@ -18,7 +18,12 @@ OPTIONS = st.fixed_dictionaries(
         "centered": st.just(True),
         "maximize": st.just(True),
     },
-).filter(lambda options: not options.get("centered") or options.get("alpha") != 0)
+).filter(lambda options: options.get("alpha") != 0 or is_continuous_without_memory(options))
+
+
+def is_continuous_without_memory(options):
+    """With alpha 0 a step is the gradient's sign, which a decayed weight's last bit can flip."""
+    return "centered" not in options and ("weight_decay" not in options or "eps" in options)
 
 
 def sparse_gradient(shape, seed, device="cpu", count=4):

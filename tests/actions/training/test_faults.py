@@ -77,6 +77,7 @@ def no_space(*_):
 
 
 @needs_linux
+@pytest.mark.slow
 def test_a_killed_run_leaves_a_model_and_resumes_bit_for_bit(data):
     script = Path(__file__).with_name("killed_runs.py")
     result = subprocess.run(
