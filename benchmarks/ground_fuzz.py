@@ -17,12 +17,15 @@ from pyrecipe.ground.semantics.lexicon import starter_lexicon
 from pyrecipe.ground.tasks import SAMPLE_ROOMS
 from pyrecipe.ground.world.kinds import kinds
 from pyrecipe.ground.world.room import AFFORDANCES
+from pyrecipe.text.english import word_classes
+from pyrecipe.text.english.negation_cues import NEGATIONS
 
 ROOMS = [json.loads(path.read_text()) for path in sorted(SAMPLE_ROOMS.glob("*.json"))]
 VERBS = sorted(starter_lexicon())
 NOUNS = sorted({" ".join(phrase) for kind in kinds().values() for phrase in kind.words})
 LINKS = sorted(map(" ".join, words.PREPOSITIONS))
-CLOSED = sorted({w for each in vars(words).values() if isinstance(each, frozenset) for w in each})
+CLASSES = [*vars(words).values(), *vars(word_classes).values(), NEGATIONS]
+CLOSED = sorted({w for each in CLASSES if isinstance(each, frozenset) for w in each})
 ODD = [*"()[].,;!?'\"\n\x00²٣é🙂", "9" * 40, "make sure", "channel 3", "is empty", "ing", "'s"]
 JUNK = [None, 0, 1.5, True, "", "Robot", "Mug", [], {}, [[]], [None], {"": ""}, ["On Mug Mug"]]
 FLAGS = ["IsOn", "IsOpen", "Water", "Channel6", "ScoopsLeft", "Volume", "Mug", "?x", "DoorIsOpen"]

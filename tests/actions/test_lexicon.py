@@ -58,6 +58,7 @@ def test_inflections():
         ("Quickly stir-fry the greens.", "fry"),
         ("Mould it and flavour with mint.", "mould flavour"),
         ("Simmer, but do not stir or shake; drain.", "simmer drain"),
+        ("In another separate bowl, mix it, still whisking.", "mix whisk"),
         ("Make sure the pan is warm.", ""),
         ("", ""),
     ],

@@ -13,10 +13,10 @@ from pyrecipe.text.english.negation_cues import (
     Cue,
     Kind,
 )
-from pyrecipe.text.english.word_classes import SUBJECT_PRONOUNS
+from pyrecipe.text.english.word_classes import PARTICLES, PRONOUNS, SUBJECT_PRONOUNS
 
-_BEFORE_NOUN = w.DETERMINERS | w.LINK_WORDS | w.PARTICLES | w.AUXILIARIES
-_FUNCTION_WORDS = _BEFORE_NOUN | w.PRONOUNS | w.JOINERS | NEGATIVE_WORDS | w.PEOPLE
+_BEFORE_NOUN = w.DETERMINERS | w.LINK_WORDS | PARTICLES | w.AUXILIARIES
+_FUNCTION_WORDS = _BEFORE_NOUN | PRONOUNS | w.JOINERS | NEGATIVE_WORDS | w.PEOPLE
 _SUBORDINATORS = w.BRANCHING | w.TEMPORAL
 _BEFORE_CUE = w.COPULAS | SUBJECT_PRONOUNS | {"you're"}
 _LONGEST_LEAD_IN = 12  # words
@@ -139,12 +139,10 @@ class VerbCandidate:
     def _is_unknown_verb(self, is_noun: bool) -> bool:
         """Whether a word that the lexicon lacks stands where only a verb can."""
         word, following = self._word, self._following
-        if word in w.LEAD_INS or w.is_adverb(word) or word == "forget" or not word.isalpha():
+        if word in w.LEAD_INS or w.is_filler(word) or word == "forget" or not word.isalpha():
             return False
-        if self._previous in ("don't", "never") or self._lead_in[-2:] == ["do", "not"]:
+        if self._follows_imperative_cue():
             return True
-        if self._cue and self._previous == "to" and self._cue.end == self._index:
-            return True  # "do not try to"
         if self._is_first:
             is_subject = following in w.AUXILIARIES or following == "," or is_noun
             return self._takes_object or not is_subject
@@ -154,6 +152,12 @@ class VerbCandidate:
             return True
         has_object = following in ("it", "them", "up") or (self._takes_object and not is_noun)
         return has_object and self._is_joined
+
+    def _follows_imperative_cue(self) -> bool:
+        """Whether the word follows a phrase like "don't", "never" or "do not try to"."""
+        if self._previous == "to":
+            return self._cue is not None and self._cue.end == self._index
+        return self._previous in ("don't", "never") or self._lead_in[-2:] == ["do", "not"]
 
     def _is_known_verb_used(self, is_noun: bool, nouns: Container[str]) -> bool:
         """Whether a word of the lexicon is used as a verb here."""
@@ -198,7 +202,7 @@ def _lead_in_start(sentence: Sentence, index: int, floor: int) -> int:
         word = words[start - 1]
         is_lead_in = word in w.LEAD_INS or word in w.JOINERS or word in NEGATIVE_WORDS
         is_lead_in |= start - 1 in sentence.in_cues
-        if not (is_lead_in or w.is_adverb(word) or word in ("forget", "by", "from")):
+        if not (is_lead_in or w.is_filler(word) or word in ("forget", "by", "from")):
             break
         start -= 1
     # Adverbs before a joiner end the clause before: "stir it well, then ...".

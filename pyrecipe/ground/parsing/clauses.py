@@ -12,6 +12,7 @@ from pyrecipe.text.english.negation_cues import (
     NEGATIVE_WORDS,
 )
 from pyrecipe.text.english.verbs import imperatives
+from pyrecipe.text.english.word_classes import PARTICLES
 from pyrecipe.text.english.word_lists import word_set
 
 WAIT = "wait"
@@ -92,11 +93,11 @@ class ClauseReader:
     def _particle(self, verb: str, words: list[str]) -> tuple[str, list[str]]:
         """Joins the verb to its particle: "turn on the tv", "turn the tv on"."""
         for index, word in enumerate(words):
-            if word not in w.PARTICLES or f"{verb} {word}" not in self._phrasal:
+            if word not in PARTICLES or f"{verb} {word}" not in self._phrasal:
                 continue
             following = words[index + 1] if index + 1 < len(words) else ""
-            dangles = not following or following in w.LINK_WORDS - {"of"} or w.is_adverb(following)
-            is_first = all(map(w.is_adverb, words[:index])) and following != "of"
+            dangles = not following or following in w.LINK_WORDS - {"of"} or w.is_filler(following)
+            is_first = all(map(w.is_filler, words[:index])) and following != "of"
             is_setting = word in ("on", "off") and following in w.ABSTRACT
             if is_first or dangles or is_setting or word in ("away", "down", "up"):
                 return f"{verb} {word}", words[:index] + words[index + 1 :]

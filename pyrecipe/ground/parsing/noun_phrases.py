@@ -11,12 +11,13 @@ from pyrecipe.text.english.morphology import singular
 from pyrecipe.text.english.negation_cues import (
     NEGATIVE_WORDS,
 )
+from pyrecipe.text.english.word_classes import PARTICLES, PRONOUNS
 from pyrecipe.text.english.word_lists import phrase_at, word_set
 
 _RELATIVE = word_set("that which who whom where so because as since")
 _PARTS_OF_IT = word_set("content scoop spoonful bit squirt")  # "pour its contents out"
 _JOINS = ("and", "or")
-_FUNCTION_WORDS = w.DETERMINERS | w.PRONOUNS | w.OTHER
+_FUNCTION_WORDS = w.DETERMINERS | PRONOUNS | w.OTHER
 
 
 class Chunk(NamedTuple):
@@ -98,7 +99,7 @@ def describe(words: Sequence[str]) -> Description | None:
 
 def _core_and_aside(words: Sequence[str]) -> tuple[list[str], str]:
     """The words that name the thing, and the relative clause after them."""
-    run = [word for word in words if not w.is_adverb(word) and word not in w.PARTICLES]
+    run = [word for word in words if not w.is_filler(word) and word not in PARTICLES]
     cut = next((i for i, word in enumerate(run) if i and word in _RELATIVE), len(run))
     run, aside = run[:cut], " ".join(run[cut:]) * (len(run) > cut + 1)
     if len(run) > 1 and run[0] in w.PEOPLE:  # "bring me a coke"
@@ -125,7 +126,7 @@ def _content_and_count(run: list[str]) -> tuple[list[str], int | None]:
 
 def condition(text: str, words: Sequence[str]) -> Condition:
     """Reads a condition: "the tv is not on", "any of the pots have food", "there is a cup"."""
-    words = [word for word in words if not w.is_adverb(word) and word not in (",", "that")]
+    words = [word for word in words if not w.is_filler(word) and word not in (",", "that")]
     verbs = [index for index, word in enumerate(words) if word in w.COPULAS | w.HAVING]
     if len(words) > w.MAX_WORDS:
         return Condition(text, understood=False)

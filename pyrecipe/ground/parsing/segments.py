@@ -13,10 +13,10 @@ from pyrecipe.text.english.negation_cues import (
     Kind,
     standard_spelling,
 )
+from pyrecipe.text.english.word_classes import STOPS
 from pyrecipe.text.english.word_lists import phrase_at, word_set
 from pyrecipe.text.tokens import token_spans, tokenize
 
-_STOPS = word_set(". ! ? ; :")
 _DROPPED = word_set("\" ' - * _ [ ] \N{BULLET}")
 _MARKERS = w.BRANCHING | w.TEMPORAL | w.ALTERNATIVES
 _RESTRICTIONS = NEGATIVE_WORDS | _MARKERS | word_set("except but only other excluding then")
@@ -52,11 +52,11 @@ def sentences(text: str) -> Iterator[list[Token]]:
     text = _ASIDE.sub(_blanked, text)
     for word, (start, next_end) in zip(tokenize(text), token_spans(text), strict=True):
         # A blank line or a list item ends a sentence. A wrapped line is cut by its verb, if at all.
-        if sentence and (word in _STOPS or re.search(r"\n\s*\n", text[end:start])):
+        if sentence and (word in STOPS or re.search(r"\n\s*\n", text[end:start])):
             yield sentence
             sentence = []
         end = next_end
-        if word not in _STOPS and word not in _DROPPED:
+        if word not in STOPS and word not in _DROPPED:
             word = "," if word in "()" else standard_spelling(word)
             sentence.append(Token(word, start, end, text[start].isupper()))
     if sentence:
@@ -155,7 +155,7 @@ def _with_negation(
     return segment._replace(negated=sentence.has_negative(clause.start, clause.body))
 
 
-def _is_plain_word(words: list[str], index: int) -> bool:
+def _is_plain_word(words: Sequence[str], index: int) -> bool:
     """Whether a marker starts no clause, as in "everything else", "a while" and "at once"."""
     previous = words[index - 1] if index else ""
     return previous in ("everything", "anything", "something", "nothing", "a", "at")

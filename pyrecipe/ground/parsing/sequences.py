@@ -9,10 +9,12 @@ from pyrecipe.ground.parsing.clauses import WAIT, ClauseReader
 from pyrecipe.ground.parsing.frames import Description, Frame
 from pyrecipe.ground.parsing.noun_phrases import condition
 from pyrecipe.ground.parsing.segments import Segment
+from pyrecipe.text.english.morphology import verb_of_gerund
 from pyrecipe.text.english.negation_cues import (
     NEGATIVE_WORDS,
     REASSURING,
 )
+from pyrecipe.text.english.word_classes import PARTICLES, PRONOUNS
 from pyrecipe.text.english.word_lists import word_set
 
 _FORBIDDING = word_set("avoid must mustn't should shouldn't never forbidden may cannot allowed")
@@ -117,9 +119,9 @@ class _SequenceBuilder:
         if not any(_is_content(word) and word != "that" for word in words):
             return []
         words = words[1:] if words[0] == "you" else words
-        stems = (words[0], words[0][:-3], words[0][:-3] + "e", words[0][:-4]) if words else ()
-        verb = next((stem for stem in stems if stem in self._reader.verbs), "")
-        if verb and len(words) > 1 and words[1] in w.DETERMINERS | w.PRONOUNS | w.PARTICLES:
+        first, verbs = words[0] if words else "", self._reader.verbs
+        verb = first if first in verbs else verb_of_gerund(first, verbs)
+        if verb and len(words) > 1 and words[1] in w.DETERMINERS | PRONOUNS | PARTICLES:
             return list(self._reader.frames(segment._replace(verb=verb), words[1:], False))
         if segment.marker in ("before", "while"):
             return [Frame(segment.text, problem="the robot cannot tell when that is")]
@@ -155,8 +157,8 @@ def _either(earlier: list[Frame], added: list[Frame]) -> list[Frame]:
 
 
 def _is_content(word: str) -> bool:
-    is_filler = w.is_adverb(word) or word in w.JOINERS or word in w.LEAD_INS or w.is_number(word)
-    return word.isalpha() and not is_filler and word not in ("step", "the")
+    is_empty = w.is_filler(word) or word in w.JOINERS or word in w.LEAD_INS or w.is_number(word)
+    return word.isalpha() and not is_empty and word not in ("step", "the")
 
 
 def _with_antecedents(frames: Iterable[Frame], earlier: Sequence[Frame]) -> list[Frame]:

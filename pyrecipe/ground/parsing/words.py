@@ -1,9 +1,10 @@
-"""The word classes, prepositions and idioms that the parser goes by."""
+"""The parser's word classes, prepositions and idioms, built on those in `text.english`."""
 
 from functools import cache
 from pathlib import Path
 
 from pyrecipe.ground.world.kinds import kinds
+from pyrecipe.text.english import word_classes as classes
 from pyrecipe.text.english.morphology import singular
 from pyrecipe.text.english.negation_cues import REASSURING
 from pyrecipe.text.english.word_lists import WordLists, word_set
@@ -14,27 +15,20 @@ MAX_WORDS = 100  # in one clause
 
 EVERY = word_set("all every each both everything anything")
 OTHER = word_set("another other else remaining rest")
-DETERMINERS = EVERY | word_set(
-    "a an the some any this that these those my your our his her its their another several "
-    "either same said enough more few many lots"
+DETERMINERS = (
+    classes.DETERMINERS | EVERY | word_set("that either same said enough more few many lots")
 )
-PRONOUNS = word_set("it them they this that these those there one ones some both itself")
 PLURAL_PRONOUNS = word_set("them they these those ones both all everything each")
 PEOPLE = _LISTS["people"]
-OBJECT_STARTS = DETERMINERS | PRONOUNS | PEOPLE
+OBJECT_STARTS = DETERMINERS | classes.PRONOUNS | PEOPLE
 _NUMERALS = "one two three four five six seven eight nine ten"
 NUMBERS = {word: number for number, word in enumerate(_NUMERALS.split(), 1)}
-JOINERS = word_set(", and or but then & / nor plus")
-COPULAS = word_set("is are isn't aren't was were be been gets becomes it's they're there's")
+JOINERS = classes.COORDINATORS | classes.DISJUNCTIONS | word_set(", then / plus")
+COPULAS = classes.COPULAS | word_set("isn't aren't gets becomes")
 HAVING = word_set("has have contains contain holds")
-AUXILIARIES = COPULAS | HAVING | word_set("will can should must may does do doesn't needs")
-ADVERBS = word_set(
-    "again also always first just next now then well please meanwhile finally lastly afterwards "
-    "afterward already still too together second third possibly maybe only back twice "
-    "halfway kindly simply etc ok okay hey hi dave robot thanks thank later very really"
-)
-LEAD_INS = _LISTS["lead_ins"]
-PARTICLES = word_set("up down out away off on over in of")
+AUXILIARIES = classes.AUXILIARIES | COPULAS | HAVING | word_set("doesn't needs")
+LEAD_INS = classes.MODALS | _LISTS["lead_ins"]
+FILLERS = _LISTS["fillers"]
 BRANCHING = word_set("if unless")
 TEMPORAL = word_set("when once after until till til before while")
 ALTERNATIVES = word_set("else otherwise")
@@ -53,11 +47,12 @@ REASSURING_VERBS = REASSURING | {"hurry", "rush"}  # they forbid nothing after "
 PREPOSITIONS = _LISTS.phrases("prepositions") | {(",",): "and"}
 IDIOMS = _LISTS.phrases("idioms") | {("if", "not", ","): "otherwise"}
 LINK_WORDS = frozenset(phrase[0] for phrase in PREPOSITIONS if len(phrase) == 1)
-DESTINATIONS = word_set("in into on onto to")
+DESTINATIONS = classes.GOAL_PREPOSITIONS - {"inside"}  # `PREPOSITIONS` reads that as "into"
 
 
-def is_adverb(word: str) -> bool:
-    return word in ADVERBS or (word.endswith("ly") and word not in ("jelly", "apply", "telly"))
+def is_filler(word: str) -> bool:
+    """Whether a word is an adverb, or another that adds nothing to an instruction."""
+    return word in FILLERS or classes.is_adverb(word)
 
 
 def is_number(word: str) -> bool:
@@ -73,4 +68,6 @@ def is_noun(word: str) -> bool:
 def _nouns() -> frozenset[str]:
     things = (kind for kind in kinds().values() if "portion" not in kind.lineage)
     names = (words for kind in things for words in kind.words + kind.hints)
-    return frozenset(word for words in names for word in words) - LINK_WORDS - PARTICLES | {"water"}
+    return frozenset(word for words in names for word in words) - LINK_WORDS - classes.PARTICLES | {
+        "water"
+    }

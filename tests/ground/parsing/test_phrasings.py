@@ -50,6 +50,7 @@ def test_what_is_ruled_out_is_not_done(run, text):
         ("Turn on the stove but not the left burner.", ["state Stove RightBurner"]),
         ("No, open the fridge.", ["state Fridge DoorIsOpen"]),
         ("If the mug isn't empty open the fridge.", ["state Fridge DoorIsOpen"]),
+        ("You may open the fridge.", ["state Fridge DoorIsOpen"]),
         ("Why don't you open the fridge?", ["state Fridge DoorIsOpen"]),
         ("If the mug is empty, wash it. If not, open the fridge.", ["state Fridge DoorIsOpen"]),
         ("Do not:\n- take the mug\n\nOpen the fridge.", ["state Fridge DoorIsOpen"]),
