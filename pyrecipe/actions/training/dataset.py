@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Self
 
 import torch
@@ -16,7 +16,7 @@ from pyrecipe.actions.data.batch import (
     LabelTable,
     Target,
 )
-from pyrecipe.actions.data.examples import batched
+from pyrecipe.actions.data.examples import Example, batched
 from pyrecipe.actions.data.features import Encoding
 from pyrecipe.actions.settings import Settings
 from pyrecipe.actions.training.disk_cache import ExampleCache
@@ -39,14 +39,14 @@ class Dataset:
     def __init__(self, examples: ExampleCache, encoding: Encoding, settings: Settings) -> None:
         corpus, tags, visits = Columns(starts="types", types="features"), Columns(), Columns()
         labels = {kind: Columns(starts="ids", mask_ids="masks") for kind in KINDS}
-        repeats = _repeats_of_given(examples, settings.given_share)
+        repeats = _repeater(examples, settings)
         for number, chunk in enumerate(batched(examples, _CHUNK)):
             corpus.append(encoding.corpus([example.tokens for example in chunk]).tensors())
             encoded = encoding.corpus_labels(chunk)
             tags.append(encoded.tags._asdict() | {"phrases": encoded.phrases})
             for kind, table in encoded.tables.items():
                 labels[kind].append(table.tensors())
-            times = torch.tensor([repeats if example.given else 1 for example in chunk])
+            times = torch.tensor(list(map(repeats, chunk)))
             visits.append({"sentences": torch.repeat_interleave(times) + number * _CHUNK})
         self.corpus = Corpus(**corpus.finish())
         finished = {kind: columns.finish() for kind, columns in labels.items()}
@@ -98,6 +98,24 @@ class Dataset:
         return labelled
 
 
-def _repeats_of_given(examples: ExampleCache, share: float) -> int:
-    wanted = examples.count(given=False) * share / (1 - share)
-    return min(max(round(wanted / max(examples.count(given=True), 1)), 1), _MOST_REPEATS)
+def _repeater(examples: ExampleCache, settings: Settings) -> Callable[[Example], int]:
+    """Returns a function that says how many times an epoch visits an example.
+
+    Sentence records are repeated to be `given_share` of the epoch. A kind of label that only some
+    sentences have is repeated to get the `min_steps` that it would get alone, or it is not learned.
+    """
+    share = settings.given_share
+    for_given = _times(
+        examples.count(given=False) * share / (1 - share), examples.count(given=True)
+    )
+    wanted, for_kind = (settings.min_steps - 1) * settings.batch_size, {}
+    for kind in KINDS:
+        count = examples.count(kind, given=True) + examples.count(kind, given=False)
+        for_kind[kind] = _times(min(wanted, len(examples)), count)
+    return lambda example: max(
+        for_given if example.given else 1, *map(for_kind.__getitem__, example.labels)
+    )
+
+
+def _times(wanted: float, count: int) -> int:
+    return min(max(round(wanted / max(count, 1)), 1), _MOST_REPEATS)

@@ -187,3 +187,13 @@ def test_links_survive_the_actions_that_training_leaves_out(trainer):
     (predicted,) = fitter.fit(data).predict([record["text"]])
     assert fitter.log[-1]["valid_actions_f1"] == 1
     assert predicted["links"] == record["links"]
+
+
+def test_a_kind_that_few_sentences_have_gets_the_steps_that_it_would_get_alone(trainer):
+    fitter = trainer(min_steps=11, batch_size=10, valid_share=0)
+    common = [{"text": f"Chop {n} figs.", "actions": ["chop"]} for n in range(200)]
+    scarce = [{"text": f"Boil {n} eggs.", "states": ["temperature:hot"]} for n in range(20)]
+    examples = prepare_examples(common + scarce, None, fitter.settings, fitter.lexicon, print)[0]
+    encoding = Encoding.build(examples, fitter.lexicon, fitter.settings)
+    visits = torch.cat(list(Dataset(examples, encoding, fitter.settings).shuffle())).bincount()
+    assert visits.tolist() == [1] * 200 + [5] * 20
