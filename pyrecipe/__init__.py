@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from pyrecipe.actions.training.trainer import Trainer
     from pyrecipe.text import read
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Trainer", "__version__", "export_onnx", "ground", "load", "read"]
 
 # Imported at first use: torch takes a second, which `pyrecipe --help` should not pay.

@@ -11,8 +11,8 @@ from torch.nn.functional import pad
 from pyrecipe.actions.data.batch import Batch
 from pyrecipe.actions.data.features import Encoding
 from pyrecipe.actions.data.span_tags import FIRST_ROLE
-from pyrecipe.actions.settings import Settings
 from pyrecipe.actions.data.vocabulary import UNK
+from pyrecipe.actions.settings import Settings
 from pyrecipe.nn import GRU, OneHotGRU
 
 _RARE = -2.0  # The first logit of a tag, so that one which no sentence teaches stays off.

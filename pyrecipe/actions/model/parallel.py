@@ -17,8 +17,8 @@ from typing import Generic, Self, TypeVar
 
 import torch
 
-from pyrecipe.actions.model.recipe_model import RecipeModel
 from pyrecipe.actions.model.predict import Batcher, Prediction, predict_batch
+from pyrecipe.actions.model.recipe_model import RecipeModel
 from pyrecipe.errors import PyrecipeError
 from pyrecipe.text import Record
 

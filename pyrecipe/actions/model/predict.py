@@ -2,18 +2,17 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from pyrecipe.actions.data.span_tags import FOOD, TOOL
 from pyrecipe.actions.decoding.events import Argument, Event, Parse, parse
 from pyrecipe.actions.decoding.labels import Decoder
 from pyrecipe.actions.gc_threshold import infrequent_gc
-from pyrecipe.actions.data.span_tags import FOOD, TOOL
 from pyrecipe.actions.tracking.tracker import Tracker
 from pyrecipe.errors import InputError
 from pyrecipe.text import Recipe, Record, records, split_sentences
 from pyrecipe.text.language import foreign_language
 from pyrecipe.text.tokens import scan
-
 
 Input = str | Mapping[str, object] | Record
 Prediction = dict[str, Any]

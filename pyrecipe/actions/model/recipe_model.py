@@ -12,18 +12,18 @@ from torch import Tensor, nn
 
 from pyrecipe.actions.data.batch import Batch
 from pyrecipe.actions.data.blank_labels import BlankLabels
-from pyrecipe.actions.data.features import Encoding, Tokens
 from pyrecipe.actions.data.examples import name_of, read_examples
-from pyrecipe.text.label_keys import KINDS
+from pyrecipe.actions.data.features import Encoding, Tokens
+from pyrecipe.actions.decoding.labels import Decoded, Scores, decode_scores
 from pyrecipe.actions.model.networks import NETWORKS, could_hold
 from pyrecipe.actions.model.predict import Input, Prediction, as_records, in_batches, predict_batch
-from pyrecipe.actions.decoding.labels import Decoded, Scores, decode_scores
+from pyrecipe.actions.model.serialization import MODEL, ModelFolder, read_model
 from pyrecipe.actions.runtime import find_device, seeded, total_memory
 from pyrecipe.actions.settings import Settings
-from pyrecipe.actions.model.serialization import MODEL, ModelFolder, read_model
 from pyrecipe.errors import InputError, NonFiniteOutput
 from pyrecipe.text import Data
 from pyrecipe.text.io.lines import PathName
+from pyrecipe.text.label_keys import KINDS
 
 BUNDLED = Path(__file__).with_name("bundled")
 
@@ -61,12 +61,16 @@ class RecipeModel(nn.Module):
         """Yields `predict`'s records a few hundred at a time, for input of any size."""
         return (predict_batch(self, batch) for batch in in_batches(as_records(inputs)))
 
-    def evaluate(self, data: Data, split: str | None = None, *, blank_labels: BlankLabels | None = None) -> dict[str, dict[str, Any]]:
+    def evaluate(
+        self, data: Data, split: str | None = None, *, blank_labels: BlankLabels | None = None
+    ) -> dict[str, dict[str, Any]]:
         """Scores the model against `data`, for each kind of label that it gives.
 
         `blank_labels` is as in `Trainer`.
         """
-        from pyrecipe.actions.evaluation.scorer import score  # Imports numba, which `predict` can spare.
+        from pyrecipe.actions.evaluation.scorer import (
+            score,
+        )  # Imports numba, which `predict` can spare.
 
         examples = read_examples(data, self.encoding.lexicon, blank_labels)
         scores = score(self, (e for e in examples if e.labels and split in (None, e.split)))
@@ -92,7 +96,9 @@ class RecipeModel(nn.Module):
 
     def decode(self, sentences: Sequence[Tokens]) -> Decoded:
         """Runs the network on one batch of tokenized sentences, and decodes its scores."""
-        return decode_scores(sentences, self._scores(sentences), self.encoding, self.settings.threshold)
+        return decode_scores(
+            sentences, self._scores(sentences), self.encoding, self.settings.threshold
+        )
 
     @torch.no_grad()
     def _scores(self, sentences: Sequence[Tokens]) -> Scores:

@@ -41,7 +41,7 @@ class ModelFolder(Folder):
         return self.has(CHECKPOINT) or self.has(TAGGER_CHECKPOINT)
 
     def replace_run(self, checkpoint: bytes) -> None:
-        """Replaces the earlier run's files. Until the last moment the earlier run can be resumed."""
+        """Replaces the earlier run's files. Until the last moment that run can be resumed."""
         with self.staged(CHECKPOINT, checkpoint):
             self._remove(name for name in RUN_FILES if name != CHECKPOINT)
 

@@ -25,6 +25,7 @@ from pyrecipe.actions.training.loop import NotFinite, TrainingLoop
 from pyrecipe.actions.training.preparation import prepare_examples
 from pyrecipe.actions.training.reporting import Reporter
 from pyrecipe.actions.training.weak_labels import (
+    STARTING_MODEL,
     add_weak_labels,
     choose_labellers,
     report_label_counts,
@@ -163,14 +164,15 @@ class Trainer:
         """Returns `train` and `valid`, with weak labels on the sentences of plain recipes."""
         labellers: dict[str, str] = {}
         note, start = self.reporter.note, self.pretrained.model if self.pretrained else None
+        encoding = start.encoding if start else None
         if self.pretrained:
             train = self.pretrained.with_rehearsal(train, self.settings, self.lexicon)
         if train.count(given=False):
-            given, encoding = train.only(given=True), start.encoding if start else None
+            given = train.only(given=True)
             labellers = choose_labellers(
                 given, self.lexicon, self.settings.labeller, note, encoding
             )
-            tagger = start if "origin" in labellers.values() else None
+            tagger = start if STARTING_MODEL in labellers.values() else None
             if "tagger" in labellers.values():
                 kept = {name: getattr(self.settings, name) for name in ("seed", "action_set")}
                 tagger = self._train("tagger", self._settings("default", kept), given, valid)
@@ -178,7 +180,7 @@ class Trainer:
                 ExampleCache(add_weak_labels(part, labellers, self.lexicon, tagger))
                 for part in (train, valid)
             )
-        report_label_counts((train, valid), labellers, note)
+        report_label_counts((train, valid), labellers, encoding, note)
         return train, valid
 
     def _train(

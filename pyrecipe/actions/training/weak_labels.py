@@ -14,6 +14,8 @@ from pyrecipe.actions.training.reporting import Note
 from pyrecipe.errors import InputError
 from pyrecipe.text.label_keys import KINDS
 
+STARTING_MODEL = "starting model"
+
 # Fewer labelled sentences than this may be corrections, however new their labels are.
 ENOUGH_TO_TELL = 30
 
@@ -25,17 +27,17 @@ _GOOD_LOOK_UP = 0.95
 
 
 def choose_labellers(
-    given: ExampleCache, lexicon: Lexicon, labeller: str, note: Note, origin: Encoding | None = None
+    given: ExampleCache, lexicon: Lexicon, labeller: str, note: Note, start: Encoding | None = None
 ) -> dict[str, str]:
     """Chooses where each kind of label comes from. A kind that is left out stays unknown.
 
-    The choices are "tagger", "lexicon" and "origin", which is the model that training starts from.
+    The choices are "tagger", "lexicon" and `STARTING_MODEL`.
     """
     chosen = dict.fromkeys(KINDS, "lexicon")
     if labeller == "lexicon":
         return chosen
-    if origin and labeller == "auto" and not replaced_kinds(given, origin):
-        return {kind: "origin" for kind in KINDS if origin.labels[kind].names}
+    if start and labeller == "auto" and not replaced_kinds(given, start):
+        return {kind: STARTING_MODEL for kind in KINDS if start.labels[kind].names}
     counts = {kind: given.count(kind, given=True) for kind in KINDS}
     if labeller == "tagger" and not counts["actions"]:
         raise InputError("labeller 'tagger' needs sentences that give their actions")
@@ -62,12 +64,12 @@ def choose_labellers(
     return chosen
 
 
-def replaced_kinds(given: ExampleCache, origin: Encoding) -> list[str]:
-    """Returns the kinds for which a label set of the user's replaces the origin's."""
+def replaced_kinds(given: ExampleCache, start: Encoding) -> list[str]:
+    """Returns the kinds for which a label set of the user's replaces the start's."""
     return [
         kind
-        for kind, labels in origin.labels.items()
-        if _is_foreign(labels.__contains__, given, kind, origin.lexicon, note=lambda _: None)
+        for kind, labels in start.labels.items()
+        if _is_foreign(labels.__contains__, given, kind, start.lexicon, note=lambda _: None)
     ]
 
 
@@ -109,13 +111,20 @@ def _labelled(
 
 
 def report_label_counts(
-    parts: Sequence[ExampleCache], labellers: dict[str, str], note: Note
+    parts: Sequence[ExampleCache], labellers: dict[str, str], start: Encoding | None, note: Note
 ) -> None:
     """Says how many sentences have given labels of each kind, and how many generated ones."""
     for kind in KINDS:
         given, made = (sum(part.count(kind, given=g) for part in parts) for g in (True, False))
         by = f" by the {labellers[kind]}" if kind in labellers else ""
-        outlook = "" if given or made else ", so the model will predict none"
+        outlook = ""
+        if not (given or made):
+            is_inherited = start is not None and start.labels[kind].names
+            outlook = (
+                ", so the starting model's stay"
+                if is_inherited
+                else ", so the model will predict none"
+            )
         note(f"sentences with {kind}: {given:,} given, {made:,} generated{by}{outlook}")
 
 

@@ -1,13 +1,10 @@
 """What the bundled model must get right, whichever rebuild of it this is."""
 
-from pathlib import Path
-from tests.paths import PUBLIC_DATA
-
 import pytest
 
 import pyrecipe
 from pyrecipe.actions.model.recipe_model import BUNDLED
-
+from tests.paths import PUBLIC_DATA
 
 
 @pytest.fixture(scope="module")

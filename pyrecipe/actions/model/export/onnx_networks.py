@@ -9,8 +9,8 @@ import onnx
 from torch import nn
 
 from pyrecipe.actions.data.batch import Corpus
-from pyrecipe.actions.model.networks import Head, Network, OneHotNetwork, Tagger
 from pyrecipe.actions.model.export.onnx_graph import BOOL, FLOAT, INT32, INT64, Graph
+from pyrecipe.actions.model.networks import Head, Network, OneHotNetwork, Tagger
 
 
 class _Tokens(NamedTuple):

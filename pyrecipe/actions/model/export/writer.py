@@ -6,8 +6,8 @@ from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
 
-from pyrecipe.actions.model.recipe_model import RecipeModel
 from pyrecipe.actions.model.export.onnx_vocabulary import number_tokens
+from pyrecipe.actions.model.recipe_model import RecipeModel
 from pyrecipe.errors import InputError, PyrecipeError
 from pyrecipe.storage import Format, staged
 from pyrecipe.text.io.lines import PathName

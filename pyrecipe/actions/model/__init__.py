@@ -1,0 +1,1 @@
+"""A trained model: its networks, its predictions and its files."""
