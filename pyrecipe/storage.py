@@ -22,7 +22,7 @@ class Format(NamedTuple):
         return {"format": self.name, "version": self.version}
 
     def parse(self, text: str | bytes, path: Path) -> dict[str, Any]:
-        """A document that starts with this header, or with that of an older version."""
+        """Returns a document that starts with this header, or with that of an older version."""
         try:
             document = json.loads(text)
         except (ValueError, RecursionError):
@@ -123,7 +123,7 @@ def staged(path: Path, content: bytes, partial: Path) -> Iterator[None]:
 
 
 def append_temporary(file: IO[bytes], content: bytes) -> None:
-    """Add to a temporary file, whose disk may well be another than the model's."""
+    """Adds to a temporary file, whose disk may well be another than the model's."""
     with _blaming(f"temporary files in {tempfile.gettempdir()} (TMPDIR chooses the folder)"):
         try:
             file.write(content)
@@ -135,7 +135,7 @@ def append_temporary(file: IO[bytes], content: bytes) -> None:
 
 @contextmanager
 def _blaming(place: PathName) -> Iterator[None]:
-    """A failed write names no file, or one that the user has never heard of."""
+    """Yields a failed write names no file, or one that the user has never heard of."""
     try:
         yield
     except OSError as error:

@@ -8,10 +8,10 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 
 
 def printable(text: str) -> str:
-    """`text` on one line, with anything that a terminal would obey written as an escape."""
+    """Returns `text` on one line, with anything that a terminal would obey as an escape."""
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def report(message: str) -> None:
-    """One line on standard error."""
+    """Prints one line on standard error."""
     print(f"pyrecipe: {printable(message)}", file=sys.stderr)

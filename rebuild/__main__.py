@@ -40,7 +40,7 @@ def main() -> None:
 
 
 def _cross_validate(dataset: DistillationSet, openpi: Sequence[Sentence], folds: int) -> None:
-    """Print the states' F1. Each fold's articles are kept from the state teacher and student."""
+    """Prints the states' F1. Each fold's articles are kept from the state teacher and student."""
     articles = sorted({sentence.recipe or "" for sentence in openpi})
     random.Random(0).shuffle(articles)
     scores = []

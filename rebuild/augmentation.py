@@ -40,7 +40,7 @@ def substitutions(sentences: Sequence[Sentence]) -> list[Sentence]:
 
 
 def with_punctuation_dropout(sentences: Sequence[Sentence]) -> list[Sentence]:
-    """`sentences`, some without their last stop and some without commas too. No span moves."""
+    """Drops the last stop of some sentences, and the commas of some too. No span moves."""
     rng = random.Random(0)
 
     def dropped(sentence: Sentence) -> Sentence:

@@ -11,7 +11,7 @@ _DISPUTED = frozenset({"bring", "let", "allow", "leave", "deep"})
 
 
 def risec(data: Path) -> list[Sentence]:
-    """The training split, without its few `not` actions and its unfinished links."""
+    """Returns the training split, without its few `not` actions and its unfinished links."""
     return [
         replace(
             sentence,
@@ -23,7 +23,7 @@ def risec(data: Path) -> list[Sentence]:
 
 
 def ricoreca(data: Path) -> list[Sentence]:
-    """RiCoRecA's actions alone: it marks only a food's first mention, without its quantity."""
+    """Reads only RiCoRecA's actions, since it marks a food just at its first mention."""
     return [
         replace(sentence, food_spans=None, tool_spans=None)
         for sentence in _sentences(data / "actions/ricoreca.jsonl")
@@ -36,7 +36,7 @@ def openpi(data: Path) -> list[Sentence]:
 
 
 def wikibooks(data: Path) -> list[Sentence]:
-    """Each distinct sentence of the Wikibooks recipes, once."""
+    """Returns each distinct sentence of the Wikibooks recipes, once."""
     sentences = _sentences(data / "recipes/wikibooks.jsonl")
     return list({(*tokenize(sentence.text),): sentence for sentence in sentences}.values())
 

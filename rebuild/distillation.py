@@ -32,12 +32,12 @@ class DistillationSet:
     """Sentences whose missing labels are filled in from the teachers' outputs."""
 
     def __init__(self, outputs: TeacherOutputs, sentences: Sequence[Sentence]) -> None:
-        """Complete the actions, spans and links of `sentences`."""
+        """Completes the actions, spans and links of `sentences`."""
         self.outputs, self.lexicon = outputs, Lexicon.load()
         self.sentences = [self._with_spans(sentence) for sentence in sentences]
 
     def with_states(self, annotated: Sequence[Sentence]) -> list[Sentence]:
-        """These and the `annotated` sentences, with states from a teacher fitted to the latter.
+        """Labels these and `annotated` with states, from a teacher fitted to `annotated`.
 
         The crowd's own labels would teach the student its noise.
         """
@@ -95,7 +95,7 @@ class DistillationSet:
     def _verbs(
         self, sentence: Sentence, tokens: Sequence[str], logits: NDArray[np.float32]
     ) -> Iterator[int]:
-        """The positions of the action verbs: the gold ones, or else the teacher's."""
+        """Yields the positions of the action verbs: the gold ones, or else the teacher's."""
         if sentence.actions is not None:
             yield from next(read_examples([sentence], self.lexicon)).positions
             return

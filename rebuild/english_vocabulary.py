@@ -12,7 +12,7 @@ _WORD_START = "\N{LATIN CAPITAL LETTER G WITH DOT ABOVE}"  # How RoBERTa spells 
 
 @cache
 def english_words() -> dict[str, None]:
-    """The words that two tokenizers share, commonest first.
+    """Returns the words that two tokenizers share, commonest first.
 
     One vocabulary also has parts of words, and the other names, but few of those are in both.
     """

@@ -89,7 +89,7 @@ class StateTeacher:
         ]
 
     def _decide(self, sentence: StateInput, probabilities: dict[str, float]) -> list[str]:
-        """Combine the lexicon's states with the regressions' probabilities."""
+        """Combines the lexicon's states with the regressions' probabilities."""
         if not sentence.verbs:
             return []
         features = self._features(sentence)
@@ -113,7 +113,10 @@ class StateTeacher:
         return sorted(states)
 
     def _features(self, sentence: StateInput) -> dict[str, float]:
-        """A sentence's features. Each name starts with the state that it suggests, if any."""
+        """Returns a sentence's features.
+
+        Each name starts with the state that it suggests, if any.
+        """
         tokens, verbs, lexicon = sentence.tokens, sentence.verbs, self.lexicon
         words = _FALSE_KEYWORDS.sub("", " ".join(tokens)).split()
         names = [f"{state} caused" for state in lexicon.states(tokens, verbs)]
@@ -142,7 +145,7 @@ class StateTeacher:
 
 @torch.no_grad()
 def embed(texts: Sequence[str], *, bfloat16: bool) -> NDArray[np.float32]:
-    """Each text's sentence embeddings from all the encoders, scaled and concatenated."""
+    """Returns each text's sentence embeddings from all the encoders, scaled and concatenated."""
     parts = []
     for name, scale in EMBEDDERS.items():
         tokenizer, encoder = AutoTokenizer.from_pretrained(name), AutoModel.from_pretrained(name)

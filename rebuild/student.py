@@ -23,7 +23,7 @@ def train(sentences: Sequence[Sentence]) -> RecipeModel:
 
 
 def write(model: RecipeModel, path: Path) -> None:
-    """Save the model in half precision, which halves each copy in the project's history."""
+    """Saves the model in half precision, which halves each copy in the project's history."""
     folder = ModelFolder(path)
     folder.check(overwrite=True)
     path.mkdir(parents=True, exist_ok=True)

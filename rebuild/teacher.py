@@ -35,7 +35,7 @@ class Teacher(nn.Module):
         nn.init.constant_(self.tag.bias, -2.0)
 
     def forward(self, texts: Sequence[str]) -> Tensor:
-        """The logits as [tokens of all texts, tags], each from the token's first word piece."""
+        """Returns [tokens of all texts, tags] logits, each from a token's first word piece."""
         pieces = self.tokenizer(
             [f" {text}" for text in texts],
             padding=True,
@@ -78,7 +78,10 @@ class Teacher(nn.Module):
 
     @torch.no_grad()
     def read(self, texts: Sequence[str], batch_size: int = 64) -> list[NDArray[np.float32]]:
-        """The logits of each text. Texts of like length share a batch, to spare the padding."""
+        """Returns the logits of each text.
+
+        Texts of like length share a batch, to spare the padding.
+        """
         self.eval()
         logits = {}
         for batch in by_length([len(text) for text in texts], batch_size):

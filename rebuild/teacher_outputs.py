@@ -22,7 +22,7 @@ class TeacherOutputs(NamedTuple):
 def run_teachers(
     labelled: Sequence[Sentence], others: Sequence[Sentence], cache: Path, *, bfloat16: bool
 ) -> TeacherOutputs:
-    """Fine-tune the teacher on `labelled`, and run the encoders on those and the `others`."""
+    """Fine-tunes the teacher on `labelled`, and runs the encoders on those and the `others`."""
     texts = list(dict.fromkeys(sentence.text for sentence in (*labelled, *others)))
     roles, path = roles_of(labelled), cache / "teacher_outputs.npz"
     joined = np.frombuffer("\0".join(texts).encode(), np.uint8)

@@ -21,17 +21,17 @@ class Lexicon:
     """Labels sentences by look-up. docs/lexicon.md describes the file that it is read from."""
 
     def __init__(self, lines: Iterable[Line], source: str) -> None:
-        """Parse a lexicon's numbered lines. `source` names them in errors."""
+        """Parses a lexicon's numbered lines. `source` names them in errors."""
         self._file = LexiconFile(lines, source)
 
     @classmethod
     def load(cls, path: PathName | None = None) -> Self:
-        """The lexicon in a file; by default, the bundled one."""
+        """Reads the lexicon in a file; by default, the bundled one."""
         path = BUNDLED if path is None else path
         return cls(read_lines(path), source_name(path))
 
     def to_json(self) -> dict[str, list[str]]:
-        """The file's lines, without comments: one format, so one parser checks both."""
+        """Returns the file's lines without comments, so that one parser checks both forms."""
         return {"lines": list(self._file.lines)}
 
     @classmethod
@@ -44,7 +44,7 @@ class Lexicon:
         return self._file.effects
 
     def lemma(self, token: str) -> str | None:
-        """The lemma of a token that is a form of one of the verbs."""
+        """Returns the lemma of a token that is a form of one of the verbs."""
         return self._file.lemmas.get(token)
 
     @property
@@ -62,7 +62,7 @@ class Lexicon:
         return name in self._file.states or f"{name.partition(':')[0]}:*" in self._file.states
 
     def find_actions(self, tokens: Sequence[str]) -> list[int]:
-        """The positions of the tokens that tell the cook to do something."""
+        """Returns the positions of the tokens that tell the cook to do something."""
         found: list[int] = []
         for position, token in enumerate(tokens):
             if token in self._plain and self._is_action(Context(tokens, position), not found):
@@ -70,7 +70,7 @@ class Lexicon:
         return unnegated(tokens, found)
 
     def states(self, tokens: Sequence[str], action_positions: Iterable[int]) -> tuple[str, ...]:
-        """The sorted states that the actions at these positions cause."""
+        """Returns the sorted states that the actions at these positions cause."""
         positions = set(action_positions)
         states: set[str] = set()
         for position in unnegated(tokens, positions):
@@ -78,7 +78,10 @@ class Lexicon:
         return tuple(sorted(states))
 
     def effects(self, tokens: Sequence[str], position: int, verbs: Container[int]) -> Iterator[str]:
-        """The states that the verb at `position` causes. `verbs` are all of the sentence's."""
+        """Yields the states that the verb at `position` causes.
+
+        `verbs` are all of the sentence's.
+        """
         for state in self._file.effects.get(self._file.lemmas.get(tokens[position], ""), ()):
             if state != NAMED_PLACE:
                 yield state
@@ -86,7 +89,10 @@ class Lexicon:
                 yield f"location:{self._file.places[place]}"
 
     def find_forbidden(self, tokens: Sequence[str], verbs: Iterable[int] = ()) -> list[int]:
-        """The positions of the verbs that the cook is told not to do. `verbs` are known ones."""
+        """Returns the positions of the verbs that the cook is told not to do.
+
+        `verbs` are known ones.
+        """
         plain = (Context(tokens, p) for p, token in enumerate(tokens) if token in self._plain)
         transitive = (word.position for word in plain if word.next in DETERMINERS)
         scope = NegationScope(tokens, {*verbs, *transitive})
@@ -99,7 +105,7 @@ class Lexicon:
         ]
 
     def find_affirmed(self, tokens: Sequence[str]) -> list[int]:
-        """The positions of the verbs after phrases like "do not forget to"."""
+        """Returns the positions of the verbs after phrases like "do not forget to"."""
         verbs = (position for position, token in enumerate(tokens) if token in self._plain)
         return list(filter(NegationScope(tokens).is_affirmed, verbs))
 

@@ -137,7 +137,7 @@ class Settings:
             )
 
     def replace(self, **changes: Any) -> Self:
-        """These settings with `changes`, which are checked by name and by value."""
+        """Returns these settings with `changes`, which are checked by name and by value."""
         names = [field.name for field in dataclasses.fields(self)]
         for name in changes:
             if name not in names:
@@ -147,7 +147,7 @@ class Settings:
 
 
 def _plain(value: Any) -> Any:
-    """NumPy's numbers as Python's, and lists as tuples."""
+    """Converts NumPy's numbers to Python's, and lists to tuples."""
     value = value.tolist() if hasattr(value, "tolist") else value
     return tuple(value) if isinstance(value, list) else value
 

@@ -22,7 +22,7 @@ _SET_RATES = {
 
 
 def show_scores(scores: dict[str, Score]) -> None:
-    """The totals come last, so that they stay on the screen."""
+    """Prints the scores, with the totals last so that they stay on the screen."""
     labelled = {kind: score for kind, score in scores.items() if "labels" in score}
     parts = [part for kind, score in labelled.items() for part in _weakest(kind, score["labels"])]
     if labelled:

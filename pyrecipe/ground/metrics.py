@@ -27,17 +27,17 @@ def outcome(task: Task, actions: Sequence[str], final: State | None = None) -> O
 
 
 def ied(left: Outcome, right: Outcome) -> float:
-    """Instruction edit distance, as a similarity: 1 - Levenshtein distance / longer length."""
+    """Scores the instruction edit distance (IED): 1 - Levenshtein distance / longer length."""
     return Levenshtein.normalized_similarity(left.actions, right.actions)
 
 
 def end(left: Outcome, right: Outcome) -> float:
-    """The Jaccard index of the atoms that the two outcomes changed."""
+    """Returns the Jaccard index of the atoms that the two outcomes changed."""
     shared = len(left.changed & right.changed)
     union = len(left.changed) + len(right.changed) - shared
     return shared / union if union else 1.0
 
 
 def agreement(left: Outcome, right: Outcome) -> float:
-    """The mean of IED and END, which training and reranking maximise."""
+    """Returns the mean of IED and END, which training and reranking maximise."""
     return (ied(left, right) + end(left, right)) / 2

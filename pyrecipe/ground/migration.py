@@ -30,7 +30,7 @@ def upgrade_from_version_1(parameters: Parameters) -> Parameters:
 
 
 def _present_spellings(old: str) -> Iterator[str]:
-    """The singulars of the words that version 1 reduced to `old`."""
+    """Yields the singulars of the words that version 1 reduced to `old`."""
     yield singular(old)
     if len(old) > 1 and not old.endswith(("s", "u")):
         yield singular(f"{old}s")

@@ -54,7 +54,7 @@ class Grounder:
         return record(task, self.ground(task))
 
     def ground(self, task: Task) -> Hypothesis:
-        """The best hypothesis for a task, from which its record is made."""
+        """Returns the best hypothesis for a task, from which its record is made."""
         return self._decoder.decode(task)
 
     def export(self, room: RoomSource, text: str) -> Pddl:
@@ -116,7 +116,7 @@ def train(
 
 
 def method_of(preset: str, **switches: bool) -> Method:
-    """The method of a preset, with `switches` applied."""
+    """Returns the method of a preset, with `switches` applied."""
     if preset not in PRESETS:
         raise InputError(f"the preset {show(preset)} is not one of {', '.join(PRESETS)}")
     method = replace(PRESETS[preset], **switches)

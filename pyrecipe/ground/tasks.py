@@ -40,11 +40,14 @@ class Task:
     room_name: str = ""
 
     def text_fingerprint(self) -> str:
-        """A hash of the text that ignores letter case and punctuation."""
+        """Returns a hash of the text that ignores letter case and punctuation."""
         return f"{crc32(' '.join(filter(str.isalnum, tokenize(self.text))).encode()):08x}"
 
     def replay(self, *, check: bool) -> list[State]:
-        """The initial state and the state after each action. `check` enforces preconditions."""
+        """Returns the initial state and the state after each action.
+
+        `check` enforces preconditions.
+        """
         try:
             return self.world.replay(self.state, self.actions, check=check)
         except InputError as error:
@@ -144,7 +147,7 @@ def _world_and_state(fields: Fields) -> tuple[World, State]:
 
 
 def _objects(fields: Fields) -> dict[str, tuple[str, ...]]:
-    """The room's objects with their affordances, checked."""
+    """Returns the room's objects with their affordances, checked."""
     if fields.get("objects") is None:
         raise fields.error("has no 'objects'")
     objects = _lists(fields, "objects")
@@ -177,7 +180,7 @@ def _room(fields: Fields) -> Room:
 
 
 def _entries(fields: Fields, key: str) -> Iterator[tuple[str, Fields]]:
-    """The items of an object whose keys are names, which differ by letter case."""
+    """Yields the items of an object whose keys are names, which differ by letter case."""
     value = fields.get(key)
     if not isinstance(value, Mapping | None):
         raise fields.error(f"{key!r} must be an object, found {show(value)}")

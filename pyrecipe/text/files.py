@@ -20,7 +20,7 @@ OnError = Callable[[InputError], None]
 
 
 def read(path: PathName) -> list[Record]:
-    """The records of a file or a folder, in any format. "-" is standard input.
+    """Reads the records of a file or a folder, in any format. "-" is standard input.
 
     `records` streams them instead.
     """
@@ -30,7 +30,7 @@ def read(path: PathName) -> list[Record]:
 def records(
     data: Data, on_error: OnError | None = None, before_waiting: Waiting | None = None
 ) -> Iterator[Record]:
-    """The records of a path, or of any mix of paths, dictionaries and records, as they are read.
+    """Yields the records of a path, or of any mix of paths, dictionaries and records.
 
     A file that is faulty or holds no recipe is passed to `on_error`, and reading goes on with the
     next. Without `on_error` it raises, or gives a warning if it was found in a folder.

@@ -22,7 +22,7 @@ _DIGITS = re.compile(r"(\d+)")
 
 
 def folder_files(folder: Path, on_error: Callable[[InputError], None]) -> Iterator[Path]:
-    """The files under `folder`, at any depth, in the order of their names."""
+    """Yields the files under `folder`, at any depth, in the order of their names."""
     pending = [_bosselut_recipes(folder) or folder]
     visited: set[Path] = set()  # links can lead in a circle
     while pending:
@@ -38,7 +38,7 @@ def folder_files(folder: Path, on_error: Callable[[InputError], None]) -> Iterat
 
 
 def _bosselut_recipes(folder: Path) -> Path | None:
-    """The data set's `recipes` folder, beside which it keeps vocabularies that are no recipes."""
+    """Finds the `recipes` folder of Bosselut's data set, whose other files are vocabularies."""
     recipes = folder / "recipes"
     try:
         first = next(filter(Path.is_file, recipes.rglob("[!.]*.json")), None)
@@ -68,6 +68,6 @@ def _is_readable(entry: os.DirEntry[str]) -> bool:
 
 
 def _natural_order(name: str) -> tuple[list[str], str]:
-    """A sort key that puts 2.md before 10.md, and ignores letter case."""
+    """Returns a sort key that puts 2.md before 10.md, and ignores letter case."""
     parts = _DIGITS.split(name.casefold())
     return [part.zfill(20) if part.isdecimal() else part for part in parts], name

@@ -48,7 +48,7 @@ _LATIN = word_set("LATIN FULLWIDTH MATHEMATICAL MODIFIER")
 
 
 def foreign_language(text: str) -> str | None:
-    """The ISO 639-1 code of the language of `text`, or "und" for an unknown one.
+    """Returns the ISO 639-1 code of the language of `text`, or "und" for an unknown one.
 
     None for English, and where there is too little to tell.
     """
@@ -76,7 +76,7 @@ def _is_dense_with_english(text: str) -> bool:
 
 
 def _by_script(words: list[str]) -> str | None:
-    """The language that the script shows, if most of the letters are not Latin."""
+    """Returns the language that the script shows, if most of the letters are not Latin."""
     scripts: Counter[str] = Counter()
     letters = Counter("".join(words))
     for letter, count in letters.items():
@@ -92,7 +92,7 @@ def _by_script(words: list[str]) -> str | None:
 
 
 def _by_words(written: list[str]) -> str | None:
-    """The language whose common words the text has, if they outweigh its English ones."""
+    """Returns the language whose common words the text has, if they outweigh its English ones."""
     words = set(map(str.lower, written))
     english, weights = _vocabularies()
     foreign = words - english
@@ -120,7 +120,7 @@ def _english_openers() -> frozenset[str]:
 
 @cache
 def _vocabularies() -> tuple[frozenset[str], dict[str, dict[str, int]]]:
-    """Common English words; and each foreign word's weight in the languages that use it."""
+    """Loads common English words, and each foreign word's weight in the languages that use it."""
     english = set(imperatives())
     weights: dict[str, dict[str, int]] = {}
     for line in Path(__file__).with_name("languages.txt").read_text(encoding="utf-8").splitlines():

@@ -75,7 +75,7 @@ _COMPLEMENTS = word_set("a an all and at for in into off on out over to until up
 
 
 def split_sentences(step: str) -> list[str]:
-    """The sentences of a step, with single spaces and without step numbers or bullets."""
+    """Splits a step into sentences, with single spaces and without step numbers or bullets."""
     sentences = []
     for line in logical_lines(step):
         for piece in _split_line(line):
@@ -85,14 +85,14 @@ def split_sentences(step: str) -> list[str]:
 
 
 def logical_lines(text: str) -> Iterable[str]:
-    """The lines of `text` with single spaces, joined where they were wrapped."""
+    """Returns the lines of `text` with single spaces, joined where they were wrapped."""
     if text.isprintable() and "  " not in text:  # its only white space is single spaces
         return (text.strip(),)
     return unwrap(text.splitlines())
 
 
 def unwrap(lines: Iterable[str]) -> Iterator[str]:
-    """Join the lines that an editor wrapped; any other line break ends a step."""
+    """Joins the lines that an editor wrapped; any other line break ends a step."""
     for has_text, paragraph in groupby((" ".join(line.split()) for line in lines), key=bool):
         if not has_text:
             continue
@@ -109,7 +109,7 @@ def unwrap(lines: Iterable[str]) -> Iterator[str]:
 
 
 def _windows(lines: Iterable[str]) -> Iterator[Sequence[str]]:
-    """Each line in the middle of its neighbours, which are empty beyond the ends."""
+    """Yields each line in the middle of its neighbours, which are empty beyond the ends."""
     size = 2 * _RADIUS + 1
     window = deque(repeat("", _RADIUS), size)
     for line in chain(lines, repeat("", _RADIUS)):
@@ -146,7 +146,7 @@ def _wraps(window: Sequence[str], cased: bool) -> bool:
 
 
 def _split_line(line: str) -> list[str]:
-    """Split a logical line after each stop that ends a sentence."""
+    """Splits a logical line after each stop that ends a sentence."""
     pieces, start = [], 0
     for stop in _STOP.finditer(line):
         at, end = stop.span()
@@ -221,7 +221,7 @@ def _opens_sentence(text: str, cased: bool) -> bool:
 
 
 def _first_words(text: str) -> tuple[str, str]:
-    """The first two tokens, after an adverb: "finely chop the" gives "chop" and "the"."""
+    """Returns the first two tokens, after an adverb: "finely chop the" gives "chop" and "the"."""
     tokens = [*tokenize(text), "", "", ""]
     skip = is_adverb(tokens[0]) and tokens[1] in imperatives()
     return tokens[skip], tokens[skip + 1]
@@ -233,6 +233,6 @@ def is_dangling(line: str) -> bool:
 
 
 def strip_marker(sentence: str) -> str:
-    """A sentence without its step number or bullet."""
+    """Returns a sentence without its step number or bullet."""
     marker = _MARKER.match(sentence)
     return sentence[marker.end() :] if marker else sentence

@@ -24,7 +24,7 @@ class Speller:
         return token in self._ranks
 
     def correct(self, token: str) -> str:
-        """The commonest word within one edit of an unknown token, or else the token."""
+        """Returns the commonest word within one edit of an unknown token, or else the token."""
         ranks = self._ranks
         if ranks and token in _SHORTHAND:
             return _SHORTHAND[token]
@@ -38,7 +38,10 @@ class Speller:
 
 
 def _neighbours(token: str) -> Iterator[str]:
-    """The strings one edit away. The first letter is seldom wrong, so it is at most swapped."""
+    """Yields the strings one edit away.
+
+    The first letter is seldom wrong, so it is at most swapped.
+    """
     yield token[1] + token[0] + token[2:]
     for index in range(1, len(token) + 1):
         head, tail, rest = token[:index], token[index:], token[index + 1 :]

@@ -19,26 +19,26 @@ _LOOKALIKES = str.maketrans(
 
 
 def tokenize(text: str) -> list[str]:
-    """The tokens of `text`, in lower case and without accents."""
+    """Splits `text` into tokens, in lower case and without accents."""
     if text.isascii():
         return _TOKEN.findall(text.lower().replace("`", "'"))
     return [fold(token) for token in _TOKEN.findall(text)]
 
 
 def token_spans(text: str) -> list[tuple[int, int]]:
-    """The `[start, end)` offsets into `text` of each token that `tokenize` gives."""
+    """Returns the `[start, end)` offsets into `text` of each token that `tokenize` gives."""
     offsets = scan(text)[1]
     return list(zip(offsets[:-1:2], offsets[1::2], strict=True))
 
 
 def scan(text: str) -> tuple[list[str], list[int]]:
-    """The tokens as they are written, and their offsets: token i lies between 2i and 2i + 1."""
+    """Returns the tokens as written, and offsets: token i lies between 2i and 2i + 1."""
     parts = _TOKEN.split(text)
     return parts[1::2], list(accumulate(map(len, parts)))
 
 
 def fold(token: str) -> str:
-    """A token in lower case and without accents."""
+    """Returns a token in lower case and without accents."""
     if token.isascii():
         return token.lower().replace("`", "'")
     # Decomposing would turn º into o, and itself yields a lookalike: the slash of ½.

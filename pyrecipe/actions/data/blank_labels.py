@@ -37,7 +37,7 @@ class LabelColumn:
     """Watches one column of labels as a table is read, in bounded memory."""
 
     def __init__(self, kind: str, lists_judged: bool) -> None:
-        """With `lists_judged`, the table marks unfinished rows itself, as `predict` does."""
+        """Starts a column. With `lists_judged`, the table marks its unfinished rows itself."""
         self._kind, self._most_blank = kind, 1 if lists_judged else _MOST_BLANK
         self._rows = self._blanks = 0
         self._first_blank = ""

@@ -22,5 +22,5 @@ class Vocabulary:
         return self._ids.get(name, UNK)
 
     def name(self, index: int) -> str:
-        """The name of an id other than UNK."""
+        """Returns the name of an id other than UNK."""
         return self.names[index - 1]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 def tally(
     predicted: NDArray[np.bool_], given: NDArray[np.bool_]
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Compare two [sentences, labels] matrices.
+    """Compares two [sentences, labels] matrices.
 
     Returns each label's (right, extra, missing) counts, and the numbers of sentences that are
     (exactly right, right but for at most one missing label).
@@ -38,7 +38,7 @@ def tally(
 def total_error(
     probabilities: NDArray[np.float32], given: NDArray[np.bool_], judged: NDArray[np.bool_]
 ) -> float:
-    """Equation 4 over each sentence's judged labels, summed over the sentences.
+    """Sums the paper's Equation 4 over the sentences, each over its judged labels.
 
     With P = softmax(probabilities) and Q = softmax(given), the error is |H(P, Q) - H(Q, Q)|,
     or |sum (Q - P) log2 Q|. Since log Q = given - constant and both P and Q sum to 1, this is

@@ -57,7 +57,7 @@ class Network(nn.Module):
         )
 
     def drop_words(self, features: Tensor) -> Tensor:
-        """In training, reads some words as UNK, so that context learns to stand in for them.
+        """Reads some words as UNK in training, so that context learns to stand in for them.
 
         The later a feature, the fewer of those words lose it too.
         """

@@ -80,7 +80,7 @@ class RecipeModel(nn.Module):
         return scores
 
     def save(self, path: PathName, *, overwrite: bool = False) -> None:
-        """Write the model into the folder `path`. An earlier model stays unless `overwrite`.
+        """Writes the model into the folder `path`. An earlier model stays unless `overwrite`.
 
         Of the processes that trained it together, only process 0 writes.
         """
@@ -154,7 +154,7 @@ def load(path: PathName | None = None, device: str | torch.device = "cpu") -> Re
 
 
 def check_size(settings: Settings, encoding: Encoding, device: torch.device) -> None:
-    """Refuse a network that `device` could never train, without allocating it."""
+    """Refuses a network that `device` could never train, without allocating it."""
     with torch.device("meta"):
         network = NETWORKS[settings.encoder](settings, encoding)
     weights = sum(weight.nbytes for weight in network.parameters())

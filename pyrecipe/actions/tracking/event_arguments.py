@@ -92,7 +92,10 @@ class EventArguments:
 
 
 def read_arguments(events: Sequence[Event], text: str) -> list[EventArguments]:
-    """The arguments of each event. In "peel and slice the pears", both verbs take the pears."""
+    """Returns the arguments of each event.
+
+    In "peel and slice the pears", both verbs take the pears.
+    """
     all_arguments = [EventArguments(event, text) for event in events]
     for index in range(len(events) - 1, 0, -1):
         if events[index].action in words.CUTTING and not all_arguments[index - 1].foods:
@@ -107,7 +110,7 @@ def _word_before(text: str, start: int) -> str:
 
 
 def _role_of(label: str, action: str) -> int:
-    """The semantic role that one of RISeC's link labels stands for."""
+    """Returns the semantic role that one of RISeC's link labels stands for."""
     if label.endswith("_DIR"):
         return SOURCE
     if label == "Arg2_PPT":
@@ -166,7 +169,7 @@ class ResolvedArguments:
         recipe: RecipeState,
         focus: list[Mixture],
     ) -> None:
-        """Resolve the mentions that name no ingredient: "it", "the dough", "the rest"."""
+        """Resolves the mentions that name no ingredient: "it", "the dough", "the rest"."""
         has_patient = self.patients or any(role == PATIENT for role, _ in vague)
         for role, mention in vague:
             into = (

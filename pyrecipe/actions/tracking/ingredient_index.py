@@ -16,7 +16,7 @@ class IngredientIndex:
     __slots__ = ("_by_word", "_used", "foods", "has_list")
 
     def __init__(self, lines: Iterable[str], used: Container[str]) -> None:
-        """Index the list's `lines`. `used` holds the names that the steps have used so far."""
+        """Indexes the list's `lines`. `used` holds the names that the steps have used so far."""
         self.foods: dict[str, Mention] = {}
         self._by_word: dict[str, list[Mention]] = {}
         self._used = used
@@ -40,7 +40,7 @@ class IngredientIndex:
                 by_word[key].append(food)
 
     def find(self, mention: Mention) -> list[str]:
-        """The names that a mention means: one as a rule, several for "the vegetables"."""
+        """Returns the names that a mention means: one as a rule, several for "the vegetables"."""
         if mention.name in self.foods:
             return [mention.name]
         keys = mention.keys
@@ -66,7 +66,7 @@ class IngredientIndex:
         return [name for name in self._first() if name not in self._used]
 
     def filter(self, category: frozenset[str], names: Iterable[str]) -> list[str]:
-        """The names that belong to a category of foods."""
+        """Returns the names that belong to a category of foods."""
         return [name for name in names if self.is_in(category, name)]
 
     def is_in(self, category: frozenset[str], name: str) -> bool:
@@ -76,7 +76,7 @@ class IngredientIndex:
         return keys[-1] in category or (keys[-1] in words.PARTS and keys[0] in category)
 
     def _best_match(self, mention: Mention, candidates: list[Mention]) -> Mention | None:
-        """The candidate with the highest score; of equals, the first that is not used yet."""
+        """Picks the candidate with the highest score; of equals, the first that is unused."""
         best, best_score = None, 0
         for food in candidates:
             score = _match_score(mention, food)
@@ -89,13 +89,13 @@ class IngredientIndex:
 
 
 def _varieties(head: str, candidates: list[Mention]) -> list[str]:
-    """The foods that a plural such as "both sugars" covers: several, each listed as singular."""
+    """Returns the foods, each listed as singular, that a plural such as "both sugars" covers."""
     names = [food.name for food in candidates if food.keys[-1] == head]
     return names if len(names) > 1 and not any(name.endswith("s") for name in names) else []
 
 
 def _match_score(mention: Mention, food: Mention) -> int:
-    """How well a mention matches a listed food that shares a word with it; 0 for not at all."""
+    """Scores a mention against a listed food that shares a word with it; 0 is no match."""
     said, listed = mention.keys, food.keys
     if said == listed:
         return 100

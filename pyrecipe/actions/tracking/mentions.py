@@ -52,7 +52,7 @@ class Vessel(NamedTuple):
 
 @lru_cache(_CACHE_SIZE)
 def read_line(line: str) -> tuple[Mention, ...]:
-    """The foods on a line of an ingredient list. A heading has none."""
+    """Returns the foods on a line of an ingredient list. A heading has none."""
     if line.rstrip().endswith(":"):
         return ()
     label, _, rest = line.partition(": ")  # "Topping: 1 cup cream", or "Flour: 200 g"
@@ -61,7 +61,7 @@ def read_line(line: str) -> tuple[Mention, ...]:
 
 @lru_cache(_CACHE_SIZE)
 def read_phrase(text: str) -> tuple[Mention, ...]:
-    """The foods in a phrase of a step."""
+    """Returns the foods in a phrase of a step."""
     if mentions := _read(text):
         return mentions
     keys = set(map(_key, _tokens(text)))
@@ -74,7 +74,7 @@ def read_phrase(text: str) -> tuple[Mention, ...]:
 
 @lru_cache(_CACHE_SIZE)
 def read_vessel(text: str) -> Vessel:
-    """The vessel that a tool phrase refers to."""
+    """Returns the vessel that a tool phrase refers to."""
     keys = list(map(_key, _tokens(text)))
     family = next((words.VESSELS[key] for key in reversed(keys) if key in words.VESSELS), "")
     if family == "pan" and not {"baking", "cake", "loaf", "pie", "prepared"}.isdisjoint(keys):
@@ -91,7 +91,7 @@ def _tokens(text: str) -> list[str]:
 
 
 def _read(text: str) -> tuple[Mention, ...]:
-    """The foods named before a comma or preposition ends a name: "large, ripe pears, cored"."""
+    """Reads the foods before a comma or preposition ends a name: "large, ripe pears, cored"."""
     mentions: list[Mention] = []
     name: list[str] = []
     others: list[str] = []
@@ -124,7 +124,7 @@ def _read(text: str) -> tuple[Mention, ...]:
 
 
 def _before_of(name: list[str], part: list[str]) -> tuple[list[str], list[str]]:
-    """The name and the part that "of" leaves: "juice of", "cream of", "a knob of"."""
+    """Returns the name and the part that "of" leaves: "juice of", "cream of", "a knob of"."""
     if _key(name[-1]) in words.PARTS:
         return [], name[-1:]
     return [*name, "of"] if name[-1] in ("cream", "bicarbonate") else [], part
@@ -162,7 +162,7 @@ def _token_class(token: str) -> int:
 
 
 def _mention(name: list[str], first: list[str], tokens: list[str], is_portion: bool) -> Mention:
-    """Build a mention. Of alternatives joined by "or", `first` is the first, `name` the last."""
+    """Builds a mention. Of alternatives joined by "or", `first` is the first, `name` the last."""
     aliases: tuple[str, ...] = ()
     if first:
         aliases = tuple(map(_key, name))
@@ -188,6 +188,6 @@ def _mention(name: list[str], first: list[str], tokens: list[str], is_portion: b
 
 @lru_cache(_CACHE_SIZE)
 def _key(token: str) -> str:
-    """A word as it is compared: singular, without accents, and one for all its synonyms."""
+    """Returns a word as it is compared: singular, without accents, and one for all its synonyms."""
     word = singular(fold(token))
     return words.SYNONYMS.get(word, word)

@@ -41,7 +41,7 @@ class Mixture:
         self.is_removed = False  # from another mixture, which is still there
 
     def resolve(self) -> "Mixture":
-        """The mixture that this one has been merged into, or else itself."""
+        """Returns the mixture that this one has been merged into, or else itself."""
         last = self
         while last.merged_into:
             last = last.merged_into
@@ -50,7 +50,7 @@ class Mixture:
         return last
 
     def absorb(self, others: Iterable["Mixture"]) -> None:
-        """Merge other mixtures into this one."""
+        """Merges other mixtures into this one."""
         if self.merged_into:  # Or two mixtures could each go into the other.
             self.resolve().absorb(others)
             return
@@ -69,11 +69,11 @@ class Mixture:
             self.members = dict(list(members.items())[-MAX_INGREDIENTS:])
 
     def split(self, names: Iterable[str]) -> "Mixture":
-        """Take these ingredients out, as a mixture of their own."""
+        """Takes these ingredients out, as a mixture of their own."""
         return Mixture({name: self.members.pop(name) for name in names})
 
     def change(self, names: Iterable[str], changes: States) -> None:
-        """Apply state changes to some of the ingredients."""
+        """Applies state changes to some of the ingredients."""
         if self.location in _HOT_PLACES and not _COOLING.isdisjoint(changes):
             changes = (NO_LOCATION, *changes)  # Recipes seldom say to take it out first.
         members, before, after = self.members, None, changes
@@ -114,7 +114,7 @@ class RecipeState:
         self.recent: list[Mixture] = []  # the latest last
 
     def names(self, mention: Mention, is_supplied: bool) -> list[str]:
-        """The ingredients that a mention names; none if it means a mixture, or is no food.
+        """Returns the ingredients that a mention names; none if it means a mixture, or is no food.
 
         What `is_supplied`, as in "add X", may be a food that the list omits.
         """
@@ -149,7 +149,7 @@ class RecipeState:
         return not has_list or not self.recent or (is_omitted and head != "broth")
 
     def portion(self, name: str, mention: Mention, is_supplied: bool) -> Mixture:
-        """The mixture that holds this ingredient, or a new portion of it."""
+        """Returns the mixture that holds this ingredient, or a new portion of it."""
         head = mention.keys[-1]
         key = f"{name}:{head}" if head in words.EGG_PARTS else name  # They go separate ways.
         if holder := self._mixture_of.get(key):
@@ -163,7 +163,7 @@ class RecipeState:
         return fresh
 
     def refer(self, mention: Mention, taken: Sequence[Mixture]) -> list[Mixture]:
-        """The mixture that "the dough" or "the egg mixture" means, other than those `taken`."""
+        """Finds the mixture, not among `taken`, that "the dough" or "the egg mixture" means."""
         keys, head = mention.keys, mention.keys[-1]
         if len(keys) > 1 and (
             known := self._mixture_named(mention._replace(kind=NAME, name="", keys=keys[:-1]))
@@ -178,7 +178,7 @@ class RecipeState:
         return found
 
     def _fitting(self, head: str, mixtures: list[Mixture]) -> list[Mixture]:
-        """The mixtures that could be called by this noun."""
+        """Returns the mixtures that could be called by this noun."""
         if head in words.DOUGHS:
             return [m for m in mixtures if self.index.filter(words.FLOURS, m.members)]
         if head in words.DRESSINGS:
@@ -188,12 +188,12 @@ class RecipeState:
         return [m for m in mixtures if len(m.members) > 1]
 
     def peek(self, mentions: Iterable[Mention], focus: Iterable[Mixture]) -> list[str]:
-        """The ingredients that are named, or else those in focus. This changes nothing."""
+        """Returns the ingredients that are named, or else those in focus. This changes nothing."""
         names = [name for each in mentions if each.keys for name in self.index.find(each)]
         return list(dict.fromkeys(names or [name for m in focus for name in m.resolve().members]))
 
     def others(self, taken: Sequence[Mixture]) -> list[Mixture]:
-        """The recent mixtures that are neither merged nor `taken`, the latest first."""
+        """Returns the recent mixtures that are neither merged nor `taken`, the latest first."""
         return [m for m in self.recent[::-1] if not m.merged_into and m.members and m not in taken]
 
     def is_medium(self, mixture: Mixture) -> bool:
@@ -205,7 +205,7 @@ class RecipeState:
         self._labelled[label] = mixture
 
     def contents(self, vessel: Vessel) -> Mixture | None:
-        """The mixture in a vessel that was used before: "the pan"."""
+        """Returns the mixture in a vessel that was used before: "the pan"."""
         mixture = self._vessels.get(vessel.family) if vessel.is_known else None
         return mixture.resolve() if mixture and mixture.resolve().vessel == vessel.family else None
 
@@ -220,7 +220,7 @@ class RecipeState:
         return part
 
     def touch(self, mixture: Mixture) -> None:
-        """Make this the most recent mixture."""
+        """Makes this the most recent mixture."""
         recent = self.recent
         if recent and recent[-1] is mixture:
             return
@@ -242,7 +242,7 @@ class RecipeState:
     def group(
         self, mention: Mention, taken: Sequence[Mixture], excepted: Iterable[Mention]
     ) -> list[Mixture]:
-        """The mixtures that "the dry ingredients" or "the remaining ingredients" means."""
+        """Returns the mixtures that "the dry ingredients" or "the remaining ingredients" means."""
         index, others = self.index, self.others(taken)
         left_out = {name for each in excepted if each.keys for name in index.find(each)}
         names = [name for name in index.unused() if name not in left_out]
@@ -260,7 +260,7 @@ class RecipeState:
         return [self.portion(name, index.foods[name], False) for name in names] or others[:1]
 
     def _dry_or_wet(self, category: frozenset[str], mixtures: list[Mixture]) -> Mixture | None:
-        """The first mixture that counts as the dry ingredients, or as the wet ones."""
+        """Returns the first mixture that counts as the dry ingredients, or as the wet ones."""
         for mixture in mixtures:
             is_dry = not self.index.filter(words.WET, mixture.members)
             if is_dry == (category is words.DRY) and self.index.filter(category, mixture.members):

@@ -35,7 +35,7 @@ class Tracker:
         self._touched: dict[str, list[str]] = {}  # by this sentence
 
     def follow(self, events: Sequence[Event], text: str = "") -> dict[str, list[str]]:
-        """Complete a sentence's events, and return the states of the ingredients that it touches.
+        """Completes a sentence's events, and returns the states of the ingredients that it touches.
 
         With the sentence's `text`, prepositions and words such as "meanwhile" count too.
         """
@@ -54,7 +54,7 @@ class Tracker:
         return self._touched
 
     def _apply(self, event: Event, arguments: EventArguments) -> list[str]:
-        """Move the food, change its states, and return its names."""
+        """Moves the food, changes its states, and returns its names."""
         verb, tool = event.action, arguments.tool
         if (tool and self._is_about_tool(verb, tool, arguments)) or verb == "preheat":
             return []
@@ -82,7 +82,7 @@ class Tracker:
     def _record(
         self, mixtures: list[Mixture], changes: States, only: Collection[str] = ()
     ) -> list[str]:
-        """Apply the changes, note the new states, and return the ingredients' names."""
+        """Applies the changes, notes the new states, and returns the ingredients' names."""
         found: list[str] = []
         touched = self._touched
         for mixture in mixtures:
@@ -110,7 +110,7 @@ class Tracker:
         )
 
     def _implicit_patients(self, verb: str) -> list[Mixture]:
-        """The mixtures that an event works on when it names no food."""
+        """Returns the mixtures that an event works on when it names no food."""
         focus = self._focus
         if verb in words.COOKING and focus:
             if focus[0].is_removed and self._current and not self._touched:
@@ -124,7 +124,7 @@ class Tracker:
     def _infer_patients(
         self, verb: str, arguments: EventArguments, foods: ResolvedArguments
     ) -> None:
-        """Fill in the patients of an event whose text gives none."""
+        """Fills in the patients of an event whose text gives none."""
         tool = arguments.tool
         if tool and (contents := self._recipe.contents(tool)):
             foods.patients = [contents]
@@ -138,7 +138,7 @@ class Tracker:
     def _combine(
         self, event: Event, arguments: EventArguments, foods: ResolvedArguments
     ) -> list[Mixture]:
-        """Merge the event's foods into one mixture, which becomes the focus."""
+        """Merges the event's foods into one mixture, which becomes the focus."""
         place, recipe = arguments.place, self._recipe
         parts = foods.goals + foods.patients + foods.supplies
         if place:
@@ -160,7 +160,7 @@ class Tracker:
         return self._focus
 
     def _implicit_goal(self, event: Event, foods: ResolvedArguments) -> Mixture | None:
-        """The mixture that the foods join where the text does not say; None for a new one."""
+        """Finds the mixture that the foods join if the text does not say; None for a new one."""
         verb = event.action
         is_added = verb == "add" or (foods.is_named and self._has_particle(event))
         is_topping = foods.is_named and verb in words.ADDING and verb not in words.ADDING_TO_OBJECT
@@ -181,7 +181,7 @@ class Tracker:
         return bool(event.span and _PARTICLE.match(self._text, event.span[0]))
 
     def _other_goal(self, foods: ResolvedArguments) -> Mixture | None:
-        """The mixture that "melt the butter and add it" adds to, which is not the butter."""
+        """Finds the mixture that "melt the butter and add it" adds to, which is not the butter."""
         if len(foods.patients) != 1 or foods.named:
             return None
         return next(iter(self._recipe.others(foods.patients)), None)
@@ -196,7 +196,7 @@ class Tracker:
         return is_single and verb in words.STIRRING_IN
 
     def _adding_to(self, foods: ResolvedArguments) -> Mixture | None:
-        """The mixture under way, unless this sentence has turned to something else."""
+        """Returns the mixture under way, unless this sentence has turned to something else."""
         focus = self._focus
         if not focus:
             return None
@@ -210,7 +210,7 @@ class Tracker:
     def _remove(
         self, verb: str, arguments: EventArguments, foods: ResolvedArguments
     ) -> list[Mixture]:
-        """Drain a mixture or take foods out of it, and return what the event works on."""
+        """Drains a mixture or takes foods out of it, and returns what the event works on."""
         self._focus = parts = [*dict.fromkeys(foods.patients)]
         mixture = parts[-1]
         members = mixture.members
@@ -231,7 +231,7 @@ class Tracker:
         return parts
 
     def _drain(self, mixture: Mixture, named: list[str]) -> None:
-        """Pour off the named liquid, or else the cooking medium, or else any water."""
+        """Pours off the named liquid, or else the cooking medium, or else any water."""
         index, members = self._recipe.index, mixture.members
         liquids = index.filter(words.COOKING_MEDIA, named) or mixture.medium
         poured = [
@@ -243,7 +243,7 @@ class Tracker:
 
 
 def _change_locally(mixtures: list[Mixture], changes: States) -> States:
-    """Apply the changes that do not spread through a mixture, and return the others."""
+    """Applies the changes that do not spread through a mixture, and returns the others."""
     local = tuple([state for state in changes if state.startswith(_LOCAL_STATES)])
     if not local:
         return changes

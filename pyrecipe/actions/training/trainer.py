@@ -93,7 +93,7 @@ class Trainer:
         resume: bool = False,
         overwrite: bool = False,
     ) -> RecipeModel:
-        """Train on `data`: a path, or a list of paths and records.
+        """Trains on `data`: a path, or a list of paths and records.
 
         `valid` chooses the model to keep, in place of a part of `data`. The folder `out` gets the
         model, a checkpoint and the log after every epoch. `resume` continues the run in it, and

@@ -74,7 +74,7 @@ def symbol(state: str) -> str:
 
 
 def panels(steps: Sequence[Step]) -> Iterator[Panel]:
-    """Split the chart into panels of equal width, each with the ingredients that it touches."""
+    """Splits the chart into panels of equal width, each with the ingredients that it touches."""
     width = ceil(len(steps) / ceil(len(steps) / _MAX_COLUMNS))
     latest: dict[str, Cell] = {}
     order: dict[str, int] = {}
@@ -125,7 +125,7 @@ def _column(step: Step) -> Column:
 
 
 def _histories(step: Step) -> dict[str, list[list[str]]]:
-    """Each ingredient's states after each of the step's sentences that touches it."""
+    """Returns each ingredient's states after each of the step's sentences that touches it."""
     histories: dict[str, list[list[str]]] = {}
     for record in step.records:
         for name, states in record.get("ingredients", {}).items():
@@ -139,7 +139,7 @@ def _caused(step: Step, name: str) -> set[str]:
 
 
 def _next_cell(last: Cell, history: list[list[str]], caused: set[str]) -> Cell:
-    """The cell of a step that touches an ingredient whose previous cell is `last`."""
+    """Returns the cell of a step that touches an ingredient whose previous cell is `last`."""
     # What is fried and then baked is cooked twice, though its state changes only once.
     gained = {s for states in history for s in states if s in caused or s not in last.states}
     return Cell(1, _symbols(gained), history[-1], last.after, _line(history[-1]))
@@ -162,6 +162,6 @@ def _line(states: Collection[str]) -> str:
 
 
 def _pad_row(row: list[Cell], end: int, last: Cell) -> None:
-    """Fill a row up to column `end` with one cell that keeps the states of `last`."""
+    """Fills a row up to column `end` with one cell that keeps the states of `last`."""
     if span := end - sum(cell.span for cell in row):
         row.append(Cell(span, [], last.states, last.after, last.after))

@@ -20,12 +20,12 @@ _MAX_NAMES = 4  # in a list; late in a recipe, an event works on every ingredien
 
 
 def one_line(text: str) -> str:
-    """The text on one line, and safe to print."""
+    """Returns the text on one line, and safe to print."""
     return text if text.isprintable() else printable(_LINE_BREAK_OR_TAB.sub(" ", text))
 
 
 def not_read(record: Record) -> str:
-    """A note on why the sentence has no labels; empty if it has them."""
+    """Returns a note on why the sentence has no labels; empty if it has them."""
     match record.get("language"):
         case None:
             return ""
@@ -37,7 +37,10 @@ def not_read(record: Record) -> str:
 
 @lru_cache(1024)
 def state_text(state: str) -> str:
-    """A state in plain words: "in pan" for "location:pan". A user's own label stays whole."""
+    """Returns a state in plain words: "in pan" for "location:pan".
+
+    A user's own label stays whole.
+    """
     dimension, _, value = state.partition(":")
     if value and dimension == "location":
         return f"{'on' if value in _SURFACES else 'in'} {value}"
@@ -45,12 +48,12 @@ def state_text(state: str) -> str:
 
 
 def describe(states: Iterable[str]) -> str:
-    """Several states in plain words."""
+    """Describes several states in plain words."""
     return ", ".join(map(state_text, _location_last(states)))
 
 
 def changes(event: Record) -> dict[str, str]:
-    """The text for each state that an event causes, with its bearers where they are in doubt."""
+    """Describes each state that an event causes, with its bearers where they are in doubt."""
     obvious = (event["foods"] or event["tools"], event.get("ingredients"))
     words = {}
     for state in _location_last(event["changes"]):
@@ -61,7 +64,7 @@ def changes(event: Record) -> dict[str, str]:
 
 
 def unnamed_ingredients(event: Record) -> str:
-    """The ingredients that an event works on but does not name, as in "knead the dough"."""
+    """Returns the ingredients that an event works on but does not name, as in "knead the dough"."""
     said = " ".join(event["foods"]).lower()
     return _abbreviated(
         [name for name in event.get("ingredients", ()) if not _is_named(name, said)]
@@ -69,13 +72,13 @@ def unnamed_ingredients(event: Record) -> str:
 
 
 def unexplained_states(record: Record) -> list[str]:
-    """The sentence's states that none of its events causes."""
+    """Returns the sentence's states that none of its events causes."""
     caused = {state for event in record.get("events", ()) for state in event["changes"]}
     return [state for state in record["states"] or () if state not in caused]
 
 
 def marked_spans(record: Record) -> Iterator[tuple[str, str]]:
-    """The whole text in spans, each marked "action", "negated", "food", "tool" or ""."""
+    """Yields the whole text in spans, each marked "action", "negated", "food", "tool" or ""."""
     marks: list[tuple[int, int, str]] = [
         (event["span"][0], event["span"][1], "negated" if event["negated"] else "action")
         for event in record.get("events", ())

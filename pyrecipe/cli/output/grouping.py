@@ -9,7 +9,7 @@ def is_recipe(group: list[Record]) -> bool:
 
 
 def group_by_recipe(records: list[Record]) -> list[list[Record]]:
-    """A group for the records of each recipe, and one for each sentence that is in none."""
+    """Returns a group for the records of each recipe, and one for each sentence that is in none."""
     groups: list[list[Record]] = []
     for record in records:
         if groups and record.get("sentence", 1) > 1:

@@ -54,5 +54,5 @@ def foot() -> str:
 
 
 def _ascii(markup: str) -> str:
-    """Escape all but ASCII, so that the page is right whatever encoding the shell saves it in."""
+    """Escapes all but ASCII, so that the page is right whatever encoding the shell saves it in."""
     return markup.encode("ascii", "xmlcharrefreplace").decode()

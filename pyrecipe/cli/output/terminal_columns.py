@@ -16,7 +16,7 @@ def styled(text: str, style: str) -> str:
 
 
 def column(spans: Iterable[Span], width: int) -> list[str]:
-    """The text, made safe to print, in lines that are each `width` terminal cells wide."""
+    """Returns the text, made safe to print, in lines that are each `width` terminal cells wide."""
     text, ranges = "", []
     for words, style in spans:
         start = len(text)

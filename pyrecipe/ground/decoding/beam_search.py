@@ -41,7 +41,7 @@ class Hypothesis(NamedTuple):
         return sum(len(step.problems) for step in self.steps)
 
     def then(self, step: Step, todo: tuple[Node, ...] = ()) -> "Hypothesis":
-        """This hypothesis, extended by `step`."""
+        """Returns this hypothesis, extended by `step`."""
         score = self.score + step.log_probability - _PROBLEM_COST * len(step.problems)
         return Hypothesis(todo, step.plan.state, step.focus, (*self.steps, step), score)
 
@@ -66,7 +66,7 @@ class BeamSearch:
             self._collect_constraints()
 
     def n_best(self, width: int) -> list[Hypothesis]:
-        """The complete hypotheses that were planned under all of their own prohibitions."""
+        """Returns the complete hypotheses that were planned under all of their own prohibitions."""
         constraints = self.planner.constraints
         obedient = [h for h in self.beam(width) if _all_constraints(h, constraints) == constraints]
         return obedient or self.beam(1)

@@ -59,14 +59,14 @@ class ClauseGrounder:
         parameters: Parameters,
         is_continued: bool,
     ) -> None:
-        """`is_continued` says that the next clause acts on "them"."""
+        """Prepares one clause. `is_continued` says that the next clause acts on "them"."""
         self._frame, self._scene, self._planner = frame, scene, planner
         self._parameters, self._is_continued = parameters, is_continued
         self._roles: Roles = assign_roles(frame, scene)
         self._idle = Step(frame.text, Plan((), scene.state), scene.focus)
 
     def steps(self, count: int, margin: float, held_out: str = "") -> list[Step]:
-        """The `count` likeliest steps that have a plan and score within `margin` of the best."""
+        """Returns the `count` likeliest steps that have a plan, within `margin` of the best."""
         frame, roles = self._frame, self._roles
         if frame.problem:
             return [self._idle._replace(problems=(frame.problem,))]
@@ -89,14 +89,14 @@ class ClauseGrounder:
         return [self._refusal(explainer.failure(forms, self._planner))]
 
     def _prohibition(self, unclear: tuple[str, ...], explainer: Explainer) -> Step:
-        """The step for a negated clause: no actions, and constraints on every plan."""
+        """Returns the step for a negated clause: no actions, and constraints on every plan."""
         roles = without_exceptions(self._roles) if unclear else self._roles
         constraints = prohibition(self._frame, roles, self._scene, self._parameters)
         step = self._refusal(*unclear, *explainer.absences())
         return step._replace(constraints=constraints, note="holds for the whole text")
 
     def _scored_steps(self, planned: list[_Planned], explainer: Explainer) -> list[Step]:
-        """A step for each planned form, with its probability normalised over them all."""
+        """Returns a step for each planned form, with its probability normalised over them all."""
         top = planned[0].form.score
         normaliser = top + math.log(sum(math.exp(each.form.score - top) for each in planned))
         steps = []
@@ -178,7 +178,7 @@ class ClauseGrounder:
         return step._replace(plan=Plan(actions, step.plan.state), waits=True)
 
     def _focus(self, form: LogicalForm) -> Focus:
-        """The focus after this form: what later pronouns may refer to."""
+        """Returns the focus after this form: what later pronouns may refer to."""
         # Once something has gone into a vessel, "it" is the vessel.
         filled = [p.terms[0].name for p in form.entry.patterns if p.predicate == "has"]
         order = sorted(form.binding, key=lambda name: (name not in filled, name != OBJECT))
@@ -187,7 +187,7 @@ class ClauseGrounder:
         return self._scene.focus.after(*groups, gathered=tuple(dict.fromkeys(gathered)))
 
     def _refusal(self, *reasons: str) -> Step:
-        """A step with no actions. A later "it" still means this clause's object."""
+        """Returns a step with no actions. A later "it" still means this clause's object."""
         descriptions = self._roles[OBJECT].group if OBJECT in self._roles else ()
         names = [n for d in descriptions for n in self._scene.named(d)[: None if d.plural else 1]]
         focus = self._scene.focus.after(tuple(names))
@@ -195,7 +195,7 @@ class ClauseGrounder:
         return self._idle._replace(problems=reasons, focus=focus)
 
     def _untouched(self, step: Step) -> dict[str, bool]:
-        """The objects that the clause names and its plan ignores, and if each may be picked up."""
+        """Lists the named objects that the plan ignores, and whether each may be picked up."""
         scene, usage = self._scene, self._parameters.usage
         touched = {name for action in step.plan.actions for name in action.arguments}
         choices = step.form.binding.values() if step.form else ()

@@ -20,7 +20,7 @@ class Decoder:
         self._index = ExemplarIndex(parameters.exemplars) if parameters.exemplars else None
 
     def decode(self, task: Task) -> Hypothesis:
-        """The best hypothesis: by minimum Bayes risk if there are exemplars, else by score."""
+        """Finds the best hypothesis: by minimum Bayes risk given exemplars, else by score."""
         nodes = parse_task(task)
         size = len(frames_of(nodes)) * len(task.world.room.names)
         search = BeamSearch(task, nodes, self._parameters, budget=_PLANNER_BUDGET)

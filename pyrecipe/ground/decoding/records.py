@@ -11,7 +11,7 @@ Record = dict[str, Any]
 
 
 def record(task: Task, hypothesis: Hypothesis) -> Record:
-    """The task's actions, postconditions and clauses, and the reason if it is incomplete."""
+    """Builds a task's record: its actions, postconditions, clauses and any reason for failing."""
     spell = task.world.notation.literal
     clauses = [_clause(task, step) for step in hypothesis.steps]
     reasons = [f'"{each["text"]}": {each["reason"]}' for each in clauses if "reason" in each]
@@ -27,13 +27,13 @@ def record(task: Task, hypothesis: Hypothesis) -> Record:
 
 
 def postconditions(hypothesis: Hypothesis) -> list[Literal]:
-    """The literals that the clauses ask for and that still hold after the plan."""
+    """Returns the literals that the clauses ask for and that still hold after the plan."""
     asked = dict.fromkeys(literal for step in hypothesis.steps for literal in step.objective.goal)
     return [literal for literal in asked if (literal[1] in hypothesis.state) == literal[0]]
 
 
 def preserved_literals(task: Task, hypothesis: Hypothesis) -> list[Literal]:
-    """The literals that the prohibitions protect and that hold both before and after the plan."""
+    """Returns the literals that prohibitions protect and that hold before and after the plan."""
     constraints = [step.constraints for step in hypothesis.steps]
     spared = {name for each in constraints for name in each.objects}
     found = {(not positive, atom) for each in constraints for positive, atom in each.literals}

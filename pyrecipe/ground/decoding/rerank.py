@@ -17,7 +17,7 @@ _OWN_SHARE = 0.02  # of the expectation, for the beam's hypotheses: they settle 
 
 
 def index_terms(text: str, actions: Iterable[str] = ()) -> tuple[str, ...]:
-    """The terms that a task is retrieved by: its words, and its actions, which match synonyms."""
+    """Returns the terms that a task is retrieved by: its words, and its actions for synonyms."""
     return tuple(dict.fromkeys([*filter(str.isalpha, tokenize(text)), *actions]))
 
 
@@ -37,7 +37,7 @@ class ExemplarIndex:
         ]
 
     def nearest(self, task: Task, query: Iterable[str], count: int) -> list[tuple[float, Outcome]]:
-        """The most similar demonstrations, replayed in the task's room, with weights."""
+        """Returns the most similar demonstrations, replayed in the task's room, with weights."""
         overlap = Counter[int]()
         for term in query:
             overlap.update(dict.fromkeys(self._postings.get(term, ()), self._weight.get(term, 0.0)))
@@ -57,7 +57,7 @@ def replayed(task: Task, demonstrated: Sequence[str]) -> Outcome | None:
 def minimum_bayes_risk(
     task: Task, hypotheses: Sequence[Hypothesis], index: ExemplarIndex
 ) -> Hypothesis:
-    """The hypothesis with the best expected score, of those as complete as the first."""
+    """Returns the hypothesis with the best expected score, of those as complete as the first."""
     hypotheses = [each for each in hypotheses if each.problems <= hypotheses[0].problems]
     if len(hypotheses) == 1:
         return hypotheses[0]
@@ -69,7 +69,7 @@ def minimum_bayes_risk(
 
 
 def consensus(options: Sequence[Outcome], references: Sequence[tuple[float, Outcome]]) -> Outcome:
-    """The option with the highest weighted agreement with the references."""
+    """Returns the option with the highest weighted agreement with the references."""
     return max(options, key=lambda x: sum(weight * agreement(x, y) for weight, y in references))
 
 

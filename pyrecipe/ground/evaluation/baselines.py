@@ -14,7 +14,7 @@ _NEIGHBOURS = 25
 
 
 def chance(training: Sequence[Task]) -> System:
-    """The system that takes random actions on random objects, as many as the mean plan has."""
+    """Builds the baseline that takes random actions, as many as the mean plan has."""
     length = round(sum(len(task.actions) for task in training) / len(training))
 
     def system(task: Task) -> list[str]:
@@ -28,7 +28,7 @@ def chance(training: Sequence[Task]) -> System:
 
 
 def nearest_demonstration(training: Sequence[Task]) -> System:
-    """The system that copies the consensus of the demonstrations with the nearest texts."""
+    """Returns the system that copies the consensus of the demonstrations with the nearest texts."""
     index = ExemplarIndex([Exemplar(index_terms(task.text), task.actions) for task in training])
 
     def system(task: Task) -> Sequence[str]:

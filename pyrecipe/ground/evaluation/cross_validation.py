@@ -21,7 +21,7 @@ Trainer = Callable[[Sequence[Task]], System]
 
 
 def trained(method: Method) -> Trainer:
-    """The trainer for a model that uses `method`."""
+    """Returns the trainer for a model that uses `method`."""
     return lambda training: model_system(learn(training, method))
 
 
@@ -43,7 +43,7 @@ def cross_validate(
     systems: dict[str, Trainer] = SYSTEMS,
     report: Callable[[str], None] = lambda _: None,
 ) -> dict[str, Record]:
-    """Each system's scores on rooms that it was not trained on."""
+    """Returns each system's scores on rooms that it was not trained on."""
     return compare(list(split_by_room(demonstrations, folds)), systems, report)
 
 

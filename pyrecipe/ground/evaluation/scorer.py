@@ -31,7 +31,7 @@ def evaluate(parameters: Parameters, demonstrations: Sequence[Task]) -> Record:
 
 
 def model_system(parameters: Parameters) -> System:
-    """The system that plans by decoding with these parameters."""
+    """Returns the system that plans by decoding with these parameters."""
     decoder = Decoder(parameters)
     return lambda task: decoder.decode(task).actions
 
@@ -48,7 +48,7 @@ def novelty(task: Task, texts: frozenset[str], verbs: frozenset[str]) -> Novelty
 
 
 def summary(tasks: Sequence[Task], rows: Scores, novelties: Sequence[Novelty]) -> Record:
-    """The mean scores of all the tasks, of those with unseen texts and those with unseen verbs."""
+    """Averages the scores of all tasks, of those with unseen texts and with unseen verbs."""
     rooms = np.array([task.room_name for task in tasks])
     unseen_text, unseen_verb = np.array(novelties).T
     return _means(rows, rooms) | {

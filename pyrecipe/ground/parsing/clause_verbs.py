@@ -57,7 +57,7 @@ class Sentence:
         return is_negative and REASSURING.isdisjoint(self.words[start:end])
 
     def _subject_start(self, cue: Cue) -> int:
-        """Where "there is no need to" or "you are not allowed to" begins."""
+        """Returns where "there is no need to" or "you are not allowed to" begins."""
         start = cue.start
         while cue.end - cue.start > 1 and start and self.words[start - 1] in _BEFORE_CUE:
             start -= 1
@@ -85,7 +85,7 @@ class VerbCandidate:
         self._is_first = current.is_empty_at(self.start) and current.marker not in _SUBORDINATORS
 
     def verb(self, verbs: Container[str], nouns: Container[str]) -> str:
-        """The word's base form if it starts a clause, or else the empty string.
+        """Returns the word's base form if it starts a clause, or else the empty string.
 
         `verbs` are the lexicon's, and `nouns` are the words in the names of the room's objects.
         """
@@ -196,7 +196,7 @@ class VerbCandidate:
 
 
 def _lead_in_start(sentence: Sentence, index: int, floor: int) -> int:
-    """Where the joiners, adverbs, auxiliaries and negation cues before `index` begin."""
+    """Returns where the joiners, adverbs, auxiliaries and negation cues before `index` begin."""
     words, start = sentence.words, index
     while start > floor and index - start < _LONGEST_LEAD_IN:
         word = words[start - 1]

@@ -26,12 +26,12 @@ _EXCEPTING = word_set("but not except than")
 
 class ClauseReader:
     def __init__(self, verbs: Collection[str]) -> None:
-        """`verbs` are those of the lexicon, some with a particle: "turn on"."""
+        """Takes the lexicon's verbs, some of which have a particle: "turn on"."""
         self._phrasal = frozenset(verbs)
         self.verbs = frozenset(verb.split()[0] for verb in verbs) | {WAIT, "ensure", "leave"}
 
     def frames(self, segment: Segment, words: list[str], negated: bool) -> Iterator[Frame]:
-        """The frames for the segment's verb with `words` after it."""
+        """Yields the frames for the segment's verb with `words` after it."""
         verb, text = segment.verb, segment.text
         if len(words) > w.MAX_WORDS:
             yield Frame(text, problem=f"it has more than {w.MAX_WORDS} words")
@@ -105,7 +105,7 @@ class ClauseReader:
 
 
 def _split_at_without(words: list[str]) -> tuple[list[str], list[str]]:
-    """The words outside the phrase that "without" starts, and those in it."""
+    """Returns the words outside the phrase that "without" starts, and those in it."""
     cut, end = words.index("without"), len(words)
     if w.DESTINATIONS.isdisjoint(words[:cut]):  # "the cups without coffee in the sink"
         end = next((i for i in range(cut + 2, end) if _starts_place(words, i)), end)
@@ -113,7 +113,7 @@ def _split_at_without(words: list[str]) -> tuple[list[str], list[str]]:
 
 
 def _unclear_negation(words: list[str], negated: bool) -> str:
-    """Why a negative word after the verb cannot be obeyed, or else the empty string."""
+    """Returns why a negative word after the verb cannot be obeyed, or else the empty string."""
     if not negated and _only_excludes_place(words):
         return "it says only where not to go"
     if "not" in words and w.COPULAS & {*words} and w.OPPOSITES.keys().isdisjoint(words):
@@ -139,7 +139,7 @@ def _without_limits(words: list[str]) -> list[str]:
 
 
 def _out_of_position(words: list[str]) -> int:
-    """Where "out of" stands in "keep the fork out of the microwave", or else 0."""
+    """Returns where "out of" stands in "keep the fork out of the microwave", or else 0."""
     barriers = (("out", "of"), ("away", "from"), ("off", "of"))
     return next((index for index, pair in enumerate(pairwise(words)) if pair in barriers), 0)
 

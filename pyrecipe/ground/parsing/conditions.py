@@ -13,7 +13,7 @@ class Verdict(NamedTuple):
 
 
 def verdict(condition: Condition, scene: Scene) -> Verdict | None:
-    """None if the room cannot show it."""
+    """Whether the condition holds, or None if the room cannot show it."""
     others = condition.relation.group if condition.relation else ()
     if not condition.understood or not all(_is_known(other, scene) for other in others):
         return None

@@ -71,7 +71,7 @@ Node = Frame | Branch
 
 
 def frames_of(nodes: tuple[Node, ...]) -> list[Frame]:
-    """Every frame, whichever branch it is on."""
+    """Returns every frame, whichever branch it is on."""
     return [
         frame
         for node in nodes

@@ -26,7 +26,10 @@ class Chunk(NamedTuple):
 
 
 def chunks(words: Sequence[str]) -> list[Chunk]:
-    """Noun phrases with the link before each. "Of" and "except" are folded into the one before."""
+    """Returns noun phrases with the link before each.
+
+    "Of" and "except" are folded into the one before.
+    """
     runs = _split_at_links(_with_adjectives(words))
     _share_heads(runs)
     found: list[Chunk] = []
@@ -47,7 +50,7 @@ def chunks(words: Sequence[str]) -> list[Chunk]:
 
 
 def _split_at_links(words: Sequence[str]) -> list[tuple[str, list[str]]]:
-    """Each run of words between prepositions and conjunctions, with the link before it."""
+    """Returns each run of words between prepositions and conjunctions, with the link before it."""
     runs: list[tuple[str, list[str]]] = [("", [])]
     index = 0
     while index < len(words):
@@ -98,7 +101,7 @@ def describe(words: Sequence[str]) -> Description | None:
 
 
 def _core_and_aside(words: Sequence[str]) -> tuple[list[str], str]:
-    """The words that name the thing, and the relative clause after them."""
+    """Returns the words that name the thing, and the relative clause after them."""
     run = [word for word in words if not w.is_filler(word) and word not in PARTICLES]
     cut = next((i for i, word in enumerate(run) if i and word in _RELATIVE), len(run))
     run, aside = run[:cut], " ".join(run[cut:]) * (len(run) > cut + 1)
@@ -110,7 +113,7 @@ def _core_and_aside(words: Sequence[str]) -> tuple[list[str], str]:
 
 
 def _content_and_count(run: list[str]) -> tuple[list[str], int | None]:
-    """A noun phrase's content words, and the number before them."""
+    """Returns a noun phrase's content words, and the number before them."""
     content: list[str] = []
     count = None
     for word in run:

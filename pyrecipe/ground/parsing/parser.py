@@ -37,12 +37,15 @@ class Parser:
         self._reader = ClauseReader(verbs)
 
     def parse(self, text: str, nouns: Container[str] = ()) -> tuple[Node, ...]:
-        """The text's frames and branches. `nouns` are the words in the room's objects' names."""
+        """Returns the text's frames and branches.
+
+        `nouns` are the words in the room's objects' names.
+        """
         groups = self._groups(text, nouns)
         return tuple(node for segments in groups for node in self._nodes(segments, 0))
 
     def _groups(self, text: str, nouns: Container[str]) -> list[list[Segment]]:
-        """Each sentence's segments, with those of the later sentences that depend on it."""
+        """Returns each sentence's segments, with those of the later sentences that depend on it."""
         segmenter = Segmenter(text, self._reader.verbs, nouns)
         groups: list[list[Segment]] = []
         heading = _Heading()
@@ -91,7 +94,7 @@ class Parser:
 def _amended(
     last: Segment, text: str, sentence: list[Token], segments: list[Segment]
 ) -> Segment | None:
-    """The last instruction, as changed by a sentence that retracts it or adds an exception."""
+    """Applies a sentence that retracts the last instruction or adds an exception to it."""
     is_heading = _INTRODUCED.match(text, sentence[-1].end)
     if not is_heading and _retracts([token.word for token in sentence]):
         said = text[sentence[0].start : sentence[-1].end]
@@ -103,7 +106,7 @@ def _amended(
 
 
 def _heading(text: str, sentence: list[Token], segments: list[Segment]) -> _Heading:
-    """The sentence as a heading. An ordinary sentence governs no text."""
+    """Returns the sentence as a heading. An ordinary sentence governs no text."""
     if not (introduced := _INTRODUCED.match(text, sentence[-1].end)):
         return _Heading()
     forbids = _is_bare_negation([token.word for token in sentence])

@@ -56,7 +56,7 @@ class Scene:
         table: Translations,
         spared: frozenset[str] = frozenset(),
     ) -> None:
-        """`spared` are the things that the text says not to touch."""
+        """Starts from a room's state. `spared` are the things that the text says not to touch."""
         self._spared = spared
         self._is_wide = False
         self.world, self.room, self.state, self.focus = world, world.room, state, focus
@@ -78,7 +78,10 @@ class Scene:
         return Scene(self.world, state, focus, self._table, self._spared)
 
     def widest(self, *, fixtures: bool) -> "Scene":
-        """For prohibitions: "the stove" is every burner, and "anything" may include `fixtures`."""
+        """Returns the scene for a prohibition, in which descriptions reach widest.
+
+        "The stove" is every burner, and "anything" may include `fixtures`.
+        """
         scene = self.after(self.state, self.focus)
         scene.salience, scene._is_wide = {}, fixtures
         return scene
@@ -101,20 +104,20 @@ class Scene:
         return {name for other in description.exceptions for name in self.named(other)}
 
     def substances(self, description: Description) -> Names:
-        """The substances that the words name: "hot water", "two cups of water"."""
+        """Returns the substances that the words name: "hot water", "two cups of water"."""
         inner = _after_of(description)
         words = (inner[0] if inner else description).words
         return tuple(name for name in self.world.substances if _ends_with(words, name))
 
     def unknown_words(self, description: Description) -> list[str]:
-        """The modifiers that neither a name nor a state in this room can show."""
+        """Returns the modifiers that neither a name nor a state in this room can show."""
         known = {word for name in self.world.substances for word in name_words(name)}
         known |= {*w.OPPOSITES, *w.NUMBERS}
         modifiers = (word for word in description.words[:-1] if word.isalpha())
         return [x for x in modifiers if x not in known and x not in self._vocabulary.words]
 
     def yields(self, name: str) -> Names:
-        """What pouring, squeezing or adding `name` gives."""
+        """Returns what pouring, squeezing or adding `name` gives."""
         own = self.room.substance(name)
         return tuple(dict.fromkeys(([own] if own else []) + self.contents.get(name, [])))
 
@@ -149,14 +152,14 @@ class Scene:
         return preposition == "near" and place in map(self.place.get, others)
 
     def familiar(self, names: Sequence[str]) -> list[str]:
-        """Those that the text has been about lately; or all of them, if it has been about none."""
+        """Keeps the objects that the text has been about lately, or all if there are none."""
         return [name for name in names if name in self.salience] or list(names)
 
     def is_held(self, name: str) -> bool:
         return ("grasping", name) in self.state
 
     def is_in_state(self, name: str, adjective: str) -> bool | None:
-        """None if the adjective is not one that a state shows."""
+        """Whether an object is as the adjective says; None if no state shows that."""
         if adjective in ("empty", "full"):
             is_full = name in self.contents or name in self.occupied
             return is_full == (adjective == "full")
@@ -195,7 +198,7 @@ class Scene:
             yield from self._translations(words)
 
     def _yielded(self, names: Names) -> Iterator[str]:
-        """The substances that come from those of `names` that are not mere vessels."""
+        """Yields the substances that come from those of `names` that are not mere vessels."""
         sources = (name for name in names if "vessel" not in self.room.traits[name])
         return (substance for name in sources for substance in self.yields(name))
 
@@ -213,7 +216,7 @@ class Scene:
             yield Tier(groups[group], group, 1 / (1 + rank))
 
     def _category(self, words: Words, rule: str, rho: float) -> Iterator[Tier]:
-        """The longest known phrase at the last place where one ends: English heads come last."""
+        """Yields the longest known phrase that ends last, since English heads come last."""
         for end in range(len(words), 0, -1):
             phrases = [words[start:end] for start in range(max(0, end - 4), end)]
             for phrase in phrases:
@@ -243,7 +246,7 @@ class Scene:
             yield Tier("translation", tuple(scores), max(scores.values()))
 
     def _narrow(self, description: Description, tier: Tier, excepted: set[str]) -> Names:
-        """The tier's objects that fit the description's modifiers, qualifiers and exceptions."""
+        """Keeps the objects that fit the description's modifiers, qualifiers and exceptions."""
         names = [name for name in tier.names if name not in excepted]
         if description.other:
             names = [name for name in names if name not in self.salience]
@@ -260,7 +263,10 @@ class Scene:
         return tuple(free or names)
 
     def _with_modifier(self, names: list[str], word: str, description: Description) -> list[str]:
-        """Those that the word fits. Only a colour, a number, "empty" or "full" may leave none."""
+        """Keeps the objects that the word fits.
+
+        Only a colour, a number, "empty" or "full" may leave none.
+        """
         if word in w.COLOURS and any(w.COLOURS.intersection(name_words(n)) for n in names):
             names = [name for name in names if word in name_words(name)]
         elif word.isdecimal() and word == description.words[-1] and any(map(number_of, names)):

@@ -16,7 +16,10 @@ _DIRECTED = word_set("into onto to")
 
 
 def assign_roles(frame: Frame, scene: Scene) -> Roles:
-    """The frame's roles, which may depend on the room: "put the book on the shelf on the table"."""
+    """Assigns the frame's roles.
+
+    They may depend on the room: "put the book on the shelf on the table".
+    """
     relations = frame.relations
     goal = _destination(frame, scene)
     objects, roles = frame.objects, Roles()
@@ -55,7 +58,7 @@ def _bare(relation: Relation) -> Relation:
 
 
 def _destination(frame: Frame, scene: Scene) -> int | None:
-    """The index of the relation that says where things go."""
+    """Returns the index of the relation that says where things go."""
     by_preposition = [(index, r.preposition) for index, r in enumerate(frame.relations)]
     directed = [index for index, preposition in by_preposition if preposition in _DIRECTED]
     placed = [index for index, preposition in by_preposition if preposition in ("in", "on")]

@@ -109,7 +109,7 @@ class Segmenter:
         yield current
 
     def _segment(self, tokens: list[Token], clause: Clause, end: int) -> Segment | None:
-        """The clause up to `end`, or None if nothing but joiners is in it."""
+        """Returns the clause up to `end`, or None if nothing but joiners is in it."""
         start, _, body, verb, marker = clause
         while end > body and tokens[end - 1].word in w.JOINERS:
             end -= 1
@@ -121,7 +121,7 @@ class Segmenter:
         return Segment(tokens[body:end], text, verb, marker, joiners=joiners)
 
     def _reworded(self, tokens: list[Token]) -> Iterator[Token]:
-        """The tokens, with each idiom replaced by the one word that the parser knows for it."""
+        """Yields the tokens, with each idiom replaced by the parser's one word for it."""
         words, index = [token.word for token in tokens], 0
         while index < len(words):
             word, length = self._idiom_at(words, index)
@@ -129,7 +129,7 @@ class Segmenter:
             index += length
 
     def _idiom_at(self, words: list[str], index: int) -> tuple[str, int]:
-        """The word that the parser knows for those at `index`, and how many they are."""
+        """Returns the word that the parser knows for those at `index`, and how many they are."""
         word, following, after = [*words[index : index + 3], "", ""][:3]
         if (word, following) in (("rather", "than"), ("instead", "of")):
             if after in self._verbs and not w.is_noun(after):

@@ -129,7 +129,7 @@ class _SequenceBuilder:
 
 
 def _shared_object(segment: Segment, later: list[Segment]) -> list[str]:
-    """The next verb's object, for the first verb of "open and close the fridge"."""
+    """Returns the next verb's object, for the first verb of "open and close the fridge"."""
     if segment.verb in w.REASSURING_VERBS or not later or not later[0].verb:
         return []
     return later[0].words if w.LINK_WORDS.isdisjoint(later[0].words) else []

@@ -34,7 +34,7 @@ class Choice(NamedTuple):
     referents: tuple[tuple[Description, Names], ...] = ()  # what each description was taken to mean
 
     def joined(self, other: "Choice") -> "Choice":
-        """The choice of both values together."""
+        """Returns the choice of both values together."""
         return Choice(
             self.score + other.score,
             tuple(dict.fromkeys(self.objects + other.objects)),
@@ -61,7 +61,7 @@ class Binder:
         self._choices: dict[Variable, list[Choice]] = {}
 
     def choices(self, variable: Variable) -> list[Choice]:
-        """The best values for `variable`, the highest score first."""
+        """Returns the best values for `variable`, the highest score first."""
         if variable not in self._choices:
             found = self._bind(variable)
             if self._exhaustive and found:
@@ -70,7 +70,7 @@ class Binder:
         return self._choices[variable]
 
     def _bind(self, variable: Variable) -> list[Choice]:
-        """The values for a variable: from its role's descriptions, or implied if it has none."""
+        """Finds a variable's values: from its role's descriptions, or implied if it has none."""
         relation = self._roles.get(variable.name)
         if relation is None:
             return self._implied(variable) if variable.optional else []
@@ -86,7 +86,7 @@ class Binder:
         return combined
 
     def _implied(self, variable: Variable) -> list[Choice]:
-        """The values for a variable that the clause leaves out: an antecedent, or any object."""
+        """Finds values for a variable that the clause omits: an antecedent, or any object."""
         if variable.name == OBJECT and (self._scene.focus.recent or not self._exhaustive):
             found = self._described(_ELIDED, variable)
         else:
@@ -99,7 +99,7 @@ class Binder:
         return [choice.joined(extra)._replace(referents=()) for choice in found]
 
     def _unnamed_objects(self) -> Names:
-        """The objects to try where the text names none: the salient, and a few of each kind."""
+        """Picks objects to try where the text names none: the salient, and a few of each kind."""
         room, seen = self._scene.room, Counter[str]()
         names = []
         for name in room.names:
@@ -110,7 +110,7 @@ class Binder:
         return tuple(names)
 
     def _described(self, description: Description, variable: Variable) -> list[Choice]:
-        """The choices for one description, by the first rule that gives any."""
+        """Returns the choices for one description, by the first rule that gives any."""
         as_objects = self._as_noun_phrase if description.words else self._as_pronoun
         found = (
             self._as_substance(description, variable)
@@ -120,7 +120,7 @@ class Binder:
         return [c._replace(referents=((description, c.objects or c.stuff),)) for c in found]
 
     def _as_substance(self, description: Description, variable: Variable) -> list[Choice]:
-        """The substances that the words name, if the variable needs no object: "add water"."""
+        """Reads the words as substances, if the variable needs no object: "add water"."""
         if variable.needs_objects:
             return []
         return [
@@ -130,14 +130,14 @@ class Binder:
         ]
 
     def _as_abstract_noun(self, description: Description, variable: Variable) -> list[Choice]:
-        """The objects behind words that name none: "the volume"."""
+        """Returns the objects behind words that name none: "the volume"."""
         return [
             self._object_choice(group, (), description, Tier("category", (), 1.0), variable)
             for group in coerce_abstract(self._scene, description, variable.trait)
         ]
 
     def _as_pronoun(self, description: Description, variable: Variable) -> list[Choice]:
-        """Every antecedent that fits the variable."""
+        """Returns every antecedent that fits the variable."""
         found: list[Choice] = []
         for matches, _ in self._fitting_tiers(description, variable):
             is_group = len(matches) > 1
@@ -149,7 +149,10 @@ class Binder:
         return found
 
     def _as_noun_phrase(self, description: Description, variable: Variable) -> list[Choice]:
-        """The objects of the first tier that fits. A plural with one match takes hints too."""
+        """Returns the objects of the first tier that fits.
+
+        A plural with one match takes hints too.
+        """
         for matches, later in self._fitting_tiers(description, variable):
             is_exact = description.every and variable.name == OBJECT
             wants_more = description.plural and len(matches) == 1 and not is_exact
@@ -161,7 +164,7 @@ class Binder:
     def _fitting_tiers(
         self, description: Description, variable: Variable
     ) -> Iterator[tuple[Matches, list[Tier]]]:
-        """The matches of each tier that has any, with the tiers that come after it."""
+        """Yields the matches of each tier that has any, with the tiers that come after it."""
         scene = self._scene
         # If the table is clear already, the counter is not what was meant.
         tiers = scene.tiers(description)[: 1 if variable.trait == "clutter" else None]
@@ -204,7 +207,7 @@ class Binder:
         ]
 
     def _matches(self, description: Description, tier: Tier, variable: Variable) -> Matches:
-        """The tier's objects that fit the variable, each with a choice for each coercion."""
+        """Lists the tier's objects that fit the variable, with a choice for each coercion."""
         scene, matches, excepted = self._scene, [], self._scene.excepted(description)
         for name in tier.names:
             if name not in scene.room.traits:
@@ -235,7 +238,7 @@ class Binder:
         return self._choice(features, group, stuff)
 
     def _group_choice(self, matches: Matches, features: Features) -> Choice:
-        """One choice of all the matches, ordered by which people reach for first."""
+        """Returns one choice of all the matches, ordered by which people reach for first."""
         members = [max(own, key=lambda choice: choice.score) for own in matches]
         members.sort(key=lambda choice: -self._parameters.usage.get(choice.objects[0], 0.0))
         union = _union(members)

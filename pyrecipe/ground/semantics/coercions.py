@@ -26,7 +26,7 @@ _ANY_OF = {
 
 
 def coerce(scene: Scene, name: str, trait: str) -> list[Names]:
-    """The ways in which `name` can fill a variable that needs `trait`."""
+    """Returns the ways in which `name` can fill a variable that needs `trait`."""
     if trait in _COERCIONS:
         return _COERCIONS[trait](scene, name)
     traits = scene.room.traits[name]
@@ -34,7 +34,7 @@ def coerce(scene: Scene, name: str, trait: str) -> list[Names]:
 
 
 def coerce_abstract(scene: Scene, description: Description, trait: str) -> list[Names]:
-    """The objects that words for no object stand for: "the volume", "channel 3"."""
+    """Returns the objects that words for no object stand for: "the volume", "channel 3"."""
     if trait == "sound" and _SOUNDS.intersection(description.words):
         return [(name,) for kind in _ANY_OF[trait] for name in scene.room.having(kind)]
     if trait in _MESSES and _ROOMS.intersection(description.words):  # "clean the kitchen"
@@ -56,7 +56,7 @@ def is_electric(scene: Scene, name: str) -> bool:
 
 
 def _channels(scene: Scene, description: Description) -> list[Names]:
-    """The channel that a number names, or for "a movie" those next to the current one."""
+    """Returns the channel that a number names, or for "a movie" those next to the current one."""
     numbers = [word for word in description.words if word in NUMBERS or word.isdigit()]
     if _PROGRAMMES.isdisjoint(description.words) and numbers != [description.text]:
         return []
@@ -88,7 +88,7 @@ def _furniture(scene: Scene, name: str) -> list[Names]:
 
 
 def _beside(scene: Scene, name: str) -> list[Names]:
-    """The surface that `name` is or lies on. Where the room does not say, any furniture."""
+    """Returns the surface that `name` is or lies on. Where the room does not say, any furniture."""
     return (
         _surfaces(scene, scene.place.get(name, name))
         or _surfaces(scene, name)
@@ -97,7 +97,7 @@ def _beside(scene: Scene, name: str) -> list[Names]:
 
 
 def _devices(scene: Scene, name: str) -> list[Names]:
-    """The things that are switched when `name` is turned on or off."""
+    """Returns the things that are switched when `name` is turned on or off."""
     room = scene.room
     options = _burners(scene, name) or [(room.device.get(name, name),)]
     switched = {fact[2] for fact in scene.world.facts_of("switches")}
@@ -108,7 +108,7 @@ def _devices(scene: Scene, name: str) -> list[Names]:
 
 
 def _in_use(scene: Scene, name: str) -> list[Names]:
-    """The devices of `name`, the salient ones if any: the burner that the pot was put on."""
+    """Returns the devices of `name`, the salient ones if any: the burner under the pot."""
     return _each(tuple(scene.familiar([group[0] for group in _devices(scene, name)])))
 
 
@@ -121,7 +121,7 @@ def _self_heating(scene: Scene, name: str) -> list[Names]:
 
 
 def _clutter(scene: Scene, name: str) -> list[Names]:
-    """All that can be lifted off a surface."""
+    """Returns all that can be lifted off a surface."""
     places = {name, *scene.room.parts(name, "burner")}
     things = tuple(n for n in scene.room.having("graspable") if scene.place.get(n) in places)
     return [things] if things and _surfaces(scene, name) else []

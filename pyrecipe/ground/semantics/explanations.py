@@ -20,7 +20,7 @@ class Explainer:
         self._is_known = any(entry.source == STARTER for entry in entries)
 
     def unclear_exceptions(self) -> Iterator[str]:
-        """A reason for each "except" whose objects cannot be told."""
+        """Yields a reason for each "except" whose objects cannot be told."""
         for exception in (e for r in self._roles.values() for d in r.group for e in d.exceptions):
             names = self._scene.named(exception) if exception.words else ()
             fits = all(self._scene.stands_in(n, r) for n in names for r in exception.qualifiers)
@@ -29,12 +29,12 @@ class Explainer:
                 yield f'it is not clear what "{exception.text}" excepts'
 
     def absences(self, roles: frozenset[str] = frozenset([OBJECT])) -> list[str]:
-        """A reason for each description in `roles` that matches nothing."""
+        """Returns a reason for each description in `roles` that matches nothing."""
         groups = (relation.group for role, relation in self._roles.items() if role in roles)
         return list(filter(None, (self._absence(each) for group in groups for each in group)))
 
     def failure(self, forms: list[LogicalForm], planner: Planner) -> str:
-        """Why none of the candidate `forms`, if there are any, has a plan."""
+        """Returns why none of the candidate `forms`, if there are any, has a plan."""
         if absent := self.absences(self._required):
             return ", and ".join(absent)
         world, state = self._scene.world, self._scene.state
@@ -55,7 +55,7 @@ class Explainer:
         return self._unfit(things) if things else f"it does not say what to {self._verb}"
 
     def shortfalls(self, form: LogicalForm) -> Iterator[str]:
-        """A reason for each thing that the clause asks for and `form` leaves undone."""
+        """Yields a reason for each thing that the clause asks for and `form` leaves undone."""
         for role, description in form.unused:
             if role in self._required:
                 yield self._absence(description) or self._unfit(f'"{description.text}"')
@@ -68,7 +68,7 @@ class Explainer:
                     yield f'the room has only {len(names)} of "{description.text}"'
 
     def note(self, form: LogicalForm) -> str:
-        """A note of the objects that `form` substitutes and the words that it ignores."""
+        """Returns a note of the objects that `form` substitutes and the words that it ignores."""
         return "; ".join(filter(None, (*self._substitutions(form), self._ignored_words(form))))
 
     def _substitutions(self, form: LogicalForm) -> Iterator[str]:

@@ -74,14 +74,14 @@ def goal_features(goal: Goal, scene: Scene, parameters: Parameters) -> Features:
 
 
 def prior_key(literal: Literal, room: Room) -> str:
-    """A literal with its objects replaced by their kinds, as the priors are keyed."""
+    """Returns a literal with its objects replaced by their kinds, as the priors are keyed."""
     positive, (predicate, *terms) = literal
     kinds = (room.kind[term].name if term in room.kind else term for term in terms)
     return " ".join([predicate if positive else f"not {predicate}", *kinds])
 
 
 def total(parts: Iterable[Features], scale: float = 1.0) -> Features:
-    """The sum of feature vectors, times `scale`."""
+    """Returns the sum of feature vectors, times `scale`."""
     summed: Features = {}
     for features in parts:
         for name, value in features.items():

@@ -79,7 +79,7 @@ Lexicon = dict[str, list[Entry]]
 
 @cache
 def starter_lexicon() -> Lexicon:
-    """The bundled entries for each verb."""
+    """Returns the bundled entries for each verb."""
     lexicon: Lexicon = {}
     text = re.sub("#.*", "", Path(__file__).with_name("starter.lexicon").read_text("utf-8"))
     for block in text.strip().split("\n\n"):

@@ -35,7 +35,7 @@ class LogicalForm(NamedTuple):
 
 
 def entries_for(frame: Frame, roles: Roles, parameters: Parameters, held_out: str) -> list[Entry]:
-    """The entries that may give a verb its meaning.
+    """Returns the entries that may give a verb its meaning.
 
     While training, anchors in the room `held_out` do not count, as they will not in a new room.
     """
@@ -56,7 +56,7 @@ def entries_for(frame: Frame, roles: Roles, parameters: Parameters, held_out: st
 
 
 def required_roles(entries: list[Entry], roles: Roles) -> frozenset[str]:
-    """The roles that a form must use, or it would do something other than what was asked."""
+    """Returns the roles that a form must use in order to do what was asked."""
     variables = [variable for entry in entries for variable in entry.variables]
     needed = {OBJECT} | {v.name for v in variables if v.name in (TO, NEAR, AT)}
     needed |= {v.name for v in variables if v.name == WITH and v.needs_stuff and TO not in roles}
@@ -72,7 +72,7 @@ def logical_forms(
     *,
     exhaustive: bool = False,
 ) -> list[LogicalForm]:
-    """The clause's candidates, ordered by fewest descriptions left out and then by score."""
+    """Returns the clause's candidates, by fewest descriptions left out and then by score."""
     binder = Binder(roles, scene, parameters, exhaustive)
     required = required_roles(entries, roles)
     forms: list[LogicalForm] = []
@@ -105,7 +105,10 @@ def _contradicts_preposition(entry: Entry, roles: Roles) -> bool:
 
 
 def _bindings(entry: Entry, binder: Binder, shared: bool) -> list[tuple[float, dict[str, Choice]]]:
-    """The best few assignments, found a variable at a time. No object fills two variables."""
+    """Returns the best few assignments, found a variable at a time.
+
+    No object fills two variables.
+    """
     found: list[tuple[float, dict[str, Choice]]] = [(0.0, {})]
     for variable in entry.variables:
         extended = []
@@ -122,7 +125,7 @@ def _bindings(entry: Entry, binder: Binder, shared: bool) -> list[tuple[float, d
 
 
 def _objective(entry: Entry, binding: Mapping[str, Choice], exhaustive: bool) -> Objective | None:
-    """The postconditions under a binding, or None if they are empty or cannot all hold."""
+    """Returns the postconditions under a binding, or None if they are empty or cannot all hold."""
     goal, waypoints = list[Literal](), list[Literal]()
     for pattern in entry.patterns:
         atoms = list(_atoms(pattern, binding, exhaustive))
@@ -137,7 +140,7 @@ def _objective(entry: Entry, binding: Mapping[str, Choice], exhaustive: bool) ->
 
 
 def _atoms(pattern: Pattern, binding: Mapping[str, Choice], exhaustive: bool) -> Iterator[Atom]:
-    """The ground atoms of a pattern under a binding."""
+    """Yields the ground atoms of a pattern under a binding."""
     columns = [
         (binding[name].stuff if is_stuff else binding[name].objects) if is_variable else (name,)
         for name, is_variable, is_stuff in pattern.terms
@@ -154,7 +157,7 @@ def _atoms(pattern: Pattern, binding: Mapping[str, Choice], exhaustive: bool) ->
 
 
 def _unused(roles: Roles, binding: Mapping[str, Choice]) -> tuple[tuple[str, Description], ...]:
-    """The descriptions that a binding leaves out, each with its role."""
+    """Returns the descriptions that a binding leaves out, each with its role."""
     unused = []
     for role, relation in roles.items():
         used = (

@@ -77,6 +77,6 @@ class Parameters:
     texts: frozenset[str] = frozenset()  # the fingerprints of the training texts
 
     def score(self, features: Features) -> float:
-        """The dot product of the weights and `features`."""
+        """Returns the dot product of the weights and `features`."""
         weight = self.weights.get
         return sum([weight(name, 0.0) * value for name, value in features.items()])

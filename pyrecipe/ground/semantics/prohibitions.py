@@ -11,7 +11,7 @@ from pyrecipe.ground.world.pddl import Literal
 
 
 def prohibition(frame: Frame, roles: Roles, scene: Scene, parameters: Parameters) -> Constraints:
-    """What the frame forbids, by the starter lexicon: learned entries are too loose for that."""
+    """Finds what the frame forbids, by the starter lexicon: learned entries are too loose."""
     verb = "take" if frame.verb == "move" and roles.keys() <= {OBJECT, FROM} else frame.verb
     if verb not in starter_lexicon() or verb in ("use", "touch"):
         return _forbid_touching(roles, scene.widest(fixtures=False))

@@ -10,12 +10,12 @@ from pyrecipe.ground.tasks import Task
 
 
 def parse_task(task: Task) -> tuple[Node, ...]:
-    """The control-flow graph of the task's text. It is the same for every model."""
+    """Returns the control-flow graph of the task's text. It is the same for every model."""
     return _parser().parse(task.text, vocabulary(task.world.room).words)
 
 
 def verbs_of(task: Task) -> list[str]:
-    """The verb of each clause of the task's text."""
+    """Returns the verb of each clause of the task's text."""
     return [frame.verb for frame in frames_of(parse_task(task)) if frame.verb]
 
 

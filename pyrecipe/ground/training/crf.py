@@ -47,7 +47,7 @@ def decisions(example: Example, parameters: Parameters) -> Iterator[Decision]:
 
 
 def fit_weights(data: Sequence[Decision], extra_features: bool) -> Features:
-    """The weights that maximise the expected reward, regularised towards the starter's."""
+    """Returns the weights that maximise the expected reward, regularised towards the starter's."""
     data = [decision for decision in data if max(decision.rewards) > min(decision.rewards)]
     candidates = [features for decision in data for features in decision.features]
     used = dict.fromkeys([*STARTER_WEIGHTS, *(name for each in candidates for name in each)])
@@ -58,7 +58,10 @@ def fit_weights(data: Sequence[Decision], extra_features: bool) -> Features:
 
 
 def _adam_ascent(data: Sequence[Decision], names: list[str], prior: np.ndarray) -> np.ndarray:
-    """The change to `prior` that Adam finds, on the whole batch. The matrix is kept sparse."""
+    """Returns the change to `prior` that Adam finds, on the whole batch.
+
+    The matrix is kept sparse.
+    """
     column_of = {name: column for column, name in enumerate(names)}
     candidates = (features for decision in data for features in decision.features)
     cells = [

@@ -59,7 +59,7 @@ def anchored_lexicon(examples: Sequence[Example]) -> Lexicon:
 
 
 def translations(examples: Sequence[Example]) -> dict[str, dict[str, float]]:
-    """The likely translations from the words of descriptions to the objects that are handled."""
+    """Estimates which of the handled objects each word of a description stands for."""
     pairs = [
         ([_NULL_WORD, *_description_words(nodes)], list(handled(task)))
         for task, nodes, _ in examples
@@ -74,7 +74,7 @@ def translations(examples: Sequence[Example]) -> dict[str, dict[str, float]]:
 
 
 def postcondition_priors(examples: Sequence[Example]) -> dict[str, float]:
-    """The log count of each postcondition, with objects reduced to their kinds."""
+    """Returns the log count of each postcondition, with objects reduced to their kinds."""
     counts = Counter(
         prior_key(literal, task.world.room)
         for task, _, states in examples
@@ -84,7 +84,7 @@ def postcondition_priors(examples: Sequence[Example]) -> dict[str, float]:
 
 
 def usage(examples: Sequence[Example]) -> dict[str, float]:
-    """How early each object is handled: near 1 if always first, and 0 if never."""
+    """Returns how early each object is handled: near 1 if always first, and 0 if never."""
     earliness, present = defaultdict[str, float](float), Counter[str]()
     for task, _, _ in examples:
         present.update(task.world.room.names)
@@ -94,7 +94,7 @@ def usage(examples: Sequence[Example]) -> dict[str, float]:
 
 
 def handled(task: Task) -> dict[str, int]:
-    """The objects of the actions, with the index of the first action on each."""
+    """Returns the objects of the actions, with the index of the first action on each."""
     first: dict[str, int] = {}
     for index, action in enumerate(task.actions):
         for name in task.world.read_action(action).arguments:
@@ -103,7 +103,7 @@ def handled(task: Task) -> dict[str, int]:
 
 
 def _description_words(nodes: tuple[Node, ...]) -> list[str]:
-    """The distinct words of a text's descriptions, in order."""
+    """Returns the distinct words of a text's descriptions, in order."""
     frames = frames_of(nodes)
     groups = [g for frame in frames for g in (frame.objects, *(r.group for r in frame.relations))]
     return list(dict.fromkeys(word for group in groups for each in group for word in each.words))
@@ -129,7 +129,7 @@ def _normalised(row: dict[str, float]) -> dict[str, float]:
 
 
 def _mentions(example: Example) -> Iterator[tuple[Frame, dict[str, Names]]]:
-    """Each instruction, with all the objects that each of its roles could mean."""
+    """Yields each instruction, with all the objects that each of its roles could mean."""
     task, focus = example.task, Focus()
     room = task.world.room
     for frame in frames_of(example.nodes):
@@ -146,7 +146,7 @@ def _mentions(example: Example) -> Iterator[tuple[Frame, dict[str, Names]]]:
 
 
 def _possible_referents(group: Sequence[Description], scene: Scene) -> Names:
-    """The objects that the descriptions name, with their parts and their substances."""
+    """Returns the objects that the descriptions name, with their parts and their substances."""
     names = [name for each in group for name in scene.named(each)]
     parts = [part for part, whole in scene.room.whole.items() if whole in names]
     stuff = [s for each in group for s in scene.substances(each)]
@@ -180,7 +180,7 @@ def _align(
 
 
 def _changes(states: Sequence[State]) -> list[Literal]:
-    """What differs between the first state and the last, in the order in which it came about."""
+    """Lists what differs between the first state and the last, in the order of the changes."""
     order = {atom: None for old, new in pairwise(states) for atom in sorted(old ^ new)}
     changed = [atom for atom in order if (atom in states[0]) != (atom in states[-1])]
     return [

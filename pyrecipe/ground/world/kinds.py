@@ -23,7 +23,7 @@ class Kind(NamedTuple):
 
 @cache
 def kinds() -> dict[str, Kind]:
-    """The kinds of `kinds.txt`, by name."""
+    """Returns the kinds of `kinds.txt`, by name."""
     table: dict[str, Kind] = {}
     for line in Path(__file__).with_name("kinds.txt").read_text(encoding="utf-8").splitlines():
         if line and not line.startswith("#"):
@@ -37,7 +37,7 @@ def kinds() -> dict[str, Kind]:
 
 @lru_cache(maxsize=4096)
 def kind_named(name: str) -> Kind:
-    """The kind that the end of `name` spells, or else a new kind with no traits."""
+    """Returns the kind that the end of `name` spells, or else a new kind with no traits."""
     words = name_words(name)
     if (exact := "_".join(words)) in kinds():
         return kinds()[exact]

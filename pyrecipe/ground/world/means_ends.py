@@ -146,7 +146,7 @@ class MeansEnds:
     def _ranked_achievers(
         self, literal: Literal, state: State, is_goal: bool
     ) -> Sequence[tuple[Action, Condition]]:
-        """The achievers of `literal`: the preferred one, then those with the least left to do."""
+        """Ranks the achievers of `literal`: the preferred one, then by what is left to do."""
         ways, whole = self.world.achievers(literal), self.world.room.whole
         if is_goal and self._instruments:
             ways = [
@@ -175,7 +175,7 @@ class MeansEnds:
         return [preferred, *(way for way in ways if way is not preferred)]
 
     def _label(self, action: Action, atom: Atom) -> str:
-        """An action's name as an option of a preference: its schema and the kinds it uses."""
+        """Names an action as an option of a preference: its schema and the kinds it uses."""
         means = [self.world.room.whole.get(name, name) for name in action.arguments]
         return " ".join([action.schema, *(self._kind(name) for name in means if name != atom[1])])
 
@@ -224,17 +224,17 @@ class MeansEnds:
 
 
 def all_of(literals: Sequence[Literal]) -> Condition:
-    """The condition that every literal holds."""
+    """Returns the condition that every literal holds."""
     return tuple((literal,) for literal in literals)
 
 
 def held(state: State) -> list[str]:
-    """The objects in the robot's hands."""
+    """Returns the objects in the robot's hands."""
     return sorted(atom[1] for atom in state if atom[0] == "grasping")
 
 
 def grasped(condition: Condition) -> frozenset[str]:
-    """The objects that `condition` needs in hand."""
+    """Returns the objects that `condition` needs in hand."""
     return frozenset(
         a[1] for options in condition for positive, a in options if positive and a[0] == "grasping"
     )

@@ -30,7 +30,7 @@ class Schema(NamedTuple):
 
 @cache
 def schemas() -> dict[str, Schema]:
-    """The domain's actions by name, in the order of the file."""
+    """Returns the domain's actions by name, in the order of the file."""
     found = {}
     for section in _read(DOMAIN.read_text(encoding="utf-8")):
         if section[0] == ":action":
@@ -42,7 +42,7 @@ def schemas() -> dict[str, Schema]:
 
 @cache
 def fluents() -> dict[str, int]:
-    """The predicates that actions change, with their arities. All others are static."""
+    """Returns the predicates that actions change, with their arities. All others are static."""
     return {
         atom[0]: len(atom) - 1
         for schema in schemas().values()

@@ -45,7 +45,7 @@ class Planner(MeansEnds):
         self._plans: dict[tuple[State, Objective], Plan | None] = {}
 
     def plan(self, state: State, objective: Objective) -> Plan | None:
-        """A plan after which all of the goal holds, or None if none is found within the bound."""
+        """Searches for a plan that achieves all of the goal; None if the bound is reached first."""
         if (state, objective) not in self._plans:
             self._steps = STEPS_PER_LITERAL * (
                 len(objective.goal + objective.waypoints) + len(objective.named)

@@ -15,7 +15,7 @@ class Preferences:
         self.asked: dict[str, dict[str, None]] | None = None  # kept only while learning
 
     def choose(self, topic: str, detail: str, options: Sequence[str]) -> str:
-        """The preferred one of `options`."""
+        """Returns the preferred one of `options`."""
         questions = (f"{topic}: {detail}", topic)
         if self.asked is not None and len(options) > 1:
             for question in questions:

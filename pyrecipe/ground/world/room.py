@@ -105,14 +105,14 @@ class Room:
         return {name: own if len(own) > 1 else (name,) for name, own in doors.items()} | loose
 
     def substance(self, name: str) -> str | None:
-        """The substance that a vessel gains when `name` is added to it."""
+        """Returns the substance that a vessel gains when `name` is added to it."""
         known, traits = self.kind[name].substance, self.traits[name]
         if known or not traits & {"addable", "disc"}:
             return known
         return "CD" if "disc" in traits else "".join(map(str.title, name_words(name))) or name
 
     def facts(self) -> Iterator[Atom]:
-        """The room in the static predicates of the PDDL domain."""
+        """Yields the room in the static predicates of the PDDL domain."""
         for name in self.names:
             yield "thing", name
             yield from ((trait, name) for trait in sorted(self.traits[name] & _STATIC_TRAITS))
@@ -153,7 +153,10 @@ class Room:
         return {trait: tuple(names) for trait, names in found.items()}
 
     def _named_whole(self, part: str) -> str | None:
-        """The object whose name starts `part`'s: `Tv_1PowerButton`, or `OvenDoor_2` of `Oven_2`."""
+        """Finds the object whose name starts `part`'s.
+
+        `Tv_1PowerButton` is a part of `Tv_1`, and `OvenDoor_2` of `Oven_2`.
+        """
         for end in range(len(part) - 1, 0, -1):
             for name in (part[:end], f"{part[:end]}_{number_of(part) or 1}"):
                 if name in self.traits and name != part and not part[end].isdigit():
@@ -173,5 +176,5 @@ class Room:
 
 
 def number_of(name: str) -> str:
-    """The digits that end a name."""
+    """Returns the digits that end a name."""
     return match[0] if (match := re.search(r"\d+$", name)) else ""

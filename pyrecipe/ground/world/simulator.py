@@ -38,7 +38,7 @@ class Action:
     effects: tuple[Effect, ...]
 
     def apply(self, state: State) -> State:
-        """The next state, whether or not the precondition holds."""
+        """Returns the next state, whether or not the precondition holds."""
         fired = [effect for effect in self.effects if holds(effect.condition, state)]
         kept = state.difference(*[effect.deleted for effect in fired])
         return kept.union(*[effect.added for effect in fired])
@@ -102,7 +102,7 @@ class World:
         return states
 
     def achievers(self, literal: Literal) -> list[tuple[Action, Condition]]:
-        """Each action that can make `literal` true, with the condition under which it does."""
+        """Lists the actions that can make `literal` true, each with the condition for that."""
         if literal not in self._achievers:
             positive, atom = literal
             self._achievers[literal] = [
@@ -122,7 +122,7 @@ class World:
                 raise InputError(f"{show(action.text)} {cause}")
 
     def _regress(self, literal: Literal) -> Iterator[Action]:
-        """The ground actions whose effects may make `literal` true."""
+        """Yields the ground actions whose effects may make `literal` true."""
         for schema in schemas().values():
             for effect in schema.effects:
                 for positive, pattern in effect.literals:
@@ -181,7 +181,7 @@ class World:
     def _bindings(
         self, variables: Sequence[str], guards: Sequence[Atom], known: Binding
     ) -> list[Binding]:
-        """The values of `variables` that the static `guards` allow: a join, not a product."""
+        """Joins the static `guards` to find the values of `variables` that they allow."""
         found = [known]
         for guard in guards:
             found = [
@@ -199,7 +199,7 @@ class World:
 
 
 def world_of(room: Room, state: State) -> World:
-    """The world for a task. Tasks in the same room share it, and so its ground actions."""
+    """Returns the world for a task. Tasks in the same room share it, and so its ground actions."""
     # Whatever a state says is somewhere can be poured, and whatever holds things can lose them.
     roles = {"has": "substance", "on": "holder", "in": "holder"}
     return _shared(room, frozenset((roles[a[0]], a[2]) for a in state if a[0] in roles))
@@ -210,7 +210,7 @@ _shared = lru_cache(maxsize=32)(World)
 
 @lru_cache(maxsize=256)
 def _guards(formula: Formula) -> tuple[Atom, ...]:
-    """The static atoms that must hold wherever `formula` does."""
+    """Returns the static atoms that must hold wherever `formula` does."""
     return tuple(p for p in conjuncts(formula) if p[0] not in _OPERATORS and p[0] not in fluents())
 
 

@@ -51,7 +51,7 @@ class Notation:
         return sorted({self.atom(atom) for atom in self.recorded(state)})
 
     def recorded(self, state: State) -> State:
-        """The atoms that a record shows.
+        """Returns the atoms that a record shows.
 
         Cornell's recordings leave out what was put into the microwave, the garbage bag or the
         bowl. Their rooms give no `kinds`, list the robot, and have a telltale name.
@@ -64,7 +64,7 @@ class Notation:
         return state.difference(hidden)
 
     def read_action(self, text: str) -> tuple[list[str], tuple[str, ...]]:
-        """The schemas that an action may stand for, and its arguments."""
+        """Returns the schemas that an action may stand for, and its arguments."""
         verb, *arguments = text.split() or [""]
         names = [name for name in schemas() if name.partition("-")[0] == verb]
         if not names:

@@ -34,11 +34,11 @@ class Context:
         self.previous, self.next = self.at(self.start - 1), self.at(position + 1)
 
     def at(self, position: int) -> str:
-        """The token at a position, or the empty string beyond either end."""
+        """Returns the token at a position, or the empty string beyond either end."""
         return self.tokens[position] if 0 <= position < len(self.tokens) else ""
 
     def before(self, limits: Container[str] = _BOUNDARIES) -> Iterator[str]:
-        """The words before this one, nearest first, up to one of the `limits`."""
+        """Yields the words before this one, nearest first, up to one of the `limits`."""
         for position in range(self.position - 1, max(self.position - WINDOW, -1), -1):
             if self.tokens[position] in limits:
                 return

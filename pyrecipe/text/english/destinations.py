@@ -9,7 +9,7 @@ _ENDS = (CLAUSE_STOPS | SUBORDINATORS) - {".", "("}  # "Put 1 tsp. salt (fine) i
 
 
 def destination(verb: Context, places: Container[str], verbs: Container[int]) -> str | None:
-    """The last of the `places` in the phrase that says where the verb puts its object.
+    """Returns the last of the `places` in the phrase that says where the verb puts its object.
 
     The search stops at the next of the positions in `verbs`.
     """

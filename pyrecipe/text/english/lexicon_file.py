@@ -18,7 +18,7 @@ class LexiconFile:
     """The checked contents of a lexicon file. docs/data.md describes its format."""
 
     def __init__(self, lines: Iterable[Line], source: str) -> None:
-        """Parse a lexicon's numbered lines. `source` names them in errors."""
+        """Parses a lexicon's numbered lines. `source` names them in errors."""
         self.lines: list[str] = []  # without comments and extra spaces
         self.lemmas: dict[str, str] = {}  # by form
         self.effects: dict[str, tuple[str, ...]] = {}  # the states that each lemma causes
@@ -65,7 +65,7 @@ class LexiconFile:
 
 
 def _add_forms(names: dict[str, str], text: str, place: str) -> str:
-    """Map each word of `text` to the first, and return that."""
+    """Maps each word of `text` to the first, and returns that."""
     words = _words(text, place)
     if not words:
         raise InputError(f"{place}: expected a verb before '|'")

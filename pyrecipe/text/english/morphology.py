@@ -27,7 +27,10 @@ _NO_GERUND = re.compile(r"(?:[^aeiouy]*|(?:any|every|no|some)th)ing")
 
 @lru_cache(maxsize=1 << 14)
 def singular(word: str) -> str:
-    """The singular of a lower-case noun, without a possessive "'s". Other words mostly stay."""
+    """Returns the singular of a lower-case noun, without a possessive "'s".
+
+    Other words mostly stay.
+    """
     if word in _EXCEPTIONS:
         return _EXCEPTIONS[word]
     if len(word) < 3 or not word.endswith("s"):
@@ -46,7 +49,10 @@ def is_gerund(word: str) -> bool:
 
 
 def gerund_stems(word: str) -> tuple[str, ...]:
-    """The base forms that an -ing form may have, the likeliest first. Other words have none."""
+    """Returns the base forms that an -ing form may have, the likeliest first.
+
+    Other words have none.
+    """
     stem = word.removesuffix("ing")
     if stem == word or len(stem) < 2:
         return ()
@@ -55,7 +61,7 @@ def gerund_stems(word: str) -> tuple[str, ...]:
 
 
 def verb_of_gerund(word: str, verbs: Container[str]) -> str:
-    """The one of `verbs` whose -ing form is `word`, or else the empty string."""
+    """Returns the one of `verbs` whose -ing form is `word`, or else the empty string."""
     return next((stem for stem in gerund_stems(word) if stem in verbs), "")
 
 

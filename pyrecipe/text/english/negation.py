@@ -39,7 +39,7 @@ class NegationScope:
     """
 
     def __init__(self, tokens: Sequence[str], verbs: Iterable[int] = ()) -> None:
-        """`verbs` are the positions of any known verbs. They show where a list's items begin."""
+        """Finds the cues. `verbs`, the positions of known verbs, show where list items begin."""
         self._tokens = list(map(standard_spelling, tokens))
         self.cues = list(find_cues(self._tokens))
         self._cue_at = {at: cue for cue in self.cues for at in range(cue.start, cue.end)}
@@ -49,7 +49,7 @@ class NegationScope:
             self._carry_along_lists(sorted(verbs))
 
     def governing_cue(self, position: int) -> Cue | None:
-        """The cue that comes just before the verb at `position`, or before its list."""
+        """Returns the cue that comes just before the verb at `position`, or before its list."""
         if not self.cues or position in self._cue_at:
             return None
         before = self._before_lead_in(position)
@@ -94,7 +94,7 @@ class NegationScope:
         return agrees and cue not in self._conditional
 
     def _before_lead_in(self, position: int) -> int:
-        """The position before a verb's adverbs, prefix and auxiliaries, or in a cue among them."""
+        """Steps back over a verb's adverbs, prefix and auxiliaries, stopping inside a cue."""
         for before in range(position - 1, max(position - WINDOW, -1), -1):
             word = self._tokens[before]
             is_lead_in = word in _BEFORE_VERB or is_adverb(word) or self._is_prefix(before)
@@ -110,7 +110,7 @@ class NegationScope:
         return is_joined and self._tokens[first] in classes.VERB_PREFIXES
 
     def _before_aside(self, comma: int) -> Cue | None:
-        """The cue of "do not, under any circumstances, stir", from the second comma."""
+        """Returns the cue of "do not, under any circumstances, stir", from the second comma."""
         if comma < 0 or self._tokens[comma] != ",":
             return None
         earlier = range(comma - 1, max(comma - WINDOW, 0), -1)
@@ -120,7 +120,7 @@ class NegationScope:
         return cue if {*Context(self._tokens, cue.start).before()} <= _ORDERS | {"you"} else None
 
     def _covering_cue(self, word: Context) -> Cue | None:
-        """The nearest cue before the word in its clause, if that reaches so far."""
+        """Returns the nearest cue before the word in its clause, if that reaches so far."""
         for position in range(word.start - 1, max(word.start - WINDOW, -1), -1):
             token = self._tokens[position]
             if cue := self._cue_at.get(position):
@@ -141,7 +141,7 @@ class NegationScope:
         return has_verb or (word.previous == "to" and word.follows({"enough"}))
 
     def _opening(self, cue: Cue) -> str:
-        """The cue's first word, or the auxiliary before its "not"."""
+        """Returns the cue's first word, or the auxiliary before its "not"."""
         follows_auxiliary = cue.start > 0 and self._tokens[cue.start] in ("not", "n't")
         return self._tokens[cue.start - follows_auxiliary]
 
@@ -182,12 +182,12 @@ class NegationScope:
                 items.clear()
 
     def _cue_of_infinitive(self, position: int) -> Cue | None:
-        """The cue of "it is not safe to stir"."""
+        """Returns the cue of "it is not safe to stir"."""
         word = Context(self._tokens, position)
         return self._covering_cue(word) if word.previous == "to" else None
 
     def _link(self, first: int, second: int) -> str:
-        """The word that joins two verbs' clauses, if they may be items of one list."""
+        """Returns the word that joins two verbs' clauses, if they may be items of one list."""
         words = self._tokens
         if is_gerund(words[first]) != is_gerund(words[second]) or words[first] in REASSURING:
             return ""
@@ -197,7 +197,7 @@ class NegationScope:
 
 
 def unnegated(tokens: Sequence[str], verbs: Iterable[int]) -> list[int]:
-    """Those of the verbs' positions that are not negated."""
+    """Keeps the positions of the verbs that are not negated."""
     verbs = list(verbs)
     if NEGATIONS.isdisjoint(tokens):
         return verbs

@@ -55,12 +55,15 @@ class Cue(NamedTuple):
 
 
 def standard_spelling(token: str) -> str:
-    """A negative contraction with its apostrophe in place. Other tokens stay as they are."""
+    """Returns a negative contraction with its apostrophe in place.
+
+    Other tokens stay as they are.
+    """
     return _SPELLINGS.get(token, token)
 
 
 def find_cues(words: Sequence[str]) -> Iterator[Cue]:
-    """The cues in order, among words in their standard spelling. They do not overlap."""
+    """Yields the cues in order, among words in their standard spelling. They do not overlap."""
     end = 0
     for start, word in enumerate(words):
         if start >= end and word in _CUE_STARTS and (cue := _cue_at(words, start)):
@@ -81,7 +84,7 @@ def _cue_at(words: Sequence[str], start: int) -> Cue | None:
 
 
 def _with_complement(words: Sequence[str], cue: Cue) -> Cue | None:
-    """The cue extended over a phrase such as "have to" or "be afraid to", if one follows."""
+    """Extends the cue over a phrase such as "have to" or "be afraid to", if one follows."""
     for position in range(cue.end, min(cue.end + WINDOW, len(words))):
         for phrases, takes_gerund in ((_BEFORE_BASE_FORM, False), (_BEFORE_GERUND, True)):
             effect, length = phrase_at(phrases, words, position) or ("", 0)

@@ -10,7 +10,7 @@ from pyrecipe.text.io.lines import read_lines
 
 @cache
 def imperatives() -> Mapping[str, bool]:
-    """Each verb's base forms, and whether the form is more often a noun or an adjective."""
+    """Returns each verb's base forms, and whether the form is more often a noun or an adjective."""
     lexicon = LexiconFile(read_lines(BUNDLED), str(BUNDLED))
     lemmas = lexicon.lemmas
     return {word: word in lexicon.ambiguous for word in lemmas if is_base_form(word, lemmas)}

@@ -8,14 +8,17 @@ _LONGEST_PHRASE = 4  # words
 
 
 def word_set(text: str) -> frozenset[str]:
-    """The words of `text`. For a handful that belong to one rule; longer lists go in a file."""
+    """Returns the words of `text`.
+
+    For a handful that belong to one rule; longer lists go in a file.
+    """
     return frozenset(text.split())
 
 
 def phrase_at(
     table: Mapping[tuple[str, ...], str], words: Sequence[str], index: int
 ) -> tuple[str, int] | None:
-    """The value and the length of the longest phrase of `table` that starts at `index`."""
+    """Returns the value and the length of the longest phrase of `table` that starts at `index`."""
     for length in range(min(_LONGEST_PHRASE, len(words) - index), 0, -1):
         if value := table.get(tuple(words[index : index + length])):
             return value, length
@@ -32,15 +35,18 @@ class WordLists:
         return word_set(self._lists[name])
 
     def groups(self, table: str) -> dict[str, frozenset[str]]:
-        """Each key of a table, with its words."""
+        """Returns each key of a table, with its words."""
         return {key: word_set(words) for key, words in self._lists[table].items()}
 
     def group_of(self, table: str) -> dict[str, str]:
-        """Each word of a table, with the key that it is listed under."""
+        """Returns each word of a table, with the key that it is listed under."""
         return {word: key for key, words in self._lists[table].items() for word in words.split()}
 
     def phrases(self, table: str) -> dict[tuple[str, ...], str]:
-        """Each phrase of a table, with the key that it is listed under. Commas part the phrases."""
+        """Returns each phrase of a table, with the key that it is listed under.
+
+        Commas separate the phrases.
+        """
         lists = self._lists[table].items()
         found = {tuple(phrase.split()): key for key, text in lists for phrase in text.split(",")}
         if max(map(len, found)) > _LONGEST_PHRASE:

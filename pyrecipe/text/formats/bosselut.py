@@ -15,7 +15,7 @@ def is_bosselut(value: object) -> bool:
 
 
 def bosselut_sentences(value: object, place: str, source: str) -> Iterator[Sentence]:
-    """One labelled sentence for each step."""
+    """Yields one labelled sentence for each step."""
     fields = Fields(value, place)
     text, verbs, events = (fields.nested(key) for key in ("text", "verb", "events"))
     if fields.get("verb") is None:

@@ -42,7 +42,7 @@ def read(stream: Stream) -> Iterator[Recipe]:
 
 
 def _paragraphs(text: str) -> Iterator[str]:
-    """The steps, without comments, notes, section names and old-style settings."""
+    """Yields the steps, without comments, notes, section names and old-style settings."""
     # A comment leaves a null behind, so that a line of its own does not divide a step.
     lines = (line.strip() for line in _COMMENT.sub("\0", text).split("\n"))
     for is_step, group in groupby(lines, lambda line: line[:1] not in "=" and line[:2] != ">>"):
@@ -52,7 +52,7 @@ def _paragraphs(text: str) -> Iterator[str]:
 
 
 def _component_text(found: re.Match[str], ingredients: list[str]) -> str:
-    """The plain text of a component. An ingredient is also added to `ingredients`."""
+    """Returns the plain text of a component. An ingredient is also added to `ingredients`."""
     if found["escaped"]:
         return found["escaped"]
     rest = ""

@@ -45,7 +45,7 @@ _MARKDOWN = re.compile(
 
 
 def reader_name(stream: Stream, suffix: str) -> str:
-    """The name of the module in this package that reads `stream`."""
+    """Returns the name of the module in this package that reads `stream`."""
     _refuse_unsupported(stream.source, suffix)
     named = READERS.get(suffix)
     head = _head(stream)
@@ -65,7 +65,7 @@ def _refuse_unsupported(source: str, suffix: str) -> None:
 
 
 def _head(stream: Stream) -> str:
-    """The start of the text, or as much of it as has arrived."""
+    """Returns the start of the text, or as much of it as has arrived."""
     head, was_quiet = "", False
     while len(head) < _HEAD and not (head.startswith('{"') and "\n" in head):
         more = stream.peek()
@@ -77,7 +77,7 @@ def _head(stream: Stream) -> str:
 
 
 def _json_reader(head: str, named: str | None) -> str:
-    """The reader for JSON or for JSON Lines. People give either suffix to either layout."""
+    """Returns the reader for JSON or for JSON Lines. People give either suffix to either layout."""
     first, _, rest = head.partition("\n")
     first = first.rstrip()
     if first.startswith("[") or first == "{":

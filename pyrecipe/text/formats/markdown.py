@@ -43,7 +43,7 @@ def _parser(depth: int) -> MarkdownIt:
 
 
 def _blocks(text: str, source: str) -> Iterator[Block]:
-    """The lines that the Markdown would show."""
+    """Yields the lines that the Markdown would show."""
     references: dict[str, object] = {}
     context, line = _Context(), 1
     for token in _parser(MAX_DEPTH + 2).parse(_without_extensions(text), references):
@@ -81,7 +81,7 @@ class _Context:
                 self._is_column_name = token.tag == "th"
 
     def blocks(self, spans: Sequence[Token], line: int) -> Iterator[Block]:
-        """The lines of a paragraph or a heading. A table's cell is kept for `close_row`."""
+        """Yields the lines of a paragraph or a heading. A table's cell is kept for `close_row`."""
         lines = _lines(spans)
         if self._cells is not None:
             self._cells += [] if self._is_column_name else lines
@@ -93,7 +93,7 @@ class _Context:
                 self._marker = ""
 
     def close_row(self, line: int) -> list[Block]:
-        """The row's cells as one line, unless it has none."""
+        """Returns the row's cells as one line, unless it has none."""
         cells, self._cells = self._cells, None
         return [Block(line, " ".join(cells))] if cells else []
 
@@ -105,13 +105,13 @@ def _html_blocks(html: str, source: str, line: int) -> Iterator[Block]:
 
 
 def _without_extensions(text: str) -> str:
-    """The text without the common syntax that CommonMark would show as it is typed."""
+    """Returns the text without the common syntax that CommonMark would show as it is typed."""
     text = _FOOTNOTE.sub("", _SHORTCODE.sub("", text))
     return _WIKI_LINK.sub(lambda link: "" if link[1] else link[2], text)
 
 
 def _spans(content: str, references: dict[str, object], place: str) -> list[Token]:
-    """A paragraph's inline tokens. Parsing them one paragraph at a time bounds the cost."""
+    """Returns a paragraph's inline tokens. Parsing them one paragraph at a time bounds the cost."""
     if len(content) > MAX_TEXT:
         raise too_long(place, "the paragraph", MAX_TEXT)
     parser = _parser(_INLINE_DEPTH)

@@ -14,7 +14,10 @@ _LONGEST_TOKEN = len(r"\ud83d\ude00")  # an error this near the end may be only 
 
 
 def json_values(stream: Stream) -> Iterator[tuple[object, str]]:
-    """Each value of a file with its place. A list gives its items, one in memory at a time."""
+    """Yields each value of a file with its place.
+
+    A list gives its items, one in memory at a time.
+    """
     cursor = _Cursor(stream)
     while cursor.next_mark():
         if not cursor.take("["):
@@ -38,7 +41,7 @@ class _Cursor:
         self._line, self._column = 1, 0
 
     def next_mark(self) -> str:
-        """The next character that is not a space; empty at the end."""
+        """Returns the next character that is not a space; empty at the end."""
         while True:
             space = _SPACE.match(self._text, self._at)
             self._move(space.end() if space else self._at)
@@ -82,7 +85,7 @@ class _Cursor:
         self._at = to
 
     def _read_more(self) -> bool:
-        """Double the text in hand, so that parsing a long value anew stays linear."""
+        """Doubles the text in hand, so that parsing a long value anew stays linear."""
         held = self._text[self._at :]
         wanted = min(len(held), MAX_VALUE - len(held))
         more, size = [], 0

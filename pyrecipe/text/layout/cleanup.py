@@ -41,7 +41,7 @@ def make_recipe(
     source: str,
     split: str | None = None,
 ) -> Recipe:
-    """A recipe from raw strings, which may hold several lines, numbers, headings and notes."""
+    """Builds a recipe from raw strings, which may hold line breaks, numbers and headings."""
     texts = {
         "title": " ".join(title.split()),
         "ingredients": list(_ingredients(ingredients)),
@@ -59,7 +59,7 @@ def make_recipe(
 
 
 def split_ingredients(text: str) -> list[str]:
-    """The ingredients of a list that is written as one string."""
+    """Returns the ingredients of a list that is written as one string."""
     if "\n" in text:
         return text.split("\n")
     items = _BETWEEN_INGREDIENTS.split(text)
@@ -86,6 +86,6 @@ def _steps(texts: Iterable[str]) -> Iterator[str]:
 
 
 def _step_lines(text: str) -> Iterator[str]:
-    """The logical lines of `text`, split again where numbered steps were run together."""
+    """Yields the logical lines of `text`, split again where numbered steps were run together."""
     for line in logical_lines(text):
         yield from _BEFORE_STEP_NUMBER.split(line)

@@ -8,7 +8,7 @@ _TITLE = re.compile(r"^title[ \t]*+[:=](.*)", re.IGNORECASE | re.MULTILINE)
 
 
 def split_front_matter(text: str) -> tuple[str, str]:
-    """The title that the block gives, and the text with blank lines in the block's place."""
+    """Returns the front matter's title, and the text with blank lines in its place."""
     block = _BLOCK.match(text)
     if not block or not _SETTING.search(block[2]):  # only text between two rules
         return "", text

@@ -82,18 +82,18 @@ class _TitleCandidate:
         return self._is_title_with_verb() if self._is_command else self._is_plain_title()
 
     def _is_title_with_stop(self) -> bool:
-        """The rule for a line such as "PEA SOUP.", as old books have it."""
+        """Whether a line such as "PEA SOUP.", as old books have it, is a title."""
         is_name = self._text.isupper() and self._size <= 5 and not has_object(self._text)
         stands_out = self._opens_recipe or not self._after.isupper()
         return is_name and not self._is_command and stands_out
 
     def _is_capitalised_title(self) -> bool:
-        """The rule for a line in title case, in which every step may be written too."""
+        """Whether a line in title case is a title. Every step may be written that way too."""
         is_apart = self._following.gap and not self._is_command
         return is_apart or not _is_title_case(self._after) or self._opens_recipe
 
     def _is_title_with_verb(self) -> bool:
-        """The rule for a line such as "Roast chicken", which may be a step with no stop."""
+        """Whether a line such as "Roast chicken" is a title, and not a step with no stop."""
         text, is_dish, is_set_apart = self._text, self._is_dish(), self._is_set_apart()
         if has_object(text) or (any(map(str.isdigit, text)) and not is_dish):
             return False
@@ -103,7 +103,7 @@ class _TitleCandidate:
         return is_name or (is_set_apart and is_dish and self._size <= 4)
 
     def _is_plain_title(self) -> bool:
-        """The rule for any other line, such as "Leek soup"."""
+        """Whether any other line, such as "Leek soup", is a title."""
         text, gap = self._text, self._following.gap
         if self._is_set_apart():
             return True

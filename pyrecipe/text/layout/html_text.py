@@ -26,7 +26,7 @@ _CELLS = word_set("td th")
 
 
 def parse_html(text: str, place: str) -> Element:
-    """The root of the page's tree. A page that is too large or too deep is refused."""
+    """Returns the root of the page's tree. A page that is too large or too deep is refused."""
     if text.count("<") > MAX_TAGS:
         raise InputError(f"{place}: the page has more than {MAX_TAGS:,} tags")
     # A huge tree may be 2,048 elements deep, and hold the images that browsers save inline.
@@ -46,7 +46,7 @@ def line_of(element: Element) -> int:
 
 
 def fragment_lines(text: str, place: str) -> list[str]:
-    """The lines of a string that has tags in it. Its own line breaks count too."""
+    """Returns the lines of a string that has tags in it. Its own line breaks count too."""
     return element_lines(parse_html(f"<pre>{text}</pre>", place))
 
 
@@ -57,7 +57,10 @@ def element_lines(element: Element) -> list[str]:
 def blocks(
     root: Element, is_excluded: Callable[[Element], bool] = lambda _: False, marked: bool = True
 ) -> Iterator[Block]:
-    """The visible lines under `root`. If `marked`, list items start with a bullet or a number."""
+    """Yields the visible lines under `root`.
+
+    If `marked`, list items start with a bullet or a number.
+    """
     line = _LineBuilder()
     preformatted = 0
     walk = etree.iterwalk(root, events=("start", "end"))

@@ -73,7 +73,7 @@ _PART_HEADING = re.compile(r"for the(?: [^\W\d]++){1,2}", re.IGNORECASE)
 
 
 def strip_numbering(line: str) -> str:
-    """A line without its bullet or step number."""
+    """Returns a line without its bullet or step number."""
     text = strip_marker(line)
     if number := _NUMBERING.match(text):
         return text[number.end() :]

@@ -22,7 +22,7 @@ _PROSE = (Role.INSTRUCTION, Role.STATEMENT, Role.SENTENCE, Role.CONTINUATION)
 
 
 def tag_lines(blocks: Iterable[Block | None]) -> Iterator[TaggedLine | None]:
-    """Tag each block with its role. None, a pause in the input, passes through."""
+    """Tags each block with its role. None, a pause in the input, passes through."""
     previous = None
     for block, following in pairwise(chain(blocks, [None])):
         if block is not None:
@@ -36,7 +36,7 @@ def tag_lines(blocks: Iterable[Block | None]) -> Iterator[TaggedLine | None]:
 def _tag_block(
     block: Block, previous: TaggedLine | None, following: Block | None
 ) -> list[TaggedLine]:
-    """Tag one block. A section's heading may have more lines after its colon."""
+    """Tags one block. A section's heading may have more lines after its colon."""
     text = strip_numbering(block.text)
     is_item = text != block.text
     # The line before, if this one may be its wrapped remainder.
@@ -70,7 +70,7 @@ def _opens_section(block: Block, text: str, rest: str, is_wrapped: bool) -> bool
 
 
 def _after_colon(block: Block, section: Section, rest: str) -> Iterator[TaggedLine]:
-    """The ingredients or the step on a heading's own line: "Method: Boil it."."""
+    """Yields the ingredients or the step on a heading's own line: "Method: Boil it."."""
     is_list = section is Section.INGREDIENTS
     for text in filter(None, map(str.strip, split_ingredients(rest) if is_list else [rest])):
         role = Role.AMOUNT if is_list else _role_of_text(text)
@@ -78,7 +78,7 @@ def _after_colon(block: Block, section: Section, rest: str) -> Iterator[TaggedLi
 
 
 def _remark_or_continuation(text: str, unfinished: TaggedLine | None) -> Role | None:
-    """The role of a remark, or of a line that carries on the `unfinished` one before it."""
+    """Returns the role of a remark, or of a line that carries on the `unfinished` one before it."""
     if is_remark(text) and not (unfinished and text[0].islower()):
         return Role.REMARK
     if unfinished is None:
@@ -106,7 +106,7 @@ def _is_capital_label(text: str) -> bool:
 
 
 def _role_of_text(text: str) -> Role:
-    """The role that a line's text gives it, whatever surrounds it."""
+    """Returns the role that a line's text gives it, whatever surrounds it."""
     if is_instruction(text):
         return Role.INSTRUCTION
     if is_statement(text) and (has_stop(text) or is_dangling(text) or len(text.split()) > 4):

@@ -21,7 +21,7 @@ MAX_RECIPE_LINES = 2_000  # a longer recipe comes in parts, as one over MAX_LINE
 def outline_recipes(
     blocks: Iterable[Block | None], source: str, needs_sections: bool = False
 ) -> Iterator[Recipe]:
-    """The recipes among `blocks`, where None marks a pause in the input.
+    """Yields the recipes among `blocks`, where None marks a pause in the input.
 
     With `needs_sections`, instructions count only beside ingredients or under a heading for them.
     """
@@ -79,7 +79,7 @@ class _Segment:
         self._size += len(line.block.text)
 
     def next_recipe_start(self, line: TaggedLine) -> int | None:
-        """The index at which a new recipe began, if `line` shows that one has."""
+        """Returns the index at which a new recipe began, if `line` shows that one has."""
         if not self._has_steps:
             return None
         title_level = self._title.block.level if self._title else 0
@@ -124,7 +124,7 @@ class _Segment:
 
 
 def _without_collection(lines: list[TaggedLine], level: int) -> list[TaggedLine]:
-    """Drop the collection's name from above a title at `level`, which is the next recipe's."""
+    """Drops the collection's name from above a title at `level`, which is the next recipe's."""
     for position, line in enumerate(lines):
         if line.role is Role.AMOUNT or isinstance(line.role, Section):
             break

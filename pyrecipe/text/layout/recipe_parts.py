@@ -29,7 +29,10 @@ _LISTS = (Section.INGREDIENTS, Section.EQUIPMENT)
 def parse_recipe(
     lines: Sequence[TaggedLine], source: str, resumes_steps: bool, needs_sections: bool
 ) -> Recipe | None:
-    """The recipe in `lines`, if any. With `resumes_steps`, they go on from the last segment."""
+    """Returns the recipe in `lines`, if any.
+
+    With `resumes_steps`, they go on from the last segment.
+    """
     parts = _RecipeParts(_with_whole_lists(lines), resumes_steps)
     steps = parts.steps
     if not (resumes_steps or parts.ingredients or parts.has_steps_heading):
@@ -70,7 +73,7 @@ def _could_be_step(line: TaggedLine) -> bool:
 
 
 def _with_whole_lists(lines: Sequence[TaggedLine]) -> list[TaggedLine]:
-    """Mark the lines among ingredients as ingredients too, though they read "Oil for frying"."""
+    """Marks the lines among ingredients as ingredients too, though they read "Oil for frying"."""
     marked = list(lines)
     start = amounts = 0
     for position, line in enumerate(lines):
@@ -130,7 +133,7 @@ class _RecipeParts:
         self._section, self._level, self._is_announced = section, heading.block.level, True
 
     def _choose_title(self, section_level: int = 0) -> None:
-        """Take as the title the nearest heading above the sections' level, or else the first."""
+        """Takes as the title the nearest heading above the sections' level, or else the first."""
         higher = [line for line in self._headings if 0 < line.block.level < section_level]
         marked = [line for line in self._headings if line.block.level]
         self.title = next(iter(higher[::-1] + marked + self._headings), None)
@@ -181,7 +184,7 @@ class _RecipeParts:
             self._start_steps()
 
     def _take_trailing_list(self) -> None:
-        """Take as ingredients the phrases just before the first line that has an amount."""
+        """Takes as ingredients the phrases just before the first line that has an amount."""
         lines = self._introduction
         start = len(lines)
         while start and lines[start - 1].role is Role.PHRASE:
@@ -190,7 +193,7 @@ class _RecipeParts:
         del lines[start:]
 
     def _start_steps(self) -> None:
-        """Start steps that have no heading, apart from a description and a list above them."""
+        """Starts steps that have no heading, apart from a description and a list above them."""
         self._choose_title()
         self._section = Section.STEPS
         lines = self._introduction
@@ -252,7 +255,7 @@ def _ends_list(line: TaggedLine, previous: TaggedLine) -> bool:
 
 
 def _without_closing_remarks(steps: list[TaggedLine]) -> list[TaggedLine]:
-    """Drop the paragraphs after a list of steps, from the first that has no instruction."""
+    """Drops the paragraphs after a list of steps, from the first that has no instruction."""
     items = [position for position, line in enumerate(steps) if line.is_item]
     if len(items) < 2:
         return steps
@@ -264,7 +267,7 @@ def _without_closing_remarks(steps: list[TaggedLine]) -> list[TaggedLine]:
 
 
 def _without_trailing_labels(steps: list[TaggedLine]) -> list[TaggedLine]:
-    """Drop a page's links and buttons, which lack the stops that its steps have."""
+    """Drops a page's links and buttons, which lack the stops that its steps have."""
     stopped = [at for at, line in enumerate(steps) if has_stop(line.text)]
     end = stopped[-1] + 1 if len(stopped) > 1 else len(steps)
     rest = takewhile(lambda line: line.is_item or line.role is Role.INSTRUCTION, steps[end:])
@@ -276,7 +279,7 @@ def _is_kitchen_step(text: str) -> bool:
 
 
 def _steps(lines: Sequence[TaggedLine]) -> Iterator[str]:
-    """The lines as steps, joined where an editor wrapped them or they share an item of a list."""
+    """Yields the lines as steps, joining those that were wrapped or share a list item."""
     paragraphs: list[list[str]] = []
     for line in lines:
         if line.block.gap or not paragraphs:

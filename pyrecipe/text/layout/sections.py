@@ -17,7 +17,7 @@ class Section(Enum):
 
 
 def _heading_groups() -> str:
-    """A pattern that has each section's headings in a group named after the section."""
+    """Returns a pattern that has each section's headings in a group named after the section."""
     tables = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
     return "|".join(
         f"(?P<{section.name}>{'|'.join(chain(*tables[section.value].values()))})"
@@ -34,7 +34,7 @@ _HEADING = re.compile(
 
 
 def section_of(line: str) -> tuple[Section, str] | None:
-    """The section that `line` opens, and any text after its colon: "Method: Boil it."."""
+    """Returns the section that `line` opens, and any text after its colon: "Method: Boil it."."""
     heading = _HEADING.match(line.replace("\u2019", "'"))
     if heading is None:
         return None

@@ -28,13 +28,13 @@ class Graph:
         self.proto.output.append(helper.make_tensor_value_info(name, FLOAT, shape))
 
     def op(self, kind: str, *operands: Operand, name: str = "", **attributes: Any) -> str:
-        """Add an operator that has one result, and return the result's name."""
+        """Adds an operator that has one result, and returns the result's name."""
         name = name or self._name(kind)
         self._add(kind, operands, [name], attributes)
         return name
 
     def ops(self, count: int, kind: str, *operands: Operand, **attributes: Any) -> list[str]:
-        """The same for an operator that has `count` results."""
+        """Adds an operator that has `count` results, and returns their names."""
         names = [f"{self._name(kind)}.{index}" for index in range(count)]
         self._add(kind, operands, names, attributes)
         return names
@@ -43,7 +43,7 @@ class Graph:
         return self.op("Add", self.op("MatMul", rows, layer.weight.t()), layer.bias)
 
     def gru(self, layer: nn.GRU, steps: str, lengths: str = "", state: str = "") -> list[str]:
-        """A one-layer GRU's [length, directions, batch, H] states, and its last ones."""
+        """Adds a one-layer GRU. Returns its [length, directions, batch, H] and last states."""
         weight_in, weight, *biases = (
             torch.stack([_update_gate_first(tensor) for tensor in directions])
             for directions in zip(*layer.all_weights, strict=True)

@@ -19,7 +19,7 @@ _MOST_BYTES = 2_000_000_000  # Of weights: a protocol buffer ends at 2 GiB.
 def export_onnx(
     model: RecipeModel, path: PathName, *, overwrite: bool = False
 ) -> tuple[Path, Path]:
-    """Write the network to `path` and the rest to `path` + ".json", and return both paths.
+    """Writes the network to `path` and the rest to `path` + ".json", and returns both paths.
 
     docs/export.md describes the files. Existing ones stay unless `overwrite`.
     """

@@ -20,7 +20,7 @@ Item = dict[str, list[object]]
 
 
 def items(root: Element, source: str) -> list[tuple[Item, int]]:
-    """Each item that is no part of another's steps or ingredients, with its line."""
+    """Returns each item that is no part of another's steps or ingredients, with its line."""
     reader = _ItemReader(root, source)
     for element in root.iter():
         if _is_item(element) and element not in reader.seen:
@@ -66,7 +66,7 @@ class _ItemReader:
         return item
 
     def _marked(self, item: Element) -> Iterator[tuple[Element, list[str]]]:
-        """The properties and items under `item`, and under the elements that it refers to."""
+        """Yields the properties and items under `item` and the elements that it refers to."""
         referred = [self._ids[key] for key in item.get("itemref", "").split() if key in self._ids]
         pending = [(element, _WANTED) for element in reversed([*item, *referred])]
         visited = {item}
@@ -95,7 +95,7 @@ class _ItemReader:
         return [block.text for block in shown]
 
     def _charge(self, element: Element) -> None:
-        """Count an element against the budget."""
+        """Counts an element against the budget."""
         self._spent += _cost(element)
         if self._spent > _ALLOWANCE and self._spent > _PASSES * self._size:
             raise InputError(f"{self._source}: the page's items repeat too much of it")

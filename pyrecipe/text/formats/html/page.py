@@ -46,7 +46,7 @@ def read(stream: Stream) -> Iterator[Recipe]:
 
 
 def _from_json_ld(root: Element, source: str, faults: list[InputError]) -> Iterator[Recipe]:
-    """The recipes in the page's JSON-LD scripts.
+    """Yields the recipes in the page's JSON-LD scripts.
 
     A broken script is noted in `faults`, since the page may give its recipe another way.
     """
@@ -85,7 +85,7 @@ def _is_boilerplate(element: Element) -> bool:
 
 
 def _distinct(recipes: Iterable[Recipe]) -> list[Recipe]:
-    """Each recipe once. A theme and a plug-in often each describe the same one."""
+    """Returns each recipe once. A theme and a plug-in often each describe the same one."""
     by_content: dict[object, Recipe] = {}
     for recipe in recipes:
         by_content.setdefault((recipe.title, recipe.steps), recipe)

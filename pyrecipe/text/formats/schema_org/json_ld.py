@@ -15,7 +15,7 @@ _SURE_TYPE = re.compile(r"Recipe|HowTo\w*|PropertyValue")  # where the context w
 
 
 def local_name(name: str) -> str:
-    """A type or property without its vocabulary: "recipe" for "https://schema.org/Recipe"."""
+    """Strips the vocabulary from a name: "https://schema.org/Recipe" gives "recipe"."""
     return name.strip().rpartition("/")[2].rpartition(":")[2].lower()
 
 
@@ -48,11 +48,11 @@ class Graph:
                 self._resolved |= dict.fromkeys(map(id, group), _merged(group))
 
     def nodes(self) -> list[Node]:
-        """Each node once, outermost first."""
+        """Returns each node once, outermost first."""
         return list({id(node): node for node in map(self.resolve, self._nodes)}.values())
 
     def resolve(self, node: Node) -> Node:
-        """The node with all that the graph says of `node`, which may be only a reference."""
+        """Returns all that the graph says of `node`, which may be only a reference."""
         return self._resolved.get(id(node), node)
 
     def _read(self, value: object, aliases: dict[str, str], depth: int) -> object:
@@ -81,7 +81,10 @@ class Graph:
 
 
 def _aliases(context: object, outer: dict[str, str]) -> dict[str, str]:
-    """The keys that stand for '@type' and '@id'. In plain JSON, 'type' and 'id' mean neither."""
+    """Finds the keys that stand for '@type' and '@id'.
+
+    In plain JSON, 'type' and 'id' mean neither.
+    """
     terms = {keyword: term for term, keyword in outer.items()}  # one each, so copying is cheap
     for part in as_list(context):
         definitions: Mapping[str, Any] = part if isinstance(part, Mapping) else {"@vocab": part}
@@ -100,7 +103,10 @@ def _disagree(group: list[Node]) -> bool:
 
 
 def _merged(group: list[Node]) -> Node:
-    """One node with the values of all. A value that an earlier node gave is not added again."""
+    """Returns one node with the values of all.
+
+    A value that an earlier node gave is not added again.
+    """
     given: dict[str, list[object]] = {}
     for node in group:
         for key, value in node.items():

@@ -28,7 +28,7 @@ _JOINED_BY_COMMA = re.compile(r"(?<=[a-z)]{2}[.!]),(?=[A-Z])")  # a list, as Jav
 
 
 def find_recipes(value: object, place: str, source: str) -> Iterator[Recipe]:
-    """The recipes at any depth of `value` that have steps; or else its how-to guides."""
+    """Yields the recipes at any depth of `value` that have steps; or else its how-to guides."""
     graph = Graph(value, place)
     nodes, reader = graph.nodes(), _Reader(graph, place)
     found = [node for node in nodes if _is_recipe(node)]
@@ -65,7 +65,7 @@ class _Reader:
         self._size = 0
 
     def first(self, node: Node, keys: tuple[str, ...]) -> object:
-        """The value of the first of `keys` that has one."""
+        """Returns the value of the first of `keys` that has one."""
         for key in keys:
             if node.get(key) is REPEATED:
                 raise InputError(f"{self._place}: the key {show(key)} appears twice")
@@ -122,7 +122,10 @@ class _Reader:
 
 
 def _text_lines(text: str, place: str) -> list[str]:
-    """A string as a browser would show it. Sites leave tags in, and escape them once or twice."""
+    """Returns a string as a browser would show it.
+
+    Sites leave tags in, and escape them once or twice.
+    """
     text = _ESCAPED_BREAK.sub("\n", _unescaped(_unescaped(text)))
     if _TAG.search(text):
         from pyrecipe.text.layout.html_text import fragment_lines
