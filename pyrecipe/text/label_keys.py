@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 KINDS = ("actions", "states")
@@ -15,6 +16,9 @@ LABEL_KEYS = (
     "links",
 )
 
+BETWEEN_LABELS = re.compile(r"[,;|\n]")
+
+_MOST_WORDS = 2  # In an action's name: "set aside".
 _WORD = re.compile(r"[^\W_]+")
 _STATE = re.compile(r"[^\W\d]\w*:[^\W\d]")
 
@@ -39,5 +43,20 @@ def could_be_labels(value: object, key: str, text: str) -> bool:
         return False
     if key.startswith("states"):
         return _STATE.search(value) is not None
-    first = _WORD.search(value.lower())
-    return first is not None and first[0] in _WORD.findall(text.lower())
+    first = _WORD.findall(BETWEEN_LABELS.split(value.lower(), 1)[0])
+    return 0 < len(first) <= _MOST_WORDS and first[0] in _WORD.findall(text.lower())
+
+
+def near_miss_in_recipe(
+    values: Mapping[str, object], steps: Sequence[str]
+) -> tuple[str, str] | None:
+    """Finds a key that seems to label `steps`, and returns it with the key that was meant.
+
+    Recipes have many keys of their own, so a list counts only if its first item reads as a label.
+    """
+    for key, value in values.items():
+        if (meant := nearest_label_key(str(key))) in KINDS:
+            first = value[0] if isinstance(value, list | tuple) and value else value
+            if isinstance(first, str) and could_be_labels(first, meant, " ".join(steps)):
+                return key, meant
+    return None

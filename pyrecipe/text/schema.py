@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from pyrecipe.text.io.fields import Fields, show
-from pyrecipe.text.label_keys import KINDS, could_be_labels, nearest_label_key
+from pyrecipe.text.label_keys import KINDS, could_be_labels, near_miss_in_recipe, nearest_label_key
 from pyrecipe.text.sentences import split_sentences
 
 SPLITS = ("train", "dev", "test")
@@ -41,7 +41,7 @@ class Sentence:
     source: str = ""  # the file; empty for a record made in memory
     place: str = ""  # "file:line" or "record 3", for messages
     keys: tuple[str, ...] = ()  # as the record spelled them, for messages
-    near_miss: tuple[str, str] | None = None  # a key that seems to be a missing label key, and that
+    near_miss: tuple[str, str] | None = None  # a misspelled label key, and the key that was meant
     blank: tuple[str, ...] | None = None  # in a table's row, the label keys whose cells are blank
 
 
@@ -55,6 +55,7 @@ class Recipe:
     split: str | None = None
     source: str = ""
     place: str = ""
+    near_miss: tuple[str, str] | None = None  # as for a sentence
 
     def sentences(self) -> list[Sentence]:
         """Splits the steps into sentences, with a digest of the content as their `recipe`."""
@@ -134,6 +135,7 @@ def _recipe(steps: tuple[str, ...], fields: Fields, source: str) -> Recipe:
         split=read_split(fields),
         source=source,
         place=fields.place,
+        near_miss=near_miss_in_recipe({key: fields.peek(key) for key in fields.keys}, steps),
     )
 
 

@@ -58,9 +58,9 @@ def read_examples(
     checks = FileChecks()
     for record in records(data):
         if isinstance(record, Recipe):
-            for sentence in record.sentences():
-                checks.usable.add(record.source)
-                yield _example(sentence, lexicon, given=False)
+            sentences = record.sentences()
+            checks.add_recipe(record, has_sentences=bool(sentences))
+            yield from (_example(sentence, lexicon, given=False) for sentence in sentences)
             continue
         checks.add_sentence(record)
         unknown = record.blank if record.blank and blank_labels == "unknown" else ()

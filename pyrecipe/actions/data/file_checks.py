@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pyrecipe.actions.data.blank_labels import LabelColumn
 from pyrecipe.errors import InputError
-from pyrecipe.text import Sentence
+from pyrecipe.text import Recipe, Sentence
 from pyrecipe.text.io.fields import show
 from pyrecipe.text.io.lines import source_name
 from pyrecipe.text.label_keys import KINDS, nearest_label_key
@@ -15,22 +15,22 @@ class FileChecks:
     """Watches sentences as they are read, for misspelled, missing or unfinished labels."""
 
     def __init__(self) -> None:
-        self.usable: set[str] = set()
+        self._usable: set[str] = set()
         self._unlabelled: dict[str, Sentence] = {}
         self._table = ""
         self._columns: dict[str, LabelColumn] = {}
 
+    def add_recipe(self, recipe: Recipe, has_sentences: bool) -> None:
+        _check_keys(recipe)
+        if has_sentences:
+            self._usable.add(recipe.source)
+
     def add_sentence(self, sentence: Sentence) -> None:
-        if sentence.near_miss:
-            found, meant = sentence.near_miss
-            raise InputError(
-                f"{sentence.place}: found {show(found)} but no {meant!r}; rename it to {meant!r} "
-                "if it holds those labels, and to something unlike that if it does not"
-            )
+        _check_keys(sentence)
         if sentence.actions is None and sentence.states is None:
             self._unlabelled.setdefault(sentence.source, sentence)
         else:
-            self.usable.add(sentence.source)
+            self._usable.add(sentence.source)
 
     def add_row(self, row: Sentence, tokens: tuple[str, ...]) -> None:
         if row.source != self._table:
@@ -46,15 +46,24 @@ class FileChecks:
     def finish(self, paths: Iterable[str]) -> None:
         self._check_table()
         for source, first in self._unlabelled.items():
-            if source not in self.usable:
+            if source not in self._usable:
                 raise InputError(_no_labels_message(first))
         for path in paths:
-            if source_name(path) not in self.usable and not Path(path).is_dir():
+            if source_name(path) not in self._usable and not Path(path).is_dir():
                 raise InputError(f"{source_name(path)}: no sentences found")
 
     def _check_table(self) -> None:
         for column in self._columns.values():
             column.check()
+
+
+def _check_keys(record: Sentence | Recipe) -> None:
+    if record.near_miss:
+        found, meant = record.near_miss
+        raise InputError(
+            f"{record.place}: found {show(found)} but no {meant!r}; rename it to {meant!r} "
+            "if it holds those labels, and to something unlike that if it does not"
+        )
 
 
 def _no_labels_message(first: Sentence) -> str:

@@ -108,10 +108,19 @@ def test_the_user_says_what_blank_means(write, meaning, known):
 
 @pytest.mark.parametrize("meaning", [None, "none", "unknown"])
 def test_a_cell_can_say_it_too(write, meaning):
-    cells = ["none", "None", "-", "[]"] * 3 + ["?"] * 12 + ['["none"]']
+    cells = ["none", "None", "-", "\N{EN DASH}", "\N{EM DASH}", "[]"] * 2
+    cells += ["?", "??", "TODO", "to do", "tbd", "TBC"] * 2 + ['["none"]']
     examples = examples_of(write(["text", "actions"], [["Wait.", cell] for cell in cells]), meaning)
     found = [example.labels["actions"].names if example.labels else None for example in examples]
     assert found == [set()] * 12 + [None] * 12 + [{"none"}]
+
+
+@pytest.mark.parametrize("cell", ["NA", "n/a", "na", "#N/A", "<NA>", "NAN", "Null", r"\N", "#REF!"])
+def test_a_missing_value_is_blank_and_not_a_label(write, cell):
+    path = write(["text", "actions"], [["Chop.", "chop"]] + [["Stir.", cell]] * 9)
+    with pytest.raises(InputError, match="9 of 10 rows have a blank"):
+        examples_of(path)
+    assert sum("actions" in example.labels for example in examples_of(path, "unknown")) == 1
 
 
 def test_an_unknown_meaning_is_refused():
@@ -166,6 +175,37 @@ def test_a_near_miss_in_a_header_is_named(write):
     path = write(["Text", "Actoins", "States", "Status"], [["Stir it.", "stir", "none", "ok"]])
     with pytest.raises(InputError, match=r"labels.csv:2: found 'Actoins' but no 'actions'"):
         examples_of(path)
+
+
+@pytest.mark.parametrize("words", ["Instructions", "step", "method"])
+@pytest.mark.parametrize(
+    ("key", "cell", "meant"),
+    [("actoins", "stir; add", "actions"), ("State labels", "shape:hit", "states")],
+)
+def test_a_near_miss_is_named_where_it_leaves_a_table_of_recipes(write, words, key, cell, meant):
+    path = write([words, key], [["Wait.", ""], ["Stir it.", cell]])
+    with pytest.raises(InputError, match=rf"labels.csv:2: found '{key}' but no '{meant}'"):
+        examples_of(path)
+    assert pyrecipe.read(path)[0].steps == ("Wait.", "Stir it.")
+
+
+@pytest.mark.parametrize("words", [{"instructions": "Stir it."}, {"steps": ["Stir it."]}])
+def test_a_near_miss_in_a_recipe_is_named(words):
+    with pytest.raises(InputError, match="record 1: found 'action' but no 'actions'"):
+        examples_of([words | {"action": ["stir"]}])
+
+
+def test_labels_beside_a_misnamed_text_are_not_dropped():
+    good = {"text": "Stir it.", "actions": ["stir"]}
+    with pytest.raises(InputError, match=r"record 2: a sentence needs 'text'.*'instructions'"):
+        examples_of([good, {"instructions": "Stir it.", "actions": ["stir"]}])
+
+
+def test_the_other_keys_of_a_recipe_are_ignored(write):
+    extra = {"State of origin": "Ohio", "Captions": "The finished soup", "Stages": "prep"}
+    path = write(["Method", *extra], [["Stir the soup.", *extra.values()]])
+    recipe = {"steps": ["Stir the soup."], "stats": ["vegan"], **extra}
+    assert len(examples_of([path, recipe])) == 2
 
 
 def test_a_file_with_no_labels_lists_its_keys_and_a_guess(write):

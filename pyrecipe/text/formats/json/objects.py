@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from pyrecipe.errors import InputError, NoRecipe
 from pyrecipe.text.formats.bosselut import bosselut_sentences, is_bosselut
 from pyrecipe.text.io.fields import Fields
+from pyrecipe.text.label_keys import KINDS
 from pyrecipe.text.schema import Record, as_record
 
 
@@ -23,9 +24,12 @@ def object_records(value: object, place: str, source: str) -> Iterable[Record]:
     except InputError as error:
         if recipes := _other_layouts(value, place, source):
             return recipes
-        if isinstance(value, Mapping) and _has_key(Fields(value, place), "text", "steps"):
+        fields = Fields(value if isinstance(value, Mapping) else {}, place)
+        if _has_key(fields, "text", "steps"):
             raise
-        if isinstance(value, Mapping) and _has_key(Fields(value, place), "instructions"):
+        if _has_key(fields, "instructions"):
+            if _has_key(fields, *KINDS):
+                raise
             return []  # a collection's entry that has no steps
         raise NoRecipe(place, str(error).removeprefix(f"{place}: ")) from None
     return _other_layouts(value, place, source)

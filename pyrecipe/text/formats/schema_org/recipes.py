@@ -3,12 +3,14 @@
 import html
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from pyrecipe.errors import InputError
 from pyrecipe.text.formats.schema_org.json_ld import Graph, Node, as_list, types_of
 from pyrecipe.text.io.fields import REPEATED, Fields, show
 from pyrecipe.text.io.json_stream import MAX_VALUE
 from pyrecipe.text.io.lines import MAX_DEPTH, TOO_DEEP, too_long
+from pyrecipe.text.label_keys import near_miss_in_recipe
 from pyrecipe.text.layout.cleanup import make_recipe, split_ingredients
 from pyrecipe.text.schema import Recipe, read_split
 
@@ -43,7 +45,7 @@ def find_recipes(value: object, place: str, source: str) -> Iterator[Recipe]:
         split = read_split(Fields({"split": "dev" if split == "val" else split}, place))
         recipe = make_recipe(title[0] if title else "", ingredients, steps, place, source, split)
         if recipe.steps:
-            yield recipe
+            yield replace(recipe, near_miss=near_miss_in_recipe(node, recipe.steps))
 
 
 def _is_recipe(node: Node) -> bool:

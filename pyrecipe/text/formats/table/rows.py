@@ -12,14 +12,18 @@ from pyrecipe.errors import InputError, NoRecipe
 from pyrecipe.text.formats.table.header import Header, find_header, with_near_misses
 from pyrecipe.text.io.fields import Fields, show
 from pyrecipe.text.io.lines import MAX_LINE, Line, Stream, parse_json, too_long
-from pyrecipe.text.label_keys import KINDS, LABEL_KEYS
+from pyrecipe.text.label_keys import BETWEEN_LABELS, KINDS, LABEL_KEYS, near_miss_in_recipe
 from pyrecipe.text.layout.cleanup import MAX_BARE_STEPS, make_recipe, split_ingredients
 from pyrecipe.text.schema import Recipe, Record, Sentence, as_record, read_split
 
 _LIST = re.compile(r"""(?:\[|c\()\s*+(?:["']|\]$)""")  # as JSON, Python or R writes one
-_BETWEEN_LABELS = re.compile(r"[,;|\n]")
-_NO_LABELS = ("none", "-")
-_NOT_LABELLED = "?"
+# Autocorrection turns a lone hyphen into a dash.
+_NO_LABELS = ("none", "-", "\N{EN DASH}", "\N{EM DASH}")
+_NOT_LABELLED = re.compile(r"\?+|to[ -]?do|tb[acd]", re.IGNORECASE)
+# How people, spreadsheets, pandas and databases write a missing value, or a formula's error.
+_MISSING_LABELS = re.compile(
+    r"#?n/?a|<na>|nan|null|\\N|#(?:value!|ref!|name\?|div/0!|error!)", re.IGNORECASE
+)
 _FENCE = ["```"]  # ends a table that was pasted from a chat
 _NO_VALUE = ("NA", "N/A", "NaN", "nan", "NULL", "null", "character(0)")
 
@@ -33,10 +37,9 @@ def read(stream: Stream) -> Iterator[Record]:
     if header is None:
         cause = "no header names a column of directions, instructions, steps, method or text"
         raise NoRecipe(stream.source, cause)
+    rows = _rows(lines, with_near_misses(header), stream.source)
     if "text" in header.columns:
-        rows = _rows(lines, with_near_misses(header), stream.source)
         return (_sentence(row, header, stream.source) for row in rows)
-    rows = _rows(lines, header, stream.source)
     return (recipe for recipe in _recipes(rows, stream.source) if recipe.steps)
 
 
@@ -77,6 +80,8 @@ def _values(cells: list[str], positions: list[int]) -> list[str]:
 
 def _sentence(row: Row, header: Header, source: str) -> Record:
     place, cells = row
+    for key in cells.keys() & KINDS:
+        cells[key] = [cell for cell in cells[key] if not _MISSING_LABELS.fullmatch(cell)]
     value: dict[str, object] = {}
     for key, values in cells.items():
         cell = "\n".join(values)
@@ -94,11 +99,11 @@ def _sentence(row: Row, header: Header, source: str) -> Record:
 
 
 def _labels(cell: str, place: str) -> list[str] | None:
-    if cell == _NOT_LABELLED:
+    if _NOT_LABELLED.fullmatch(cell):
         return None
     if cell.lower() in _NO_LABELS:
         return []
-    return _list(cell, place) or _BETWEEN_LABELS.split(cell.strip("[]"))
+    return _list(cell, place) or BETWEEN_LABELS.split(cell.strip("[]"))
 
 
 @dataclass
@@ -112,9 +117,13 @@ class _Draft:
     ingredients: list[str] = field(default_factory=list)
     steps: list[str] = field(default_factory=list)
     size: int = 0
+    near_miss: tuple[str, str] | None = None
 
     def finish(self, source: str) -> Recipe:
-        return make_recipe(self.title, self.ingredients, self.steps, self.place, source, self.split)
+        parts = self.title, self.ingredients, self.steps
+        return replace(
+            make_recipe(*parts, self.place, source, self.split), near_miss=self.near_miss
+        )
 
 
 def _recipes(rows: Iterator[Row], source: str) -> Iterator[Recipe]:
@@ -137,6 +146,7 @@ def _recipes(rows: Iterator[Row], source: str) -> Iterator[Recipe]:
             items = _list(cell, place)
             draft.steps += cell.split("|") if items is None else items
             is_whole = items is not None
+        draft.near_miss = draft.near_miss or near_miss_in_recipe(cells, cells["steps"])
         draft.size += sum(len(cell) for values in cells.values() for cell in values)
         if is_whole or draft.size > MAX_LINE:
             yield draft.finish(source)
