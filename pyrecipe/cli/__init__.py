@@ -12,10 +12,14 @@ import warnings
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from pyrecipe.cli.arguments import build_parser
 from pyrecipe.errors import PyrecipeError, SkippedFile
 from pyrecipe.terminal import report
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
 
 # What a shell reports for a program that the signal ended.
 _INTERRUPTED = 128 + signal.SIGINT
@@ -25,6 +29,7 @@ _FULL = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs one command, and returns its exit status."""
     _replace_closed_streams()
+    _ignore_failed_messages()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For a terminal that has no "é".
     try:
@@ -66,6 +71,24 @@ def _replace_closed_streams() -> None:
     for name, flags in ("stdout", os.O_RDONLY), ("stderr", os.O_WRONLY):
         if getattr(sys, name) is None:
             setattr(sys, name, os.fdopen(os.open(os.devnull, flags), "w", errors="replace"))
+
+
+def _ignore_failed_messages() -> None:
+    """Keeps a command running when standard error cannot be written: `train ... 2>&1 | head`."""
+    stream = sys.__stderr__
+    if stream is not None and stream is sys.stderr:
+        file = io.BufferedWriter(_LossyFile(stream.fileno(), "w", closefd=False))
+        sys.stderr = io.TextIOWrapper(file, stream.encoding, stream.errors, line_buffering=True)
+
+
+class _LossyFile(io.FileIO):
+    """A file that drops what it cannot write."""
+
+    def write(self, data: "ReadableBuffer", /) -> int:
+        try:
+            return super().write(data)
+        except OSError:
+            return memoryview(data).nbytes
 
 
 def _describe(error: OSError) -> str:

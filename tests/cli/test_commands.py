@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -245,6 +246,17 @@ def test_a_command_that_prints_no_results_needs_no_standard_output(tmp_path):
 def test_messages_stay_out_of_the_results_when_standard_error_is_closed():
     result = run_with_closed(2, "ground", "run", "missing.jsonl")
     assert (result.returncode, result.stdout) == (1, "")
+
+
+@pytest.mark.parametrize("fault", ["closed pipe", "full disk"])
+def test_training_goes_on_when_its_progress_cannot_be_written(tmp_path, fault):
+    reader, writer = os.pipe()
+    os.close(reader)
+    train = ["train", SENTENCES, "--out", str(tmp_path), *SMALL, "--epochs", "1"]
+    with os.fdopen(writer, "w") as pipe, Path("/dev/full").open("w") as full:
+        result = subprocess.run([*COMMAND, *train], stderr=full if fault == "full disk" else pipe)
+    assert result.returncode == 0
+    pyrecipe.load(tmp_path)
 
 
 def test_an_unfinished_table_is_refused_until_its_blanks_are_explained(run, model, tmp_path):
