@@ -4,30 +4,16 @@ import csv
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
+from pyrecipe.text.english.word_lists import WordLists
 from pyrecipe.text.label_keys import nearest_label_key
 
 MAX_PREAMBLE = 50  # lines above the header
 
 _SEPARATORS = ",;\t|"
 _NOT_NAME = re.compile(r"\([^()]*+\)|[\W_]")
-
-# What a column holds, and its names in order of preference, without spaces or capitals.
-_NAMES = {
-    "steps": "recipeinstructions directions instructions method steps instruction direction "
-    "cookingdirections cookinginstructions recipedirections recipesteps preparationsteps "
-    "procedure preparation howtomake steptext stepdescription",
-    "ingredients": "ingredients recipeingredient recipeingredients ingredientlist ingredientslist "
-    "ingredient recipeingredientparts",
-    "title": "title recipetitle recipename name dish dishname recipe",
-    "id": "recipeid",
-    "text": "text sentence sentences",
-    "step": "step",  # often only the step's number
-    "description": "description",
-    "actions": "actions action",
-    "states": "states state",
-    "split": "split partition",
-}
+_KEY_OF_NAME = WordLists(Path(__file__).with_suffix(".toml")).group_of("columns")
 _NUMBERED = re.compile(r"(step|direction|instruction|ingredient)s?\d+")
 _OTHER_KEYS = re.compile(r"\w+_(?:among|spans)|links")
 
@@ -84,8 +70,8 @@ def _header(line: str, separator: str) -> Header | None:
 def _columns(cells: Sequence[str]) -> dict[str, list[int]]:
     names = [_NOT_NAME.sub("", cell).lower() for cell in cells]
     columns: dict[str, list[int]] = {}
-    for key, known in _NAMES.items():
-        if name := next((name for name in known.split() if name in names), None):
+    for name, key in _KEY_OF_NAME.items():
+        if name in names and key not in columns:
             columns[key] = [position for position, other in enumerate(names) if other == name]
     numbered: dict[str, list[int]] = {}
     for position, (cell, name) in enumerate(zip(cells, names, strict=True)):
