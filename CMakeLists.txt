@@ -63,8 +63,8 @@ if(NOT PYRECIPE_CUDA STREQUAL "OFF")
     enable_language(CUDA)
   endif()
   if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
-    pybind11_add_module(_pyrecipe_cuda NO_EXTRAS csrc/cuda/module.cpp
-      csrc/cuda/gru.cu csrc/cuda/rmsprop.cu csrc/cuda/token_sums.cu)
+    file(GLOB cuda_kernels CONFIGURE_DEPENDS csrc/cuda/*.cu)
+    pybind11_add_module(_pyrecipe_cuda NO_EXTRAS csrc/cuda/module.cpp ${cuda_kernels})
     list(JOIN CMAKE_CUDA_ARCHITECTURES " " architectures)
     target_compile_definitions(_pyrecipe_cuda PRIVATE
       PYRECIPE_MODULE=_pyrecipe_cuda PYRECIPE_ARCHITECTURES="${architectures}")

@@ -6,7 +6,7 @@ from functools import cache, partial
 
 import torch
 
-from pyrecipe.ops import cpu
+from pyrecipe.ops.cpu import gru as cpu
 
 
 def finish(device: torch.device) -> None:

@@ -9,7 +9,8 @@ from benchmarks.paper_step import FIRST, VOCABULARY
 from benchmarks.results import OURS
 from benchmarks.workload import batches
 from pyrecipe import ops
-from pyrecipe.ops.backend import SAVED_COLUMNS, Gradients, Recurrence, backend_for
+from pyrecipe.ops.backend import SAVED_COLUMNS, Gradients, Layer, Weights
+from pyrecipe.ops.devices import gru_backend, update_backend
 
 pytestmark = pytest.mark.sides({OURS: []})
 WORK = "Kernels"
@@ -26,30 +27,23 @@ def draw(variant, device):
 def test_recurrence(timer, draw, corpus, device, direction, size):
     ids = batches(size, VOCABULARY, corpus, device)[0].ids
     tokens, table = len(ids.data), draw(VOCABULARY, 3 * FIRST)
-    recurrence = Recurrence(draw(3 * FIRST, FIRST) / FIRST**0.5, ids.batch_sizes, size, False)
-    output, last, saved = (
-        draw(tokens, FIRST),
-        draw(size, FIRST),
-        draw(tokens, SAVED_COLUMNS * FIRST),
-    )
-    backend = backend_for(table)
+    weights = Weights(table.t(), draw(3 * FIRST, FIRST) / FIRST**0.5)
+    layer = Layer(ids.data, [weights], ids.batch_sizes, size, len(ids.batch_sizes), None)
+    output, last = draw(tokens, FIRST), draw(1, size, FIRST)
+    saved, backend = draw(1, tokens, SAVED_COLUMNS * FIRST), gru_backend(table)
     if direction == "forward":
-        call = partial(
-            backend.gru_forward, recurrence, ids.data, table, None, None, None, output, last, saved
-        )
+        call = partial(backend.forward, layer, None, output, last, saved)
     else:
-        nothing = Gradients(*[None] * 6)
-        call = partial(
-            backend.gru_backward, recurrence, output, last, saved, ids.data, table, 0, nothing
-        )
+        nothing = Gradients(None, [[None] * 4], None)
+        call = partial(backend.backward, layer, output, last, saved, False, nothing)
     flops = 6 * FIRST**2 * (tokens - size)
-    timer(WORK, f"{direction} recurrence, batch {size}", [call], flops, recurrence.weight_hh.nbytes)
+    timer(WORK, f"{direction} recurrence, batch {size}", [call], flops, weights.weight_hh.nbytes)
 
 
 def test_token_sums(timer, draw, corpus, device):
     ids = batches(256, VOCABULARY, corpus, device)[0].ids.data
     rows = draw(len(ids), 3 * FIRST)
-    call = partial(backend_for(rows).sum_by_token, rows, ids, VOCABULARY, rows.dtype)
+    call = partial(update_backend(rows).sum_by_token, rows, ids, VOCABULARY, rows.dtype)
     traffic = rows.nbytes + len(ids.unique()) * rows[0].nbytes
     timer(WORK, "gradient by token, batch 256", [call], traffic=traffic)
 

@@ -26,3 +26,7 @@ class SkippedFile(UserWarning):
 
 class NonFiniteOutput(RuntimeWarning):
     """A network gave NaN for some outputs, which were decoded as no label."""
+
+
+class KernelFallback(RuntimeWarning):
+    """A fast path cannot be used on a GPU, and the work goes on in a slower way."""

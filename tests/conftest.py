@@ -30,3 +30,7 @@ def kitchen():
 def demonstrations():
     """Nine model-labelled demonstrations in three small rooms."""
     return EXAMPLES / "demonstrations.jsonl"
+
+
+# These need the emulator's build of the CUDA module, on which tests/csrc runs them.
+collect_ignore = ["csrc/emulated"]

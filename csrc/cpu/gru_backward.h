@@ -11,7 +11,8 @@ namespace pyrecipe::cpu {
 // Arrays are contiguous.
 template <class T>
 struct GruBackward {
-  const T* d_output;   // [tokens, H], or null for zeros.
+  const T* d_output;  // [tokens, H], or null for zeros.
+  Index d_output_stride;
   const T* saved;      // [tokens, kSavedCount, H]
   const T* weight_hh;  // [3H, H]
   T* d_state;          // [batch, H]: the last state's gradient in, the initial state's out.
@@ -100,7 +101,8 @@ class BackwardRecurrence {
       cell.saved[part] = load(gru_.saved + (token * kSavedCount + part) * hidden + unit, units);
     }
     const auto grad = cell_backward(
-        cell, load(d_state, units) + load_or_zero(gru_.d_output, token * hidden + unit, units));
+        cell, load(d_state, units) +
+                  load_or_zero(gru_.d_output, token * gru_.d_output_stride + unit, units));
     for (int part = 0; part < kGradCount; ++part) {
       store(gru_.d_gates + (token * kGradCount + part) * hidden + unit, grad.gates[part], units);
     }

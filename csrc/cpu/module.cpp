@@ -66,11 +66,12 @@ void bind_kernels(pybind11::module_ module) {
       "gru_backward",
       [](In d_output, In saved, In input, In weight_ih, In weight_hh, Out d_gates, Out d_state,
          Out d_input, Out d_weight_ih, Out d_weight_hh, Out d_bias_ih, Out d_bias_hh, Index rows,
-         Index width, Index hidden, Index stateless_tokens, bool wants_initial,
-         const StepsFields& fields, int threads) {
+         Index width, Index hidden, Index d_output_stride, Index stateless_tokens,
+         bool wants_initial, const StepsFields& fields, int threads) {
         const Steps steps = steps_from(fields);
-        BackwardRecurrence<T>({d_output, saved, weight_hh, d_state, d_gates, hidden, wants_initial},
-                              steps)
+        BackwardRecurrence<T>(
+            {d_output, d_output_stride, saved, weight_hh, d_state, d_gates, hidden, wants_initial},
+            steps)
             .run(threads);
         layer_gradients<T>({d_gates, saved, input, weight_ih, d_input, d_weight_ih, d_weight_hh,
                             d_bias_ih, d_bias_hh, rows, width, hidden, stateless_tokens},

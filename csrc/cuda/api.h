@@ -1,4 +1,4 @@
-// What the CUDA kernels offer to the Python module. Nothing here needs nvcc.
+// What all of the CUDA kernels' interfaces share. No .h file here needs nvcc.
 //
 // Calls queue work on `stream`, on the current device, and neither wait for it nor allocate.
 #pragma once
@@ -8,7 +8,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "../rmsprop_update.h"
+#include "../portable.h"
 
 namespace pyrecipe::cuda {
 
@@ -31,79 +31,44 @@ struct AnyMatrix {
   Index row_stride, column_stride;
 };
 
-// How one pass of a recurrence runs on one device, and where its workspace's parts begin.
-struct Plan {
-  Format format;
-  int hidden, batch, steps;
-  bool persistent;
-  int blocks;          // Along the hidden units.
-  int groups;          // Along the batch. Groups never wait for each other.
-  int spans;           // Of a product's depth.
-  int resident_spans;  // Those whose weights stay in shared memory.
-  int shared_bytes;
-  Index exchange_at, partials_at, state_at, starts_at, weights_at, workspace_bytes;
+PYRECIPE_INLINE constexpr bool is_16_bit(Format format) {
+  return format == Format::kFloat16 || format == Format::kBFloat16;
+}
+
+PYRECIPE_INLINE constexpr int bytes_of(Format format) { return is_16_bit(format) ? 2 : 4; }
+
+// The address `count` values into an array. An absent array stays absent.
+template <class Void>
+PYRECIPE_INLINE Void* advanced(Void* array, Format format, Index count) {
+  return array ? (char*)array + count * bytes_of(format) : nullptr;
+}
+
+// Gives out the parts of one allocation, by their offsets.
+class WorkspaceLayout {
+ public:
+  Index reserve(Index bytes) {
+    const Index offset = size_;
+    size_ += round_up(bytes, kAlignment);
+    return offset;
+  }
+
+  Index size() const { return size_; }
+
+ private:
+  static constexpr Index kAlignment = 256;  // What cuBLAS's fastest kernels ask for.
+  Index size_ = 0;
 };
 
-Plan plan_recurrence(Format format, bool backward, int hidden, int batch, int steps,
-                     bool allow_persistent);
+template <class T>
+PYRECIPE_INLINE T* part_at(void* workspace, Index offset) {
+  return reinterpret_cast<T*>(static_cast<char*>(workspace) + offset);
+}
 
-// Arrays are contiguous and in the plan's format, and laid out as for the CPU kernels.
-struct Recurrence {
-  const void* weight_hh;
-  const Index* batch_sizes;
-  bool sizes_on_device;  // If so they are checked there. They may leave rows unused at the end.
-  int rows;              // Of each array that has one for each token.
-  bool reverse;
-  void* workspace;
-};
-
-struct GruForward {
-  AnyMatrix inputs;
-  const Index* ids;  // Optional, like the biases, `initial` and `saved`.
-  Index vocabulary;
-  const void *bias_ih, *bias_hh, *initial;
-  void *output, *last, *saved;
-};
-
-struct GruBackward {
-  const void *d_output, *d_last;  // Optional, like `d_initial`.
-  const void* saved;
-  void *d_gates, *d_initial;
-};
-
-void gru_forward(const Plan&, const Recurrence&, const GruForward&, cudaStream_t stream);
-void gru_backward(const Plan&, const Recurrence&, const GruBackward&, cudaStream_t stream);
-
-// Rows that belong to tokens, after a stable sort of the tokens' ids.
-struct TokenRows {
-  AnyMatrix rows;
-  const Index* sorted_ids;
-  const Index* order;  // The row of each sorted id.
-  Index count, width, vocabulary;
-};
-
-// Each id's sum goes to the row of `sums` that has its number if `by_id`. Otherwise it goes to the
-// place of its first occurrence in `sorted_ids`, and the other occurrences get zeros.
-void sum_by_token(const TokenRows&, const AnyMatrix& sums, bool by_id, cudaStream_t stream);
-
-// A number that a captured graph can read afresh at each replay.
-struct Scalar {
-  const double* on_device;  // Null to use `value`.
-  double value;
-
-  PYRECIPE_INLINE double get() const { return on_device ? *on_device : value; }
-};
-
-struct Rmsprop {
-  Format format;
-  void *weight, *mean_square;
-  void *mean, *velocity;  // Optional.
-  Scalar lr;
-  RmspropSettings<float> settings;
-};
-
-void rmsprop(const Rmsprop&, const void* grad, Index count, cudaStream_t stream);
-void rmsprop_rows(const Rmsprop&, const TokenRows& grad, Index* row_steps, Scalar step,
-                  cudaStream_t stream);
+inline int device_attribute(cudaDeviceAttr attribute) {
+  int device, value;
+  PYRECIPE_CHECK(cudaGetDevice, &device);
+  PYRECIPE_CHECK(cudaDeviceGetAttribute, &value, attribute, device);
+  return value;
+}
 
 }  // namespace pyrecipe::cuda

@@ -10,12 +10,12 @@
 
 namespace pyrecipe::cuda {
 
-PYRECIPE_INLINE constexpr bool is_16_bit(Format format) {
-  return format == Format::kFloat16 || format == Format::kBFloat16;
-}
-
 template <Format F>
 using Bits = std::conditional_t<is_16_bit(F), std::uint16_t, Word>;
+
+// For kernels that multiply no matrices, and so need not tell TF32 from float32.
+template <Format F>
+inline constexpr Format kStoredAs = is_16_bit(F) ? F : Format::kFloat32;
 
 PYRECIPE_DEVICE float decode(Format format, Word bits) {
   if (format == Format::kFloat16) return float16_value(bits);

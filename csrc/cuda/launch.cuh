@@ -12,7 +12,19 @@ struct Grid {
   int shared_bytes = 0;
   // The driver then runs all the blocks at once or refuses, so they may wait for each other.
   bool cooperative = false;
+  int threads = kThreads;
 };
+
+// Lets `kernel` take all the dynamic shared memory that a block can have, and returns how much.
+template <class Kernel>
+int allow_most_shared_memory(Kernel kernel) {
+  cudaFuncAttributes attributes;
+  PYRECIPE_CHECK(cudaFuncGetAttributes, &attributes, kernel);
+  const int bytes = device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) -
+                    static_cast<int>(attributes.sharedSizeBytes);
+  PYRECIPE_CHECK(cudaFuncSetAttribute, kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
+  return bytes;
+}
 
 template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), const Grid& grid, cudaStream_t stream,
@@ -22,7 +34,7 @@ void launch(void (*kernel)(Parameters...), const Grid& grid, cudaStream_t stream
   cooperative.val.cooperative = 1;
   cudaLaunchConfig_t config{};
   config.gridDim = grid.blocks;
-  config.blockDim = dim3(kThreads);
+  config.blockDim = dim3(grid.threads);
   config.dynamicSmemBytes = grid.shared_bytes;
   config.stream = stream;
   config.attrs = &cooperative;

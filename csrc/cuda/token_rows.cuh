@@ -8,6 +8,7 @@
 
 #include "formats.cuh"
 #include "launch.cuh"
+#include "updates.h"
 
 namespace pyrecipe::cuda {
 

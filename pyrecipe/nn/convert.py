@@ -12,7 +12,7 @@ Model = TypeVar("Model", bound=nn.Module)
 
 
 def convert(model: Model) -> Model:
-    """Make each `nn.GRU` of `model` one of ours, and return `model`.
+    """Makes each `nn.GRU` of `model` one of ours, and return `model`.
 
     Only the layers' class changes, so their parameters, hooks and parametrizations stay, and so
     does every reference to them. A subclass of `nn.GRU` is left alone, and named in a warning.
@@ -22,31 +22,28 @@ def convert(model: Model) -> Model:
 
 
 def revert(model: Model) -> Model:
-    """The reverse of `convert`. A subclass of our `GRU`, as `OneHotGRU` is, is left alone."""
-    for layer in _swap(model, GRU, nn.GRU):
-        layer.flatten_parameters()  # cuDNN wants them in one buffer, which ours does not keep.
+    """Undoes `convert`. A subclass of our `GRU`, as `OneHotGRU` is, is left alone."""
+    _swap(model, GRU, nn.GRU)
     return model
 
 
-def _swap(model: nn.Module, old: type[nn.GRU], new: type[nn.GRU]) -> list[nn.GRU]:
+def _swap(model: nn.Module, old: type[nn.GRU], new: type[nn.GRU]) -> None:
     if not isinstance(model, nn.Module):
         raise TypeError(f"expected a torch.nn.Module, not {type(model).__name__}")
-    swapped, left = [], []
+    left = []
     for name, layer in model.named_modules():
         if not isinstance(layer, nn.GRU) or isinstance(layer, GRU) != (old is GRU):
             continue
         kind = parametrize.type_before_parametrizations(layer)
         if kind is old and "forward" not in vars(layer):
             layer.__class__ = new if type(layer) is old else _with_base(type(layer), new)
-            swapped.append(layer)
         else:
             reason = "its forward is patched" if kind is old else f"the subclass {kind.__name__}"
             left.append(f"{name or 'the model'} ({reason})")
     if left:
         warnings.warn(f"GRUs left as they were: {', '.join(left)}", stacklevel=3)
-    return swapped
 
 
 def _with_base(parametrized: type, base: type[nn.GRU]) -> type[nn.GRU]:
-    """The class that `parametrize` made, on another base. A new one, as deep copies share it."""
+    """Copies the class that `parametrize` made onto another base. Deep copies share the old."""
     return type(parametrized.__name__, (base,), dict(vars(parametrized)))

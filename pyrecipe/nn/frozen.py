@@ -7,8 +7,8 @@ from torch import Tensor, nn
 
 from pyrecipe.nn.packing import Packing
 from pyrecipe.nn.sequence_layer import SequenceLayer, check_types
-from pyrecipe.ops import direct
-from pyrecipe.ops.cpu import Direction
+from pyrecipe.ops.cpu import inference
+from pyrecipe.ops.cpu.gru import Direction
 from pyrecipe.ops.modes import is_observed
 
 _NOT_SAVED = "frozen weights suit only this processor: save the layer, and freeze it after loading"
@@ -58,13 +58,13 @@ class FrozenGRU(SequenceLayer, nn.Module):
             hx = None if hx is None else hx.float()
         check_types(rows, hx, torch.float32, self.takes_ids)
         for tensor in (rows,) if hx is None else (rows, hx):
-            if not direct.is_readable(tensor):
+            if not inference.is_readable(tensor):
                 raise RuntimeError(
                     "a frozen GRU takes plain CPU tensors that hold their own values"
                 )
             if tensor.requires_grad and torch.is_grad_enabled():
                 raise RuntimeError("a frozen GRU has no gradient; call it under torch.no_grad()")
-        return direct.run(
+        return inference.run(
             self._layers,
             self.hidden_size,
             rows,

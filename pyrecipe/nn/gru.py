@@ -1,6 +1,7 @@
 """`torch.nn.GRU` on the fused kernels."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from typing import TypeVar
 
@@ -12,12 +13,15 @@ from torch.nn.utils.spectral_norm import SpectralNorm
 from torch.nn.utils.weight_norm import WeightNorm
 
 from pyrecipe import ops
+from pyrecipe.nn import cudnn, gpu_path
 from pyrecipe.nn.dynamo import let_dynamo_trace
 from pyrecipe.nn.frozen import FrozenGRU
-from pyrecipe.nn.packing import Packing
+from pyrecipe.nn.packing import Lengths, Packing, Sequences
 from pyrecipe.nn.sequence_layer import SequenceLayer, check_types
-from pyrecipe.ops import direct
-from pyrecipe.ops.modes import is_observed
+from pyrecipe.ops import devices
+from pyrecipe.ops.cpu import inference
+from pyrecipe.ops.cuda.rule import CUDNN, REFERENCE
+from pyrecipe.ops.modes import is_observed, is_transformed
 
 T = TypeVar("T")
 
@@ -27,15 +31,18 @@ class GRU(SequenceLayer, nn.GRU):
 
     `forward` also takes `lengths`, one for each sequence of a padded batch. Padding is then never
     read, its outputs are zero, and each sequence's last state is that of its own last token.
+
+    On a GPU each call takes the path that should be the fastest, which may be cuDNN. `last_path`
+    names the one that it took, and `cuda_path` forces one. docs/gpu.md lists them.
     """
 
     weight_hh_l0: Tensor
-
-    def flatten_parameters(self) -> None:
-        """Do nothing: the kernels read each parameter where it lies."""
+    cuda_path: str = "auto"
+    last_path: str | None = None
+    sparse = False
 
     def freeze(self, int8: bool = False) -> FrozenGRU:
-        """A snapshot for inference on the CPU, with its weights packed, and no dropout.
+        """Returns a snapshot for inference on the CPU, with its weights packed, and no dropout.
 
         With `int8`, the weights and what they multiply are rounded to 8 bits a row.
         """
@@ -44,7 +51,7 @@ class GRU(SequenceLayer, nn.GRU):
                 f"{type(self).__name__} has its own forward, which a frozen copy would lack"
             )
         refresh_weights(self)
-        layers = self._each_direction(self._weights(), partial(direct.packed, int8=int8))
+        layers = self._each_direction(self._weights(), partial(inference.packed, int8=int8))
         return FrozenGRU(self, layers, int8)
 
     def step(self, input: Tensor, hx: Tensor | None = None) -> tuple[Tensor, Tensor]:
@@ -52,7 +59,10 @@ class GRU(SequenceLayer, nn.GRU):
         return super().step(input, hx)
 
     def _weights(self) -> list[list[Tensor]]:
-        """`all_weights`, sooner. Each is read once a call, since a parametrization computes it."""
+        """Returns `all_weights`, without the cost of a module's attribute look-up.
+
+        Call it once for each pass, since a parametrization computes its weight at every read.
+        """
         if len(self._all_weights) != self.num_layers * (2 if self.bidirectional else 1):
             raise RuntimeError("num_layers and bidirectional no longer match the weights")
         own = self._parameters
@@ -64,7 +74,7 @@ class GRU(SequenceLayer, nn.GRU):
     def _each_direction(
         self, weights: list[list[Tensor]], make: Callable[[list[Tensor], int, int, bool], T]
     ) -> list[list[T]]:
-        """By layer and direction, `make(its weights, width, hidden size, whether it takes ids)`."""
+        """Calls `make(weights, width, hidden size, takes ids)` for each layer and direction."""
         count, hidden = 2 if self.bidirectional else 1, self.hidden_size
         layers = [[make(own, self.input_size, hidden, self.takes_ids) for own in weights[:count]]]
         for first in range(count, len(weights), count):
@@ -72,15 +82,98 @@ class GRU(SequenceLayer, nn.GRU):
             layers.append([make(own, count * hidden, hidden, False) for own in upper])
         return layers
 
+    def _run_padded(
+        self, input: Tensor, hx: Tensor | None, lengths: Lengths | None
+    ) -> tuple[Sequences, Tensor]:
+        # cuDNN gets the input as it is: views of it as rows would cost a small layer a tenth.
+        if devices.on_gpu(input) and lengths is None and self._goes_to_cudnn(input):
+            weights = cudnn.flat_weights(self)
+            self.check_input(input, None)
+            if hx is not None:
+                self.check_hidden_size(hx, self.get_expected_hidden_size(input, None))
+            vars(self)["last_path"] = CUDNN
+            return cudnn.run_padded(self, weights, input, hx, self._dropout(), self.batch_first)
+        return super()._run_padded(input, hx, lengths)
+
+    def _goes_to_cudnn(self, padded: Tensor) -> bool:
+        if self.takes_ids or is_observed() or not (padded.is_floating_point() and padded.numel()):
+            return False
+        is_cast = torch.is_autocast_enabled("cuda") and padded.dtype != torch.float64
+        dtype = torch.get_autocast_dtype("cuda") if is_cast else padded.dtype
+        batch, steps = padded.shape[not self.batch_first], padded.shape[self.batch_first]
+        input = gpu_path.Input(padded, batch, steps)
+        return gpu_path.find_path(self, input, dtype, self.cuda_path) == CUDNN
+
+    def _dropout(self) -> float:
+        return self.dropout if self.training else 0.0
+
     def _recur(self, packing: Packing, rows: Tensor, hx: Tensor | None) -> tuple[Tensor, Tensor]:
         weights = self._weights()
+        if devices.on_gpu(weights[0][1]):
+            return self._recur_on_gpu(weights, packing._replace(tokens=rows), hx)
         if self._is_plain_inference(weights, rows, hx):
-            layers = self._each_direction(weights, direct.in_place)
+            layers = self._each_direction(weights, inference.in_place)
             if all(map(all, layers)):
                 check_types(rows, hx, torch.float32, self.takes_ids)
                 shape = packing.batch_sizes, packing.batch, packing.steps
-                return direct.run(layers, self.hidden_size, rows, hx, *shape)  # type: ignore[arg-type]
-        return self._recur_by_operator(weights, packing, rows, hx)
+                return inference.run(layers, self.hidden_size, rows, hx, *shape)  # type: ignore[arg-type]
+        result_type, kernel_type = self._types(weights[0][1], rows, hx)
+        weights, dropout = self._operator_weights(weights), self._dropout()
+        rows, last = self._run_layers(ops.gru, weights, packing, rows, hx, kernel_type, dropout)
+        if result_type != kernel_type:
+            return rows.to(result_type), last.to(result_type)
+        return rows, last
+
+    def _recur_on_gpu(
+        self, weights: list[list[Tensor]], packing: Packing, hx: Tensor | None
+    ) -> tuple[Tensor, Tensor]:
+        rows, device = packing.tokens, weights[0][1].device
+        dtype, weights = self._types(weights[0][1], rows, hx)[1], self._operator_weights(weights)
+        if rows.device != device:
+            raise RuntimeError(f"the input is on {rows.device}, but the weights are on {device}")
+        path: str | None
+        if is_transformed():
+            path = REFERENCE
+        elif is_observed():
+            path = gpu_path.traced_path(device, dtype, self.takes_ids, self.cuda_path)
+        else:
+            is_packed = packing.batch_sizes is not None
+            input = gpu_path.Input(rows, packing.batch, packing.steps, is_packed, packing.is_buffer)
+            modes = torch.is_grad_enabled(), torch.is_autocast_enabled("cuda")
+            rehearse = partial(self._rehearse, weights, packing, hx, dtype, *modes)
+            path = gpu_path.find_path(self, input, dtype, self.cuda_path, rehearse)
+            vars(self)["last_path"] = path
+        if path == CUDNN and not is_observed():
+            return cudnn.run_rows(self, cudnn.flat_weights(self), packing, hx, self._dropout())
+        gru = _operator_on(path)
+        return self._run_layers(gru, weights, packing, rows, hx, dtype, self._dropout())
+
+    def _rehearse(
+        self,
+        weights: list[list[Tensor]],
+        packing: Packing,
+        hx: Tensor | None,
+        dtype: torch.dtype,
+        needs_grad: bool,
+        autocasts: bool,
+        path: str,
+    ) -> None:
+        """Runs a call on `path` for its time alone: with no dropout, and into no gradient."""
+        leaves = [
+            [w.detach().requires_grad_(needs_grad and w.requires_grad) for w in own]
+            for own in weights
+        ]
+        rows, hx = packing.tokens.detach(), None if hx is None else hx.detach()
+        with torch.autocast("cuda", dtype) if autocasts else nullcontext():
+            if path == CUDNN:
+                flat = [weight for own in leaves for weight in own]
+                output, _ = cudnn.run_rows(self, flat, packing._replace(tokens=rows), hx, 0.0)
+            else:
+                output, _ = self._run_layers(
+                    _operator_on(path), leaves, packing, rows, hx, dtype, 0.0
+                )
+        if output.requires_grad:
+            output.backward(torch.ones_like(output))
 
     def _is_plain_inference(
         self, weights: list[list[Tensor]], rows: Tensor, hx: Tensor | None
@@ -94,59 +187,48 @@ class GRU(SequenceLayer, nn.GRU):
             t.requires_grad for own in (*weights, given) for t in own
         ):
             return False
-        return all(map(direct.is_readable, given))
+        return all(map(inference.is_readable, given))
 
-    def _recur_by_operator(
-        self, weights: list[list[Tensor]], packing: Packing, rows: Tensor, hx: Tensor | None
+    def _run_layers(
+        self,
+        gru: Callable[..., tuple[Tensor, Tensor]],
+        weights: list[list[Tensor]],
+        packing: Packing,
+        rows: Tensor,
+        hx: Tensor | None,
+        dtype: torch.dtype,
+        dropout: float,
     ) -> tuple[Tensor, Tensor]:
-        result_type, kernel_type = self._types(weights[0][1], rows, hx)
-        batch_sizes = packing.batch_sizes
-        if batch_sizes is None:
-            batch_sizes = torch.full((packing.steps,), packing.batch, device="cpu")
+        """Runs each layer in `dtype` through `gru`, which has the operator's arguments."""
 
         def cast(tensor: Tensor) -> Tensor:
-            needs_cast = tensor.dtype != kernel_type and tensor.is_floating_point()
-            return tensor.to(kernel_type) if needs_cast else tensor
+            needs_cast = tensor.dtype != dtype and tensor.is_floating_point()
+            return tensor.to(dtype) if needs_cast else tensor
 
-        # A single state is squeezed, since that has the cheapest gradient.
-        initials = () if hx is None else hx.unbind() if len(weights) > 1 else (hx.squeeze(0),)
-        lasts: list[Tensor] = []
+        count, is_deep = 2 if self.bidirectional else 1, self.num_layers > 1
+        initials = () if hx is None else cast(hx).split(count) if is_deep else (cast(hx),)
+        lasts = []
         for layer in range(self.num_layers):
-            if layer and self.dropout:
-                rows = functional.dropout(rows, self.dropout, self.training)
-            outputs = []
-            for reverse in (False, True) if self.bidirectional else (False,):
-                weight_ih, weight_hh, *biases = weights[len(lasts)]
-                weight_in, sparse = self._input_weight(len(lasts), weight_ih)
-                output, last = ops.gru(
-                    cast(rows),
-                    # The operator casts only the rows that ids pick, not the whole vocabulary.
-                    cast(weight_in) if rows.is_floating_point() else weight_in,
-                    cast(weight_hh),
-                    cast(biases[0]) if biases else None,
-                    cast(biases[1]) if biases else None,
-                    None if hx is None else cast(initials[len(lasts)]),
-                    batch_sizes,
-                    packing.batch,
-                    reverse,
-                    sparse,
-                )
-                outputs.append(output)
-                lasts.append(last)
-            rows = torch.cat(outputs, dim=1) if self.bidirectional else outputs[0]
-        last = torch.stack(lasts)
-        if result_type != kernel_type:
-            return rows.to(result_type), last.to(result_type)
-        return rows, last
+            if layer and dropout:
+                rows = functional.dropout(rows, dropout)
+            # The operator casts only the rows of a table that ids pick, not the whole vocabulary.
+            kept = int(self.takes_ids and not layer)
+            own = [
+                [*each[:kept], *map(cast, each[kept:])] for each in weights[layer * count :][:count]
+            ]
+            initial, sparse = initials[layer] if initials else None, self.sparse and not layer
+            rows, last = gru(cast(rows), own, initial, packing.batch_sizes, packing.batch, sparse)
+            lasts.append(last)
+        return rows, torch.cat(lasts) if is_deep else lasts[0]
 
-    def _input_weight(self, index: int, weight_ih: Tensor) -> tuple[Tensor, bool]:
-        """The operator's `weight_in` and `sparse`, for this place in `all_weights`."""
-        return weight_ih.t(), False
+    def _operator_weights(self, weights: list[list[Tensor]]) -> list[list[Tensor]]:
+        """Returns `weights` as the operator takes them."""
+        return weights
 
     def _types(
         self, weight: Tensor, rows: Tensor, hx: Tensor | None
     ) -> tuple[torch.dtype, torch.dtype]:
-        """The type of the layer's results, as nn.GRU has it, and the type of its kernels."""
+        """Returns the type of the results, as nn.GRU has it, and the type of the kernels."""
         dtype = weight.dtype
         if not dtype.is_floating_point:
             raise TypeError(f"the weights must be real floating-point numbers, not {dtype}")
@@ -161,11 +243,15 @@ class GRU(SequenceLayer, nn.GRU):
             dtype = torch.get_autocast_dtype("cuda")
         elif hx is not None or not self.takes_ids:
             dtype = (rows if hx is None else hx).dtype
-        return dtype, dtype if weight.is_cuda else torch.promote_types(dtype, torch.float32)
+        return dtype, dtype if devices.on_gpu(weight) else torch.promote_types(dtype, torch.float32)
+
+
+def _operator_on(path: str | None) -> Callable[..., tuple[Tensor, Tensor]]:
+    return ops.gru_reference if path == REFERENCE else partial(ops.gru, path=path)
 
 
 def refresh_weights(module: nn.Module) -> None:
-    """Pruning and the older norms compute a weight in a hook, which only a call would run."""
+    """Runs the hooks in which pruning and the older norms compute a weight, as a call would."""
     for hook in module._forward_pre_hooks.values():
         if isinstance(hook, (BasePruningMethod, SpectralNorm, WeightNorm)):
             hook(module, ())

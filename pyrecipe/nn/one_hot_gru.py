@@ -50,6 +50,9 @@ class OneHotGRU(GRU):
             raise AttributeError(f"with sparse=True, {name} is a view: set {child}.weight instead")
         super().__setattr__(name, value)
 
+    def flatten_parameters(self) -> None:
+        """Does nothing: cuDNN takes no ids, and our kernels read each parameter where it lies."""
+
     def reset_parameters(self) -> None:
         if not self._moved:
             super().reset_parameters()
@@ -69,10 +72,11 @@ class OneHotGRU(GRU):
             refresh_weights(getattr(self, child))  # The embedding itself is never called.
         return super()._weights()
 
-    def _input_weight(self, index: int, weight_ih: Tensor) -> tuple[Tensor, bool]:
-        child = self._moved.get(self._all_weights[index][0])
+    def _operator_weights(self, weights: list[list[Tensor]]) -> list[list[Tensor]]:
         # A sparse gradient cannot pass back through a transposition.
-        return (getattr(self, child).weight, True) if child else (weight_ih.t(), False)
+        for own, child in zip(weights, self._moved.values(), strict=False):
+            own[0] = getattr(self, child).weight
+        return weights
 
 
 def _save_as_gru(layer: OneHotGRU, state: dict[str, Tensor], prefix: str, _: Any) -> None:

@@ -41,12 +41,12 @@ class Packing(NamedTuple):
     order: Tensor | None  # The caller's index of each sorted sequence, if they differ.
     inverse_order: Tensor | None
     restore: Callable[[Tensor], Sequences]  # Gives rows the input's layout.
+    is_buffer: bool = False  # If so, rows may be unused and `batch_sizes` may be on the device.
 
 
 def from_buffer(buffer: PackedBuffer) -> Packing:
-    return Packing(
-        *buffer, buffer.batch_sizes.numel(), None, None, lambda rows: buffer._replace(data=rows)
-    )
+    steps = buffer.batch_sizes.numel()
+    return Packing(*buffer, steps, None, None, lambda rows: buffer._replace(data=rows), True)
 
 
 def from_packed(packed: PackedSequence) -> Packing:

@@ -1,4 +1,4 @@
-"""How a GRU is called: nn.GRU's kinds of input, its checks, and its order of states."""
+"""Gives a layer nn.GRU's calling convention: its inputs, checks and order of states."""
 
 from typing import overload
 
@@ -50,7 +50,7 @@ class SequenceLayer:
     ) -> tuple[Sequences, Tensor]:
         if isinstance(input, Tensor):
             if self._is_batched(input, dims_of_time=1):
-                return self._run(from_padded(input, lengths, self.batch_first), hx)
+                return self._run_padded(input, hx, lengths)
             return self._run_unbatched(from_padded(input.unsqueeze(1), lengths, False), hx, 1)
         if not isinstance(input, (PackedSequence, PackedBuffer)):
             raise TypeError(f"the input must be a tensor or a PackedSequence, not {type(input)}")
@@ -60,7 +60,7 @@ class SequenceLayer:
         return self._run(from_buffer(input) if is_buffer else from_packed(input), hx)  # type: ignore[arg-type]
 
     def step(self, input: Tensor, hx: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        """One step of a stream: `forward` for an input and an output with no dimension of time."""
+        """Takes one step of a stream: `forward`, with no dimension of time in or out."""
         if self.bidirectional:
             raise RuntimeError("a bidirectional GRU needs the whole sequence, so it cannot step")
         if self._is_batched(input, dims_of_time=0):
@@ -68,8 +68,13 @@ class SequenceLayer:
         return self._run_unbatched(from_step(input.unsqueeze(0)), hx, 0)
 
     def _recur(self, packing: Packing, rows: Tensor, hx: Tensor | None) -> tuple[Tensor, Tensor]:
-        """Each token's output and the last states. Shapes are checked, and `hx` is sorted."""
+        """Returns each token's output and the last states. `hx` is checked and sorted."""
         raise NotImplementedError
+
+    def _run_padded(
+        self, input: Tensor, hx: Tensor | None, lengths: Lengths | None
+    ) -> tuple[Sequences, Tensor]:
+        return self._run(from_padded(input, lengths, self.batch_first), hx)
 
     def _is_batched(self, input: Tensor, dims_of_time: int) -> bool:
         unbatched, dims = dims_of_time + (0 if self.takes_ids else 1), input.dim()

@@ -3,8 +3,10 @@
 from pyrecipe.ops.diagnosis import diagnose
 from pyrecipe.ops.gru import gru
 from pyrecipe.ops.gru_reference import gru_reference
-from pyrecipe.ops.rmsprop import rmsprop_, rmsprop_reference_, rmsprop_rows_
-from pyrecipe.ops.tan_loss import tan_loss, tan_loss_reference
+from pyrecipe.ops.rmsprop import rmsprop_, rmsprop_rows_
+from pyrecipe.ops.rmsprop_reference import rmsprop_reference_
+from pyrecipe.ops.tan_loss import tan_loss
+from pyrecipe.ops.tan_loss_reference import tan_loss_reference
 
 __all__ = [
     "diagnose",

@@ -1,4 +1,4 @@
-"""What the operators need from a device. Each back end is a module with these functions.
+"""What the operators need from a device. Modules in `cpu` and `cuda` have these functions.
 
 Callers have checked types, shapes and devices. A back end checks what it has to read from the
 device to know: the token ids and the batch sizes.
@@ -14,23 +14,31 @@ SAVED_COLUMNS = 5
 GRAD_COLUMNS = 4
 
 
-class Recurrence(NamedTuple):
-    """One layer in one direction. Tensors are contiguous; tokens lie as in a PackedSequence."""
+class Weights(NamedTuple):
+    """One direction's parameters, shaped as nn.GRU's. All but a table of ids are contiguous."""
 
+    weight_ih: Tensor
     weight_hh: Tensor
-    batch_sizes: Tensor  # May add up to fewer tokens than there are rows; the rest get zeros.
+    bias_ih: Tensor | None = None
+    bias_hh: Tensor | None = None
+
+
+class Layer(NamedTuple):
+    """One layer's weights, and its input, whose tokens lie as in a PackedSequence."""
+
+    input: Tensor  # [rows, width] values, or [rows] ids.
+    directions: list[Weights]  # The second, if there is one, takes the steps in reverse.
+    batch_sizes: Tensor | None  # None if every step is full. Rows past their sum get zeros.
     batch: int
-    reverse: bool
+    steps: int
+    path: str | None  # Which CUDA kernels to run; None leaves that to the back end.
 
 
 class Gradients(NamedTuple):
-    """Contiguous tensors to fill, or None where unwanted. Ids never want the first two."""
+    """Contiguous tensors to fill, or None where unwanted. Ids want none for the input or W_ih."""
 
     input: Tensor | None
-    weight_ih: Tensor | None
-    weight_hh: Tensor | None
-    bias_ih: Tensor | None
-    bias_hh: Tensor | None
+    directions: list[list[Tensor | None]]  # Four for each, in the order of `Weights`.
     initial: Tensor | None
 
 
@@ -42,46 +50,46 @@ class RmspropSettings(NamedTuple):
     maximize: bool
 
 
-class Backend(Protocol):
+class GruBackend(Protocol):
+    """Runs a layer. With D directions, states are [D, batch, H] and outputs [rows, D * H]."""
+
     DTYPES: tuple[torch.dtype, ...]
 
-    def gru_forward(
+    def forward(
         self,
-        recurrence: Recurrence,
-        input: Tensor,
-        weight_in: Tensor,
-        bias_ih: Tensor | None,
-        bias_hh: Tensor | None,
+        layer: Layer,
         initial: Tensor | None,
         output: Tensor,
         last: Tensor,
         saved: Tensor | None,
     ) -> None:
-        """`input` is rows or ids. `weight_in` is W_ih transposed, and has any strides."""
+        """Fills `output`, `last` and `saved`, which is [D, rows, SAVED_COLUMNS * H]."""
 
-    def gru_backward(
+    def backward(
         self,
-        recurrence: Recurrence,
+        layer: Layer,
         d_output: Tensor | None,
         d_last: Tensor | None,
         saved: Tensor,
-        input: Tensor,
-        weight_in: Tensor,
-        stateless_tokens: int,
+        had_initial: bool,
         gradients: Gradients,
     ) -> Tensor:
-        """Fill `gradients`; return `d_gates`. The first `stateless_tokens` follow zero states."""
+        """Fills `gradients`, and returns the gates' gradients, [D, rows, GRAD_COLUMNS * H]."""
+
+
+class UpdateBackend(Protocol):
+    """Sums gradients by token, and applies them."""
 
     def sum_by_token(
         self, rows: Tensor, ids: Tensor, vocabulary: int, dtype: torch.dtype
     ) -> tuple[Tensor, Tensor]:
-        """The ids in ascending order, and the sum of each one's rows, taken in a fixed order.
+        """Returns the ids in ascending order, and each one's sum of rows, in a fixed order.
 
         A back end that would have to wait to count the ids repeats them, with rows of zeros.
         """
 
     def sum_into_columns(self, rows: Tensor, ids: Tensor, out: Tensor) -> None:
-        """Fill contiguous [width, vocabulary] `out` with the same sums, and zeros between them."""
+        """Fills contiguous [width, vocabulary] `out` with the same sums, and zeros between them."""
 
     def rmsprop(
         self,
@@ -106,27 +114,6 @@ class Backend(Protocol):
         settings: RmspropSettings,
     ) -> None:
         """`rows` may repeat. `step` and `lr` have one element, on the CPU or the device."""
-
-
-def find_backend(device: torch.device) -> Backend | None:
-    if device.type == "cpu":
-        from pyrecipe.ops import cpu
-
-        return cpu
-    if device.type == "cuda":
-        from pyrecipe.ops import cuda
-
-        return cuda
-    return None
-
-
-def backend_for(tensor: Tensor) -> Backend:
-    backend = find_backend(tensor.device)
-    if backend is None:
-        raise RuntimeError(f"pyrecipe has no kernels for {tensor.device.type}; use the CPU or CUDA")
-    if tensor.dtype not in backend.DTYPES:
-        raise RuntimeError(f"pyrecipe has no {tensor.device.type} kernels for {tensor.dtype}")
-    return backend
 
 
 def address(tensor: Tensor | None) -> int:

@@ -1,17 +1,21 @@
-"""Which kernels are in use, and why."""
+"""Reports which kernels are in use, and why."""
 
 import platform
+import warnings
 from importlib.metadata import version
 
 import torch
 
-from pyrecipe.ops import cuda_build
-from pyrecipe.ops.cpu_build import CHOICE_VARIABLE, cpu_build
+from pyrecipe.errors import KernelFallback
+from pyrecipe.ops.cpu.build import CHOICE_VARIABLE, cpu_build
+from pyrecipe.ops.cuda import build as cuda_build
+from pyrecipe.ops.cuda import first_use, paths, runtime
+from pyrecipe.ops.cuda.rule import Call
 from pyrecipe.ops.tan_loss import TRITON_PROBLEM
 
 
 def diagnose() -> list[tuple[str, str]]:
-    """Pairs of a subject and its finding."""
+    """Returns pairs of a subject and its finding."""
     return [
         ("python", f"{platform.python_version()} on {platform.system()} {platform.machine()}"),
         ("torch", torch.__version__),
@@ -50,17 +54,23 @@ def _cuda_findings() -> list[tuple[str, str]]:
 
 
 def _device_finding(device: torch.device) -> str:
-    from pyrecipe.ops import cuda, first_use
-
+    """Checks each of the GRU's paths on a layer that all of them take."""
     name = torch.cuda.get_device_name(device)
     try:
-        plan = cuda.plan(device, "float16", True, 1600, 64, 1, cuda_build.allows_persistent())
-        first_use.verify_gru(device, "float16", plan.persistent, 1600)
-    except RuntimeError as error:
-        return f"{name}: {error}"
-    on_chip = f"{plan.resident_spans / plan.spans:.0%} of the weights on chip"
-    path = f"the persistent path, with {on_chip}" if plan.persistent else "the general path"
-    return f"{name}: checked against the reference; 1600 units in float16 take {path}"
+        cuda_build.kernels_for(device)
+    except cuda_build.CudaUnavailable as error:
+        return f"{name}: runs torch's own kernels: {error}"
+    formats = dict.fromkeys(paths.format_of(device, dtype) for dtype in runtime.FORMATS)
+    calls = [Call(format, 64, 20, 20, 2, takes_ids=True) for format in formats]
+    with warnings.catch_warnings(action="ignore", category=KernelFallback):
+        working = {path for call in calls for path in paths.working_paths(device, call)}
+    failed = [
+        f"the {kernel} kernel {cause}"
+        for (on, kernel), cause in first_use.failures.items()
+        if on == device
+    ]
+    checked = f"checked against the reference: {', '.join(sorted(working)) or 'none'}"
+    return "; ".join([f"{name}: {checked}", *failed])
 
 
 def _tan_loss_finding() -> str:

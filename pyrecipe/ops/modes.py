@@ -1,8 +1,13 @@
 """Which of torch's modes a call is in. All use of torch's private names for that is here."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
 import torch
 from torch import _C, Tensor
 from torch.autograd import forward_ad
+
+Function = TypeVar("Function", bound=Callable[..., object])
 
 _PLAIN_TYPES = Tensor, torch.nn.Parameter
 
@@ -40,3 +45,14 @@ def is_observed() -> bool:
         or _C._get_tracing_state() is not None
         or is_transformed()
     )
+
+
+def constant_when_compiled(function: Function) -> Function:
+    """Does what `torch.compiler.assume_constant_result` does, without importing dynamo."""
+    vars(function)["_dynamo_marked_constant"] = True
+    return function
+
+
+def current_stream(device_index: int) -> int:
+    """Returns a GPU's current stream as its address, without the cost of a `Stream` object."""
+    return _C._cuda_getCurrentRawStream(device_index)

@@ -7,34 +7,10 @@ import torch
 from torch import Tensor
 from torch.autograd.graph import increment_version
 
-from pyrecipe.ops.backend import RmspropSettings, backend_for, contiguous
+from pyrecipe.ops.backend import RmspropSettings, contiguous
 from pyrecipe.ops.checks import check_storage, expect
+from pyrecipe.ops.devices import update_backend
 from pyrecipe.ops.library import define
-
-
-def rmsprop_reference_(
-    weight: Tensor,
-    grad: Tensor,
-    mean_square: Tensor,
-    mean: Tensor | None,
-    velocity: Tensor | None,
-    lr: Tensor,
-    *settings: Any,
-) -> None:
-    """What `rmsprop_` does, in plain PyTorch; `rmsprop_rows_` does it once its rows catch up."""
-    alpha, eps, weight_decay, momentum, maximize = settings
-    grad = -grad if maximize else grad
-    if weight_decay:
-        grad = grad.add(weight, alpha=weight_decay)
-    variance = mean_square.mul_(alpha).addcmul_(grad, grad, value=1 - alpha)
-    if mean is not None:
-        mean.lerp_(grad, 1 - alpha)
-        variance = variance.addcmul(mean, mean, value=-1)
-    scale = variance.sqrt() + eps
-    if velocity is None:
-        weight.addcdiv_(grad, scale, value=-float(lr))
-    else:
-        weight.add_(velocity.mul_(momentum).addcdiv_(grad, scale), alpha=-float(lr))
 
 
 def _update(
@@ -53,7 +29,7 @@ def _update(
     check_storage(grad, lr, *written)
     # The kernel walks memory in order, so tensors with other strides go through a copy.
     flat = weight.contiguous(), mean_square.contiguous(), contiguous(mean), contiguous(velocity)
-    backend_for(weight).rmsprop(grad.contiguous(), *flat, lr, RmspropSettings(*settings))
+    update_backend(weight).rmsprop(grad.contiguous(), *flat, lr, RmspropSettings(*settings))
     for tensor, updated in zip(written, flat, strict=True):
         if tensor is not None and updated is not None and tensor is not updated:
             tensor.copy_(updated)
@@ -81,7 +57,7 @@ def _update_rows(
     if count and rows.untyped_storage() is row_steps.untyped_storage():
         rows = rows.clone()  # Or the kernel would change them after their check.
     grad = grad.reshape(count, math.prod(shape[1:]))
-    backend_for(weight).rmsprop_rows(
+    update_backend(weight).rmsprop_rows(
         grad, rows, weight, mean_square, row_steps, step, lr, RmspropSettings(*settings)
     )
     increment_version([weight, mean_square, row_steps])

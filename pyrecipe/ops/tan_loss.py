@@ -1,6 +1,5 @@
 """Equation 5 of Wan and Choe (2020): the sum over labels of 10 tan(0.499 pi |target - p|)."""
 
-import math
 import os
 import shutil
 import warnings
@@ -9,15 +8,11 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import logsigmoid
 
+from pyrecipe.ops.cuda import first_use
 from pyrecipe.ops.library import LIBRARY, define
-from pyrecipe.ops.modes import is_transformed
-
-SCALE = 10.0
-ANGLE = 0.499 * math.pi
-BAD_PREDICTION = "a prediction is outside [0, 1]; pass from_logits=True if these are logits"
-BAD_TARGET = "a target is outside [0, 1]"
+from pyrecipe.ops.modes import constant_when_compiled, is_transformed
+from pyrecipe.ops.tan_loss_reference import BAD_PREDICTION, BAD_TARGET, tan_loss_reference
 
 
 def _triton_problem() -> str | None:
@@ -34,7 +29,7 @@ TRITON_PROBLEM = _triton_problem()  # A constant, since torch.compile warns of a
 def tan_loss(
     prediction: Tensor, target: Tensor, weight: Tensor | None = None, from_logits: bool = False
 ) -> Tensor:
-    """The loss of each row of [..., labels], in float32 (or float64, for float64 predictions)."""
+    """Returns the loss of each row of [..., labels], in float32 unless the input is float64."""
     if prediction.dim() == 0 or target.shape != prediction.shape:
         raise ValueError(
             f"prediction and target must have one shape, [..., labels], not "
@@ -50,9 +45,10 @@ def tan_loss(
     # The kernel differentiates the prediction only.
     fits_kernel = prediction.dtype != torch.float64 and not any(t.requires_grad for t in others)
     if prediction.is_cuda and fits_kernel and not is_transformed():
-        if not TRITON_PROBLEM:
+        if TRITON_PROBLEM:
+            warnings.warn(f"{TRITON_PROBLEM}, so the tan loss is not fused", stacklevel=2)
+        elif _kernel_works(prediction.device):
             return _FUSED(prediction, target, weight, from_logits)[0]  # type: ignore[no-any-return]
-        warnings.warn(f"{TRITON_PROBLEM}, so the tan loss is not fused", stacklevel=2)
     if not from_logits:
         _check_unit_range(prediction, BAD_PREDICTION)
     _check_unit_range(target, BAD_TARGET)
@@ -60,7 +56,7 @@ def tan_loss(
 
 
 def _check_unit_range(values: Tensor, message: str) -> None:
-    """NaN passes, and shows in the loss: that is how a training loop learns that it diverged."""
+    """Refuses values outside [0, 1]. NaN passes, so that a training loop sees it in the loss."""
     if is_transformed():  # vmap cannot branch on values.
         return
     outside = ((values < 0) | (values > 1)).any()
@@ -68,22 +64,6 @@ def _check_unit_range(values: Tensor, message: str) -> None:
         torch._assert_async(~outside, message)
     elif outside:
         raise ValueError(message)
-
-
-def tan_loss_reference(
-    prediction: Tensor, target: Tensor, weight: Tensor | None = None, from_logits: bool = False
-) -> Tensor:
-    # Near pi/2 the tangent needs more digits of the angle than 16-bit floats have.
-    dtype = torch.promote_types(prediction.dtype, torch.float32)
-    prediction, target = prediction.to(dtype), target.to(dtype)
-    if from_logits:
-        # Through `sigmoid` the gradient would be p (1 - p), which is 0 once p rounds to 1.
-        p, not_p = logsigmoid(prediction).exp(), logsigmoid(-prediction).exp()
-        error = (1 - target) * p - target * not_p
-    else:
-        error = prediction - target
-    losses = SCALE * torch.tan(ANGLE * error.abs())
-    return (losses if weight is None else losses * weight.to(dtype)).sum(-1)
 
 
 def _results(prediction: Tensor, *_: Any) -> tuple[Tensor, Tensor]:
@@ -100,12 +80,22 @@ def _fused(
     loss, slope = _results(prediction)
     if prediction.numel() == 0:
         return loss.zero_(), slope
-    if prediction.is_cuda:
-        from pyrecipe.ops.first_use import verify_tan_loss
-
-        verify_tan_loss(prediction.device)
     launch(prediction, target, weight, from_logits, loss, slope)
     return loss, slope
+
+
+@constant_when_compiled
+def _kernel_works(device: torch.device) -> bool:
+    def trial() -> list[tuple[Tensor, Tensor]]:
+        draw = first_use.exact_numbers(device)
+        logits, target = draw(3, 70, scale=8).requires_grad_(), draw(3, 70) > 0
+        loss = tan_loss_reference(logits, target, from_logits=True)
+        expected = loss, *torch.autograd.grad(loss.sum(), logits)
+        found = _fused(logits.detach().float(), target, None, True)
+        return list(zip(found, expected, strict=True))
+
+    # Near its pole the tangent magnifies the last bit of Triton's division a thousandfold.
+    return first_use.passes(device, "tan loss", trial, tolerance=1e-3)
 
 
 def _remember(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor]) -> None:

@@ -11,7 +11,7 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-from pyrecipe.ops.tan_loss import ANGLE, BAD_PREDICTION, BAD_TARGET, SCALE
+from pyrecipe.ops.tan_loss_reference import ANGLE, BAD_PREDICTION, BAD_TARGET, SCALE
 
 _SCALE, _ANGLE = tl.constexpr(SCALE), tl.constexpr(ANGLE)
 _BAD_PREDICTION, _BAD_TARGET = tl.constexpr(BAD_PREDICTION), tl.constexpr(BAD_TARGET)

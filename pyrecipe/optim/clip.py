@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils import get_total_norm
 
-from pyrecipe.ops.backend import find_backend
+from pyrecipe.ops.devices import find_update_backend
 from pyrecipe.ops.sparse import sparse_gradient
 
 
@@ -47,8 +47,8 @@ def _distinct_entries(grad: Tensor) -> Tensor:
     """A sparse gradient may list a row more than once; its norm is that of the sums."""
     if not grad.is_sparse:
         return grad
-    backend = find_backend(grad.device)
-    if backend is None or grad.dtype not in backend.DTYPES or grad.sparse_dim() != 1:
+    backend = find_update_backend(grad)
+    if backend is None or grad.sparse_dim() != 1:
         return grad.coalesce().values()
     rows = grad._values().reshape(grad._nnz(), math.prod(grad.shape[1:]))
     return backend.sum_by_token(rows, grad._indices()[0], grad.shape[0], grad.dtype)[1]

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 
 from pyrecipe import ops
-from pyrecipe.ops.backend import RmspropSettings, find_backend
+from pyrecipe.ops.backend import RmspropSettings
+from pyrecipe.ops.devices import find_update_backend
 
 
 class _Deferred(NamedTuple):
@@ -69,8 +70,7 @@ class RMSprop(torch.optim.RMSprop):
                 "to capture RMSprop in a graph, pass capturable=True and take a step first"
             )
         state = self._state_of(parameter, group)
-        backend = find_backend(parameter.device)
-        fused = backend is not None and parameter.dtype in backend.DTYPES
+        fused = find_update_backend(parameter) is not None
         mean = state["grad_avg"] if group["centered"] else None
         velocity = state["momentum_buffer"] if settings.momentum > 0 else None
         by_rows = (

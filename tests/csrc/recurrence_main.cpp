@@ -38,8 +38,8 @@ int main(int count, char** arguments) {
                       last.data(),
                       saved.data()},
                      nullptr, weight_hh.data(), 0, hidden, steps, 2);
-  BackwardRecurrence<float>({d_output.data(), saved.data(), weight_hh.data(), d_state.data(),
-                             d_gates.data(), hidden, false},
+  BackwardRecurrence<float>({d_output.data(), hidden, saved.data(), weight_hh.data(),
+                             d_state.data(), d_gates.data(), hidden, false},
                             steps)
       .run(2);
   std::fwrite(output.data(), sizeof(float), output.size(), stdout);

@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from pyrecipe import ops
-from pyrecipe.ops.cpu_build import BASELINE, cpu_build
+from pyrecipe.ops.cpu.build import BASELINE, cpu_build
 from tests.csrc.builds import build, call, run_tests, sanitized_environment
 from tests.nn.cases import relative_error
 from tests.paths import ROOT
@@ -75,8 +75,8 @@ def test_neon_under_emulation(tmp_path):
     written = subprocess.check_output(command, input=given.numpy().tobytes())
     found = torch.frombuffer(bytearray(written), dtype=torch.float32)
 
-    ids, nothing = torch.arange(len(gates)), (None, None, None)
-    output, _ = ops.gru_reference(ids, gates, weight_hh, *nothing, torch.tensor(sizes), sizes[0])
+    ids, weights = torch.arange(len(gates)), [[gates.t(), weight_hh]]
+    output, _ = ops.gru_reference(ids, weights, None, torch.tensor(sizes), sizes[0])
     output.backward(d_output)
     assert relative_error(found[: output.numel()].view_as(output), output) < 1e-5
     d_gates = found[output.numel() :].view(len(gates), 4 * hidden)

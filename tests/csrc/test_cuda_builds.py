@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from pyrecipe import ops
-from pyrecipe.ops import cuda, cuda_build
+from pyrecipe.ops.cuda import build as cuda_build
 from tests.csrc.builds import build, configure, run_tests, sanitized_environment
 from tests.paths import ROOT
 
@@ -20,7 +20,7 @@ def run_emulated(folder, sanitizer, *selection, definitions=()):
     definitions = f"SANITIZER={sanitizer}", *definitions
     build(folder, [cuda_build.MODULE], *definitions, project=ROOT / "tests/csrc/emulator")
     environment = {} if sanitizer == "thread" else sanitized_environment()
-    return run_tests("tests/csrc/emulated_cuda.py", *selection, modules_in=folder, **environment)
+    return run_tests("tests/csrc/emulated", *selection, modules_in=folder, **environment)
 
 
 @pytest.mark.slow
@@ -109,7 +109,7 @@ def test_a_build_without_kernels_names_the_fix(monkeypatch):
     with pytest.raises(
         RuntimeError, match=r"without its CUDA kernels.*PYRECIPE_CUDA=ON pip install"
     ):
-        cuda.plan(torch.device("cuda", 99), "float16", False, 8, 8, 8, True)
+        cuda_build.kernels_for(torch.device("cuda", 99))
     assert "PYRECIPE_CUDA=ON" in dict(ops.diagnose())["cuda kernels"]
 
 

@@ -143,8 +143,9 @@ def test_frozen_parameters_get_no_gradient():
 
 @pytest.mark.parametrize("kind", ["dense", "ids"])
 def test_the_operator_passes_opcheck(device, kind):
-    arguments = operator_arguments(kind, device, torch.float32)
-    results = torch.library.opcheck(torch.ops.pyrecipe.gru, (*arguments, False, True))
+    input, (forwards, backwards), *rest = operator_arguments(kind, device, torch.float32, 2)
+    arguments = input, forwards + backwards, *rest, True, False, None, True
+    results = torch.library.opcheck(torch.ops.pyrecipe.gru, arguments)
     assert set(results.values()) == {"SUCCESS"}
 
 
@@ -189,13 +190,14 @@ def test_bad_input_is_refused(kind, arguments, error, message):
         LAYERS[kind]()(*arguments)
 
 
-@pytest.mark.parametrize("position", range(6))
+@pytest.mark.parametrize("position", range(10))
 @pytest.mark.parametrize("spoil", [lambda t: t[..., :-1], torch.Tensor.float, torch.Tensor.sum])
 def test_the_operator_checks_every_tensor(position, spoil):
-    arguments = list(operator_arguments("dense"))
-    arguments[position] = spoil(arguments[position])
+    input, (forwards, backwards), initial, *sizes = operator_arguments("dense", directions=2)
+    tensors = [input, initial, *forwards, *backwards]
+    tensors[position] = spoil(tensors[position])
     with pytest.raises(RuntimeError, match="must"):
-        ops.gru(*arguments)
+        ops.gru(tensors[0], [tensors[2:6], tensors[6:]], tensors[1], *sizes)
 
 
 @each_layer

@@ -145,38 +145,53 @@ def with_gradients(draw, arguments):
 
 
 def gru_arguments(draw):
-    width, hidden, sizes = draw.size(), draw.size(), draw.batch_sizes()
+    """With each weight under a key of its own, so that any of them may be spoiled."""
+    width, hidden, sizes, takes_ids = draw.size(), draw.size(), draw.batch_sizes(), draw.flag()
+    directions, has_biases, sparse = draw.randint(1, 2), draw.flag(), takes_ids and draw.flag()
+    is_full = draw.random() < 0.3
+    tokens = len(sizes) * sizes[0] if is_full else sum(sizes) + draw.choice([0, 0, 2])
+    shapes = [(3 * hidden, width)[:: -1 if sparse else 1], (3 * hidden, hidden)]
+    shapes += [(3 * hidden,)] * (2 * has_biases)
     return {
-        "input": draw.tokens(width, draw.flag(), sum(sizes) + draw.choice([0, 0, 2])),
-        "weight_in": draw.values(width, 3 * hidden),
-        "weight_hh": draw.values(3 * hidden, hidden),
-        "bias_ih": draw.maybe(3 * hidden),
-        "bias_hh": draw.maybe(3 * hidden),
-        "initial": draw.maybe(sizes[0], hidden),
-        "batch_sizes": draw.laid_out(torch.tensor(sizes + [0] * draw.flag())),
+        "input": draw.tokens(width, takes_ids, tokens),
+        **{f"weight {n}": draw.values(*shape) for n, shape in enumerate(shapes * directions)},
+        "initial": draw.maybe(directions, sizes[0], hidden),
+        "batch_sizes": None if is_full else draw.laid_out(torch.tensor(sizes + [0] * draw.flag())),
         "batch": sizes[0],
-        "reverse": draw.flag(),
-        "sparse": draw.flag(),
+        "has_biases": has_biases,
+        "sparse": sparse,
     }
+
+
+def in_operator_order(arguments):
+    weights = [value for name, value in arguments.items() if name.startswith("weight")]
+    input, *rest = (value for name, value in arguments.items() if not name.startswith("weight"))
+    return [input, weights, *rest[:5], None, *rest[5:]]
 
 
 def gru_operator(draw):
     valid = gru_arguments(draw)
-    arguments = with_gradients(draw, draw.spoil(valid, frees=valid))
+    spoiled = draw.spoil(valid, frees=valid)
+    with_gradients(draw, spoiled)
+    arguments = input, flat, *rest, has_biases, sparse, _ = in_operator_order(spoiled)
     if draw.flag():
-        return lambda: differentiate(draw, *ops.gru(*arguments))
-    return lambda: differentiate(draw, *torch.ops.pyrecipe.gru(*arguments, True)[:2])
+        return lambda: differentiate(draw, *torch.ops.pyrecipe.gru(*arguments, True)[:2])
+    count = 4 if has_biases else 2
+    weights = [flat[first : first + count] for first in range(0, len(flat), count)]
+    return lambda: differentiate(draw, *ops.gru(input, weights, *rest, sparse))
 
 
 def gru_backward_operator(draw):
     forward = gru_arguments(draw)
-    output, last, saved = torch.ops.pyrecipe.gru(*forward.values(), True)
-    del forward["bias_ih"], forward["bias_hh"]
-    wanted = [forward["input"].is_floating_point() and draw.flag()]
-    valid = {"d_output": draw.maybe(*output.shape), "d_last": draw.maybe(*last.shape)}
-    valid |= {"saved": saved, **forward, "wanted": wanted + [draw.flag() for _ in range(5)]}
-    arguments = draw.spoil(valid, frees=valid)
-    return lambda: torch.ops.pyrecipe.gru_backward(*arguments.values())
+    input, weights, *_ = arguments = in_operator_order(forward)
+    output, last, saved = torch.ops.pyrecipe.gru(*arguments, True)
+    wanted = [input.is_floating_point() and draw.flag()] + [
+        draw.flag() for _ in range(1 + len(weights))
+    ]
+    valid = forward | {"d_output": draw.maybe(*output.shape), "d_last": draw.maybe(*last.shape)}
+    valid |= {"saved": saved, "wanted": wanted}
+    arguments = in_operator_order(draw.spoil(valid, frees=valid))
+    return lambda: torch.ops.pyrecipe.gru_backward(*arguments)
 
 
 def rmsprop_settings(draw):

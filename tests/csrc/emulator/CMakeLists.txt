@@ -13,10 +13,10 @@ find_package(pybind11 CONFIG REQUIRED)
 file(GLOB kernels ${SOURCES}/cuda/*.cu)
 set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX COMPILE_OPTIONS
   "-O1;-g1;-fsanitize=${SANITIZER};-fno-sanitize-recover=all")
-set_source_files_properties(device.cpp races.cpp tensor_cores.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(cublas.cpp device.cpp races.cpp tensor_cores.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 pybind11_add_module(_pyrecipe_cuda NO_EXTRAS
-  ${SOURCES}/cuda/module.cpp ${kernels} device.cpp races.cpp tensor_cores.cpp)
+  ${SOURCES}/cuda/module.cpp ${kernels} cublas.cpp device.cpp races.cpp tensor_cores.cpp)
 target_include_directories(_pyrecipe_cuda PRIVATE .)
 target_compile_definitions(_pyrecipe_cuda PRIVATE
   PYRECIPE_MODULE=_pyrecipe_cuda PYRECIPE_ARCHITECTURES="emulator" PYRECIPE_ARCH=${ARCH})

@@ -65,9 +65,20 @@ inline cudaError_t cudaMemsetAsync(void* memory, int byte, std::size_t count, cu
   return std::memset(memory, byte, count), cudaSuccess;
 }
 
+struct cudaFuncAttributes {
+  std::size_t sharedSizeBytes;
+};
+
+template <class Kernel>
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, Kernel) {
+  return attributes->sharedSizeBytes = emulator::emulated_device.static_shared_bytes, cudaSuccess;
+}
+
 template <class Kernel>
 cudaError_t cudaFuncSetAttribute(Kernel, int, int bytes) {
-  return bytes <= emulator::emulated_device.shared_bytes ? cudaSuccess : "invalid argument";
+  const emulator::Properties& device = emulator::emulated_device;
+  return bytes + device.static_shared_bytes <= device.shared_bytes ? cudaSuccess
+                                                                   : "invalid argument";
 }
 
 template <class Kernel>

@@ -218,6 +218,8 @@ ACCESS_HOOKS(8)
 ACCESS_HOOKS(16)
 void __tsan_read_range(void* address, std::size_t bytes) { note_access(address, bytes, false); }
 void __tsan_write_range(void* address, std::size_t bytes) { note_access(address, bytes, true); }
+void __tsan_vptr_update(void*, void*) {}
+void __tsan_vptr_read(void*) {}
 void __tsan_init() {}
 void __tsan_func_entry(void*) {}
 void __tsan_func_exit() {}

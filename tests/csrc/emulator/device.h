@@ -17,7 +17,9 @@ struct Properties {
   int processors = 16;
   int shared_bytes = 227 << 10;
   int cooperative = 1;
-  int launches = 0;  // Counts up.
+  int static_shared_bytes = 0;  // Of every kernel.
+  int launches = 0;             // Counts up.
+  int products = 0;             // So do the calls of cuBLAS.
 };
 
 extern "C" __attribute__((visibility("default"))) Properties emulated_device;

@@ -1,6 +1,5 @@
 """Finds the CUDA kernels, and says why when they cannot run."""
 
-import os
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
@@ -11,7 +10,6 @@ import torch
 from pyrecipe.errors import PyrecipeError
 
 MODULE = "_pyrecipe_cuda"
-PATH_VARIABLE = "PYRECIPE_CUDA_PATH"
 OLDEST_CAPABILITY = 75
 _INSTALL = "pip install --no-cache-dir --force-reinstall --no-deps ."
 NOT_BUILT = (
@@ -28,19 +26,12 @@ def built_module() -> ModuleType | None:
     return import_module(MODULE) if find_spec(MODULE) else None
 
 
-def allows_persistent() -> bool:
-    path = os.environ.get(PATH_VARIABLE, "").lower() or "auto"
-    if path not in ("auto", "general"):
-        raise CudaUnavailable(f"{PATH_VARIABLE} must be auto or general, not {path!r}")
-    return path == "auto"
-
-
 def version_text(version: int) -> str:
     return f"{version // 1000}.{version % 1000 // 10}"
 
 
 def mismatch(architectures: str, toolkit: int, driver: int, capability: int) -> str | None:
-    """Why a build cannot run on a card, and the fix. Versions are CUDA's: 12040 for 12.4."""
+    """Says why a build cannot run on a GPU, and the fix. Versions are CUDA's: 12040 for 12.4."""
     if capability < OLDEST_CAPABILITY:
         return f"the kernels need compute capability 7.5 or later, not {capability / 10}"
     if driver // 1000 < toolkit // 1000:
@@ -52,7 +43,7 @@ def mismatch(architectures: str, toolkit: int, driver: int, capability: int) -> 
     reads_ptx = driver >= toolkit
     if any(_runs_on(name, capability, reads_ptx) for name in architectures.split()):
         return None
-    cause = f"this card is sm_{capability}"
+    cause = f"this GPU is sm_{capability}"
     if not reads_ptx:
         cause += f", whose driver cannot compile the PTX of CUDA {version_text(toolkit)}"
     return (
@@ -62,7 +53,10 @@ def mismatch(architectures: str, toolkit: int, driver: int, capability: int) -> 
 
 
 def _runs_on(architecture: str, capability: int, reads_ptx: bool) -> bool:
-    """`architecture` is CMake's: "80-real" is machine code, "80-virtual" PTX, and "80" both."""
+    """Whether code for one of CMake's architectures runs on a GPU.
+
+    "80-real" is machine code, "80-virtual" PTX, and "80" both.
+    """
     name, _, kind = architecture.partition("-")
     number = name.rstrip("af")
     if not number.isdigit():  # "native" or "all": only a launch can tell.
@@ -77,6 +71,7 @@ def _runs_on(architecture: str, capability: int, reads_ptx: bool) -> bool:
 
 @cache
 def kernels_for(device: torch.device) -> ModuleType:
+    """Returns the compiled module, or raises `CudaUnavailable` if it cannot run on `device`."""
     module = built_module()
     if module is None:
         raise CudaUnavailable(NOT_BUILT)

@@ -11,8 +11,8 @@ from torch import Tensor
 
 from pyrecipe.ops.backend import address
 from pyrecipe.ops.checks import check_batch_sizes, check_storage, expect, has_storage
-from pyrecipe.ops.cpu import Direction, run_direction
-from pyrecipe.ops.cpu_build import cpu_build
+from pyrecipe.ops.cpu.build import cpu_build
+from pyrecipe.ops.cpu.gru import Direction, run_direction
 from pyrecipe.ops.modes import is_plain
 
 
@@ -38,7 +38,7 @@ def _fits(tensor: Tensor, shape: tuple[int, ...]) -> bool:
 def in_place(
     weights: Sequence[Tensor], width: int, hidden: int, takes_ids: bool
 ) -> Direction | None:
-    """For nn.GRU's two or four tensors as they are now, if the kernel can read them so."""
+    """Points to nn.GRU's two or four tensors where they lie, if the kernel can read them so."""
     weight_ih, weight_hh = weights[0], weights[1]
     bias_ih, bias_hh = (weights[2], weights[3]) if len(weights) > 2 else (None, None)
     gates = 3 * hidden
@@ -57,7 +57,7 @@ def in_place(
 def packed(
     weights: Sequence[Tensor], width: int, hidden: int, takes_ids: bool, int8: bool
 ) -> Direction:
-    """A snapshot of the same tensors."""
+    """Copies nn.GRU's two or four tensors, and packs them for this processor."""
     module = cpu_build().module
     if int8 and max(0 if takes_ids else width, hidden) > module.max_int8_depth:
         raise ValueError(f"int8 takes inputs and states of at most {module.max_int8_depth} values")
@@ -90,7 +90,7 @@ def run(
     batch: int,
     steps: int,
 ) -> tuple[Tensor, Tensor]:
-    """Every token's output and the last states. The caller has checked `rows` and `initial`."""
+    """Returns every token's output and the last states. `rows` and `initial` have been checked."""
     tokens, directions = rows.shape[0], len(layers[0])
     stride, state_bytes = directions * hidden, 4 * batch * hidden
     new: Callable[..., Tensor] = torch.empty

@@ -6,7 +6,7 @@ from torch.nn.utils.rnn import pack_sequence
 
 from pyrecipe import ops
 from pyrecipe.nn import GRU, OneHotGRU, TanLoss
-from pyrecipe.ops.cuda_build import PATH_VARIABLE
+from pyrecipe.ops.cuda.paths import PATH_VARIABLE
 from pyrecipe.optim import RMSprop, clip_grad_norm_
 from tests.nn.cases import Case, assert_matches_torch, errors, relative_error
 

@@ -1,0 +1,7 @@
+#include "recurrence.h"
+
+namespace pyrecipe::cuda {
+
+std::unique_ptr<Plan> plan_persistent(const Shape&) { return nullptr; }
+
+}  // namespace pyrecipe::cuda

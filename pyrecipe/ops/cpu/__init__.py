@@ -1,0 +1,1 @@
+"""The CPU back end, which hands tensors to csrc/cpu as addresses."""

@@ -1,0 +1,36 @@
+"""Finds the back end for a tensor's device and type."""
+
+from torch import Tensor
+
+from pyrecipe.ops.backend import GruBackend, UpdateBackend
+from pyrecipe.ops.cpu import gru as cpu_gru
+from pyrecipe.ops.cpu import updates as cpu_updates
+from pyrecipe.ops.cuda import gru as cuda_gru
+from pyrecipe.ops.cuda import updates as cuda_updates
+
+
+def on_gpu(tensor: Tensor) -> bool:
+    """Whether the CUDA back end serves `tensor`. The emulator's tests say so of CPU tensors."""
+    return tensor.is_cuda
+
+
+def gru_backend(tensor: Tensor) -> GruBackend:
+    if not (tensor.is_cpu or on_gpu(tensor)):
+        raise RuntimeError(f"pyrecipe has no kernels for {tensor.device.type}; use the CPU or CUDA")
+    backend: GruBackend = cuda_gru if on_gpu(tensor) else cpu_gru
+    if tensor.dtype not in backend.DTYPES:
+        raise RuntimeError(f"pyrecipe has no {tensor.device.type} kernels for {tensor.dtype}")
+    return backend
+
+
+def find_update_backend(tensor: Tensor) -> UpdateBackend | None:
+    """Returns None where there are no kernels for `tensor`, or they have failed their check."""
+    if on_gpu(tensor):
+        return cuda_updates if cuda_updates.work_on(tensor.device, tensor.dtype) else None
+    return cpu_updates if tensor.is_cpu and tensor.dtype in cpu_gru.DTYPES else None
+
+
+def update_backend(tensor: Tensor) -> UpdateBackend:
+    if (backend := find_update_backend(tensor)) is None:
+        raise RuntimeError(f"pyrecipe has no {tensor.device.type} kernels for {tensor.dtype}")
+    return backend
