@@ -9,8 +9,8 @@
 // g and g + 8 of the weights, and feeds their four words to two instructions.
 #pragma once
 
-#include "formats.cuh"
 #include "launch.cuh"
+#include "tensor_cores.cuh"
 
 namespace pyrecipe::cuda {
 
@@ -26,19 +26,6 @@ inline constexpr int kSumChunks = kWarps * kSlabs * kTiles * kLanes;
 
 template <Format F>
 inline constexpr int kChunkValues = sizeof(Chunk) / sizeof(Bits<F>);
-
-template <Format F>
-inline constexpr bool kOnTensorCores =
-    F == Format::kFloat16 || (F != Format::kFloat32 && PYRECIPE_ARCH >= 800);
-
-template <Format F>
-PYRECIPE_DEVICE Word operand_bits(float value) {
-  if constexpr (F == Format::kTf32 && kOnTensorCores<F>) {
-    return tf32_bits(value);
-  } else {
-    return encode(F, value);
-  }
-}
 
 // The batch's operand, through which blocks hand each other a step's results. It lies as
 // [tile][span][lane], so a warp reads 512 adjacent bytes. It starts as zeros, which pad the depth.
@@ -171,19 +158,6 @@ class BlockProduct {
     }
   }
 
-  static PYRECIPE_DEVICE void mma(float (&sums)[4], const Chunk& weights, Word b0, Word b1) {
-    if constexpr (F == Format::kTf32) {
-      mma_tf32_k8(sums, weights, b0, b1);
-    } else if constexpr (F == Format::kBFloat16) {
-      mma_bfloat16_k16(sums, weights, b0, b1);
-    } else if constexpr (PYRECIPE_ARCH >= 800) {
-      mma_float16_k16(sums, weights, b0, b1);
-    } else {
-      mma_float16_k8(sums, weights.words[0], weights.words[1], b0);
-      mma_float16_k8(sums, weights.words[2], weights.words[3], b1);
-    }
-  }
-
   PYRECIPE_DEVICE void accumulate_on_tensor_cores(const Exchange<F>& batch, int first_tile,
                                                   int tiles, Sums& sums) const {
     constexpr int kInFlight = 4;  // Spans whose loads go out together, to hide L2's latency.
@@ -212,7 +186,7 @@ class BlockProduct {
             const Word* b = values[i][tile].words + 2 * half;
 #pragma unroll
             for (int slab = 0; slab < kSlabs; ++slab) {
-              mma(sums[slab][tile], fragments[2 * slab + half], b[0], b[1]);
+              mma<F>(sums[slab][tile], fragments[2 * slab + half], b[0], b[1]);
             }
           }
         }
