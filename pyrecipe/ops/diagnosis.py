@@ -13,6 +13,8 @@ from pyrecipe.ops.cuda import first_use, paths, runtime
 from pyrecipe.ops.cuda.rule import Call
 from pyrecipe.ops.tan_loss import TRITON_PROBLEM
 
+_TRIED_SHAPE = 64, 20, 20, 2  # Units, sequences, steps and directions.
+
 
 def diagnose() -> list[tuple[str, str]]:
     """Returns pairs of a subject and its finding."""
@@ -61,7 +63,7 @@ def _device_finding(device: torch.device) -> str:
     except cuda_build.CudaUnavailable as error:
         return f"{name}: runs torch's own kernels: {error}"
     formats = dict.fromkeys(paths.format_of(device, dtype) for dtype in runtime.FORMATS)
-    calls = [Call(format, 64, 20, 20, 2, takes_ids=True) for format in formats]
+    calls = [Call(format, *_TRIED_SHAPE, takes_ids=True) for format in formats]
     with warnings.catch_warnings(action="ignore", category=KernelFallback):
         working = {path for call in calls for path in paths.working_paths(device, call)}
     failed = [

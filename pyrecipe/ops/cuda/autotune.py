@@ -1,8 +1,8 @@
 """Times the paths of a call at its first use, for `torch.backends.cudnn.benchmark`."""
 
 import math
-import time
 from collections.abc import Callable, Hashable
+from time import perf_counter
 
 import torch
 
@@ -41,10 +41,10 @@ def time_paths(
         try:
             for _ in range(1 + _REPEATS):
                 torch.cuda.synchronize(device)
-                start = time.perf_counter()
+                start = perf_counter()
                 run(path)
                 torch.cuda.synchronize(device)
-                times.append(time.perf_counter() - start)
+                times.append(perf_counter() - start)
         except torch.OutOfMemoryError:
             return math.inf
         return min(times[1:])
