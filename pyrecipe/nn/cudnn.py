@@ -1,5 +1,7 @@
 """Runs a GRU on torch's own kernel, which on a GPU is cuDNN's."""
 
+from operator import is_
+
 import torch
 from torch import Tensor, nn
 
@@ -16,7 +18,10 @@ def accepts(input: Tensor, dtype: torch.dtype) -> bool:
 
 def flat_weights(layer: nn.GRU) -> list[Tensor]:
     """Returns the weights as nn.GRU's forward would, so that they lie in cuDNN's one buffer."""
-    layer._update_flat_weights()
+    # Torch's own test for replaced weights takes a third of the time of its forward's Python.
+    known = [ref and ref() for ref in layer._flat_weight_refs]
+    if not all(map(is_, known, map(layer._parameters.get, layer._flat_weights_names))):
+        layer._update_flat_weights()
     return layer._flat_weights  # type: ignore[return-value]
 
 

@@ -16,7 +16,7 @@ from pyrecipe import ops
 from pyrecipe.nn import cudnn, gpu_path
 from pyrecipe.nn.dynamo import let_dynamo_trace
 from pyrecipe.nn.frozen import FrozenGRU
-from pyrecipe.nn.packing import Lengths, Packing, Sequences
+from pyrecipe.nn.packing import Lengths, Packing, Sequences, from_padded
 from pyrecipe.nn.sequence_layer import SequenceLayer, check_types
 from pyrecipe.ops import devices
 from pyrecipe.ops.cpu import inference
@@ -85,24 +85,26 @@ class GRU(SequenceLayer, nn.GRU):
     def _run_padded(
         self, input: Tensor, hx: Tensor | None, lengths: Lengths | None
     ) -> tuple[Sequences, Tensor]:
-        # cuDNN gets the input as it is: views of it as rows would cost a small layer a tenth.
-        if devices.on_gpu(input) and lengths is None and self._goes_to_cudnn(input):
-            weights = cudnn.flat_weights(self)
-            self.check_input(input, None)
-            if hx is not None:
-                self.check_hidden_size(hx, self.get_expected_hidden_size(input, None))
-            vars(self)["last_path"] = CUDNN
-            return cudnn.run_padded(self, weights, input, hx, self._dropout(), self.batch_first)
-        return super()._run_padded(input, hx, lengths)
+        if lengths is not None or not devices.on_gpu(input) or is_observed():
+            return super()._run_padded(input, hx, lengths)
+        vars(self)["last_path"] = path = self._path_of_padded(input)
+        if path != CUDNN:
+            return self._run(from_padded(input, None, self.batch_first, path), hx)
+        # cuDNN gets the input as it is, since views of it as rows would add to a small call's time.
+        weights = cudnn.flat_weights(self)
+        self.check_input(input, None)
+        if hx is not None:
+            self.check_hidden_size(hx, self.get_expected_hidden_size(input, None))
+        return cudnn.run_padded(self, weights, input, hx, self._dropout(), self.batch_first)
 
-    def _goes_to_cudnn(self, padded: Tensor) -> bool:
-        if self.takes_ids or is_observed() or not (padded.is_floating_point() and padded.numel()):
-            return False
+    def _path_of_padded(self, padded: Tensor) -> str | None:
+        """Returns the path of dense input, if that can be told without running anything."""
+        if self.takes_ids or not (padded.is_floating_point() and padded.numel()):
+            return None
         is_cast = torch.is_autocast_enabled("cuda") and padded.dtype != torch.float64
         dtype = torch.get_autocast_dtype("cuda") if is_cast else padded.dtype
         batch, steps = padded.shape[not self.batch_first], padded.shape[self.batch_first]
-        input = gpu_path.Input(padded, batch, steps)
-        return gpu_path.find_path(self, input, dtype, self.cuda_path) == CUDNN
+        return gpu_path.find_path(self, gpu_path.Input(padded, batch, steps), dtype, self.cuda_path)
 
     def _dropout(self) -> float:
         return self.dropout if self.training else 0.0
@@ -110,7 +112,7 @@ class GRU(SequenceLayer, nn.GRU):
     def _recur(self, packing: Packing, rows: Tensor, hx: Tensor | None) -> tuple[Tensor, Tensor]:
         weights = self._weights()
         if devices.on_gpu(weights[0][1]):
-            return self._recur_on_gpu(weights, packing._replace(tokens=rows), hx)
+            return self._recur_on_gpu(weights, packing, rows, hx)
         if self._is_plain_inference(weights, rows, hx):
             layers = self._each_direction(weights, inference.in_place)
             if all(map(all, layers)):
@@ -125,22 +127,24 @@ class GRU(SequenceLayer, nn.GRU):
         return rows, last
 
     def _recur_on_gpu(
-        self, weights: list[list[Tensor]], packing: Packing, hx: Tensor | None
+        self, weights: list[list[Tensor]], packing: Packing, rows: Tensor, hx: Tensor | None
     ) -> tuple[Tensor, Tensor]:
-        rows, device = packing.tokens, weights[0][1].device
+        device = weights[0][1].device
         dtype, weights = self._types(weights[0][1], rows, hx)[1], self._operator_weights(weights)
         if rows.device != device:
             raise RuntimeError(f"the input is on {rows.device}, but the weights are on {device}")
-        path: str | None
+        path = packing.path
         if is_transformed():
             path = REFERENCE
         elif is_observed():
             path = gpu_path.traced_path(device, dtype, self.takes_ids, self.cuda_path)
-        else:
+        elif path is None:
             is_packed = packing.batch_sizes is not None
             input = gpu_path.Input(rows, packing.batch, packing.steps, is_packed, packing.is_buffer)
             modes = torch.is_grad_enabled(), torch.is_autocast_enabled("cuda")
-            rehearse = partial(self._rehearse, weights, packing, hx, dtype, *modes)
+            rehearse = partial(
+                self._rehearse, weights, packing._replace(tokens=rows), hx, dtype, *modes
+            )
             path = gpu_path.find_path(self, input, dtype, self.cuda_path, rehearse)
             vars(self)["last_path"] = path
         if path == CUDNN and not is_observed():

@@ -42,6 +42,7 @@ class Packing(NamedTuple):
     inverse_order: Tensor | None
     restore: Callable[[Tensor], Sequences]  # Gives rows the input's layout.
     is_buffer: bool = False  # If so, rows may be unused and `batch_sizes` may be on the device.
+    path: str | None = None  # On a GPU, if it has been chosen already.
 
 
 def from_buffer(buffer: PackedBuffer) -> Packing:
@@ -77,7 +78,9 @@ def from_step(tokens: Tensor) -> Packing:
     return Packing(tokens, None, tokens.shape[0], 1, None, None, lambda rows: rows)
 
 
-def from_padded(padded: Tensor, lengths: Lengths | None, batch_first: bool) -> Packing:
+def from_padded(
+    padded: Tensor, lengths: Lengths | None, batch_first: bool, path: str | None = None
+) -> Packing:
     shape = padded.shape
     steps, batch = (shape[1], shape[0]) if batch_first else (shape[0], shape[1])
     if steps == 0:
@@ -92,7 +95,7 @@ def from_padded(padded: Tensor, lengths: Lengths | None, batch_first: bool) -> P
         return output.transpose(0, 1) if is_observed() else output.transpose_(0, 1)
 
     tokens = (padded.transpose(0, 1) if batch_first else padded).flatten(0, 1)
-    return Packing(tokens, None, batch, steps, None, None, restore)
+    return Packing(tokens, None, batch, steps, None, None, restore, False, path)
 
 
 def _drop_padding(

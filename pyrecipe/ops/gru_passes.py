@@ -104,9 +104,9 @@ def backward_results(arguments: Arguments, wanted: Sequence[bool]) -> list[Tenso
     input, weights, batch = arguments.input, arguments.weights, arguments.batch
     like, directions = weights[1], len(arguments.by_direction())
     return [
-        input.new_empty(input.shape) if wanted[0] else None,
+        input.new_empty(*input.shape) if wanted[0] else None,
         like.new_empty(directions, batch, like.shape[1]) if wanted[1] else None,
-        *[w.new_empty(w.shape) if on else None for w, on in zip(weights, wanted[2:], strict=True)],
+        *[w.new_empty(*w.shape) if on else None for w, on in zip(weights, wanted[2:], strict=True)],
     ]
 
 
