@@ -13,9 +13,10 @@
 #define PYRECIPE_ARCH 800  // The host's pass only parses device code.
 #endif
 
-// Unlike `assert`, this stays in a release build.
+// Unlike `assert`, this stays in a release build. The trap tells ptxas that no register outlives
+// the call.
 #define PYRECIPE_DEVICE_ASSERT(condition, message) \
-  ((condition) ? void() : __assert_fail(message, __FILE__, __LINE__, "pyrecipe"))
+  ((condition) ? void() : (__assert_fail(message, __FILE__, __LINE__, "pyrecipe"), __trap()))
 
 extern "C" __host__ __device__ void __assert_fail(const char*, const char*, unsigned,
                                                   const char*) noexcept;
@@ -50,6 +51,13 @@ __device__ __forceinline__ Word tf32_bits(float value) {
   Word bits;
   asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(value));
   return bits;
+}
+
+// Keeps the compiler from putting off the computation of an address until it is used.
+template <class T>
+__device__ __forceinline__ T* computed_here(T* address) {
+  asm volatile("" : "+l"(address));
+  return address;
 }
 
 // Loads of what another block wrote during this launch. They go to L2: L1 is not coherent.

@@ -20,10 +20,8 @@ GPUS = {
 
 
 class Properties(ctypes.Structure):
-    _fields_ = [
-        (name, ctypes.c_int)
-        for name in ("processors", "shared", "cooperative", "static_shared", "launches", "products")
-    ]
+    _names = "processors shared cooperative static_shared launches products lost_arrivals"
+    _fields_ = [(name, ctypes.c_int) for name in _names.split()]
 
 
 DEVICE = Properties.in_dll(LIBRARY, "emulated_device")

@@ -19,6 +19,7 @@ namespace {
 
 constexpr std::size_t kStackBytes = 128 << 10;
 constexpr unsigned kLanes = 32;
+constexpr unsigned kMostFutilePolls = 1 << 28;  // A thread that makes more would never give up.
 
 struct Meeting {
   unsigned arrived = 0, round = 0;
@@ -46,12 +47,14 @@ struct Fiber {
   unsigned seen;
   bool has_polled;
   std::uint32_t polled;
+  bool is_spinning = false;
 };
 
 std::deque<Fiber> fibers;  // Kept between launches: each is costly to start under a sanitizer.
 Fiber scheduler, *current = &scheduler;
 const Launch* launched;
 const char* failure;
+unsigned futile_polls_left;  // Above zero only once no thread of the launch can move.
 std::deque<std::vector<unsigned char>> shared_memories;  // Of this launch's blocks.
 
 void switch_to(Fiber& next) {
@@ -102,6 +105,17 @@ bool advance(std::size_t first, unsigned threads) {
   return moved;
 }
 
+// When nothing else can move, a thread at a grid barrier polls on, as it would on a GPU.
+void spin_in_vain(std::size_t threads) {
+  const auto end = fibers.begin() + threads;
+  const auto spinner =
+      std::find_if(fibers.begin(), end, [](const Fiber& fiber) { return fiber.is_spinning; });
+  if (failure || spinner == end) return;
+  futile_polls_left = kMostFutilePolls;
+  switch_to(*spinner);
+  futile_polls_left = 0;
+}
+
 void run_together(unsigned first_block, unsigned count) {
   const unsigned threads = launched->block.x;
   std::vector<Block> blocks(count);
@@ -121,6 +135,7 @@ void run_together(unsigned first_block, unsigned count) {
     moved = false;
     for (unsigned b = 0; b < count; ++b) moved |= advance(b * threads, threads);
   }
+  spin_in_vain(count * threads);
   const auto is_done = [](const Fiber& fiber) { return fiber.done; };
   if (!failure && !std::all_of(fibers.begin(), fibers.begin() + count * threads, is_done)) {
     failure = "the kernel hangs";
@@ -174,13 +189,25 @@ void sync_block() {
 void increment_release(std::uint32_t* counter) {
   if (!launched->cooperative) fail("a grid barrier in a launch that is not cooperative");
   races::release(current->block->number, counter);
-  ++*counter;
+  if (emulated_device.lost_arrivals > 0) {
+    --emulated_device.lost_arrivals;
+  } else {
+    ++*counter;
+  }
   current->has_polled = false;
 }
 
 std::uint32_t load_acquire(const std::uint32_t* counter) {
+  if (futile_polls_left > 0) {
+    if (--futile_polls_left == 0) fail("the kernel hangs");
+    return *counter;
+  }
   // A second read with no arrival between is a spin: there is nothing to do until a change.
-  if (current->has_polled && current->polled == *counter) wait_for_change(*counter);
+  if (current->has_polled && current->polled == *counter) {
+    current->is_spinning = true;
+    wait_for_change(*counter);
+    current->is_spinning = false;
+  }
   current->has_polled = true;
   current->polled = *counter;
   races::acquire(current->block->number, counter);

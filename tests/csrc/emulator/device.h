@@ -20,6 +20,7 @@ struct Properties {
   int static_shared_bytes = 0;  // Of every kernel.
   int launches = 0;             // Counts up.
   int products = 0;             // So do the calls of cuBLAS.
+  int lost_arrivals = 0;        // This many of the next at a grid barrier have no effect.
 };
 
 extern "C" __attribute__((visibility("default"))) Properties emulated_device;

@@ -32,6 +32,11 @@ inline Word tf32_bits(float value) {
 }
 
 template <class T>
+T* computed_here(T* address) {
+  return address;
+}
+
+template <class T>
 T load_fresh(const T* from) {
   return *from;
 }
