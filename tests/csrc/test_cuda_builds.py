@@ -15,69 +15,84 @@ from tests.paths import ROOT
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 
+ADDRESS, THREAD = "address,undefined", "thread"
 
-def run_emulated(folder, sanitizer, *selection, definitions=()):
-    definitions = f"SANITIZER={sanitizer}", *definitions
+
+@pytest.fixture(scope="module")
+def sources(tmp_path_factory):
+    """A copy of csrc, beside builds that the tests share: a fault recompiles only its own file."""
+    return shutil.copytree(ROOT / "csrc", tmp_path_factory.mktemp("emulated") / "csrc")
+
+
+def run_emulated(sources, sanitizer, *selection, arch=900):
+    folder = sources.with_name(f"{sanitizer.partition(',')[0]}-{arch}")
+    definitions = f"SANITIZER={sanitizer}", f"SOURCES={sources}", f"ARCH={arch}"
     build(folder, [cuda_build.MODULE], *definitions, project=ROOT / "tests/csrc/emulator")
-    environment = {} if sanitizer == "thread" else sanitized_environment()
+    environment = {} if sanitizer == THREAD else sanitized_environment()
     return run_tests("tests/csrc/emulated", *selection, modules_in=folder, **environment)
 
 
 @pytest.mark.slow
-def test_emulated_under_asan_and_ubsan(tmp_path):
-    assert " passed" in run_emulated(tmp_path, "address,undefined")
+def test_emulated_under_asan_and_ubsan(sources):
+    assert " passed" in run_emulated(sources, ADDRESS)
 
 
 @pytest.mark.slow
-def test_emulated_as_compute_capability_7_5(tmp_path):
-    selection = "-k", "each_format or tf32"
-    assert " passed" in run_emulated(
-        tmp_path, "address,undefined", *selection, definitions=["ARCH=750"]
-    )
+def test_emulated_as_compute_capability_7_5(sources):
+    selection = "-k", "each_format or each_count_of_tiles or tf32"
+    assert " passed" in run_emulated(sources, ADDRESS, *selection, arch=750)
 
 
 @pytest.mark.slow
-def test_emulated_under_the_race_check(tmp_path):
-    assert " passed" in run_emulated(tmp_path, "thread")
+def test_emulated_under_the_race_check(sources):
+    assert " passed" in run_emulated(sources, THREAD)
 
 
 @pytest.mark.parametrize(
     ("file", "sound", "faulty", "sanitizer", "report"),
     [
         (
-            "product.cuh",
+            "persistent_weights.cuh",
             "row >= rows[slab]",
             "row > rows[slab]",
-            "address,undefined",
+            ADDRESS,
             "AddressSanitizer: heap-buffer-overflow",
         ),
         (
-            "product.cuh",
+            "persistent_product.cuh",
             "__syncthreads();  // Every warp's sums are written.",
             "",
-            "thread",
+            THREAD,
             "data race within a block",
         ),
         (
-            "gru_backward.cuh",
-            "trio.wait();  // For the partial sums.",
+            "persistent_backward.cuh",
+            "trio_.wait();  // For the partial sums.",
             "",
-            "thread",
+            THREAD,
             "data race between blocks",
         ),
     ],
     ids=["an index one too far", "a dropped block barrier", "a dropped grid barrier"],
 )
 @pytest.mark.slow
-def test_a_planted_fault_is_caught(tmp_path, file, sound, faulty, sanitizer, report):
-    sources = shutil.copytree(ROOT / "csrc", tmp_path / "csrc")
-    text = (sources / "cuda" / file).read_text()
+def test_a_planted_fault_is_caught(sources, file, sound, faulty, sanitizer, report):
+    path = sources / "cuda" / file
+    text = path.read_text()
     assert text.count(sound) == 1
-    (sources / "cuda" / file).write_text(text.replace(sound, faulty))
-    with pytest.raises(AssertionError, match=report):
-        run_emulated(
-            tmp_path / "build", sanitizer, "-k", "small", definitions=[f"SOURCES={sources}"]
-        )
+    path.write_text(text.replace(sound, faulty))
+    try:
+        with pytest.raises(AssertionError, match=report):
+            run_emulated(sources, sanitizer, "-k", "each_count_of_tiles")
+    finally:
+        path.write_text(text)
+
+
+def kernel_names():
+    text = "".join(path.read_text() for path in (ROOT / "csrc/cuda").iterdir())
+    names = re.findall(r"__global__ void\s+(?:__launch_bounds__\(.*\)\s+)?(\w+)\(", text)
+    assert len(names) == text.count("__global__")
+    return names
 
 
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
@@ -87,9 +102,13 @@ def test_every_kernel_compiles_without_spilling_and_imports_without_a_driver(tmp
     log = build(tmp_path, [cuda_build.MODULE], *options)
     for source in (ROOT / "csrc/cuda").glob("*.cu"):
         assert f"{source.name}.o" in log
-    recurrences = re.findall(r"entry function '\w*gru_(?:forward|backward)_kernel", log)
-    assert len(recurrences) == 2 * 4 * 3  # Passes, formats and architectures.
+    compiled = re.findall(r"entry function '(\w+)' for 'sm_(\d+)'", log)
+    for name in kernel_names():
+        # A mangled name has its length before it.
+        found = {arch for mangled, arch in compiled if f"{len(name)}{name}" in mangled}
+        assert found == {"75", "80", "90"}, name
     local_memory = re.findall(r"(\d+) bytes (?:stack frame|spill stores|spill loads)", log)
+    assert len(local_memory) >= 3 * len(compiled)
     assert set(local_memory) == {"0"}, log
     script = f"import {cuda_build.MODULE} as kernels; print(kernels.architectures)"
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
