@@ -83,7 +83,7 @@ def test_there_is_no_plan_for_what_the_device_cannot_hold(setting, value, hidden
 def test_a_barrier_that_waits_too_long_traps():
     layer, input = GRU(3, 20), torch.randn(2, 1, 3)
     DEVICE.lost_arrivals = 1
-    with pytest.raises(RuntimeError, match="grid barrier timed out.*PYRECIPE_CUDA_PATH=general"):
+    with pytest.raises(RuntimeError, match=r"grid barrier timed out.*PYRECIPE_CUDA_PATH=general"):
         layer(input)
 
 
