@@ -1,3 +1,5 @@
+import warnings
+from contextlib import contextmanager, nullcontext
 from unittest.mock import MagicMock
 
 import pytest
@@ -8,6 +10,8 @@ from hypothesis import strategies as st
 from pyrecipe.actions.data.batch import Capacity
 from pyrecipe.actions.training.cuda_graphs import GraphedStep, fits_on_gpu, shared_capacity
 from pyrecipe.actions.training.loop import TrainingLoop
+from pyrecipe.errors import KernelFallback
+from pyrecipe.nn import GRU
 
 each_preset = pytest.mark.parametrize("preset", ["default", "paper"])
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -40,6 +44,14 @@ def test_a_shared_capacity_is_enough_and_wastes_little(tokens, steps):
     assert tokens <= capacity.tokens <= max(tokens + 31, tokens * 1.125)
     assert steps <= capacity.steps
     assert shared_capacity(capacity) == capacity
+
+
+@settings(derandomize=True)
+@given(st.integers(1, 10**6), st.integers(1, 10**4))
+def test_few_steps_are_spare_where_each_is_launched(tokens, steps):
+    capacity = shared_capacity(Capacity(tokens, steps), launches_each_step=True)
+    assert capacity.tokens == shared_capacity(Capacity(tokens, steps)).tokens
+    assert steps <= capacity.steps <= max(steps + 7, steps * 1.125)
 
 
 @each_preset
@@ -93,10 +105,130 @@ def test_a_graph_cuts_its_batch_from_indices(trainer, uneven, runs, monkeypatch)
     for sentences in [0, 1], [5, 3]:
         replay(torch.tensor(sentences))
     names = [name for name, *_ in calls.mock_calls]
-    captured = names[names.index("collect") : names.index("cuda.graph().__exit__")]
-    assert captured == ["collect", "cuda.graph", "cuda.graph().__enter__", "cut", "step"]
+    captured = names[names.index("cuda.graph") : names.index("cuda.graph().__exit__")]
+    assert names.index("collect") < names.index("cuda.graph")
+    assert captured == ["cuda.graph", "cuda.graph().__enter__", "cut", "step"]
     assert (names.count("cut"), names.count("cuda.CUDAGraph().replay")) == (2, 1)
     assert calls.cut.call_args.args[0].tolist() == [5, 3]
+
+
+class FakeCuda(MagicMock):
+    """torch.cuda for the CPU. Each capture after the first `captures` fails, as torch's would."""
+
+    def _get_child_mock(self, **options):
+        return MagicMock(**options)
+
+    def device(self, _):
+        return nullcontext()
+
+    @contextmanager
+    def stream(self, stream):
+        before, self.current = self.current, stream
+        try:
+            yield
+        finally:
+            self.current = before
+
+    @contextmanager
+    def graph(self, graph, pool, stream):
+        before, self.current, self.is_capturing = self.current, stream, True
+        self.captures -= 1
+        try:
+            yield
+        finally:
+            self.is_capturing = False
+            if self.captures < 0:
+                raise RuntimeError("operation failed due to a previous error during capture")
+            self.current = before
+
+
+@pytest.fixture
+def fake_gpu(monkeypatch):
+    """Makes training take its steps through GraphedStep. A replay there computes nothing."""
+    fake, take = MagicMock(), GraphedStep._take
+    fake.cuda = cuda = FakeCuda(current="default", is_capturing=False, captures=99, path="block")
+    cuda.loops, cuda.taken, cuda.bindings = [], [], fake._C
+
+    def make(*arguments):
+        cuda.loops.append(loop := TrainingLoop(*arguments))
+        loop.graphed_step = GraphedStep(loop.step, loop.train)
+        return loop
+
+    def take_or_record(self, sentences, capacity):
+        if not cuda.is_capturing:
+            cuda.taken.append(capacity)
+            monkeypatch.setattr(GRU, "last_path", cuda.path)
+            return take(self, sentences, capacity)
+        if cuda.captures < 0:
+            self.step.parameters[-1].grad.fill_(torch.nan)
+            raise RuntimeError("operation not permitted when stream is capturing\nAdvice.")
+        return torch.zeros(())
+
+    monkeypatch.setattr("pyrecipe.actions.training.cuda_graphs.torch", fake)
+    monkeypatch.setattr("pyrecipe.actions.training.cuda_graphs.gc", fake.gc)
+    monkeypatch.setattr("pyrecipe.actions.training.trainer.TrainingLoop", make)
+    monkeypatch.setattr(GraphedStep, "_take", take_or_record)
+    monkeypatch.setattr(torch.Tensor, "pin_memory", torch.Tensor.clone)
+    return cuda
+
+
+@pytest.mark.parametrize("optimizer", ["rmsprop", "adamw"])
+@pytest.mark.parametrize(
+    ("path", "cause"), [("block", "when stream is capturing$"), ("reference", "on the host$")]
+)
+def test_training_goes_on_if_no_graph_can_be_captured(
+    trainer, uneven, request, optimizer, path, cause
+):
+    expected = trainer(optimizer=optimizer, **NO_DROPOUT).fit(uneven)
+    cuda = request.getfixturevalue("fake_gpu")
+    cuda.captures, cuda.path = 0, path
+    with pytest.warns(KernelFallback, match=cause) as caught:
+        found = trainer(optimizer=optimizer, **NO_DROPOUT).fit(uneven)
+    assert len(caught) == 1
+    assert len(cuda.taken) == 2 * cuda.loops[0].train.steps
+    assert cuda.captures == (0 if path == "reference" else -1)
+    assert all(capacity.steps <= 8 for capacity in cuda.taken[1:])
+    torch.testing.assert_close(found.state_dict(), expected.state_dict(), rtol=1e-3, atol=1e-4)
+
+
+@pytest.mark.parametrize("torch_cleans_up", [False, True])
+def test_a_failed_capture_leaves_nothing_behind(trainer, uneven, fake_gpu, torch_cleans_up):
+    trainer().fit(uneven)
+    graphed, bindings = fake_gpu.loops[0].graphed_step, fake_gpu.bindings
+    assert graphed.graphs
+    fake_gpu.captures = 0
+    bindings._cuda_endAllocateToPool.side_effect = RuntimeError if torch_cleans_up else None
+    with pytest.warns(KernelFallback):
+        assert graphed(torch.tensor([3])).isfinite()
+    generator = fake_gpu.default_generators[0]
+    generator.graphsafe_set_state.assert_called_once_with(generator.clone_state())
+    assert bindings._cuda_releasePool.call_count == (not torch_cleans_up)
+    assert fake_gpu.current == "default"
+    assert not graphed.graphs
+    assert all(parameter.grad is None for parameter in graphed.step.parameters)
+
+
+@pytest.mark.parametrize(("path", "steps"), [("general", 8), ("block", 64), ("persistent", 64)])
+def test_only_the_general_paths_graphs_have_tight_steps(trainer, uneven, fake_gpu, path, steps):
+    fake_gpu.path = path
+    trainer(epochs=3).fit(uneven)
+    (loop,) = fake_gpu.loops
+    assert {capacity.steps for _, capacity in loop.graphed_step.graphs} == {steps}
+    assert len(fake_gpu.taken) + fake_gpu.CUDAGraph().replay.call_count == 3 * loop.train.steps
+
+
+def test_adamw_does_not_warn_of_a_step_outside_a_graph(trainer, uneven, runs, monkeypatch):
+    """Torch has such a warning, but starts each optimizer as if it had been given."""
+    trainer(optimizer="adamw").fit(uneven)
+    optimizer = runs[0].step.optimizer
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: torch.device("cuda"))
+    monkeypatch.setattr(torch.accelerator, "current_stream", lambda: MagicMock(is_capturing=bool))
+    optimizer.param_groups[0]["capturable"] = True
+    with warnings.catch_warnings(action="error"):
+        optimizer.step()
+    vars(optimizer).pop("_warned_capturable_if_run_uncaptured")
+    with pytest.warns(UserWarning, match="capturable"):  # So the test does reach it.
+        optimizer.step()
 
 
 @pytest.mark.parametrize(("times", "expected"), [(2, False), (4, True)])
@@ -145,3 +277,27 @@ def test_a_resumed_run_on_a_gpu_repeats_an_unbroken_one(trainer, uneven, tmp_pat
     trainer(preset, device="cuda").fit(uneven, out=tmp_path)
     resumed = trainer(preset, device="cuda", epochs=4).fit(uneven, out=tmp_path, resume=True)
     torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict(), rtol=0, atol=0)
+
+
+@needs_gpu
+@pytest.mark.gpu
+@pytest.mark.parametrize("optimizer", ["rmsprop", "adamw"])
+def test_training_survives_a_capture_that_cuda_refuses(trainer, uneven, monkeypatch, optimizer):
+    def losses():
+        fitter = trainer(device="cuda", optimizer=optimizer)
+        fitter.fit(uneven)
+        return [row["loss"] for row in fitter.log]
+
+    def take_and_wait(*arguments):
+        loss = take(*arguments)
+        loss.item()
+        return loss
+
+    expected, take = losses(), GraphedStep._take
+    with monkeypatch.context() as patch:
+        patch.setattr(GraphedStep, "_take", take_and_wait)
+        with pytest.warns(KernelFallback, match="without CUDA graphs"):
+            assert losses() == pytest.approx(expected, rel=0.01)
+    assert torch.cuda.current_stream() == torch.cuda.default_stream()
+    torch.cuda.empty_cache()
+    assert losses() == pytest.approx(expected, rel=0.01)  # With graphs again.
