@@ -1,9 +1,10 @@
 import json
+import warnings
 
 import pytest
 import torch
 
-from pyrecipe.ground.tasks import SAMPLE_ROOMS
+from pyrecipe.errors import KernelFallback
 from tests.paths import EXAMPLES
 
 
@@ -20,9 +21,21 @@ def device(request):
     return torch.device(request.param)
 
 
+@pytest.fixture(autouse=True)
+def _on_our_kernels(request, monkeypatch):
+    """Keeps a GPU test from passing on a fallback, and one that takes `device` on cuDNN."""
+    if request.node.get_closest_marker("gpu"):
+        warnings.simplefilter("error", KernelFallback)
+        if "device" in request.fixturenames:
+            monkeypatch.setattr("pyrecipe.nn.cudnn.accepts", lambda *_: False)
+
+
 @pytest.fixture
 def kitchen():
     """The grounder's sample kitchen, as a JSON object."""
+    # Not at the top: the GPU tests must run without the grounder's dependencies.
+    from pyrecipe.ground.tasks import SAMPLE_ROOMS
+
     return json.loads((SAMPLE_ROOMS / "kitchen.json").read_text())
 
 
