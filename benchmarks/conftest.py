@@ -1,6 +1,6 @@
 """The suite's options, its timer, and the report that ends a run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import pytest
@@ -9,7 +9,7 @@ import torch
 from benchmarks import report
 from benchmarks.floors import finish, peak_bandwidth, peak_flops
 from benchmarks.results import Result, Run
-from benchmarks.variants import Variant, as_graph, variants
+from benchmarks.variants import TF32, Variant, as_graph, tf32_matmul, variants
 
 
 def raw_figures(config: pytest.Config) -> Path:
@@ -33,13 +33,12 @@ def pytest_configure(config: pytest.Config) -> None:
         if not torch.cuda.is_available():
             raise pytest.UsageError("--device cuda: torch sees no GPU")
         torch.cuda.set_device(device.index or 0)
-        torch.set_float32_matmul_precision("high")  # TF32 for everyone, as cuDNN has by default.
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if marker := metafunc.definition.get_closest_marker("sides"):
         device = metafunc.config.getoption("--device")
-        metafunc.parametrize("variant", variants(device, *marker.args), ids=str)
+        metafunc.parametrize("variant", variants(device, *marker.args, **marker.kwargs), ids=str)
 
 
 @pytest.fixture
@@ -58,7 +57,9 @@ def record(pytestconfig: pytest.Config) -> Callable[[Result], None]:
 
 
 @pytest.fixture
-def timer(benchmark, record, device: torch.device, variant: Variant) -> Callable[..., None]:
+def timer(
+    benchmark, record, device: torch.device, variant: Variant
+) -> Iterator[Callable[..., None]]:
     def time_calls(
         work: str,
         case: str,
@@ -82,7 +83,8 @@ def timer(benchmark, record, device: torch.device, variant: Variant) -> Callable
         seconds = benchmark.stats["median"] / len(ready)
         record(Result(work, case, variant.side, variant.name, seconds, "s", floor))
 
-    return time_calls
+    with tf32_matmul(variant.precision == TF32):
+        yield time_calls
 
 
 @pytest.hookimpl(trylast=True)

@@ -6,6 +6,7 @@ from functools import cache, partial
 
 import torch
 
+from benchmarks.variants import tf32_matmul
 from pyrecipe.ops.cpu import gru as cpu
 
 
@@ -33,7 +34,8 @@ def peak_flops(device: torch.device, dtype: torch.dtype) -> float:
     left, right, out = (torch.randn(size, size, device=device, dtype=dtype) for _ in range(3))
     products = [torch.mm, cpu.matmul] if device.type == "cpu" else [torch.mm]
     calls = [partial(mm, left, right, out=out) for mm in products]
-    return 2 * size**3 / min(_best_time(call, device) for call in calls)
+    with tf32_matmul(device.type == "cuda"):  # As a GRU's products have by default.
+        return 2 * size**3 / min(_best_time(call, device) for call in calls)
 
 
 @cache

@@ -15,6 +15,7 @@ from pyrecipe.optim import RMSprop
 
 VOCABULARY, FIRST, SECOND, HEAD = 8000, 1600, 800, 500
 ONE_HOT, GATHER = "nn.GRU on one-hots", "gather loop"
+STEP_WORK = "Training step with sparse=True and RMSprop"
 
 
 class TorchOneHot(nn.Module):

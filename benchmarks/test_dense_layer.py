@@ -54,12 +54,3 @@ def test_long_sequences(time_layer, hidden):
     time_layer(
         "Dense layer on 8 sequences of 512", f"hidden {hidden}", hidden, [torch.full((512,), 8)]
     )
-
-
-def test_with_torchs_default_precision(time_layer, monkeypatch, variant, corpus, device):
-    """cuDNN then has TF32 in all its products, and we have it in the recurrence only."""
-    if variant.precision != "TF32":
-        pytest.skip("concerns float32 on CUDA")
-    monkeypatch.setattr(torch.backends.cuda.matmul, "allow_tf32", False)
-    sizes = [batch.ids.batch_sizes for batch in batches(64, VOCABULARY, corpus, device)]
-    time_layer("Dense layer with torch.mm left exact", "hidden 800, batch 64", 800, sizes)

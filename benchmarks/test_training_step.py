@@ -5,7 +5,7 @@ from functools import partial
 
 import pytest
 
-from benchmarks.paper_step import GATHER, ONE_HOT, VOCABULARY, step_flops, training_step
+from benchmarks.paper_step import GATHER, ONE_HOT, STEP_WORK, VOCABULARY, step_flops, training_step
 from benchmarks.peak_memory import peak_memory
 from benchmarks.results import OURS, Result
 from benchmarks.variants import variants
@@ -27,13 +27,13 @@ def time_steps(timer, variant, corpus, device):
 
 
 @each_batch
-@pytest.mark.sides(SIDES)
+@pytest.mark.sides(SIDES, with_tf32=True)
 def test_step(time_steps, size):
-    time_steps("Training step with sparse=True and RMSprop", f"batch {size}", size)
+    time_steps(STEP_WORK, f"batch {size}", size)
 
 
 @each_batch
-@pytest.mark.sides(SIDES)
+@pytest.mark.sides(SIDES, with_tf32=True)
 def test_step_with_adamw(time_steps, size):
     time_steps("Training step with the default layers and AdamW", f"batch {size}", size, "AdamW")
 

@@ -3,10 +3,12 @@
 import pytest
 import torch
 
-from benchmarks import paper_step, report
+from benchmarks import paper_step, plain_epoch, report, test_trainer_epoch
 from benchmarks.results import OURS, Result, Run
-from benchmarks.variants import Variant
+from benchmarks.variants import TF32, Variant, tf32_matmul, variants
 from benchmarks.workload import batches
+from pyrecipe.actions.settings import PRESETS, Settings
+from pyrecipe.actions.training.loop import TrainingLoop
 
 
 @pytest.mark.parametrize(
@@ -47,3 +49,44 @@ def test_a_side_counts_with_its_best_variant(tmp_path):
     page = report.write(Run("cuda", "a card", "a rate", results), tmp_path).read_text("utf-8")
     assert "small | 2 ms | 6 ms (padded) | **3.0x** | 50% |" in " ".join(page.split())
     assert {path.suffix for path in tmp_path.iterdir()} == {".md", ".png"}
+
+
+def test_torchs_default_settings_come_first():
+    gpu, sides = torch.device("cuda"), {OURS: []}
+    assert variants(gpu, sides)[0].precision == "float32"
+    assert TF32 not in {variant.precision for variant in variants(gpu, sides)}
+    assert variants(gpu, sides, with_tf32=True)[-1].precision == TF32
+    with tf32_matmul(True):
+        assert torch.backends.cuda.matmul.allow_tf32
+    assert not torch.backends.cuda.matmul.allow_tf32
+
+
+def test_the_plain_epoch_has_the_trainers_batches_loss_and_gradient(monkeypatch):
+    loops, timed, results = [], [], []
+    monkeypatch.setattr(test_trainer_epoch, "sentence_count", lambda _: 40)
+    monkeypatch.setitem(
+        PRESETS,
+        "default",
+        Settings(hidden_sizes=(8, 8), batch_size=16, min_steps=1),
+    )
+    monkeypatch.setattr(
+        "pyrecipe.actions.training.trainer.TrainingLoop",
+        lambda *given: loops.append(TrainingLoop(*given)) or loops[-1],
+    )
+    monkeypatch.setattr(
+        test_trainer_epoch,
+        "epoch_seconds",
+        lambda *given: timed.append(given[1]) or plain_epoch.epoch_seconds(*given),
+    )
+    cpu = torch.device("cpu")
+    test_trainer_epoch.test_default_preset(results.append, None, cpu)
+    (loop,), (ready,) = loops, timed
+    assert [result.side for result in results] == [OURS, plain_epoch.PLAIN]
+    assert len(ready) == loop.train.steps
+
+    ours, plain = loop.model.network, plain_epoch.plain_network(loop.model.network)
+    assert {type(layer) for layer in plain.layers} == {torch.nn.GRU}
+    losses = loop.step.loss(ready[0]), plain_epoch.plain_loss(plain, ready[0], torch.float32)
+    torch.testing.assert_close(*losses)
+    sum(losses).backward()
+    torch.testing.assert_close(ours.embedding.weight.grad.to_dense(), plain.embedding.weight.grad)
