@@ -1,0 +1,1 @@
+"""What `benchmarks/gpu_check` runs, and how it reports."""
