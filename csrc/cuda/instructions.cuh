@@ -6,6 +6,7 @@
 #include <cuda_fp16.h>
 
 #include <cstdint>
+#include <type_traits>
 
 #ifdef __CUDA_ARCH__
 #define PYRECIPE_ARCH __CUDA_ARCH__
@@ -59,6 +60,66 @@ __device__ __forceinline__ T* computed_here(T* address) {
   asm volatile("" : "+l"(address));
   return address;
 }
+
+// One instruction each, good to two units in the last place. Subnormal numbers count as zero.
+// They are also declared for the host, since the cell's equations are, but it never calls them.
+#ifdef __CUDA_ARCH__
+#define PYRECIPE_APPROXIMATE(instruction, x) asm(instruction ".approx.ftz.f32 %0, %0;" : "+f"(x))
+#else
+#define PYRECIPE_APPROXIMATE(instruction, x) __builtin_trap()
+#endif
+
+__host__ __device__ __forceinline__ float fast_exp2(float x) {
+  PYRECIPE_APPROXIMATE("ex2", x);
+  return x;
+}
+
+__host__ __device__ __forceinline__ float fast_reciprocal(float x) {
+  PYRECIPE_APPROXIMATE("rcp", x);
+  return x;
+}
+
+// The value of the lane whose number is this one's ^ `mask`. The whole warp calls it.
+__device__ __forceinline__ float shuffle_xor(float value, int mask) {
+  return __shfl_xor_sync(0xffffffff, value, mask);
+}
+
+// Returns its argument, hidden from the optimizer: the work that made it is not repeated in a later
+// loop, and the work that uses it is not moved out of this one.
+template <class T>
+__device__ __forceinline__ T opaque(T value) {
+  if constexpr (sizeof(T) == 8) {
+    asm volatile("" : "+l"(value));
+  } else if constexpr (std::is_same_v<T, float>) {
+    asm volatile("" : "+f"(value));
+  } else {
+    asm volatile("" : "+r"(value));
+  }
+  return value;
+}
+
+// Accesses to global memory under a predicate. A branch would keep them from overlapping with the
+// instructions around them. A load that does not happen leaves `value` as it was.
+#define PYRECIPE_IF(instruction) "{ .reg .pred p; setp.ne.u32 p, %2, 0; @p " instruction "; }"
+#define PYRECIPE_DEFINE_LOAD_IF(Stored, Value, type, constraint)                           \
+  __device__ __forceinline__ void load_if(bool wanted, const Stored* from, Value& value) { \
+    asm volatile(PYRECIPE_IF("ld.global." type " %0, [%1]")                                \
+                 : constraint(value)                                                       \
+                 : "l"(from), "r"(Word{wanted}));                                          \
+  }
+#define PYRECIPE_DEFINE_STORE_IF(Stored, type, constraint)                          \
+  __device__ __forceinline__ void store_if(bool wanted, Stored* to, Stored value) { \
+    asm volatile(PYRECIPE_IF("st.global." type " [%0], %1")                         \
+                 :                                                                  \
+                 : "l"(to), constraint(value), "r"(Word{wanted}));                  \
+  }
+
+PYRECIPE_DEFINE_LOAD_IF(std::uint16_t, Word, "u16", "+r")
+PYRECIPE_DEFINE_LOAD_IF(Word, Word, "u32", "+r")
+PYRECIPE_DEFINE_LOAD_IF(int, int, "s32", "+r")
+PYRECIPE_DEFINE_LOAD_IF(std::int64_t, std::int64_t, "s64", "+l")
+PYRECIPE_DEFINE_STORE_IF(std::uint16_t, "u16", "h")
+PYRECIPE_DEFINE_STORE_IF(Word, "u32", "r")
 
 // Loads of what another block wrote during this launch. They go to L2: L1 is not coherent.
 __device__ __forceinline__ Chunk load_fresh(const Chunk* from) {

@@ -31,6 +31,41 @@ inline Word tf32_bits(float value) {
   return std::isnan(value) ? 0x7fffe000 : (__float_as_uint(value) + 0x1000) & 0xffffe000;
 }
 
+inline float flushed(float x) {
+  return std::fpclassify(x) == FP_SUBNORMAL ? std::copysign(0.f, x) : x;
+}
+inline float fast_exp2(float x) { return flushed(std::exp2(x)); }
+inline float fast_reciprocal(float x) { return flushed(1 / flushed(x)); }
+
+// The lanes' operands are on each other's stacks, which is no race.
+__attribute__((no_sanitize("thread"))) inline void exchange_lanes(void* const* operands) {
+  for (int lane = 0; lane < 32; ++lane) {
+    float* own = static_cast<float*>(operands[lane]);
+    own[2] = static_cast<float*>(operands[lane ^ static_cast<int>(own[1])])[0];
+  }
+}
+
+inline float shuffle_xor(float value, int mask) {
+  float operands[] = {value, static_cast<float>(mask), 0};  // The last is the result.
+  emulator::with_warp(operands, exchange_lanes);
+  return operands[2];
+}
+
+template <class T>
+T opaque(T value) {
+  return value;
+}
+
+template <class Stored, class Value>
+void load_if(bool wanted, const Stored* from, Value& value) {
+  if (wanted) value = *from;
+}
+
+template <class Stored>
+void store_if(bool wanted, Stored* to, Stored value) {
+  if (wanted) *to = value;
+}
+
 template <class T>
 T* computed_here(T* address) {
   return address;
