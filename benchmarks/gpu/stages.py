@@ -85,6 +85,7 @@ def groups(out: Path) -> dict[str, list[Stage]]:
 
     step, epoch = "test_training_step.py::test_step", "test_trainer_epoch.py"
     numerics = "tests/nn/test_gru_numerics.py", "tests/nn/test_packed_buffer.py"
+    others = "tests/nn", "tests/ops", "tests/optim", f"--ignore={ON_GPU}"
     graphs = "graph or autocast or waits"
     return {
         "headline": [
@@ -95,7 +96,7 @@ def groups(out: Path) -> dict[str, list[Stage]]:
             tests("graphs", 40, ON_GPU, "-k", graphs, attempts=EACH_PATH),
             tests("trainer", 60, "tests/actions/training/test_cuda_graphs.py", attempts=EACH_PATH),
             tests("layers", 90, ON_GPU, "-rPfE", "-k", f"not ({graphs})", attempts=EACH_PATH),
-            tests("kernels", 70, "tests/nn", "tests/optim", attempts=EACH_PATH),
+            tests("kernels", 70, *others, attempts=EACH_PATH),
             tests("on-persistent", 40, *numerics, attempts=((BLOCK,),)),
             tests("on-general", 40, *numerics, attempts=((BLOCK, PERSISTENT),)),
         ],

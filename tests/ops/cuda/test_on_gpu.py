@@ -145,18 +145,19 @@ def test_a_forced_path_refuses_what_it_cannot_run(path, hidden):
     assert layer.last_path in KERNEL_PATHS
 
 
-MAKERS = {
-    "cuda": lambda peer: GRU(8, 20, 2, bidirectional=True).cuda().to(peer.weight_hh_l0.dtype),
-    "convert": lambda peer: convert(copy.deepcopy(peer)),
-    "deepcopy": lambda peer: copy.deepcopy(MAKERS["cuda"](peer)),
-}
-
-
-@pytest.mark.parametrize("maker", MAKERS)
+@pytest.mark.parametrize("made_by", ["cuda", "convert", "deepcopy"])
 @pytest.mark.parametrize("format", ["float32", "float16"])
-def test_cudnn_gets_flat_weights(maker, dtype):
-    peer = torch.nn.GRU(8, 20, 2, bidirectional=True).to(GPU, dtype)
-    layer, input = MAKERS[maker](peer), torch.randn(5, 3, 8).to(GPU, dtype)
+def test_cudnn_gets_flat_weights(made_by, dtype):
+    peer, layer = (
+        kind(8, 20, 2, bidirectional=True, dtype=dtype).cuda()
+        for kind in (torch.nn.GRU, torch.nn.GRU if made_by == "convert" else GRU)
+    )
+    if made_by == "convert":
+        convert(layer)
+    elif made_by == "deepcopy":
+        layer = copy.deepcopy(layer)
+        layer.flatten_parameters()  # As a copy of nn.GRU needs: each weight is cloned by itself.
+    input = torch.randn(5, 3, 8).to(GPU, dtype)
     layer.load_state_dict(peer.state_dict())
     with warnings.catch_warnings(action="error"):  # Torch warns of weights that it has to gather.
         found = results(layer, input)
