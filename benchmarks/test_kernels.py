@@ -50,5 +50,5 @@ def test_token_sums(timer, draw, corpus, device):
 
 def test_rmsprop(timer, draw):
     weight, grad, mean_square = (draw(VOCABULARY, 3 * FIRST) for _ in range(3))
-    call = partial(ops.rmsprop_, weight, grad, mean_square, None, None, *SETTINGS)
+    call = partial(ops.rmsprop_, [weight], [grad], [mean_square], [], [], [], *SETTINGS)
     timer(WORK, f"RMSprop, {weight.numel() / 1e6:.0f}M weights", [call], traffic=5 * weight.nbytes)

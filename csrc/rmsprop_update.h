@@ -4,12 +4,24 @@
 #include <cmath>
 #include <tuple>
 
-#include "portable.h"
+#include "real.h"
 
 namespace pyrecipe {
 
 // Python's RmspropSettings: alpha, eps, weight_decay, momentum, maximize.
 using RmspropOptions = std::tuple<double, double, double, double, bool>;
+
+// A dense parameter, with its gradient and its state.
+template <class T>
+struct RmspropTensor {
+  const T* grad;
+  T* weight;
+  T* mean_square;
+  T* mean;      // Null unless centred.
+  T* velocity;  // Null without momentum.
+  Index count;
+  Real step;
+};
 
 template <class T>
 struct RmspropSettings {

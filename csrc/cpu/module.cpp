@@ -1,5 +1,7 @@
 // The CPU kernels' Python module. CMake builds it once for each instruction set.
 #include "../address.h"
+#include "../rmsprop_fields.h"
+#include "clip.h"
 #include "gru_backward.h"
 #include "gru_forward.h"
 #include "int8_weights.h"
@@ -119,11 +121,8 @@ void bind_kernels(pybind11::module_ module) {
 
   module.def(
       "rmsprop",
-      [](In grad, Out weight, Out mean_square, Out mean, Out velocity, Index count, double lr,
-         const RmspropOptions& options, int threads) {
-        rmsprop<T>(
-            {grad, weight, mean_square, mean, velocity, RmspropSettings<T>::from(lr, options)},
-            count, threads);
+      [](const RmspropColumns<T>& table, double lr, const RmspropOptions& options, int threads) {
+        rmsprop<T>(rmsprop_tensors<T>(table), RmspropSettings<T>::from(lr, options), threads);
       },
       without_gil);
 
@@ -134,6 +133,17 @@ void bind_kernels(pybind11::module_ module) {
         rmsprop_rows<T>(
             {grad, weight, mean_square, nullptr, nullptr, RmspropSettings<T>::from(lr, options)},
             rows, count, width, row_steps, now, threads);
+      },
+      without_gil);
+
+  module.def(
+      "clip_norm",
+      [](const std::vector<std::tuple<Out, Index, bool>>& table, double max_norm, int threads) {
+        std::vector<Gradient<T>> gradients;
+        for (const auto& [values, count, is_scaled] : table) {
+          gradients.push_back({values, count, is_scaled});
+        }
+        return clip_norm<T>(gradients, max_norm, threads);
       },
       without_gil);
 }

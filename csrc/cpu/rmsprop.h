@@ -1,10 +1,8 @@
-// RMSprop in one pass over memory, for a whole parameter or for some of its rows.
+// RMSprop in one pass over memory, for a list of parameters or for some rows of one.
 #pragma once
 
-#include <algorithm>
-
 #include "../rmsprop_update.h"
-#include "threads.h"
+#include "tensor_list.h"
 
 namespace pyrecipe::cpu {
 
@@ -17,8 +15,6 @@ struct Rmsprop {
   T* velocity;  // Null without momentum.
   RmspropSettings<T> settings;
 };
-
-inline constexpr Index kWeightsWorthThreads = 1 << 15;
 
 template <bool kCentred, bool kMomentum, class T>
 void update_weights(const Rmsprop<T> step, Range weights) {
@@ -33,18 +29,19 @@ void update_weights(const Rmsprop<T> step, Range weights) {
 }
 
 template <class T>
-void rmsprop(const Rmsprop<T>& step, Index count, int threads) {
+void rmsprop(const std::vector<RmspropTensor<T>>& tensors, const RmspropSettings<T>& settings,
+             int threads) {
   constexpr void (*kUpdates[2][2])(Rmsprop<T>, Range) = {
       {update_weights<false, false, T>, update_weights<false, true, T>},
       {update_weights<true, false, T>, update_weights<true, true, T>}};
-  const auto update = kUpdates[step.mean != nullptr][step.velocity != nullptr];
-  // Shares start at multiples of a block, so that the number of threads cannot decide which weights
-  // the loop's scalar tail takes and rounds in its own way.
-  constexpr Index kBlock = 256;
-  run_team(count < kWeightsWorthThreads ? 1 : threads, [&](Worker worker) {
-    const Range blocks = worker.share_of(ceil_div(count, kBlock));
-    update(step, {blocks.begin * kBlock, std::min(blocks.end * kBlock, count)});
+  const TensorList<RmspropTensor<T>, 256> list(tensors);
+  run_team(list.team_size(threads), [&](Worker worker) {
+    list.for_each_part(worker, [&](const RmspropTensor<T>& t, Range part, Index) {
+      const auto update = kUpdates[t.mean != nullptr][t.velocity != nullptr];
+      update({t.grad, t.weight, t.mean_square, t.mean, t.velocity, settings}, part);
+    });
   });
+  for (const RmspropTensor<T>& tensor : tensors) tensor.step.increment();
 }
 
 // `step.grad` holds one row for each of the distinct `rows`. A row's mean square first takes the
@@ -52,7 +49,7 @@ void rmsprop(const Rmsprop<T>& step, Index count, int threads) {
 template <class T>
 void rmsprop_rows(const Rmsprop<T>& step, const Index* rows, Index count, Index width,
                   Index* row_steps, Index now, int threads) {
-  run_team(count * width < kWeightsWorthThreads ? 1 : threads, [&](Worker worker) {
+  run_team(count * width < kUpdatesWorthThreads ? 1 : threads, [&](Worker worker) {
     const Range own = worker.share_of(count);
     for (Index i = own.begin; i < own.end; ++i) {
       Rmsprop<T> row = step;

@@ -1,4 +1,5 @@
-// RMSprop in one pass over memory, for a whole parameter or for the rows that a batch touched.
+// RMSprop in one pass over memory, for a list of parameters or for the rows that a batch touched.
+#include "tensor_table.cuh"
 #include "token_rows.cuh"
 
 namespace pyrecipe::cuda {
@@ -9,20 +10,20 @@ template <Format F>
 struct Entry {
   Word weight, mean_square, mean, velocity;
 
-  static PYRECIPE_DEVICE Entry load(const Rmsprop& step, Index at) {
-    return {load_bits(F, step.weight, at), load_bits(F, step.mean_square, at),
-            load_optional_bits(F, step.mean, at), load_optional_bits(F, step.velocity, at)};
+  static PYRECIPE_DEVICE Entry load(const Parameter& p, Index at) {
+    return {load_bits(F, p.weight, at), load_bits(F, p.mean_square, at),
+            load_optional_bits(F, p.mean, at), load_optional_bits(F, p.velocity, at)};
   }
 
-  PYRECIPE_DEVICE void update(const Rmsprop& step, const RmspropSettings<float>& settings, Index at,
+  PYRECIPE_DEVICE void update(const Parameter& p, const RmspropSettings<float>& settings, Index at,
                               float grad) const {
     float w = decode(F, weight), s = decode(F, mean_square);
     float m = decode(F, mean), v = decode(F, velocity);
-    rmsprop_update(settings, step.mean != nullptr, step.velocity != nullptr, grad, w, s, m, v);
-    store(F, step.weight, at, w);
-    store(F, step.mean_square, at, s);
-    if (step.mean) store(F, step.mean, at, m);
-    if (step.velocity) store(F, step.velocity, at, v);
+    rmsprop_update(settings, p.mean != nullptr, p.velocity != nullptr, grad, w, s, m, v);
+    store(F, p.weight, at, w);
+    store(F, p.mean_square, at, s);
+    if (p.mean) store(F, p.mean, at, m);
+    if (p.velocity) store(F, p.velocity, at, v);
   }
 };
 
@@ -32,37 +33,47 @@ PYRECIPE_DEVICE RmspropSettings<float> current_settings(const Rmsprop& step) {
   return settings;
 }
 
+// An empty parameter gets a block too, to count its step.
+Index blocks_of(const Parameter& p) {
+  return std::max<Index>(ceil_div(p.count, kValuesPerBlock), 1);
+}
+
 template <Format F>
 __global__ void __launch_bounds__(kThreads)
-    rmsprop_kernel(const Rmsprop step, const void* grad, Index count) {
-  const Index first = Index{blockIdx.x} * kValuesPerBlock + threadIdx.x;
+    rmsprop_kernel(const __grid_constant__ TensorTable<Parameter> table, const Rmsprop step) {
+  const int index = table.find(blockIdx.x);
+  const Parameter p = table.tensors[index];
+  const Index first = (Index{blockIdx.x} - table.starts[index]) * kValuesPerBlock + threadIdx.x;
+  if (first == 0) p.step.increment();
   Entry<F> entries[kValuesPerThread] = {};
   Word grads[kValuesPerThread] = {};
 #pragma unroll
   for (int i = 0; i < kValuesPerThread; ++i) {
-    if (first + i * kThreads >= count) break;
-    entries[i] = Entry<F>::load(step, first + i * kThreads);
-    grads[i] = load_bits(F, grad, first + i * kThreads);
+    if (first + i * kThreads >= p.count) break;
+    entries[i] = Entry<F>::load(p, first + i * kThreads);
+    grads[i] = load_bits(F, p.grad, first + i * kThreads);
   }
   const RmspropSettings<float> settings = current_settings(step);
 #pragma unroll
   for (int i = 0; i < kValuesPerThread; ++i) {
-    if (first + i * kThreads >= count) break;
-    entries[i].update(step, settings, first + i * kThreads, decode(F, grads[i]));
+    if (first + i * kThreads >= p.count) break;
+    entries[i].update(p, settings, first + i * kThreads, decode(F, grads[i]));
   }
 }
 
 template <Format F>
 __global__ void __launch_bounds__(kThreads)
-    rmsprop_rows_kernel(const Rmsprop step, const TokenRows grad, const Index* row_steps,
-                        const Scalar now) {
+    rmsprop_rows_kernel(const Rmsprop step, void* weight, void* mean_square, const TokenRows grad,
+                        const Index* row_steps, const Scalar now) {
   const Run run(grad, blockIdx.x);
   if (run.is_empty()) return;
   RmspropSettings<float> settings = current_settings(step);
   settings.decay = pow(settings.alpha, now.get() - row_steps[run.id]);
+  Parameter p{};
+  p.weight = weight, p.mean_square = mean_square;
   for_each_sum<F>(grad, run, [&](Index column, float sum) {
     const Index at = run.id * grad.width + column;
-    Entry<F>::load(step, at).update(step, settings, at, sum);
+    Entry<F>::load(p, at).update(p, settings, at, sum);
   });
 }
 
@@ -76,20 +87,21 @@ __global__ void stamp_rows_kernel(const TokenRows grad, Index* row_steps, const 
 
 }  // namespace
 
-void rmsprop(const Rmsprop& step, const void* grad, Index count, cudaStream_t stream) {
-  if (count == 0) return;
+void rmsprop(const Rmsprop& step, const std::vector<Parameter>& parameters, cudaStream_t stream) {
   with_format(step.format, [&](auto constant) {
-    launch(rmsprop_kernel<decltype(constant)::value>, {dim3(ceil_div(count, kValuesPerBlock))},
-           stream, step, grad, count);
+    constexpr Format F = kStoredAs<decltype(constant)::value>;
+    for_each_table<Rmsprop>(parameters, blocks_of, [&](const auto& table, Index) {
+      launch(rmsprop_kernel<F>, {dim3(table.blocks())}, stream, table, step);
+    });
   });
 }
 
-void rmsprop_rows(const Rmsprop& step, const TokenRows& grad, Index* row_steps, Scalar now,
-                  cudaStream_t stream) {
+void rmsprop_rows(const Rmsprop& step, void* weight, void* mean_square, const TokenRows& grad,
+                  Index* row_steps, Scalar now, cudaStream_t stream) {
   if (grad.count == 0 || grad.width == 0) return;
   with_format(step.format, [&](auto constant) {
-    launch(rmsprop_rows_kernel<decltype(constant)::value>, grid_over(grad), stream, step, grad,
-           row_steps, now);
+    launch(rmsprop_rows_kernel<kStoredAs<decltype(constant)::value>>, grid_over(grad), stream, step,
+           weight, mean_square, grad, row_steps, now);
   });
   launch(stamp_rows_kernel, {dim3(ceil_div(grad.count, kThreads))}, stream, grad, row_steps, now);
 }

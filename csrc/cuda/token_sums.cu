@@ -20,8 +20,8 @@ __global__ void __launch_bounds__(kThreads)
 void sum_by_token(const TokenRows& tokens, const AnyMatrix& sums, bool by_id, cudaStream_t stream) {
   if (tokens.count == 0 || tokens.width == 0) return;
   with_format(tokens.rows.format, [&](auto constant) {
-    launch(sum_by_token_kernel<decltype(constant)::value>, grid_over(tokens), stream, tokens, sums,
-           by_id);
+    launch(sum_by_token_kernel<kStoredAs<decltype(constant)::value>>, grid_over(tokens), stream,
+           tokens, sums, by_id);
   });
 }
 

@@ -1,5 +1,7 @@
 """The kernels as torch operators (`torch.ops.pyrecipe`), each beside a plain PyTorch reference."""
 
+from pyrecipe.ops.clip import clip_norm_
+from pyrecipe.ops.clip_reference import clip_norm_reference_
 from pyrecipe.ops.diagnosis import diagnose
 from pyrecipe.ops.gru import gru
 from pyrecipe.ops.gru_reference import gru_reference
@@ -9,6 +11,8 @@ from pyrecipe.ops.tan_loss import tan_loss
 from pyrecipe.ops.tan_loss_reference import tan_loss_reference
 
 __all__ = [
+    "clip_norm_",
+    "clip_norm_reference_",
     "diagnose",
     "gru",
     "gru_reference",

@@ -50,6 +50,39 @@ class RmspropSettings(NamedTuple):
     maximize: bool
 
 
+class RmspropTensors(NamedTuple):
+    """Lists with a tensor for each parameter."""
+
+    weights: list[Tensor]
+    grads: list[Tensor]
+    mean_squares: list[Tensor]
+    means: list[Tensor]  # Empty unless centred.
+    velocities: list[Tensor]  # Empty without momentum.
+    steps: list[Tensor]  # Empty if they are not to be counted.
+
+
+class RmspropTable:
+    """The addresses of contiguous tensors of one type, as csrc/rmsprop_fields.h reads them.
+
+    The steps are single numbers on one device, all float32 or all float64.
+    """
+
+    def __init__(self, tensors: RmspropTensors) -> None:
+        self.tensors = tensors
+        addresses = [list(map(Tensor.data_ptr, column)) for column in tensors]
+        self.weight_addresses = addresses[0]
+        is_double = bool(tensors.steps) and tensors.steps[0].dtype is torch.float64
+        self.columns = *addresses, list(map(Tensor.numel, tensors.weights)), is_double
+
+
+class SparseRows(NamedTuple):
+    """A gradient that is sparse in its rows."""
+
+    ids: Tensor  # These may repeat.
+    values: Tensor  # Contiguous, [len(ids), width].
+    height: int
+
+
 class GruBackend(Protocol):
     """Runs a layer. With D directions, states are [D, batch, H] and outputs [rows, D * H]."""
 
@@ -78,7 +111,7 @@ class GruBackend(Protocol):
 
 
 class UpdateBackend(Protocol):
-    """Sums gradients by token, and applies them."""
+    """Sums gradients by token, clips them and applies them."""
 
     def sum_by_token(
         self, rows: Tensor, ids: Tensor, vocabulary: int, dtype: torch.dtype
@@ -91,16 +124,13 @@ class UpdateBackend(Protocol):
     def sum_into_columns(self, rows: Tensor, ids: Tensor, out: Tensor) -> None:
         """Fills contiguous [width, vocabulary] `out` with the same sums, and zeros between them."""
 
-    def rmsprop(
-        self,
-        grad: Tensor,
-        weight: Tensor,
-        mean_square: Tensor,
-        mean: Tensor | None,
-        velocity: Tensor | None,
-        lr: Tensor,
-        settings: RmspropSettings,
-    ) -> None: ...
+    def clip_norm(
+        self, dense: list[Tensor], sparse: list[SparseRows], max_norm: float
+    ) -> tuple[Tensor, Tensor]:
+        """Returns the 2-norm of the gradients, and the factor that it has applied to `dense`."""
+
+    def rmsprop(self, table: RmspropTable, lr: Tensor, settings: RmspropSettings) -> None:
+        """Updates every parameter, and adds 1 to its step, which may be on the CPU."""
 
     def rmsprop_rows(
         self,

@@ -1,4 +1,4 @@
-"""RMSprop's update of one parameter, or of some of its rows, as in-place operators."""
+"""RMSprop's update of a list of parameters, or of some rows of one, as in-place operators."""
 
 import math
 from typing import Any
@@ -7,33 +7,58 @@ import torch
 from torch import Tensor
 from torch.autograd.graph import increment_version
 
-from pyrecipe.ops.backend import RmspropSettings, contiguous
+from pyrecipe.ops.backend import RmspropSettings, RmspropTable, RmspropTensors
 from pyrecipe.ops.checks import check_storage, expect
 from pyrecipe.ops.devices import update_backend
 from pyrecipe.ops.library import define
+from pyrecipe.ops.tensor_lists import ListCheck, are_like, has_repeats, have_storage, write_back
 
 
-def _update(
-    weight: Tensor,
-    grad: Tensor,
-    mean_square: Tensor,
-    mean: Tensor | None,
-    velocity: Tensor | None,
-    lr: Tensor,
-    *settings: Any,
-) -> None:
-    expect("the gradient", grad, weight.shape, weight)
-    written = weight, mean_square, mean, velocity
-    for tensor in written:
-        expect("the optimizer's state", tensor, weight.shape, weight)
-    check_storage(grad, lr, *written)
-    # The kernel walks memory in order, so tensors with other strides go through a copy.
-    flat = weight.contiguous(), mean_square.contiguous(), contiguous(mean), contiguous(velocity)
-    update_backend(weight).rmsprop(grad.contiguous(), *flat, lr, RmspropSettings(*settings))
-    for tensor, updated in zip(written, flat, strict=True):
-        if tensor is not None and updated is not None and tensor is not updated:
-            tensor.copy_(updated)
-    increment_version([tensor for tensor in written if tensor is not None])
+def _update(*arguments: Any) -> None:
+    given, (lr, *settings) = RmspropTensors(*arguments[:6]), arguments[6:]
+    if not given.weights:
+        return
+    like, check = given.weights[0], ListCheck(given.weights)
+    check_storage(lr)
+    flat = RmspropTensors(
+        check.contiguous("each parameter", given.weights),
+        check.contiguous("the gradient", given.grads),
+        check.contiguous("the optimizer's state", given.mean_squares),
+        given.means and check.contiguous("the optimizer's state", given.means),
+        given.velocities and check.contiguous("the optimizer's state", given.velocities),
+        given.steps and _countable(given.steps, given.weights),
+    )
+    table = RmspropTable(flat)
+    is_copied = flat.weights is not given.weights
+    starts = list(map(Tensor.data_ptr, given.weights)) if is_copied else table.weight_addresses
+    if has_repeats(starts):  # Each of the updates must see the one before.
+        for index in range(len(given.weights)):
+            _update(*(column[index : index + 1] for column in given), lr, *settings)
+        return
+    update_backend(like).rmsprop(table, lr, RmspropSettings(*settings))
+    for name in "weights", "mean_squares", "means", "velocities":
+        write_back(getattr(given, name), getattr(flat, name))
+    if flat.steps:
+        increment_version(flat.steps)
+    elif given.steps:
+        torch._foreach_add_(given.steps, 1)
+
+
+def _countable(steps: list[Tensor], weights: list[Tensor]) -> list[Tensor]:
+    """Returns `steps` if the kernel can count in all of them, and otherwise none."""
+    first, count = steps[0], len(weights)
+    if len(steps) != count:
+        raise RuntimeError(f"the step must be given {count} times, not {len(steps)}")
+    if (
+        first.dtype in (torch.float32, torch.float64)
+        and (first.is_cpu or first.device == weights[0].device)
+        and are_like(steps, first)
+        and set(map(Tensor.numel, steps)) == {1}
+        and have_storage(steps, [first.element_size()] * count)
+    ):
+        return steps
+    check_storage(*steps)
+    return []
 
 
 def _update_rows(
@@ -65,9 +90,11 @@ def _update_rows(
 
 _SETTINGS = "Tensor lr, float alpha, float eps, float weight_decay, float momentum, bool maximize"
 
+# Each list has a tensor for each parameter, and all but `steps` have one type and device. The last
+# three lists may be empty. Each of `steps` is raised by 1.
 rmsprop_ = define(
-    "rmsprop_(Tensor(a!) weight, Tensor grad, Tensor(b!) mean_square, Tensor(c!)? mean, "
-    f"Tensor(d!)? velocity, {_SETTINGS}) -> ()",
+    "rmsprop_(Tensor(a!)[] weights, Tensor[] grads, Tensor(b!)[] mean_squares, Tensor(c!)[] means, "
+    f"Tensor(d!)[] velocities, Tensor(e!)[] steps, {_SETTINGS}) -> ()",
     _update,
     lambda *_: None,
 )

@@ -1,4 +1,4 @@
-"""What `rmsprop_` computes, in plain PyTorch."""
+"""What `rmsprop_` computes for each parameter, in plain PyTorch."""
 
 from typing import Any
 
@@ -24,7 +24,11 @@ def rmsprop_reference_(
         mean.lerp_(grad, 1 - alpha)
         variance = variance.addcmul(mean, mean, value=-1)
     scale = variance.sqrt() + eps
-    if velocity is None:
+    if velocity is not None:
+        velocity.mul_(momentum).addcdiv_(grad, scale)
+    if not lr.is_cpu:  # Reading it would wait for the device, which a CUDA graph cannot do.
+        weight.sub_((grad / scale if velocity is None else velocity) * lr.reshape(()))
+    elif velocity is None:
         weight.addcdiv_(grad, scale, value=-float(lr))
     else:
-        weight.add_(velocity.mul_(momentum).addcdiv_(grad, scale), alpha=-float(lr))
+        weight.add_(velocity, alpha=-float(lr))

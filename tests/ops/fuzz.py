@@ -199,12 +199,37 @@ def rmsprop_settings(draw):
     return {"lr": lr, "alpha": 0.9, "eps": 1e-8, "decay": 0.0, "momentum": 0.0, "up": draw.flag()}
 
 
+def with_lists(arguments, *names):
+    """Gathers the arguments "weight 0", "weight 1"... into a list, for each of `names`."""
+    lists = [[v for key, v in arguments.items() if key.split()[0] == name] for name in names]
+    return *lists, *(value for key, value in arguments.items() if key.split()[0] not in names)
+
+
 def rmsprop_operator(draw):
-    shape = [draw.size() for _ in range(draw.randint(0, 2))]
-    valid = {name: draw.values(*shape) for name in ("weight", "grad", "mean_square")}
-    valid |= {"mean": draw.maybe(*shape), "velocity": draw.maybe(*shape)} | rmsprop_settings(draw)
-    arguments = draw.spoil(valid, frees=valid)
-    return lambda: ops.rmsprop_(*arguments.values())
+    names, valid = ("weight", "grad", "mean_square", "mean", "velocity", "step"), {}
+    arrays = [*names[:3], *(name for name in names[3:5] if draw.flag())]
+    counter = draw.choice([torch.float32, torch.float64])
+    for index in range(draw.randint(1, 3)):
+        shape = [draw.size() for _ in range(draw.randint(0, 2))]
+        valid |= {f"{name} {index}": draw.values(*shape) for name in arrays}
+        valid[f"step {index}"] = torch.ones((), dtype=counter)
+    valid |= rmsprop_settings(draw)
+    arguments = with_lists(draw.spoil(valid, frees=valid), *names)
+    return lambda: ops.rmsprop_(*arguments)
+
+
+def clip_operator(draw):
+    valid = {}
+    for index in range(draw.randint(1, 3)):
+        shape, height = [draw.size() for _ in range(draw.randint(1, 2))], draw.size()
+        if draw.flag():
+            valid[f"dense {index}"] = draw.values(*shape)
+        else:
+            valid[f"rows {index}"] = draw.tokens(height, True, shape[0])
+            valid |= {f"values {index}": draw.values(*shape), f"height {index}": height}
+    valid["max_norm"] = draw.choice([0.1, 1e9])
+    arguments = with_lists(draw.spoil(valid, frees=valid), "dense", "rows", "values", "height")
+    return lambda: ops.clip_norm_(*arguments)
 
 
 def rmsprop_rows_operator(draw):
@@ -307,6 +332,7 @@ def optimizer(draw):
         "momentum": 0.0 if is_plain else 0.5,
         "max_norm": draw.choice([0.1, 1e9]),
         "norm_type": 2.0,
+        "clip_value": 0.5,
     }
     if is_sparse:
         valid["rows"] = draw.tokens(shape[0], True, 1, count)
@@ -321,6 +347,7 @@ def optimizer(draw):
             grad = torch.sparse_coo_tensor(rows, grad, shape, check_invariants=True)
         weight.grad = grad
         optim.clip_grad_norm_([weight], given["max_norm"], given["norm_type"])
+        optim.clip_grad_value_([weight], given["clip_value"])
         rmsprop = optim.RMSprop(
             [weight], given["lr"], momentum=given["momentum"], centered=centered
         )
@@ -341,7 +368,8 @@ TARGETS = {
     gru_layer: 6,
     gru_operator: 4,
     gru_backward_operator: 3,
-    rmsprop_operator: 1,
+    clip_operator: 2,
+    rmsprop_operator: 2,
     rmsprop_rows_operator: 2,
     optimizer: 2,
     pack_order_operator: 1,

@@ -1,9 +1,9 @@
-"""Token sums and RMSprop on the CPU. `UpdateBackend` documents each function."""
+"""Token sums, clipping and RMSprop on the CPU. `UpdateBackend` documents each function."""
 
 import torch
 from torch import Tensor
 
-from pyrecipe.ops.backend import RmspropSettings, address
+from pyrecipe.ops.backend import RmspropSettings, RmspropTable, SparseRows, address
 from pyrecipe.ops.checks import check_ids
 from pyrecipe.ops.cpu.build import DTYPES, kernels_for
 
@@ -46,19 +46,20 @@ def sum_into_columns(rows: Tensor, ids: Tensor, out: Tensor) -> None:
     )
 
 
-def rmsprop(
-    grad: Tensor,
-    weight: Tensor,
-    mean_square: Tensor,
-    mean: Tensor | None,
-    velocity: Tensor | None,
-    lr: Tensor,
-    settings: RmspropSettings,
-) -> None:
-    tensors = grad, weight, mean_square, mean, velocity
-    kernels_for(weight).rmsprop(
-        *map(address, tensors), weight.numel(), float(lr), settings, torch.get_num_threads()
-    )
+def clip_norm(
+    dense: list[Tensor], sparse: list[SparseRows], max_norm: float
+) -> tuple[Tensor, Tensor]:
+    sums = [sum_by_token(rows, ids, height, rows.dtype)[1] for ids, rows, height in sparse]
+    table = [(grad.data_ptr(), grad.numel(), True) for grad in dense]
+    table += [(grad.data_ptr(), grad.numel(), False) for grad in sums]
+    like = (dense or sums)[0]
+    norm, scale = kernels_for(like).clip_norm(table, max_norm, torch.get_num_threads())
+    return like.new_full((), norm), like.new_full((), scale)
+
+
+def rmsprop(table: RmspropTable, lr: Tensor, settings: RmspropSettings) -> None:
+    kernels = kernels_for(table.tensors.weights[0])
+    kernels.rmsprop(table.columns, float(lr), settings, torch.get_num_threads())
 
 
 def rmsprop_rows(
