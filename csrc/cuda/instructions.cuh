@@ -54,13 +54,6 @@ __device__ __forceinline__ Word tf32_bits(float value) {
   return bits;
 }
 
-// Keeps the compiler from putting off the computation of an address until it is used.
-template <class T>
-__device__ __forceinline__ T* computed_here(T* address) {
-  asm volatile("" : "+l"(address));
-  return address;
-}
-
 // One instruction each, good to two units in the last place. Subnormal numbers count as zero.
 // They are also declared for the host, since the cell's equations are, but it never calls them.
 #ifdef __CUDA_ARCH__

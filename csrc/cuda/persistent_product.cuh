@@ -34,7 +34,7 @@ class Exchange {
 
   // The chunk with which this thread starts a product. Ask for it before the barrier.
   PYRECIPE_DEVICE const Chunk* first_read(int buffer, int value = 0) const {
-    return computed_here(first_read_ + (buffer * kBufferChunks + value * kValueChunks));
+    return opaque(first_read_ + (buffer * kBufferChunks + value * kValueChunks));
   }
 
   PYRECIPE_DEVICE void write(int buffer, int cell, int value, float number) const {

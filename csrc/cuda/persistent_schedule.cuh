@@ -100,7 +100,7 @@ class Schedule {
     const Index overflow_spans = partition_.spans - partition_.resident_spans;
     const Index before = block() * overflow_spans * kWeightChunksPerSpan;
     return {partition_.spans, partition_.resident_spans, shared_memory() + T::kSumChunks,
-            computed_here(part<Chunk>(partition_.overflow_at) + before)};
+            opaque(part<Chunk>(partition_.overflow_at) + before)};
   }
 
   PYRECIPE_DEVICE Exchange<T> exchange() const {

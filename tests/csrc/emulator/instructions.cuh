@@ -67,11 +67,6 @@ void store_if(bool wanted, Stored* to, Stored value) {
 }
 
 template <class T>
-T* computed_here(T* address) {
-  return address;
-}
-
-template <class T>
 T load_fresh(const T* from) {
   return *from;
 }
