@@ -1,6 +1,8 @@
-// A [3H, depth] matrix of gate weights, multiplied a panel at a time: the three gates of one vector
-// of units. Int8Weights has the same interface.
+// A [kGates * H, depth] matrix of weights, multiplied a panel at a time. Int8Weights has the same
+// interface.
 #pragma once
+
+#include <limits>
 
 #include "dot.h"
 
@@ -12,38 +14,50 @@ enum class Packing {
   kOnce,
 };
 
-template <class T>
+// How much a call will multiply by a matrix.
+struct Usage {
+  Index rows, passes;
+};
+
+template <class T, int kGates>
 class FloatWeights {
  public:
-  using Value = T;
+  using Layout = Panels<T, kGates>;
 
-  // `matrix` has to outlive this object; with kOnce, only until `pack` is done.
-  FloatWeights(const T* matrix, Index hidden, Index depth, Packing packing = Packing::kOnce)
-      : matrix_(matrix),
-        hidden_(hidden),
-        depth_(depth),
-        packing_(packing),
-        panels_(packing == Packing::kOnce ? ceil_div(hidden, kLanes<T>) * panel_size() : 0) {}
+  // Packed for good: `matrix` is needed until `pack` and `find_zero_products` are done.
+  FloatWeights(const T* matrix, Index hidden, Index depth)
+      : FloatWeights(matrix, hidden, depth, Packing::kOnce) {}
 
-  // For `rows` rows in all, over `uses` passes through the weights. Costs are measured ones, in the
-  // time that one row takes with packed weights.
-  static Packing cheapest_packing(Index hidden, Index depth, Index rows, Index uses) {
-    if (rows == 0) return Packing::kNone;
-    const bool leaves_cache = 3 * hidden * depth * Index{sizeof(T)} > 2 * level2_cache_bytes();
-    const double once = leaves_cache ? 32 : 6, each_use = (leaves_cache ? 8.0 : 4.0) * uses;
-    const double none = rows * ((rows > uses * kDotRows ? 0.3 : 0.15) + 1.5 * kLanes<T> / depth);
-    if (depth >= kLanes<T> && none < std::min(once, each_use)) return Packing::kNone;
-    return each_use < once ? Packing::kEachUse : Packing::kOnce;
-  }
+  // For one call, and packed only if that pays. `matrix` has to outlive this object.
+  FloatWeights(const T* matrix, Index hidden, Index depth, Usage usage)
+      : FloatWeights(matrix, hidden, depth, cheapest_packing(hidden, depth, usage)) {}
 
   Index hidden() const { return hidden_; }
   Index depth() const { return depth_; }
-  Index bytes() const { return 3 * hidden_ * depth_ * sizeof(T); }
+  Index bytes() const { return kGates * hidden_ * depth_ * sizeof(T); }
 
   void pack(Range panels) const {
     for (Index panel = panels.begin; packing_ == Packing::kOnce && panel < panels.end; ++panel) {
       pack_panel(panel, panels_.data() + panel * panel_size());
     }
+  }
+
+  // A zero state needs no product, but an infinite weight must still make it NaN, as in torch.
+  void find_zero_products(Range panels) const {
+    for (Index panel = panels.begin; panel < panels.end; ++panel) {
+      T* sums = zero_products_.data() + panel * Layout::kWidth;
+      const Index units = std::min<Index>(Layout::kUnits, hidden_ - panel * Layout::kUnits);
+      std::fill_n(sums, Layout::kWidth, T{});
+      for (Index first = 0; first < Layout::kWidth; first += Layout::kUnits) {
+        if (times_zero(source(panel, first), units * depth_) == 0) continue;
+        for (Index j = first; j < first + units; ++j)
+          sums[j] = times_zero(source(panel, j), depth_);
+      }
+    }
+  }
+
+  const T* zero_products(Index panel) const {
+    return zero_products_.data() + panel * Layout::kWidth;
   }
 
   // What a thread needs for up to `rows` rows.
@@ -52,7 +66,7 @@ class FloatWeights {
   // The rows in the form that `for_each_tile_of` takes.
   Matrix<const T> prepare(Matrix<const T> rows, Range, T*) const { return rows; }
 
-  // Calls `visit(tile, multiply)`. `multiply(sums)` writes kPanelWidth values for each of its rows.
+  // Calls `visit(tile, multiply)`. `multiply(sums)` writes a panel's width for each of its rows.
   template <class Visit>
   PYRECIPE_INLINE void for_each_tile_of(Matrix<const T> rows, Range range, Index panel, Index next,
                                         T* scratch, const Visit& visit) const {
@@ -64,9 +78,11 @@ class FloatWeights {
       pack_panel(panel, scratch);
       weights = scratch;
     }
-    int gate_to_prefetch = packing_ == Packing::kEachUse && next >= 0 ? 0 : 3;
-    for_each_tile(range, upcoming, depth_, [&](Range tile, Prefetch prefetch) {
-      if (gate_to_prefetch < 3) prefetch = {source(next, gate_to_prefetch++), kVectorBytes};
+    const bool packs_next = packing_ == Packing::kEachUse && next >= 0;
+    Index to_prefetch = 0, end = packs_next ? Layout::used_columns(next, hidden_) : 0;
+    for_each_tile<Layout::kVectors>(range, upcoming, depth_, [&](Range tile, Prefetch prefetch) {
+      if (to_prefetch < end) prefetch = {source(next, to_prefetch), kVectorBytes};
+      to_prefetch += kLanes<T>;
       visit(tile, [&](T* sums) {
         multiply(rows.from(tile.begin, 0), tile.size(), panel, weights, prefetch, sums);
       });
@@ -74,35 +90,80 @@ class FloatWeights {
   }
 
  private:
-  Index panel_size() const { return depth_ * kPanelWidth<T>; }
+  FloatWeights(const T* matrix, Index hidden, Index depth, Packing packing)
+      : matrix_(matrix),
+        hidden_(hidden),
+        depth_(depth),
+        packing_(packing),
+        panels_(packing == Packing::kOnce ? Layout::count(hidden) * panel_size() : 0),
+        zero_products_(Layout::count(hidden) * Layout::kWidth) {}
 
-  const T* source(Index panel, int gate) const {
-    return matrix_ + (gate * hidden_ + panel * kLanes<T>)*depth_;
+  // Costs are measured ones, in the time that one row takes with packed weights.
+  static Packing cheapest_packing(Index hidden, Index depth, Usage usage) {
+    const auto [rows, passes] = usage;
+    if (rows == 0) return Packing::kNone;
+    const bool leaves_cache = kGates * hidden * depth * Index{sizeof(T)} > 2 * level2_cache_bytes();
+    const double once = leaves_cache ? 32 : 6, each_use = (leaves_cache ? 8.0 : 4.0) * passes;
+    const double none = rows * ((rows > passes * kDotRows ? 0.3 : 0.15) + 1.5 * kLanes<T> / depth);
+    if (depth >= kLanes<T> && none < std::min(once, each_use)) return Packing::kNone;
+    return each_use < once ? Packing::kEachUse : Packing::kOnce;
+  }
+
+  // 0, or NaN if any of the values is not finite.
+  static T times_zero(const T* values, Index count) {
+    Vec<T> sums[4] = {};
+    Index i = 0;
+    for (; i + 4 * kLanes<T> <= count; i += 4 * kLanes<T>) {
+#pragma GCC unroll 4
+      for (int v = 0; v < 4; ++v) sums[v] += load(values + i + v * kLanes<T>) * 0;
+    }
+    for (; i < count; i += kLanes<T>) sums[0] += load(values + i, count - i) * 0;
+    const Vec<T> lanes = sums[0] + sums[1] + sums[2] + sums[3];
+    bool is_finite = true;
+    for (int lane = 0; lane < kLanes<T>; ++lane) is_finite &= lanes[lane] == 0;
+    return is_finite ? 0 : std::numeric_limits<T>::quiet_NaN();
+  }
+
+  Index panel_size() const { return depth_ * Layout::kWidth; }
+
+  // The row of the matrix that a panel's column holds.
+  const T* source(Index panel, Index column) const {
+    return matrix_ + (Layout::gate_of(column) * hidden_ + Layout::unit_of(panel, column)) * depth_;
   }
 
   void pack_panel(Index panel, T* to) const {
-    for (int gate = 0; gate < 3; ++gate) {
-      pack_vector<T>({source(panel, gate), 1, depth_}, depth_, hidden_ - panel * kLanes<T>,
-                     to + gate * kLanes<T>);
+    for (Index j = 0; j < Layout::used_columns(panel, hidden_); j += kLanes<T>) {
+      pack_vector<T, Layout::kWidth>({source(panel, j), 1, depth_}, depth_,
+                                     hidden_ - Layout::unit_of(panel, j), to + j);
     }
   }
 
   PYRECIPE_INLINE void multiply(Matrix<const T> left, Index rows, Index panel, const T* packed,
                                 Prefetch prefetch, T* sums) const {
-    const Matrix<T> result{sums, kPanelWidth<T>};
-    if (packed)
-      return multiply_tile<T>(rows,
-                              {left, packed, depth_, result, kPanelWidth<T>, false, prefetch});
-    for (int gate = 0; gate < 3; ++gate) {
-      multiply_dots<T>(rows, {left, source(panel, gate), hidden_ - panel * kLanes<T>, depth_,
-                              result.from(0, gate * kLanes<T>)});
+    const Matrix<T> result{sums, Layout::kWidth};
+    const Index columns = Layout::used_columns(panel, hidden_);
+    if (packed) {
+      return multiply_tile<T, Layout::kVectors>(
+          rows, {left, packed, depth_, result, columns, false, prefetch, Layout::kWidth});
+    }
+    for (Index j = 0; j < columns; j += kLanes<T>) {
+      multiply_dots<T>(rows, {left, source(panel, j), hidden_ - Layout::unit_of(panel, j), depth_,
+                              result.from(0, j)});
     }
   }
 
   const T* const matrix_;
   const Index hidden_, depth_;
   const Packing packing_;
-  const Scratch<T> panels_;
+  const Scratch<T> panels_, zero_products_;
+};
+
+// The form in which a layer keeps its weights.
+template <class T>
+struct FloatFormat {
+  using Value = T;
+  template <int kGates>
+  using Weights = FloatWeights<T, kGates>;
 };
 
 }  // namespace pyrecipe::cpu

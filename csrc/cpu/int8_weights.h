@@ -8,12 +8,15 @@
 
 namespace pyrecipe::cpu {
 
+// So that a sum, with kByteOffset, fits in 32 bits.
+inline constexpr Index kMaxInt8Depth = 1 << 16;
+
+typedef std::uint8_t LaneBytes __attribute__((vector_size(kLanes<float>)));
+
+template <int kGates>
 class Int8Weights {
  public:
-  using Value = float;
-
-  // So that a sum, with kByteOffset, fits in 32 bits.
-  static constexpr Index kMaxDepth = 1 << 16;
+  using Layout = Panels<float, kGates>;
 
   // `matrix` is needed until `pack` is done.
   Int8Weights(const float* matrix, Index hidden, Index depth)
@@ -21,35 +24,43 @@ class Int8Weights {
         hidden_(hidden),
         depth_(depth),
         quads_(ceil_div(depth, 4)),
-        panels_(ceil_div(hidden, kLanes<float>) * quads_ * kWidth),
-        scales_(ceil_div(hidden, kLanes<float>) * kWidth),
-        excess_(ceil_div(hidden, kLanes<float>) * kWidth) {}
+        panels_(Layout::count(hidden) * quads_ * kWidth),
+        scales_(Layout::count(hidden) * kWidth),
+        zero_products_(Layout::count(hidden) * kWidth),
+        excess_(Layout::count(hidden) * kWidth) {}
 
   Index hidden() const { return hidden_; }
   Index depth() const { return depth_; }
-  Index bytes() const { return 3 * hidden_ * depth_; }
+  Index bytes() const { return kGates * hidden_ * depth_; }
 
   void pack(Range panels) const {
     for (Index column = panels.begin * kWidth; column < panels.end * kWidth; ++column) {
-      const Index panel = column / kWidth, gate = column % kWidth / kLanes<float>;
-      const Index unit = std::min(panel * kLanes<float> + column % kLanes<float>, hidden_ - 1);
+      const Index panel = column / kWidth, gate = Layout::gate_of(column % kWidth);
+      const Index unit = std::min(Layout::unit_of(panel, column % kWidth), hidden_ - 1);
       const float* row = matrix_ + (gate * hidden_ + unit) * depth_;
       const float scale = scales_.data()[column] = scale_of(row);
       auto* bytes = reinterpret_cast<std::int8_t*>(panels_.data() + panel * quads_ * kWidth +
                                                    column % kWidth);
       std::int32_t total = 0;
       for (Index k = 0; k < 4 * quads_; ++k) {
-        const int value = k < depth_ && scale > 0 ? std::lrint(row[k] / scale) : 0;
+        const int value = k < depth_ && std::isnormal(scale) ? std::lrint(row[k] / scale) : 0;
         total += bytes[k / 4 * kWidth * sizeof(Quad) + k % 4] = value;
       }
       excess_.data()[column] = total * kByteOffset;
     }
   }
 
+  void find_zero_products(Range panels) const {
+    for (Index column = panels.begin * kWidth; column < panels.end * kWidth; ++column) {
+      zero_products_.data()[column] = 0 * scales_.data()[column];
+    }
+  }
+
+  const float* zero_products(Index panel) const { return zero_products_.data() + panel * kWidth; }
+
   Index scratch_size(Index rows) const { return rows * prepared_row_size(); }
 
   Matrix<const float> prepare(Matrix<const float> rows, Range wanted, float* scratch) const {
-    typedef std::uint8_t Bytes __attribute__((vector_size(kLanes<float>)));
     constexpr float kRounder = (3 << 22) + kByteOffset;  // Leaves the integer in the lowest byte.
     for (Index i = wanted.begin; i < wanted.end; ++i) {
       float* prepared = scratch + i * prepared_row_size();
@@ -57,7 +68,7 @@ class Int8Weights {
       const float scale = prepared[0] = scale_of(row), inverse = scale > 0 ? 1 / scale : 0;
       for (Index k = 0; k < depth_; k += kLanes<float>) {
         const Vec<float> rounded = load(row + k, depth_ - k) * inverse + kRounder;
-        const Bytes bytes = __builtin_convertvector((Vec<Quad>)rounded, Bytes);
+        const LaneBytes bytes = __builtin_convertvector((Vec<Quad>)rounded, LaneBytes);
         std::memcpy(prepared + 1 + k / 4, &bytes, sizeof bytes);
       }
     }
@@ -67,14 +78,14 @@ class Int8Weights {
   template <class Visit>
   PYRECIPE_INLINE void for_each_tile_of(Matrix<const float> rows, Range range, Index panel,
                                         Index next, float*, const Visit& visit) const {
-    for_each_tile(range, next >= 0 ? panel_at(next) : nullptr, quads_,
-                  [&](Range tile, Prefetch prefetch) {
-                    visit(tile, [&](float* sums) { multiply(rows, tile, panel, prefetch, sums); });
-                  });
+    for_each_tile<Layout::kVectors>(
+        range, next >= 0 ? panel_at(next) : nullptr, quads_, [&](Range tile, Prefetch prefetch) {
+          visit(tile, [&](float* sums) { multiply(rows, tile, panel, prefetch, sums); });
+        });
   }
 
  private:
-  static constexpr Index kWidth = kPanelWidth<float>;
+  static constexpr Index kWidth = Layout::kWidth;
 
   // A prepared row is its scale, then its bytes.
   Index prepared_row_size() const { return round_up(1 + quads_ + kLanes<float> / 4, 16); }
@@ -84,8 +95,9 @@ class Int8Weights {
     alignas(kCacheLineBytes) Quad exact[kTileRows * kWidth];
     const Matrix<const Quad> left{reinterpret_cast<const Quad*>(rows.at(tile.begin, 1)),
                                   rows.row_stride};
-    multiply_tile<Quad>(tile.size(),
-                        {left, panel_at(panel), quads_, {exact, kWidth}, kWidth, false, prefetch});
+    multiply_tile<Quad, Layout::kVectors>(
+        tile.size(),
+        {left, panel_at(panel), quads_, {exact, kWidth}, kWidth, false, prefetch, kWidth});
     for (Index i = 0; i < tile.size(); ++i) {
       const float scale = *rows.at(tile.begin + i, 0);
       for (Index j = 0; j < kWidth; j += kLanes<float>) {
@@ -120,8 +132,14 @@ class Int8Weights {
   const float* const matrix_;
   const Index hidden_, depth_, quads_;
   const Scratch<Quad> panels_;
-  const Scratch<float> scales_;
+  const Scratch<float> scales_, zero_products_;
   const Scratch<Quad> excess_;  // What kByteOffset adds to each column's sums.
+};
+
+struct Int8Format {
+  using Value = float;
+  template <int kGates>
+  using Weights = Int8Weights<kGates>;
 };
 
 }  // namespace pyrecipe::cpu

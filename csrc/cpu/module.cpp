@@ -1,52 +1,12 @@
 // The CPU kernels' Python module. CMake builds it once for each instruction set.
-#include "../address.h"
 #include "../rmsprop_fields.h"
 #include "clip.h"
-#include "gru_backward.h"
-#include "gru_forward.h"
-#include "int8_weights.h"
-#include "layer_gradients.h"
+#include "layer_bindings.h"
 #include "rmsprop.h"
 #include "token_rows.h"
 
 namespace pyrecipe::cpu {
 namespace {
-
-// Python passes the arguments of Steps, and the fields of GruForward, as tuples.
-using StepsFields = std::tuple<Address<const Index>, Index, Index, bool>;
-
-template <class T>
-using ForwardArrays =
-    std::tuple<Address<const T>, Address<const Index>, Address<const T>, Address<const T>,
-               Address<const T>, Address<T>, Index, Address<T>, Address<T>>;
-
-Steps steps_from(const StepsFields& fields) { return std::make_from_tuple<Steps>(fields); }
-
-template <class T>
-GruForward<T> forward_from(const ForwardArrays<T>& arrays) {
-  const auto& [inputs, ids, bias_ih, bias_hh, initial, output, output_stride, last, saved] = arrays;
-  return {inputs, ids, bias_ih, bias_hh, initial, {output, output_stride}, last, saved};
-}
-
-// Weights that are packed once, and a `gru_forward` that takes them in place of addresses.
-template <class Weights>
-void bind_frozen(pybind11::module_ module) {
-  const pybind11::call_guard<pybind11::gil_scoped_release> without_gil;
-  pybind11::class_<Weights>(module, "Weights", pybind11::module_local())
-      .def(pybind11::init([](Address<const float> matrix, Index hidden, Index depth) {
-        auto weights = std::make_unique<Weights>(matrix, hidden, depth);
-        weights->pack({0, ceil_div(hidden, kLanes<float>)});
-        return weights;
-      }));
-  module.def(
-      "gru_forward",
-      [](const Weights* weight_ih, const Weights& weight_hh, Index, Index,
-         const ForwardArrays<float>& arrays, const StepsFields& steps, int threads) {
-        ForwardRecurrence<Weights>(forward_from(arrays), weight_ih, weight_hh, steps_from(steps))
-            .run(threads, false);
-      },
-      without_gil);
-}
 
 template <class T>
 void bind_kernels(pybind11::module_ module) {
@@ -54,32 +14,6 @@ void bind_kernels(pybind11::module_ module) {
   using Out = Address<T>;
   using Indices = Address<const Index>;
   const pybind11::call_guard<pybind11::gil_scoped_release> without_gil;
-
-  module.def(
-      "gru_forward",
-      [](In weight_ih, In weight_hh, Index width, Index hidden, const ForwardArrays<T>& arrays,
-         const StepsFields& steps, int threads) {
-        gru_forward<T>(forward_from(arrays), weight_ih, weight_hh, width, hidden, steps_from(steps),
-                       threads);
-      },
-      without_gil);
-
-  module.def(
-      "gru_backward",
-      [](In d_output, In saved, In input, In weight_ih, In weight_hh, Out d_gates, Out d_state,
-         Out d_input, Out d_weight_ih, Out d_weight_hh, Out d_bias_ih, Out d_bias_hh, Index rows,
-         Index width, Index hidden, Index d_output_stride, Index stateless_tokens,
-         bool wants_initial, const StepsFields& fields, int threads) {
-        const Steps steps = steps_from(fields);
-        BackwardRecurrence<T>(
-            {d_output, d_output_stride, saved, weight_hh, d_state, d_gates, hidden, wants_initial},
-            steps)
-            .run(threads);
-        layer_gradients<T>({d_gates, saved, input, weight_ih, d_input, d_weight_ih, d_weight_hh,
-                            d_bias_ih, d_bias_hh, rows, width, hidden, stateless_tokens},
-                           threads);
-      },
-      without_gil);
 
   module.def(
       "matmul",
@@ -169,9 +103,7 @@ PYBIND11_MODULE(PYRECIPE_MODULE, module) {
   using namespace pyrecipe::cpu;
   bind_kernels<float>(module.def_submodule("float32"));
   bind_kernels<double>(module.def_submodule("float64"));
-  bind_frozen<FloatWeights<float>>(module.def_submodule("packed"));
-  bind_frozen<Int8Weights>(module.def_submodule("int8"));
-  module.attr("max_int8_depth") = Int8Weights::kMaxDepth;
+  bind_cells(module);
   describe_processor(module);
   module.attr("compiler") = __VERSION__;
 #ifdef _OPENMP

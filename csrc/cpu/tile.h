@@ -1,7 +1,7 @@
 // The one inner loop of every product: a few rows times a packed panel, summed in registers.
 //
-// A panel is `depth` rows of three vectors. In the forward recurrence those are the three gates of
-// one vector of hidden units, so a finished tile holds all that the cell needs.
+// A panel is `depth` rows of three vectors, or of four for a cell with four gates. In the forward
+// recurrence those are all the gates of some units, so a finished tile has what the cell needs.
 #pragma once
 
 #include <algorithm>
@@ -18,8 +18,33 @@ inline constexpr int kTileRows = kVectorRegisters / 4;
 static_assert((kTileRows + 1) * kPanelVectors + 1 <= kVectorRegisters,
               "the sums, a panel row and one broadcast value must fit in registers");
 
+template <int kVectors>
+inline constexpr int kTileRowsOf =
+    kVectors <= kPanelVectors ? kTileRows : (kVectorRegisters - kVectors - 1) / kVectors;
+
 template <class T>
 inline constexpr int kPanelWidth = kPanelVectors * kLanes<T>;
+
+// How a weight of kGates blocks of rows is cut into panels. A panel has every gate of its units.
+template <class T, int kGates>
+struct Panels {
+  static constexpr int kUnitVectors = std::max(kPanelVectors / kGates, 1);
+  static constexpr int kVectors = kGates * kUnitVectors;
+  static constexpr int kUnits = kUnitVectors * kLanes<T>, kWidth = kVectors * kLanes<T>;
+  static constexpr int kRows = kTileRowsOf<kVectors>;
+
+  static Index count(Index hidden) { return ceil_div(hidden, kUnits); }
+
+  // A panel's column is gate * kUnits + the unit within the panel.
+  static Index gate_of(Index column) { return column / kUnits; }
+  static Index unit_of(Index panel, Index column) { return panel * kUnits + column % kUnits; }
+
+  // The leading columns that are worth multiplying, in whole vectors.
+  static Index used_columns(Index panel, Index hidden) {
+    if (kGates > 1) return kWidth;
+    return std::min<Index>(kWidth, round_up(hidden - panel * kUnits, kLanes<T>));
+  }
+};
 
 template <class T>
 struct Matrix {
@@ -37,14 +62,14 @@ struct Matrix {
 inline constexpr Index kPackingBand = 8;
 
 // Copies `depth` rows of up to one vector's columns into a panel, padding with zeros.
-template <class T>
+template <class T, int kWidth = kPanelWidth<T>>
 void pack_vector(Matrix<const T> source, Index depth, Index columns, T* panel) {
   columns = std::min<Index>(columns, kLanes<T>);
   if (source.column_stride == 1) {
     for (Index k = 0; k < depth; ++k) {
       // The rows are too short and far apart for the processor to see the next band coming.
       __builtin_prefetch(beyond(source.at(k, 0), kPackingBand * source.row_stride), 0, 2);
-      store(panel + k * kPanelWidth<T>, load(source.at(k, 0), columns));
+      store(panel + k * kWidth, load(source.at(k, 0), columns));
     }
     return;
   }
@@ -55,11 +80,11 @@ void pack_vector(Matrix<const T> source, Index depth, Index columns, T* panel) {
     for (int j = 0; j < kLanes<T>; ++j) square[j] = j < columns ? load(source.at(k, j)) : Vec<T>{};
     transpose<T>(square);
 #pragma GCC unroll 16
-    for (int i = 0; i < kLanes<T>; ++i) store(panel + (k + i) * kPanelWidth<T>, square[i]);
+    for (int i = 0; i < kLanes<T>; ++i) store(panel + (k + i) * kWidth, square[i]);
   }
   for (; k < depth; ++k) {
     for (int j = 0; j < kLanes<T>; ++j) {
-      panel[k * kPanelWidth<T> + j] = j < columns ? *source.at(k, j) : T{};
+      panel[k * kWidth + j] = j < columns ? *source.at(k, j) : T{};
     }
   }
 }
@@ -115,12 +140,12 @@ void multiply_fixed_tile(const TileProduct<T>& product) {
 #pragma GCC unroll 2
   for (Index k = 0; k < product.depth; ++k) {
     Vec<T> right[kVectors];
-#pragma GCC unroll 3
+#pragma GCC unroll 4
     for (int v = 0; v < kVectors; ++v) right[v] = load(panel + k * panel_stride + v * kLanes<T>);
 #pragma GCC unroll 8
     for (int i = 0; i < kRows; ++i) {
       const T value = left[i * row_stride + k * depth_stride];
-#pragma GCC unroll 3
+#pragma GCC unroll 4
       for (int v = 0; v < kVectors; ++v) multiply_add(sums[i][v], value, right[v]);
     }
     __builtin_prefetch(reinterpret_cast<const void*>(upcoming), 0, 2);
@@ -128,7 +153,7 @@ void multiply_fixed_tile(const TileProduct<T>& product) {
   }
 #pragma GCC unroll 8
   for (int i = 0; i < kRows; ++i) {
-#pragma GCC unroll 3
+#pragma GCC unroll 4
     for (int v = 0; v < kVectors; ++v) {
       T* to = product.result.at(i, v * kLanes<T>);
       store(to, product.accumulate ? load(to) + sums[i][v] : sums[i][v]);
@@ -136,25 +161,26 @@ void multiply_fixed_tile(const TileProduct<T>& product) {
   }
 }
 
-template <class T, int... kShape>
+template <class T, int kMostVectors, int... kShape>
 constexpr auto tile_kernels(std::integer_sequence<int, kShape...>) {
   return std::array{
-      &multiply_fixed_tile<T, kShape / kPanelVectors + 1, kShape % kPanelVectors + 1>...};
+      &multiply_fixed_tile<T, kShape / kMostVectors + 1, kShape % kMostVectors + 1>...};
 }
 
-// result (+)= left x panel, for up to kTileRows rows and kPanelWidth columns.
-template <class T>
+// result (+)= left x panel, for up to a tile's rows and a panel's columns.
+template <class T, int kMostVectors = kPanelVectors>
 PYRECIPE_INLINE void multiply_tile(Index rows, const TileProduct<T>& product) {
+  constexpr int kShapes = kTileRowsOf<kMostVectors> * kMostVectors;
   static constexpr auto kKernels =
-      tile_kernels<T>(std::make_integer_sequence<int, kTileRows * kPanelVectors>{});
+      tile_kernels<T, kMostVectors>(std::make_integer_sequence<int, kShapes>{});
   const Index vectors = ceil_div(product.columns, kLanes<T>);
-  const auto kernel = kKernels[(rows - 1) * kPanelVectors + vectors - 1];
+  const auto kernel = kKernels[(rows - 1) * kMostVectors + vectors - 1];
   if (product.columns == vectors * kLanes<T>) return kernel(product);
 
   // A ragged edge goes through a buffer, so that the kernels deal in whole vectors only.
-  alignas(kCacheLineBytes) T edge[kTileRows][kPanelWidth<T>];
+  alignas(kCacheLineBytes) T edge[kTileRows][kMostVectors * kLanes<T>];
   TileProduct<T> padded = product;
-  padded.result = {edge[0], kPanelWidth<T>};
+  padded.result = {edge[0], kMostVectors * kLanes<T>};
   padded.accumulate = false;
   kernel(padded);
   for (Index i = 0; i < rows; ++i) {
@@ -167,13 +193,13 @@ PYRECIPE_INLINE void multiply_tile(Index rows, const TileProduct<T>& product) {
 
 // Calls `visit(tile's rows, Prefetch)` for equal tiles: 5 + 4 rows run faster than 8 + 1. Between
 // them the tiles prefetch `next_panel`, if there is one.
-template <class T, class Visit>
+template <int kVectors = kPanelVectors, class T, class Visit>
 PYRECIPE_INLINE void for_each_tile(Range rows, const T* next_panel, Index depth,
                                    const Visit& visit) {
   if (rows.size() <= 0) return;
-  const Index tiles = ceil_div(rows.size(), kTileRows);
+  const Index tiles = ceil_div(rows.size(), kTileRowsOf<kVectors>);
   const Index least = rows.size() / tiles, longer = rows.size() % tiles;
-  const Index stride = std::min(kCacheLineBytes, kPanelVectors * kVectorBytes / tiles);
+  const Index stride = std::min(kCacheLineBytes, kVectors * kVectorBytes / tiles);
   for (Index tile = 0, row = rows.begin; tile < tiles; ++tile) {
     const Index end = row + least + (tile < longer);
     Prefetch prefetch;

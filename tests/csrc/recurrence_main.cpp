@@ -4,8 +4,9 @@
 #include <cstdlib>
 #include <numeric>
 
-#include "cpu/gru_backward.h"
-#include "cpu/gru_forward.h"
+#include "cells/gru.h"
+#include "cpu/backward.h"
+#include "cpu/forward.h"
 
 using namespace pyrecipe;
 using namespace pyrecipe::cpu;
@@ -25,22 +26,25 @@ int main(int count, char** arguments) {
 
   const auto gates = read_floats(3 * values), weight_hh = read_floats(3 * hidden * hidden);
   const auto d_output = read_floats(values);
-  std::vector<float> output(values), saved(kSavedCount * values), d_gates(kGradCount * values);
+  std::vector<float> output(values), saved(Gru::kSaved * values), d_gates(Gru::kGrads * values);
   std::vector<float> last(steps.batch() * hidden), d_state(last.size());
   std::vector<Index> ids(steps.tokens());
   std::iota(ids.begin(), ids.end(), 0);
-  gru_forward<float>({gates.data(),
-                      ids.data(),
-                      nullptr,
-                      nullptr,
-                      nullptr,
-                      {output.data(), hidden},
-                      last.data(),
-                      saved.data()},
-                     nullptr, weight_hh.data(), 0, hidden, steps, 2);
-  BackwardRecurrence<float>({d_output.data(), hidden, saved.data(), weight_hh.data(),
-                             d_state.data(), d_gates.data(), hidden, false},
-                            steps)
+  const Sizes layer{0, hidden, 0};
+  const ForwardArrays<float> arrays{
+      gates.data(),  ids.data(),  nullptr, nullptr, nullptr, {}, {output.data(), hidden},
+      {last.data()}, saved.data()};
+  forward<Gru, FloatFormat<float>>(arrays, {nullptr, weight_hh.data(), nullptr}, layer, steps, 2);
+  BackwardRecurrence<Gru, float>({{d_output.data(), hidden},
+                                  saved.data(),
+                                  nullptr,
+                                  weight_hh.data(),
+                                  nullptr,
+                                  {d_state.data()},
+                                  d_gates.data(),
+                                  nullptr,
+                                  false},
+                                 layer, steps)
       .run(2);
   std::fwrite(output.data(), sizeof(float), output.size(), stdout);
   std::fwrite(d_gates.data(), sizeof(float), d_gates.size(), stdout);

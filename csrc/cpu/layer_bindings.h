@@ -1,0 +1,131 @@
+// Binds each cell's passes. Python passes each structure as a tuple of its fields.
+#pragma once
+
+#include "../address.h"
+#include "../cells/all.h"
+#include "backward.h"
+#include "forward.h"
+#include "int8_weights.h"
+#include "layer_gradients.h"
+
+namespace pyrecipe::cpu {
+
+using WithoutGil = pybind11::call_guard<pybind11::gil_scoped_release>;
+
+template <class T>
+using In = Address<const T>;
+template <class T>
+using Out = Address<T>;
+
+using StepsFields = std::tuple<In<Index>, Index, Index, bool>;
+using SizesFields = std::tuple<Index, Index, Index>;
+template <class T>
+using WeightFields = std::tuple<In<T>, In<T>, In<T>>;
+template <class T>
+using ForwardFields = std::tuple<In<T>, In<Index>, In<bool>, In<T>, In<T>, In<T>, In<T>, Out<T>,
+                                 Index, Out<T>, Out<T>, Out<T>>;
+
+template <class Structure, class Fields>
+Structure from(const Fields& fields) {
+  return std::apply([](const auto&... field) { return Structure{field...}; }, fields);
+}
+
+template <class T>
+ForwardArrays<T> forward_arrays(const ForwardFields<T>& fields) {
+  const auto& [inputs, ids, resets, bias_ih, bias_hh, h, c, output, stride, last_h, last_c, saved] =
+      fields;
+  return {inputs, ids, resets, bias_ih, bias_hh, {h, c}, {output, stride}, {last_h, last_c}, saved};
+}
+
+// `forward` and `backward`, on the weights where torch holds them.
+template <class Cell, class T>
+void bind_training(pybind11::module_ module) {
+  module.def(
+      "forward",
+      [](const WeightFields<T>& weights, const SizesFields& sizes, const ForwardFields<T>& arrays,
+         const StepsFields& steps, int threads) {
+        forward<Cell, FloatFormat<T>>(forward_arrays(arrays), from<WeightArrays<T>>(weights),
+                                      from<Sizes>(sizes), from<Steps>(steps), threads);
+      },
+      WithoutGil());
+
+  module.def(
+      "backward",
+      [](const WeightFields<T>& weight_fields, const SizesFields& sizes_fields, In<T> input,
+         In<bool> resets, In<T> saved, In<T> d_output, Index d_output_stride, Out<T> d_h,
+         Out<T> d_c, Out<T> d_gates, Out<T> d_input, Out<T> d_weight_ih, Out<T> d_weight_hh,
+         Out<T> d_bias_ih, Out<T> d_bias_hh, Out<T> d_weight_hr, Index rows, Index stateless_tokens,
+         bool wants_initial, const StepsFields& steps_fields, int threads) {
+        const auto weights = from<WeightArrays<T>>(weight_fields);
+        const auto sizes = from<Sizes>(sizes_fields);
+        const auto steps = from<Steps>(steps_fields);
+        const Scratch<T> d_projected(rows * sizes.projected);
+        // Rows that no token uses still enter the large products.
+        std::fill(d_projected.data() + steps.tokens() * sizes.projected,
+                  d_projected.data() + rows * sizes.projected, T{});
+        BackwardRecurrence<Cell, T>({{d_output, d_output_stride},
+                                     saved,
+                                     resets,
+                                     weights.hh,
+                                     weights.hr,
+                                     {d_h, d_c},
+                                     d_gates,
+                                     d_projected.data(),
+                                     wants_initial},
+                                    sizes, steps)
+            .run(threads);
+        layer_gradients<Cell, T>(
+            {d_gates, d_projected.data(), saved, input, weights.ih, d_input, d_weight_ih,
+             d_weight_hh, d_bias_ih, d_bias_hh, d_weight_hr, rows, stateless_tokens},
+            sizes, threads);
+      },
+      WithoutGil());
+}
+
+// `Weights` that are packed once, and a `forward` that takes them in place of addresses.
+template <class Cell, class Format>
+void bind_frozen(pybind11::module_ module) {
+  using Weights = LayerWeights<Cell, Format>;
+  pybind11::class_<Weights>(module, "Weights", pybind11::module_local())
+      .def(pybind11::init([](const WeightFields<float>& fields, const SizesFields& sizes_fields) {
+        const auto matrices = from<WeightArrays<float>>(fields);
+        const auto sizes = from<Sizes>(sizes_fields);
+        auto weights = std::make_unique<Weights>();
+        if (matrices.ih) weights->ih.emplace(matrices.ih, sizes.hidden, sizes.width);
+        weights->hh.emplace(matrices.hh, sizes.hidden, sizes.output());
+        if (sizes.projected) weights->hr.emplace(matrices.hr, sizes.projected, sizes.hidden);
+        weights->pack({0, weights->panels()}, true);
+        return weights;
+      }));
+  module.def(
+      "forward",
+      [](const Weights& weights, const SizesFields&, const ForwardFields<float>& arrays,
+         const StepsFields& steps, int threads) {
+        ForwardRecurrence<Cell, Format>(forward_arrays(arrays), weights, from<Steps>(steps))
+            .run(threads, false);
+      },
+      WithoutGil());
+}
+
+// `cells` maps each cell's name to a module with its counts, and a submodule for each format.
+inline void bind_cells(pybind11::module_ module) {
+  pybind11::dict cells;
+  for_each_cell([&](auto cell) {
+    using Cell = decltype(cell);
+    pybind11::module_ own = module.def_submodule(Cell::kName);
+    cells[Cell::kName] = own;
+    own.attr("gates") = int{Cell::kGates};
+    own.attr("states") = int{Cell::kStates};
+    own.attr("saved") = int{Cell::kSaved};
+    own.attr("grads") = int{Cell::kGrads};
+    own.attr("can_project") = Cell::kCanProject;
+    bind_training<Cell, float>(own.def_submodule("float32"));
+    bind_training<Cell, double>(own.def_submodule("float64"));
+    bind_frozen<Cell, FloatFormat<float>>(own.def_submodule("packed"));
+    bind_frozen<Cell, Int8Format>(own.def_submodule("int8"));
+  });
+  module.attr("cells") = cells;
+  module.attr("max_int8_depth") = kMaxInt8Depth;
+}
+
+}  // namespace pyrecipe::cpu
