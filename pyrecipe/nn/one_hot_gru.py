@@ -5,7 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from pyrecipe.nn.gru import GRU, refresh_weights
+from pyrecipe.nn.gru import GRU
+from pyrecipe.nn.module import refresh_weights
 
 
 class OneHotGRU(GRU):
@@ -67,16 +68,13 @@ class OneHotGRU(GRU):
     def extra_repr(self) -> str:
         return super().extra_repr() + (", sparse=True" if self.sparse else "")
 
-    def _weights(self) -> list[list[Tensor]]:
-        for child in self._moved.values():
-            refresh_weights(getattr(self, child))  # The embedding itself is never called.
-        return super()._weights()
-
-    def _operator_weights(self, weights: list[list[Tensor]]) -> list[list[Tensor]]:
-        # A sparse gradient cannot pass back through a transposition.
-        for own, child in zip(weights, self._moved.values(), strict=False):
-            own[0] = getattr(self, child).weight
-        return weights
+    def _computed_weight(self, name: str) -> Tensor:
+        if name not in self._moved:
+            return super()._computed_weight(name)
+        # Not transposed: a sparse gradient cannot pass back through that.
+        embedding = getattr(self, self._moved[name])
+        refresh_weights(embedding)  # The embedding itself is never called.
+        return embedding.weight  # type: ignore[no-any-return]
 
 
 def _save_as_gru(layer: OneHotGRU, state: dict[str, Tensor], prefix: str, _: Any) -> None:

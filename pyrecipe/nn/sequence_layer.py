@@ -1,6 +1,7 @@
-"""Gives a layer nn.GRU's calling convention: its inputs, checks and order of states."""
+"""Gives a layer the calling convention of torch's: its inputs, checks and order of states."""
 
-from typing import overload
+from collections.abc import Sequence
+from typing import Any, Generic, TypeVar, overload
 
 import torch
 from torch import Tensor
@@ -17,64 +18,106 @@ from pyrecipe.nn.packing import (
     from_step,
 )
 
+State = TypeVar("State")  # A tensor, or an LSTM's pair of them.
+States = Sequence[Tensor]  # All of a cell's, or none for zeros.
+
 _ID_TYPES = (torch.int64, torch.int32, torch.int16, torch.int8, torch.uint8)
 
 
-class SequenceLayer:
-    """Gives `forward` and `step` to a module that has `_recur` and these attributes."""
+class LayerShape:
+    """The attributes that say what a layer takes and returns."""
 
     input_size: int
     hidden_size: int
+    proj_size: int
     num_layers: int
     batch_first: bool
     bidirectional: bool
     takes_ids = False
+    _state_count = 1
+
+    def _state_sizes(self) -> tuple[int, ...]:
+        return (self.proj_size or self.hidden_size, self.hidden_size)[: self._state_count]
+
+
+# Python lets `convert` swap a module's class only while the first base is a plain one.
+class SequenceLayer(LayerShape, Generic[State]):
+    """Gives `forward` and `step` to a class that has `_recur`."""
 
     @overload
     def forward(
-        self, input: Tensor, hx: Tensor | None = None, lengths: Lengths | None = None
-    ) -> tuple[Tensor, Tensor]: ...
+        self,
+        input: Tensor,
+        hx: State | None = None,
+        lengths: Lengths | None = None,
+        resets: Tensor | None = None,
+    ) -> tuple[Tensor, State]: ...
 
     @overload
     def forward(
-        self, input: PackedSequence, hx: Tensor | None = None
-    ) -> tuple[PackedSequence, Tensor]: ...
+        self, input: PackedSequence, hx: State | None = None, *, resets: Sequences | None = None
+    ) -> tuple[PackedSequence, State]: ...
 
     @overload
     def forward(
-        self, input: PackedBuffer, hx: Tensor | None = None
-    ) -> tuple[PackedBuffer, Tensor]: ...
+        self, input: PackedBuffer, hx: State | None = None, *, resets: Sequences | None = None
+    ) -> tuple[PackedBuffer, State]: ...
 
     def forward(
-        self, input: Sequences, hx: Tensor | None = None, lengths: Lengths | None = None
-    ) -> tuple[Sequences, Tensor]:
+        self,
+        input: Sequences,
+        hx: State | None = None,
+        lengths: Lengths | None = None,
+        resets: Any = None,
+    ) -> tuple[Sequences, State]:
+        states = self._states_of(hx)
+        if resets is not None and self.bidirectional:
+            raise ValueError("resets need a layer with one direction")
         if isinstance(input, Tensor):
             if self._is_batched(input, dims_of_time=1):
-                return self._run_padded(input, hx, lengths)
-            return self._run_unbatched(from_padded(input.unsqueeze(1), lengths, False), hx, 1)
+                return self._run_padded(input, states, lengths, resets)
+            packing = from_padded(input.unsqueeze(1), False, lengths, _batched(resets, 1))
+            return self._run_unbatched(packing, states, 1)
         if not isinstance(input, (PackedSequence, PackedBuffer)):
             raise TypeError(f"the input must be a tensor or a PackedSequence, not {type(input)}")
         if lengths is not None:
             raise ValueError("packed input has its own lengths; pass no others")
-        is_buffer = isinstance(input, PackedBuffer)
-        return self._run(from_buffer(input) if is_buffer else from_packed(input), hx)  # type: ignore[arg-type]
+        if isinstance(input, PackedBuffer):
+            return self._run(from_buffer(input, resets), states)
+        return self._run(from_packed(input, resets), states)
 
-    def step(self, input: Tensor, hx: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    def step(
+        self, input: Tensor, hx: State | None = None, resets: Tensor | None = None
+    ) -> tuple[Tensor, State]:
         """Takes one step of a stream: `forward`, with no dimension of time in or out."""
         if self.bidirectional:
-            raise RuntimeError("a bidirectional GRU needs the whole sequence, so it cannot step")
+            raise RuntimeError("a bidirectional layer needs the whole sequence, so it cannot step")
         if self._is_batched(input, dims_of_time=0):
-            return self._run(from_step(input), hx)  # type: ignore[return-value]
-        return self._run_unbatched(from_step(input.unsqueeze(0)), hx, 0)
+            return self._run(from_step(input, resets), self._states_of(hx))  # type: ignore[return-value]
+        packing = from_step(input.unsqueeze(0), _batched(resets, 0))
+        return self._run_unbatched(packing, self._states_of(hx), 0)
 
-    def _recur(self, packing: Packing, rows: Tensor, hx: Tensor | None) -> tuple[Tensor, Tensor]:
-        """Returns each token's output and the last states. `hx` is checked and sorted."""
+    def _recur(self, packing: Packing, rows: Tensor, states: States) -> tuple[Tensor, States]:
+        """Returns each token's output and the last states. `states` are checked and sorted."""
         raise NotImplementedError
 
+    def _states_of(self, hx: Any) -> States:
+        if hx is None:
+            return ()
+        # As for torch's LSTM, one tensor that stacks h and c will do.
+        states = (hx,) if self._state_count == 1 else tuple(hx)
+        if len(states) != self._state_count or not all(isinstance(s, Tensor) for s in states):
+            wanted = "a tensor" if self._state_count == 1 else "two tensors, h and c"
+            raise TypeError(f"{type(self).__name__}: hx must be {wanted}")
+        return states
+
+    def _hx_of(self, states: States) -> State:
+        return states[0] if self._state_count == 1 else tuple(states)  # type: ignore[return-value]
+
     def _run_padded(
-        self, input: Tensor, hx: Tensor | None, lengths: Lengths | None
-    ) -> tuple[Sequences, Tensor]:
-        return self._run(from_padded(input, lengths, self.batch_first), hx)
+        self, input: Tensor, states: States, lengths: Lengths | None, resets: Tensor | None
+    ) -> tuple[Sequences, State]:
+        return self._run(from_padded(input, self.batch_first, lengths, resets), states)
 
     def _is_batched(self, input: Tensor, dims_of_time: int) -> bool:
         unbatched, dims = dims_of_time + (0 if self.takes_ids else 1), input.dim()
@@ -86,27 +129,34 @@ class SequenceLayer:
         return dims > unbatched
 
     def _run_unbatched(
-        self, packing: Packing, hx: Tensor | None, batch_dim: int
-    ) -> tuple[Tensor, Tensor]:
-        if hx is not None and hx.dim() != 2:
-            raise RuntimeError(f"for unbatched input, hx must be 2-D, not {hx.dim()}-D")
-        output, last = self._run(packing, None if hx is None else hx.unsqueeze(1))
+        self, packing: Packing, states: States, batch_dim: int
+    ) -> tuple[Tensor, State]:
+        for state in states:
+            if state.dim() != 2:
+                raise RuntimeError(f"for unbatched input, hx must be 2-D, not {state.dim()}-D")
+        output, hx = self._run(packing, [state.unsqueeze(1) for state in states])
         assert isinstance(output, Tensor)
-        return output.squeeze(batch_dim), last.squeeze(1)
+        return output.squeeze(batch_dim), self._hx_of([s.squeeze(1) for s in self._states_of(hx)])
 
-    def _run(self, packing: Packing, hx: Tensor | None) -> tuple[Sequences, Tensor]:
-        rows = self._checked_tokens(packing.tokens)
-        if hx is not None:
-            states = self.num_layers * (2 if self.bidirectional else 1)
-            expected = states, packing.batch, self.hidden_size
-            if hx.shape != expected:
-                raise RuntimeError(f"Expected hidden size {expected}, got {list(hx.shape)}")
+    def _run(self, packing: Packing, states: States) -> tuple[Sequences, State]:
+        rows, ordered = self._checked_tokens(packing.tokens), states
+        if states:
+            count = self.num_layers * (2 if self.bidirectional else 1)
+            for state, size in zip(states, self._state_sizes(), strict=True):
+                if state.shape != (expected := (count, packing.batch, size)):
+                    raise RuntimeError(f"Expected hidden size {expected}, got {list(state.shape)}")
             if packing.order is not None:
-                hx = hx.index_select(1, packing.order)
-        rows, last = self._recur(packing, rows, hx)
+                ordered = [state.index_select(1, packing.order) for state in states]
+        rows, last = self._recur(packing, rows, ordered)
         if packing.inverse_order is not None:
-            last = last.index_select(1, packing.inverse_order)
-        return packing.restore(rows), last
+            last = [state.index_select(1, packing.inverse_order) for state in last]
+        if packing.is_empty is not None:
+            is_empty = packing.is_empty[:, None]
+            last = [
+                torch.where(is_empty, states[index].to(state.dtype) if states else 0, state)
+                for index, state in enumerate(last)
+            ]
+        return packing.restore(rows), self._hx_of(last)
 
     def _checked_tokens(self, tokens: Tensor) -> Tensor:
         if self.takes_ids:
@@ -125,8 +175,14 @@ class SequenceLayer:
         return tokens
 
 
-def check_types(rows: Tensor, hx: Tensor | None, dtype: torch.dtype, takes_ids: bool) -> None:
+def _batched(resets: Any, dim: int) -> Any:
+    """Gives an unbatched mask a batch of one, and leaves what is no mask to be refused."""
+    return resets.unsqueeze(min(dim, resets.dim())) if isinstance(resets, Tensor) else resets
+
+
+def check_types(rows: Tensor, states: States, dtype: torch.dtype, takes_ids: bool) -> None:
     if not takes_ids and rows.dtype != dtype:
         raise ValueError(f"the input is {rows.dtype}, but the weights are {dtype}")
-    if hx is not None and hx.dtype != dtype:
-        raise RuntimeError(f"hx is {hx.dtype}, but the weights are {dtype}")
+    for state in states:
+        if state.dtype != dtype:
+            raise RuntimeError(f"hx is {state.dtype}, but the weights are {dtype}")

@@ -3,8 +3,8 @@
 from pyrecipe.ops.clip import clip_norm_
 from pyrecipe.ops.clip_reference import clip_norm_reference_
 from pyrecipe.ops.diagnosis import diagnose
-from pyrecipe.ops.gru import gru
-from pyrecipe.ops.gru_reference import gru_reference
+from pyrecipe.ops.recurrent import recurrent
+from pyrecipe.ops.recurrent_reference import recurrent_reference
 from pyrecipe.ops.rmsprop import rmsprop_, rmsprop_rows_
 from pyrecipe.ops.rmsprop_reference import rmsprop_reference_
 from pyrecipe.ops.tan_loss import tan_loss
@@ -14,8 +14,8 @@ __all__ = [
     "clip_norm_",
     "clip_norm_reference_",
     "diagnose",
-    "gru",
-    "gru_reference",
+    "recurrent",
+    "recurrent_reference",
     "rmsprop_",
     "rmsprop_reference_",
     "rmsprop_rows_",

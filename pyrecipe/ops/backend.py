@@ -4,42 +4,59 @@ Callers have checked types, shapes and devices. A back end checks what it has to
 device to know: the token ids and the batch sizes.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 import torch
 from torch import Tensor
 
-# The H-wide columns of `saved` and `d_gates`; csrc/gru_cell.h names them.
-SAVED_COLUMNS = 5
-GRAD_COLUMNS = 4
+from pyrecipe.ops.cells import Cell
 
 
 class Weights(NamedTuple):
-    """One direction's parameters, shaped as nn.GRU's. All but a table of ids are contiguous."""
+    """One direction's parameters, shaped as torch's. All but a table of ids are contiguous."""
 
     weight_ih: Tensor
     weight_hh: Tensor
-    bias_ih: Tensor | None = None
-    bias_hh: Tensor | None = None
+    bias_ih: Tensor | None
+    bias_hh: Tensor | None
+    weight_hr: Tensor | None
+
+    @property
+    def hidden(self) -> int:
+        return (self.weight_hh if self.weight_hr is None else self.weight_hr).shape[1]
+
+    @property
+    def projected(self) -> int:
+        """The width of h where W_hr narrows it, and otherwise 0."""
+        return 0 if self.weight_hr is None else self.weight_hh.shape[1]
+
+
+def as_weights(listed: Sequence[Tensor | None]) -> Weights:
+    """Names what torch lists for one direction: W_ih, W_hh, the biases if any, W_hr if any."""
+    biases = listed[2:4] if len(listed) > 3 else (None, None)
+    return Weights(listed[0], listed[1], *biases, listed[-1] if len(listed) % 2 else None)  # type: ignore[arg-type, call-arg]
 
 
 class Layer(NamedTuple):
     """One layer's weights, and its input, whose tokens lie as in a PackedSequence."""
 
+    cell: Cell
     input: Tensor  # [rows, width] values, or [rows] ids.
     directions: list[Weights]  # The second, if there is one, takes the steps in reverse.
     batch_sizes: Tensor | None  # None if every step is full. Rows past their sum get zeros.
     batch: int
     steps: int
-    path: str | None  # Which CUDA kernels to run; None leaves that to the back end.
+    resets: Tensor | None = None  # [rows] booleans: whether the states are zero before the token.
+    path: str | None = None  # Which CUDA kernels to run; None leaves that to the back end.
 
 
 class Gradients(NamedTuple):
     """Contiguous tensors to fill, or None where unwanted. Ids want none for the input or W_ih."""
 
     input: Tensor | None
-    directions: list[list[Tensor | None]]  # Four for each, in the order of `Weights`.
-    initial: Tensor | None
+    directions: Sequence[Sequence[Tensor | None]]  # In the order of `Weights`.
+    initial: Sequence[Tensor]  # Of every state, or of none.
 
 
 class RmspropSettings(NamedTuple):
@@ -83,7 +100,7 @@ class SparseRows(NamedTuple):
     height: int
 
 
-class GruBackend(Protocol):
+class LayerBackend(Protocol):
     """Runs a layer. With D directions, states are [D, batch, H] and outputs [rows, D * H]."""
 
     DTYPES: tuple[torch.dtype, ...]
@@ -91,23 +108,26 @@ class GruBackend(Protocol):
     def forward(
         self,
         layer: Layer,
-        initial: Tensor | None,
+        initial: Sequence[Tensor],
         output: Tensor,
-        last: Tensor,
+        last: Sequence[Tensor],
         saved: Tensor | None,
     ) -> None:
-        """Fills `output`, `last` and `saved`, which is [D, rows, SAVED_COLUMNS * H]."""
+        """Fills `output`, `last` and `saved`, which is [D, rows, the cell's `saved_width`].
+
+        `initial` has every state of the cell, or none for zeros.
+        """
 
     def backward(
         self,
         layer: Layer,
         d_output: Tensor | None,
-        d_last: Tensor | None,
+        d_last: Sequence[Tensor | None],
         saved: Tensor,
         had_initial: bool,
         gradients: Gradients,
     ) -> Tensor:
-        """Fills `gradients`, and returns the gates' gradients, [D, rows, GRAD_COLUMNS * H]."""
+        """Fills `gradients`, and returns the gates' gradients, [D, rows, cell.grads * H]."""
 
 
 class UpdateBackend(Protocol):

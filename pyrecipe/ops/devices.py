@@ -2,8 +2,8 @@
 
 from torch import Tensor
 
-from pyrecipe.ops.backend import GruBackend, UpdateBackend
-from pyrecipe.ops.cpu import gru as cpu_gru
+from pyrecipe.ops.backend import LayerBackend, UpdateBackend
+from pyrecipe.ops.cpu import recurrent as cpu_layer
 from pyrecipe.ops.cpu import updates as cpu_updates
 from pyrecipe.ops.cuda import gru as cuda_gru
 from pyrecipe.ops.cuda import updates as cuda_updates
@@ -14,10 +14,10 @@ def on_gpu(tensor: Tensor) -> bool:
     return tensor.is_cuda
 
 
-def gru_backend(tensor: Tensor) -> GruBackend:
+def layer_backend(tensor: Tensor) -> LayerBackend:
     if not (tensor.is_cpu or on_gpu(tensor)):
         raise RuntimeError(f"pyrecipe has no kernels for {tensor.device.type}; use the CPU or CUDA")
-    backend: GruBackend = cuda_gru if on_gpu(tensor) else cpu_gru
+    backend: LayerBackend = cuda_gru if on_gpu(tensor) else cpu_layer
     if tensor.dtype not in backend.DTYPES:
         raise RuntimeError(f"pyrecipe has no {tensor.device.type} kernels for {tensor.dtype}")
     return backend
@@ -27,7 +27,7 @@ def find_update_backend(tensor: Tensor) -> UpdateBackend | None:
     """Returns None where there are no kernels for `tensor`, or they have failed their check."""
     if on_gpu(tensor):
         return cuda_updates if cuda_updates.work_on(tensor.device, tensor.dtype) else None
-    return cpu_updates if tensor.is_cpu and tensor.dtype in cpu_gru.DTYPES else None
+    return cpu_updates if tensor.is_cpu and tensor.dtype in cpu_layer.DTYPES else None
 
 
 def update_backend(tensor: Tensor) -> UpdateBackend:

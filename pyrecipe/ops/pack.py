@@ -9,12 +9,12 @@ Order = tuple[Tensor, Tensor, Tensor, Tensor]
 
 
 def _order(lengths: Tensor, steps: int, batch_first: bool) -> Order:
-    wrong = lengths[(lengths < 1) | (lengths > steps)]
+    wrong = lengths[(lengths < 0) | (lengths > steps)]
     if len(wrong):
         raise ValueError(
-            f"lengths must be from 1 to the input's {steps} steps, not {int(wrong[0])}"
+            f"lengths must be from 0 to the input's {steps} steps, not {int(wrong[0])}"
         )
-    lengths, order = lengths.sort(descending=True, stable=True)
+    lengths, order = lengths.clamp(min=1).sort(descending=True, stable=True)
     is_real = torch.arange(steps, device="cpu")[:, None] < lengths
     step, rank = is_real.nonzero(as_tuple=True)
     positions = order[rank] * steps + step if batch_first else step * len(lengths) + order[rank]
@@ -26,7 +26,7 @@ def _results(lengths: Tensor, steps: int, batch_first: bool) -> Order:
     return new(steps), new(tokens), new(lengths.shape), new(lengths.shape)
 
 
-# `positions` has each packed token's place in the flattened batch.
+# `positions` has each packed token's place in the flattened batch. A length of 0 counts as 1.
 pack_order = define(
     "pack_order(Tensor lengths, SymInt steps, bool batch_first) "
     "-> (Tensor batch_sizes, Tensor positions, Tensor order, Tensor inverse_order)",

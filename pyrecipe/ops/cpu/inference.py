@@ -4,16 +4,18 @@ Directions write side by side into one output, and nothing is kept for a backwar
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import torch
 from torch import Tensor
 
-from pyrecipe.ops.backend import address
+from pyrecipe.ops.backend import address, as_weights, contiguous
+from pyrecipe.ops.cells import Cell
 from pyrecipe.ops.checks import check_batch_sizes, check_storage, expect, has_storage
 from pyrecipe.ops.cpu.build import cpu_build
-from pyrecipe.ops.cpu.gru import Direction, run_direction
+from pyrecipe.ops.cpu.recurrent import Direction, direction_of, run_direction, state_addresses
 from pyrecipe.ops.modes import is_plain
+
+Sizes = tuple[int, int, int]  # Of the input, the cell, and the projection or else 0.
 
 
 def is_readable(tensor: Tensor) -> bool:
@@ -26,8 +28,8 @@ def is_readable(tensor: Tensor) -> bool:
     )
 
 
-def _fits(tensor: Tensor, shape: tuple[int, ...]) -> bool:
-    return (
+def _fits(tensor: Tensor | None, shape: tuple[int, ...]) -> bool:
+    return tensor is None or (
         is_readable(tensor)
         and tensor.dtype is torch.float32
         and tensor.shape == shape
@@ -36,63 +38,60 @@ def _fits(tensor: Tensor, shape: tuple[int, ...]) -> bool:
 
 
 def in_place(
-    weights: Sequence[Tensor], width: int, hidden: int, takes_ids: bool
+    cell: Cell, listed: Sequence[Tensor], sizes: Sizes, takes_ids: bool
 ) -> Direction | None:
-    """Points to nn.GRU's two or four tensors where they lie, if the kernel can read them so."""
-    weight_ih, weight_hh = weights[0], weights[1]
-    bias_ih, bias_hh = (weights[2], weights[3]) if len(weights) > 2 else (None, None)
-    gates = 3 * hidden
-    table = weight_ih.t() if takes_ids else None
-    if not (
-        (_fits(weight_ih, (gates, width)) or (table is not None and _fits(table, (width, gates))))
-        and _fits(weight_hh, (gates, hidden))
-        and (bias_ih is None or _fits(bias_ih, (gates,)))
-        and (bias_hh is None or _fits(bias_hh, (gates,)))
-    ):
-        return None
-    kernels, addresses = cpu_build().module.float32, (weight_ih.data_ptr(), weight_hh.data_ptr())
-    return Direction(kernels, *addresses, bias_ih, bias_hh, table, (weight_ih, weight_hh))
+    """Points to one direction's tensors where they lie, if the kernel can read them so."""
+    weights, shapes = as_weights(listed), cell.weight_shapes(*sizes)
+    fits = _fits(weights[0], shapes[0]) or (takes_ids and _fits(weights[0].t(), shapes[0][::-1]))
+    if fits and all(map(_fits, weights[1:], shapes[1:])) and weights.projected == sizes[2]:
+        return direction_of(cell, weights, takes_ids)
+    return None
 
 
 def packed(
-    weights: Sequence[Tensor], width: int, hidden: int, takes_ids: bool, int8: bool
+    cell: Cell, listed: Sequence[Tensor], sizes: Sizes, takes_ids: bool, int8: bool
 ) -> Direction:
-    """Copies nn.GRU's two or four tensors, and packs them for this processor."""
-    module = cpu_build().module
-    if int8 and max(0 if takes_ids else width, hidden) > module.max_int8_depth:
-        raise ValueError(f"int8 takes inputs and states of at most {module.max_int8_depth} values")
-    kernels = module.int8 if int8 else module.packed
-    shapes = (3 * hidden, width), (3 * hidden, hidden), (3 * hidden,), (3 * hidden,)
-    for weight, shape in zip(weights, shapes, strict=False):
-        expect("a weight", weight, shape, weight)
-    check_storage(*weights)
+    """Copies one direction's tensors, and packs them for this processor."""
+    weights, deepest = as_weights(listed), cpu_build().module.max_int8_depth
+    if int8 and max(sizes[takes_ids:]) > deepest:
+        raise ValueError(f"int8 takes inputs and states of at most {deepest} values")
+    for weight, shape in zip(weights, cell.weight_shapes(*sizes), strict=True):
+        if weight is not None:
+            expect("a weight", weight, shape, weight)
+    if weights.projected != sizes[2]:
+        raise RuntimeError("proj_size no longer matches the weights")
+    check_storage(*listed)
 
     def copy(tensor: Tensor) -> Tensor:
         return tensor.detach().to(
             "cpu", torch.float32, copy=True, memory_format=torch.contiguous_format
         )
 
-    def pack(matrix: Tensor) -> Any:
-        matrix = copy(matrix)
-        return kernels.Weights(matrix.data_ptr(), hidden, matrix.shape[1])
-
-    weight_ih, table = (None, copy(weights[0].t())) if takes_ids else (pack(weights[0]), None)
-    bias_ih, bias_hh = map(copy, weights[2:]) if weights[2:] else (None, None)
-    return Direction(kernels, weight_ih, pack(weights[1]), bias_ih, bias_hh, table)
+    own = as_weights([copy(listed[0].t() if takes_ids else listed[0]), *map(copy, listed[1:])])
+    kernels, biases = cell.kernels.int8 if int8 else cell.kernels.packed, own[2:4]
+    matrices = None if takes_ids else own.weight_ih, own.weight_hh, own.weight_hr
+    return Direction(
+        kernels,
+        kernels.Weights(tuple(map(address, matrices)), sizes),
+        sizes,
+        (address(own.bias_ih), address(own.bias_hh)),
+        own.weight_ih if takes_ids else None,
+        biases,
+    )
 
 
 def run(
     layers: Sequence[Sequence[Direction]],
-    hidden: int,
+    state_sizes: Sequence[int],
     rows: Tensor,
-    initial: Tensor | None,
+    initial: Sequence[Tensor],
+    resets: Tensor | None,
     batch_sizes: Tensor | None,
     batch: int,
     steps: int,
-) -> tuple[Tensor, Tensor]:
-    """Returns every token's output and the last states. `rows` and `initial` have been checked."""
+) -> tuple[Tensor, list[Tensor]]:
+    """Returns every token's output and the last states. The first tensors have been checked."""
     tokens, directions = rows.shape[0], len(layers[0])
-    stride, state_bytes = directions * hidden, 4 * batch * hidden
     new: Callable[..., Tensor] = torch.empty
     if batch_sizes is not None:
         expect("batch_sizes", batch_sizes, (steps,), rows, torch.int64)
@@ -100,18 +99,15 @@ def run(
         batch_sizes = batch_sizes.resolve_neg().contiguous()
         if check_batch_sizes(batch_sizes, batch, tokens) < tokens:
             new = torch.zeros  # For the rows that are unused.
-    rows, initial = rows.contiguous(), None if initial is None else initial.contiguous()
-    last = new(len(layers) * directions, batch, hidden, dtype=torch.float32, device="cpu")
-    initial_at, last_at = address(initial), last.data_ptr()
-    sizes_at = address(batch_sizes)
-    for layer in layers:
-        output = new(tokens, stride, dtype=torch.float32, device="cpu")
+    rows, resets, initial = rows.contiguous(), contiguous(resets), [s.contiguous() for s in initial]
+    count, sizes_at = len(layers) * directions, address(batch_sizes)
+    last = [new(count, batch, size, dtype=torch.float32, device="cpu") for size in state_sizes]
+    for depth, layer in enumerate(layers):
+        output = new(tokens, directions * state_sizes[0], dtype=torch.float32, device="cpu")
         # An empty batch may have any number of steps, and the kernel would list them all.
         for reverse, direction in enumerate(layer if batch else ()):
-            order = sizes_at, steps, batch, reverse == 1
-            run_direction(
-                direction, rows, output, hidden * reverse, hidden, initial_at, last_at, 0, order
-            )
-            initial_at, last_at = initial_at and initial_at + state_bytes, last_at + state_bytes
+            index, order = depth * directions + reverse, (sizes_at, steps, batch, reverse == 1)
+            initial_at, last_at = state_addresses(initial, index), state_addresses(last, index)
+            run_direction(direction, rows, resets, output, initial_at, last_at, 0, order)
         rows = output
     return rows, last

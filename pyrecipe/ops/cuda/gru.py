@@ -1,9 +1,11 @@
-"""A GRU layer's passes on CUDA. `GruBackend` documents `forward` and `backward`."""
+"""A GRU layer's passes on CUDA. `LayerBackend` documents `forward` and `backward`."""
+
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 
-from pyrecipe.ops.backend import GRAD_COLUMNS, Gradients, Layer
+from pyrecipe.ops.backend import Gradients, Layer
 from pyrecipe.ops.checks import check_batch_sizes
 from pyrecipe.ops.cuda import launch, paths, runtime
 from pyrecipe.ops.cuda.build import CudaUnavailable
@@ -14,7 +16,11 @@ MAX_TOKENS = 2**30 - 1  # The kernels count tokens, and two barriers a step, in 
 
 
 def forward(
-    layer: Layer, initial: Tensor | None, output: Tensor, last: Tensor, saved: Tensor | None
+    layer: Layer,
+    initial: Sequence[Tensor],
+    output: Tensor,
+    last: Sequence[Tensor],
+    saved: Tensor | None,
 ) -> None:
     if _has_tokens(layer):
         launch.forward(_plan(layer), layer, initial, output, last, saved)
@@ -23,7 +29,7 @@ def forward(
 def backward(
     layer: Layer,
     d_output: Tensor | None,
-    d_last: Tensor | None,
+    d_last: Sequence[Tensor | None],
     saved: Tensor,
     had_initial: bool,
     gradients: Gradients,
@@ -32,12 +38,14 @@ def backward(
         return launch.backward(_plan(layer), layer, d_output, d_last, saved, had_initial, gradients)
     for gradient in (each for own in gradients.directions for each in own if each is not None):
         gradient.zero_()
-    return saved.new_empty(len(saved), 0, GRAD_COLUMNS * layer.directions[0].weight_hh.shape[1])
+    return saved.new_empty(len(saved), 0, layer.cell.grads * layer.directions[0].hidden)
 
 
 def _has_tokens(layer: Layer) -> bool:
     """Checks the sizes that the host can see, and returns whether there is any work."""
     rows, batch_sizes = layer.input.shape[0], layer.batch_sizes
+    if layer.cell.name != "gru" or layer.resets is not None:
+        raise RuntimeError("on CUDA the operator runs a GRU without resets; the layers do the rest")
     if max(rows, layer.steps) > MAX_TOKENS:
         raise ValueError(f"the CUDA kernels take at most {MAX_TOKENS:,} tokens or steps a call")
     if batch_sizes is not None and not runtime.is_on_device(batch_sizes):

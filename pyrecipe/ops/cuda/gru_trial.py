@@ -3,9 +3,10 @@
 import torch
 from torch import Tensor
 
-from pyrecipe.ops.backend import SAVED_COLUMNS, Gradients, Layer, Weights
+from pyrecipe.ops.backend import Gradients, Layer, as_weights
+from pyrecipe.ops.cells import cell_named
 from pyrecipe.ops.cuda import first_use, launch
-from pyrecipe.ops.gru_reference import gru_reference
+from pyrecipe.ops.recurrent_reference import recurrent_reference
 
 # Enough barriers for a race between blocks to show.
 STEPS = 24
@@ -35,7 +36,8 @@ def gru_trial(
     input, initial = draw(sum(sizes) + 3, _WIDTH), draw(directions, batch, hidden)
     leaves = [t.requires_grad_() for t in (input, initial, *(w for own in weights for w in own))]
     batch_sizes = torch.tensor(sizes, device=device)
-    results = gru_reference(input, weights, initial, batch_sizes, batch)
+    output, last = recurrent_reference("gru", input, weights, [initial], batch_sizes, batch)
+    results = [output, *last]
     d_results = [draw(*result.shape) for result in results]
     expected = [*results, *torch.autograd.grad(results, leaves, d_results)]
 
@@ -57,13 +59,13 @@ def _run(
 ) -> list[Tensor]:
     """Returns the output, the last states, and the gradient of each argument from `input` on."""
     (directions, batch, hidden), firsts = initial.shape, range(0, len(weights), 4)
-    own = [Weights(*weights[first : first + 4]) for first in firsts]
-    layer = Layer(input, own, batch_sizes, batch, len(batch_sizes), None)
+    own = [as_weights(weights[first : first + 4]) for first in firsts]
+    layer = Layer(cell_named("gru"), input, own, batch_sizes, batch, len(batch_sizes))
     output, last, d_input, d_initial, *d_weights = (
         torch.full_like(like, torch.nan) for like in (d_output, d_last, input, initial, *weights)
     )
-    saved = input.new_empty(directions, len(input), SAVED_COLUMNS * hidden)
-    launch.forward(plan, layer, initial, output, last, saved)
-    gradients = Gradients(d_input, [[*d_weights[first : first + 4]] for first in firsts], d_initial)
-    launch.backward(plan, layer, d_output, d_last, saved, True, gradients)
+    saved = input.new_empty(directions, len(input), layer.cell.saved_width(hidden))
+    launch.forward(plan, layer, [initial], output, [last], saved)
+    gradients = Gradients(d_input, [d_weights[first : first + 4] for first in firsts], [d_initial])
+    launch.backward(plan, layer, d_output, [d_last], saved, True, gradients)
     return [output, last, d_input, d_initial, *d_weights]

@@ -1,12 +1,13 @@
 """Plans and launches a GRU layer's passes on one of our paths, with no choice and no check."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from pyrecipe.ops.backend import GRAD_COLUMNS, Gradients, Layer, address
+from pyrecipe.ops.backend import Gradients, Layer, address
 from pyrecipe.ops.cuda import runtime
 
 Plan = Any  # csrc/cuda/recurrence.h
@@ -24,12 +25,12 @@ def plan(
 def forward(
     plan: Plan,
     layer: Layer,
-    initial: Tensor | None,
+    initial: Sequence[Tensor],
     output: Tensor,
-    last: Tensor,
+    last: Sequence[Tensor],
     saved: Tensor | None,
 ) -> None:
-    states = address(initial), output.data_ptr(), last.data_ptr(), address(saved)
+    states = _only(initial), output.data_ptr(), _only(last), address(saved)
     _launch(False, plan, layer, *states)
 
 
@@ -37,26 +38,30 @@ def backward(
     plan: Plan,
     layer: Layer,
     d_output: Tensor | None,
-    d_last: Tensor | None,
+    d_last: Sequence[Tensor | None],
     saved: Tensor,
     had_initial: bool,
     gradients: Gradients,
 ) -> Tensor:
-    hidden = layer.directions[0].weight_hh.shape[1]
-    d_gates = saved.new_empty(*saved.shape[:2], GRAD_COLUMNS * hidden)
-    arrays = tuple(map(address, (d_output, d_last, saved, d_gates, gradients.initial)))
-    d_weights = [tuple(map(address, own)) for own in gradients.directions]
+    d_gates = saved.new_empty(*saved.shape[:2], layer.cell.grads * layer.directions[0].hidden)
+    arrays = *map(address, (d_output, *d_last, saved, d_gates)), _only(gradients.initial)
+    d_weights = [tuple(map(address, own[:4])) for own in gradients.directions]
     _launch(True, plan, layer, arrays, address(gradients.input), d_weights, had_initial)
     return d_gates
 
 
+def _only(states: Sequence[Tensor]) -> int:
+    """Returns the address of a GRU's one state, or 0 if it is absent."""
+    return states[0].data_ptr() if states else 0
+
+
 def _launch(is_backward: bool, plan: Plan, layer: Layer, *arguments: Any) -> None:
-    input, directions, batch_sizes, _, steps, _ = layer
+    _, input, directions, batch_sizes, _, steps, _, _ = layer
     device, rows, takes_ids = input.device, input.shape[0], not input.is_floating_point()
     size = plan.workspace_bytes(is_backward, takes_ids, rows, steps)
     workspace = input.new_empty(size, dtype=torch.uint8)
     weights = []
-    for weight_ih, weight_hh, bias_ih, bias_hh in directions:
+    for weight_ih, weight_hh, bias_ih, bias_hh, _ in directions:
         data, format, row_stride, column_stride = runtime.matrix(weight_ih)
         table = data, format, column_stride, row_stride
         weights.append((table, weight_hh.data_ptr(), address(bias_ih), address(bias_hh)))

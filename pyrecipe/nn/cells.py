@@ -1,0 +1,70 @@
+"""Torch's recurrent cells on the fused kernels."""
+
+from typing import Any, Generic
+
+from torch import Tensor, nn
+
+from pyrecipe.nn.frozen import FrozenLayer
+from pyrecipe.nn.module import prepare_to_freeze
+from pyrecipe.nn.sequence_layer import SequenceLayer, State
+from pyrecipe.nn.stack import WeightStack
+
+
+class RecurrentCell(nn.RNNCellBase, Generic[State]):
+    """Runs torch's cell on our kernels on the CPU, and on torch's own elsewhere."""
+
+    _cell: str
+
+    def forward(self, input: Tensor, hx: State | None = None) -> State:
+        if not input.is_cpu:
+            return super().forward(input, hx)  # type: ignore[no-any-return]
+        return _step(self._stack(), input, hx)
+
+    def freeze(self, int8: bool = False) -> "FrozenCell[State]":
+        """Returns a snapshot for inference on the CPU, as `GRU.freeze` does."""
+        prepare_to_freeze(self, RecurrentCell.forward)
+        return FrozenCell(FrozenLayer.of(self._stack(), int8))
+
+    def _stack(self) -> WeightStack:
+        biases = (self.bias_ih, self.bias_hh) if self.bias else ()
+        return WeightStack(self._cell, [[self.weight_ih, self.weight_hh, *biases]])
+
+
+class GRUCell(RecurrentCell[Tensor], nn.GRUCell):
+    """`torch.nn.GRUCell`, with its arguments, parameters and results."""
+
+    _cell = "gru"
+
+
+class LSTMCell(RecurrentCell[tuple[Tensor, Tensor]], nn.LSTMCell):
+    """`torch.nn.LSTMCell`, with its arguments, parameters and results."""
+
+    _cell = "lstm"
+
+
+class RNNCell(RecurrentCell[Tensor], nn.RNNCell):
+    """`torch.nn.RNNCell`, with its arguments, parameters and results."""
+
+    @property
+    def _cell(self) -> str:  # type: ignore[override]
+        return f"rnn_{self.nonlinearity}"
+
+
+class FrozenCell(nn.Module, Generic[State]):
+    """What a cell's `freeze` returns. It is called like the cell, on float32 CPU tensors."""
+
+    def __init__(self, layer: FrozenLayer[State]) -> None:
+        super().__init__()
+        self.layer, self.input_size, self.hidden_size = layer, layer.input_size, layer.hidden_size
+        self.eval()
+
+    def forward(self, input: Tensor, hx: State | None = None) -> State:
+        return _step(self.layer, input, hx)
+
+
+def _step(layer: SequenceLayer[Any], input: Tensor, hx: State | None) -> State:
+    """Steps a stack of one layer, whose states have one more dimension than a cell's."""
+    states = [state.unsqueeze(0) for state in layer._states_of(hx)]
+    output, last = layer.step(input, layer._hx_of(states) if states else None)
+    others = [state.squeeze(0) for state in layer._states_of(last)[1:]]
+    return layer._hx_of([output, *others])  # type: ignore[no-any-return]
