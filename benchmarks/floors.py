@@ -7,7 +7,7 @@ from functools import cache, partial
 import torch
 
 from benchmarks.variants import tf32_matmul
-from pyrecipe.ops.cpu import gru as cpu
+from pyrecipe.ops.cpu import recurrent as cpu
 
 
 def finish(device: torch.device) -> None:

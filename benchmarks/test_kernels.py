@@ -9,8 +9,9 @@ from benchmarks.paper_step import FIRST, VOCABULARY
 from benchmarks.results import OURS
 from benchmarks.workload import batches
 from pyrecipe import ops
-from pyrecipe.ops.backend import SAVED_COLUMNS, Gradients, Layer, Weights
-from pyrecipe.ops.devices import gru_backend, update_backend
+from pyrecipe.ops.backend import Gradients, Layer, as_weights
+from pyrecipe.ops.cells import cell_named
+from pyrecipe.ops.devices import layer_backend, update_backend
 
 pytestmark = pytest.mark.sides({OURS: []})
 WORK = "Kernels"
@@ -27,14 +28,16 @@ def draw(variant, device):
 def test_recurrence(timer, draw, corpus, device, direction, size):
     ids = batches(size, VOCABULARY, corpus, device)[0].ids
     tokens, table = len(ids.data), draw(VOCABULARY, 3 * FIRST)
-    weights = Weights(table.t(), draw(3 * FIRST, FIRST) / FIRST**0.5)
-    layer = Layer(ids.data, [weights], ids.batch_sizes, size, len(ids.batch_sizes), None)
-    output, last = draw(tokens, FIRST), draw(1, size, FIRST)
-    saved, backend = draw(1, tokens, SAVED_COLUMNS * FIRST), gru_backend(table)
+    weights = as_weights([table.t(), draw(3 * FIRST, FIRST) / FIRST**0.5])
+    layer = Layer(
+        cell_named("gru"), ids.data, [weights], ids.batch_sizes, size, len(ids.batch_sizes)
+    )
+    output, last = draw(tokens, FIRST), [draw(1, size, FIRST)]
+    saved, backend = draw(1, tokens, layer.cell.saved_width(FIRST)), layer_backend(table)
     if direction == "forward":
-        call = partial(backend.forward, layer, None, output, last, saved)
+        call = partial(backend.forward, layer, [], output, last, saved)
     else:
-        nothing = Gradients(None, [[None] * 4], None)
+        nothing = Gradients(None, [[None] * 5], [])
         call = partial(backend.backward, layer, output, last, saved, False, nothing)
     flops = 6 * FIRST**2 * (tokens - size)
     timer(WORK, f"{direction} recurrence, batch {size}", [call], flops, weights.weight_hh.nbytes)

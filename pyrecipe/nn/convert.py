@@ -46,15 +46,17 @@ def _swap(model: nn.Module, classes: Classes) -> None:
         raise TypeError(f"expected a torch.nn.Module, not {type(model).__name__}")
     left = []
     for name, layer in model.named_modules():
-        is_ours = isinstance(layer, tuple(_TORCHS))
-        if not isinstance(layer, tuple(_OURS)) or is_ours != (classes is _TORCHS):
+        is_ours = issubclass(type(layer), tuple(_TORCHS))
+        if not issubclass(type(layer), tuple(_OURS)) or is_ours != (classes is _TORCHS):
             continue
         kind = parametrize.type_before_parametrizations(layer)
         if kind in classes and "forward" not in vars(layer):
             new = classes[kind]
             layer.__class__ = new if type(layer) is kind else _with_base(type(layer), new)
         else:
-            reason = "its forward is patched" if kind in classes else f"the subclass {kind.__name__}"
+            reason = (
+                "its forward is patched" if kind in classes else f"the subclass {kind.__name__}"
+            )
             left.append(f"{name or 'the model'} ({reason})")
     if left:
         warnings.warn(f"layers left as they were: {', '.join(left)}", stacklevel=3)

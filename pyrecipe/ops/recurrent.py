@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from pyrecipe.ops import recurrent_passes as passes
+from pyrecipe.ops.cells import cell_named
 from pyrecipe.ops.library import LIBRARY, define
 from pyrecipe.ops.modes import (
     is_forward_mode,
@@ -87,7 +88,7 @@ def _gradients(
     elif is_direct and not is_observed():
         return passes.backward(arguments, d_results, saved, wanted)
     else:
-        found = iter(_BACKWARD(*arguments, list(d_results), saved, list(wanted)))
+        found = iter(_BACKWARD(*arguments, saved, list(wanted), *d_results))
     return [next(found) if is_wanted else None for is_wanted in wanted]
 
 
@@ -143,12 +144,19 @@ def _operator_gradients(ctx: Any, d_results: list[Tensor | None]) -> tuple[Any, 
     return found[0], found[1:end], found[end:], *[None] * len(others)
 
 
+def _operator_backward(*given: Any) -> list[Tensor]:
+    arguments, (saved, wanted, *d_results) = Arguments(*given[:_COUNT]), given[_COUNT:]
+    d_results = [*d_results, None][: 1 + cell_named(arguments.cell).states]
+    return _present(passes.backward(arguments, d_results, saved, wanted))
+
+
 def _present(tensors: Sequence[Tensor | None]) -> list[Tensor]:
     return [tensor for tensor in tensors if tensor is not None]
 
 
 # Function.apply only prepares for torch.func, which never gets here.
 _APPLY_EAGER: Any = super(torch.autograd.Function, _Eager).apply
+_COUNT = len(Arguments._fields)
 _ARGUMENTS = (
     "Tensor input, Tensor[] weights, Tensor[] initial, Tensor? batch_sizes, Tensor? resets, "
     "str cell, SymInt batch, int directions, bool sparse, str? path"
@@ -159,11 +167,12 @@ _FORWARD = define(
     _operator_forward,
     lambda *given: passes.forward_results(Arguments(*given[:-1]), given[-1]),
 )
+# The gradients are no list, since the dispatcher resolves no negated view in a Tensor?[].
 _BACKWARD = define(
-    f"recurrent_backward({_ARGUMENTS}, Tensor?[] d_results, Tensor saved, bool[] wanted) "
-    "-> Tensor[]",
-    lambda *given: _present(passes.backward(Arguments(*given[:-3]), *given[-3:])),
-    lambda *given: _present(passes.backward_results(Arguments(*given[:-3]), given[-1])),
+    f"recurrent_backward({_ARGUMENTS}, Tensor saved, bool[] wanted, Tensor? d_output, Tensor? d_h, "
+    "Tensor? d_c=None) -> Tensor[]",
+    _operator_backward,
+    lambda *given: _present(passes.backward_results(Arguments(*given[:_COUNT]), given[_COUNT + 1])),
 )
 torch.library.register_autograd(
     _FORWARD, _operator_gradients, setup_context=_operator_remember, lib=LIBRARY

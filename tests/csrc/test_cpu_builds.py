@@ -76,7 +76,7 @@ def test_neon_under_emulation(tmp_path):
     found = torch.frombuffer(bytearray(written), dtype=torch.float32)
 
     ids, weights = torch.arange(len(gates)), [[gates.t(), weight_hh]]
-    output, _ = ops.gru_reference(ids, weights, None, torch.tensor(sizes), sizes[0])
+    output, _ = ops.recurrent_reference("gru", ids, weights, [], torch.tensor(sizes), sizes[0])
     output.backward(d_output)
     assert relative_error(found[: output.numel()].view_as(output), output) < 1e-5
     d_gates = found[output.numel() :].view(len(gates), 4 * hidden)

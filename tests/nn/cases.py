@@ -1,7 +1,8 @@
-"""Runs one of our layers beside float64 nn.GRU, and compares every result and gradient."""
+"""Runs one of our layers beside torch's in float64, and compares every result and gradient."""
 
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import torch
 from hypothesis import strategies as st
@@ -9,7 +10,9 @@ from torch import nn
 from torch.nn.functional import one_hot
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from pyrecipe.nn import GRU, OneHotGRU
+from pyrecipe.nn import GRU, LSTM, RNN, OneHotGRU
+
+CELLS = "gru", "lstm", "rnn_tanh", "rnn_relu"
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,9 @@ class Case:
     batch_first: bool = False
     initial: bool = False
     uses: str = "both"  # The results that the loss takes: or "output", or "last".
+    cell: str = "gru"  # Or "lstm", "rnn_tanh" or "rnn_relu", for dense input.
+    projected: int = 0
+    resets: bool = False
 
 
 def cases(max_hidden=70, max_batch=20, max_length=7):
@@ -42,6 +48,18 @@ def cases(max_hidden=70, max_batch=20, max_length=7):
         initial=st.booleans(),
         uses=st.sampled_from(["both", "output", "last"]),
     )
+
+
+@st.composite
+def cell_cases(draw, **limits):
+    """Cases for every cell, some with resets or empty sequences."""
+    case, cell = draw(cases(**limits)), draw(st.sampled_from(CELLS))
+    case = replace(case, cell=cell, kind=case.kind if cell == "gru" else "dense")
+    if cell == "lstm" and draw(st.booleans()):
+        case = replace(case, projected=draw(st.integers(0, case.hidden - 1)))
+    if case.layout == "lengths" and draw(st.booleans()):
+        case = replace(case, lengths=(0, *case.lengths, 0))
+    return replace(case, resets=not case.bidirectional and draw(st.booleans()))
 
 
 @contextmanager
@@ -80,6 +98,12 @@ def make_layer(case, peer=False):
         "batch_first": case.batch_first,
         "bidirectional": case.bidirectional,
     }
+    if case.cell == "lstm":
+        options["proj_size"] = case.projected
+        return (nn.LSTM if peer else LSTM)(case.width, case.hidden, **options)
+    if case.cell != "gru":
+        options["nonlinearity"] = case.cell.removeprefix("rnn_")
+        return (nn.RNN if peer else RNN)(case.width, case.hidden, **options)
     if peer or case.kind == "dense":
         return (nn.GRU if peer else GRU)(case.width, case.hidden, **options)
     return OneHotGRU(case.width, case.hidden, sparse=case.kind == "sparse", **options)
@@ -101,24 +125,69 @@ def run(case, device="cpu", dtype=torch.float32, peer=False, rounded_to=None):
     else:
         input = torch.randint(case.width, shape)
         input = place(one_hot(input, case.width)) if peer else input.to(device)
-    if case.initial:
-        states = case.layers * (1 + case.bidirectional)
-        leaves["initial"] = place(torch.randn(states, batch, case.hidden)).requires_grad_()
-    initial = leaves.get("initial")
+    count = case.layers * (1 + case.bidirectional)
+    sizes = (case.projected or case.hidden, case.hidden)[: 1 + (case.cell == "lstm")]
+    initial = [place(torch.randn(count, batch, n)).requires_grad_() for n in sizes * case.initial]
+    leaves |= dict(zip(["initial", "initial c"], initial, strict=False))
+    resets = (torch.rand(shape) < 0.3).to(device) if case.resets else None
 
-    if case.layout == "padded":
-        output, last = layer(input, initial)
-    elif case.layout == "lengths" and not peer:
-        output, last = layer(input, initial, lengths=case.lengths)
+    if peer and (case.resets or 0 in case.lengths):
+        initial = initial or [place(torch.zeros(count, batch, size)) for size in sizes]
+        output, last = _each_sequence_alone(layer, case, input, initial, resets)
     else:
-        packed = pack_padded_sequence(input, case.lengths, case.batch_first, enforce_sorted=False)
-        output, last = layer(packed, initial)
-        output, _ = pad_packed_sequence(output, case.batch_first)
+        output, last = _call(layer, case, input, as_hx(initial), resets, peer)
 
-    results = {"output": output, "last": last}
-    used = [result for name, result in results.items() if case.uses in (name, "both")]
+    results = {"output": output} | dict(zip(["last", "last c"], as_states(last), strict=False))
+    used = [result for name, result in results.items() if case.uses in (name.split()[0], "both")]
     torch.autograd.backward(used, [place(torch.randn(result.shape)) for result in used])
-    return results | {name: leaf.grad for name, leaf in leaves.items()} | weight_gradients(layer)
+    gradients = {
+        name: torch.zeros_like(t) if t.grad is None else t.grad for name, t in leaves.items()
+    }
+    return results | gradients | weight_gradients(layer)
+
+
+def as_hx(states):
+    return tuple(states) if len(states) > 1 else next(iter(states), None)
+
+
+def as_states(hx):
+    return [hx] if isinstance(hx, torch.Tensor) else list(hx)
+
+
+def _call(layer, case, input, hx, resets, peer):
+    def pack(padded):
+        return pack_padded_sequence(padded, case.lengths, case.batch_first, enforce_sorted=False)
+
+    options = {} if resets is None else {"resets": resets}
+    if case.layout == "padded":
+        return layer(input, hx, **options)
+    if case.layout == "lengths" and not peer:
+        return layer(input, hx, lengths=case.lengths, **options)
+    output, last = layer(pack(input), hx, **{name: pack(mask) for name, mask in options.items()})
+    return pad_packed_sequence(output, case.batch_first)[0], last
+
+
+def _each_sequence_alone(layer, case, input, initial, resets):
+    """What resets and empty sequences mean, in calls of torch's layer."""
+    steps, outputs, lasts = max(case.lengths), [], []
+    for index, length in enumerate(case.lengths):
+        length = steps if case.layout == "padded" else length
+        rows, states = (
+            input.select(int(not case.batch_first), index),
+            [s[:, index] for s in initial],
+        )
+        marks = [] if resets is None else resets.select(int(not case.batch_first), index)[:length]
+        cuts = [step for step, is_reset in enumerate(marks) if is_reset]
+        pieces = []
+        for start, end in pairwise(sorted({0, length, *cuts})):
+            states = [0 * state for state in states] if start in cuts else states
+            piece, hx = layer(rows[start:end], as_hx(states))
+            pieces, states = [*pieces, piece], as_states(hx)
+        padding = rows.new_zeros(steps - length, (1 + case.bidirectional) * initial[0].shape[2])
+        outputs.append(torch.cat([*pieces, padding]))
+        lasts.append(states)
+    last = [torch.stack(each, dim=1) for each in zip(*lasts, strict=True)]
+    return torch.stack(outputs, dim=int(not case.batch_first)), as_hx(last)
 
 
 def errors(case, device="cpu", dtype=torch.float32, peer=False):

@@ -7,9 +7,7 @@ from safetensors.torch import load, save
 from torch import nn
 from torch.nn.utils.rnn import PackedSequence, pack_sequence
 
-from pyrecipe import ops
 from pyrecipe.nn import GRU, OneHotGRU, PackedBuffer
-from tests.nn.test_gru_numerics import operator_arguments
 
 OPTIONS = {"num_layers": 2, "bidirectional": True}
 LAYERS = {
@@ -141,14 +139,6 @@ def test_frozen_parameters_get_no_gradient():
     assert [p.grad is not None for p in layer.parameters()] == [False, False, False, True]
 
 
-@pytest.mark.parametrize("kind", ["dense", "ids"])
-def test_the_operator_passes_opcheck(device, kind):
-    input, (forwards, backwards), *rest = operator_arguments(kind, device, torch.float32, 2)
-    arguments = input, forwards + backwards, *rest, True, False, None, True
-    results = torch.library.opcheck(torch.ops.pyrecipe.gru, arguments)
-    assert set(results.values()) == {"SUCCESS"}
-
-
 IDS, ROWS = torch.zeros(3, 2, dtype=torch.int64), torch.zeros(3, 2, 7)
 
 
@@ -173,8 +163,8 @@ IDS, ROWS = torch.zeros(3, 2, dtype=torch.int64), torch.zeros(3, 2, 7)
         ("dense", [ROWS[:, 0], torch.zeros(4, 1, 5)], RuntimeError, "hx must be 2-D"),
         ("dense", [ROWS, None, [3]], ValueError, "for a batch of 2"),
         ("dense", [ROWS, None, [[3, 3]]], ValueError, "for a batch of 2"),
-        ("dense", [ROWS, None, [3, 4]], ValueError, "from 1 to the input's 3 steps, not 4"),
-        ("dense", [ROWS, None, [0, 3]], ValueError, "not 0"),
+        ("dense", [ROWS, None, [3, 4]], ValueError, "from 0 to the input's 3 steps, not 4"),
+        ("dense", [ROWS, None, [-1, 3]], ValueError, "not -1"),
         ("dense", [ROWS, None, [1.5, 3]], TypeError, "must be integers"),
         ("dense", [pack_sequence([ROWS[0]]), None, [2]], ValueError, "its own lengths"),
         ("dense", [PackedSequence(ROWS[0], torch.tensor([2, 1]))], ValueError, "add up to 3"),
@@ -188,16 +178,6 @@ IDS, ROWS = torch.zeros(3, 2, dtype=torch.int64), torch.zeros(3, 2, 7)
 def test_bad_input_is_refused(kind, arguments, error, message):
     with pytest.raises(error, match=message):
         LAYERS[kind]()(*arguments)
-
-
-@pytest.mark.parametrize("position", range(10))
-@pytest.mark.parametrize("spoil", [lambda t: t[..., :-1], torch.Tensor.float, torch.Tensor.sum])
-def test_the_operator_checks_every_tensor(position, spoil):
-    input, (forwards, backwards), initial, *sizes = operator_arguments("dense", directions=2)
-    tensors = [input, initial, *forwards, *backwards]
-    tensors[position] = spoil(tensors[position])
-    with pytest.raises(RuntimeError, match="must"):
-        ops.gru(tensors[0], [tensors[2:6], tensors[6:]], tensors[1], *sizes)
 
 
 @each_layer

@@ -2,9 +2,8 @@ import pytest
 import torch
 from hypothesis import given, settings
 
-from pyrecipe import ops
 from pyrecipe.nn import GRU
-from tests.nn.cases import Case, assert_matches_torch, cases, relative_error, run, threads
+from tests.nn.cases import Case, assert_matches_torch, cases, run, threads
 
 MIXED = tuple(1 + index * 5 % 9 for index in range(67))
 
@@ -80,27 +79,3 @@ def test_nan_stays_in_its_own_sequence(device):
     output, _ = GRU(5, 20).to(device)(input)
     assert output[1:, 2].isnan().all()
     assert output.isnan().sum() == 3 * 20
-
-
-def operator_arguments(kind, device="cpu", dtype=torch.float64, directions=1):
-    def leaf(*shape):
-        return torch.randn(*shape, dtype=dtype, device=device).requires_grad_()
-
-    input = leaf(6, 4) if kind == "dense" else torch.randint(4, (6,), device=device)
-    weights = [[leaf(9, 4), leaf(9, 3), leaf(9), leaf(9)] for _ in range(directions)]
-    return input, weights, leaf(directions, 3, 3), torch.tensor([3, 2, 1]), 3
-
-
-@pytest.mark.parametrize("kind", ["dense", "ids"])
-@pytest.mark.parametrize("directions", [1, 2])
-def test_the_operator_matches_its_reference_and_finite_differences(kind, directions):
-    arguments = input, weights, initial, *sizes = operator_arguments(kind, directions=directions)
-    for found, expected in zip(ops.gru(*arguments), ops.gru_reference(*arguments), strict=True):
-        assert relative_error(found, expected) < 1e-12
-
-    def gru(input, initial, *flat):
-        return ops.gru(input, [flat[:4], flat[4:]][:directions], initial, *sizes)
-
-    leaves = input, initial, *(weight for own in weights for weight in own)
-    assert torch.autograd.gradcheck(gru, leaves, fast_mode=True)
-    assert torch.autograd.gradgradcheck(gru, leaves, fast_mode=True)

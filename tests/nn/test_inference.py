@@ -43,9 +43,9 @@ def arguments_for(case):
 def test_inference_matches_the_reference_without_the_operator(server, case):
     torch.manual_seed(0)
     layer, arguments = make_layer(case), arguments_for(case)
-    with patch.object(ops, "gru", ops.gru_reference):
+    with patch.object(ops, "recurrent", ops.recurrent_reference):
         expected = layer(*arguments)
-    with torch.no_grad(), patch.object(ops, "gru", None), threads(3):
+    with torch.no_grad(), patch.object(ops, "recurrent", None), threads(3):
         found = SERVERS[server](layer)(*arguments)
     # int8's error follows the inputs' size, and one or two units may all be near 0 by chance.
     least = 0.5 if server == "int8" and case.hidden <= 2 else 1e-3

@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import PackedSequence
 
 from pyrecipe import nn, ops, optim
+from pyrecipe.ops.cells import cell_named
 
 # No machine can allocate this many values, so trying fails at once.
 HUGE = 2**44
@@ -144,54 +145,77 @@ def with_gradients(draw, arguments):
     return arguments.values()
 
 
-def gru_arguments(draw):
-    """With each weight under a key of its own, so that any of them may be spoiled."""
+def recurrent_arguments(draw):
+    """With each weight and state under a key of its own, so that any of them may be spoiled."""
     width, hidden, sizes, takes_ids = draw.size(), draw.size(), draw.batch_sizes(), draw.flag()
-    directions, has_biases, sparse = draw.randint(1, 2), draw.flag(), takes_ids and draw.flag()
+    cell = cell_named(draw.choice(["gru", "gru", "lstm", "lstm", "rnn_tanh", "rnn_relu"]))
+    projected = draw.randrange(hidden) * draw.flag() if cell.can_project else 0
+    directions, sparse = draw.randint(1, 2), takes_ids and draw.flag()
     is_full = draw.random() < 0.3
     tokens = len(sizes) * sizes[0] if is_full else sum(sizes) + draw.choice([0, 0, 2])
-    shapes = [(3 * hidden, width)[:: -1 if sparse else 1], (3 * hidden, hidden)]
-    shapes += [(3 * hidden,)] * (2 * has_biases)
+    table, recurrent, *biases, projection = cell.weight_shapes(width, hidden, projected)
+    shapes = [table[:: -1 if sparse else 1], recurrent, *biases * draw.flag()]
+    shapes += [projection] * bool(projected)
+    states = cell.state_sizes(hidden, projected) * draw.flag()
+    has_resets = directions == 1 and draw.flag()
     return {
         "input": draw.tokens(width, takes_ids, tokens),
         **{f"weight {n}": draw.values(*shape) for n, shape in enumerate(shapes * directions)},
-        "initial": draw.maybe(directions, sizes[0], hidden),
+        **{f"state {n}": draw.values(directions, sizes[0], size) for n, size in enumerate(states)},
         "batch_sizes": None if is_full else draw.laid_out(torch.tensor(sizes + [0] * draw.flag())),
+        "resets": draw.laid_out(torch.rand(tokens) < 0.3) if has_resets else None,
+        "cell": cell.name,
         "batch": sizes[0],
-        "has_biases": has_biases,
+        "directions": directions,
         "sparse": sparse,
     }
 
 
 def in_operator_order(arguments):
-    weights = [value for name, value in arguments.items() if name.startswith("weight")]
-    input, *rest = (value for name, value in arguments.items() if not name.startswith("weight"))
-    return [input, weights, *rest[:5], None, *rest[5:]]
+    def listed(prefix):
+        return [value for name, value in arguments.items() if name.startswith(prefix)]
+
+    input, *rest = (value for name, value in arguments.items() if " " not in name)
+    return [
+        input,
+        listed("weight "),
+        listed("state "),
+        *rest[:6],
+        None,
+        *rest[6:],
+        *listed("gradient "),
+    ]
 
 
-def gru_operator(draw):
-    valid = gru_arguments(draw)
+def recurrent_operator(draw):
+    valid = recurrent_arguments(draw)
     spoiled = draw.spoil(valid, frees=valid)
     with_gradients(draw, spoiled)
-    arguments = input, flat, *rest, has_biases, sparse, _ = in_operator_order(spoiled)
+    arguments = in_operator_order(spoiled)
     if draw.flag():
-        return lambda: differentiate(draw, *torch.ops.pyrecipe.gru(*arguments, True)[:2])
-    count = 4 if has_biases else 2
+        return lambda: differentiate(draw, *torch.ops.pyrecipe.recurrent(*arguments, True)[:-1])
+    input, flat, initial, batch_sizes, resets, cell, batch, _, sparse, _ = arguments
+    count = len(flat) // valid["directions"]
     weights = [flat[first : first + count] for first in range(0, len(flat), count)]
-    return lambda: differentiate(draw, *ops.gru(input, weights, *rest, sparse))
+
+    def call():
+        output, last = ops.recurrent(
+            cell, input, weights, initial, batch_sizes, batch, resets, sparse
+        )
+        differentiate(draw, output, *last)
+
+    return call
 
 
-def gru_backward_operator(draw):
-    forward = gru_arguments(draw)
-    input, weights, *_ = arguments = in_operator_order(forward)
-    output, last, saved = torch.ops.pyrecipe.gru(*arguments, True)
-    wanted = [input.is_floating_point() and draw.flag()] + [
-        draw.flag() for _ in range(1 + len(weights))
-    ]
-    valid = forward | {"d_output": draw.maybe(*output.shape), "d_last": draw.maybe(*last.shape)}
+def recurrent_backward_operator(draw):
+    forward = recurrent_arguments(draw)
+    input, weights, initial, *_ = arguments = in_operator_order(forward)
+    *results, saved = torch.ops.pyrecipe.recurrent(*arguments, True)
+    wanted = [input.is_floating_point() and draw.flag()] + [draw.flag() for _ in weights + initial]
+    valid = forward | {f"gradient {n}": draw.maybe(*r.shape) for n, r in enumerate(results)}
     valid |= {"saved": saved, "wanted": wanted}
     arguments = in_operator_order(draw.spoil(valid, frees=valid))
-    return lambda: torch.ops.pyrecipe.gru_backward(*arguments)
+    return lambda: torch.ops.pyrecipe.recurrent_backward(*arguments)
 
 
 def rmsprop_settings(draw):
@@ -366,8 +390,8 @@ def optimizer(draw):
 # Each draws its arguments and returns the call. The numbers are their shares of the cases.
 TARGETS = {
     gru_layer: 6,
-    gru_operator: 4,
-    gru_backward_operator: 3,
+    recurrent_operator: 4,
+    recurrent_backward_operator: 3,
     clip_operator: 2,
     rmsprop_operator: 2,
     rmsprop_rows_operator: 2,

@@ -4,7 +4,7 @@ import torch
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from pyrecipe.ops.cpu import gru as cpu
+from pyrecipe.ops.cpu import recurrent as cpu
 from tests.nn.cases import relative_error, threads
 
 SIZES = st.integers(1, 9) | st.integers(1, 130)

@@ -53,8 +53,10 @@ def test_tf32_with_weights_beyond_the_registers():
 @pytest.mark.parametrize("dtype", runtime.FORMATS, ids=str)
 def test_a_table_in_any_format_feeds_any_recurrence(table_type, dtype):
     weights = [[torch.randn(30, 5).to(table_type), (torch.randn(30, 10) / 4).to(dtype)]]
-    operands = torch.tensor([4, 1, 4]), weights, None, torch.tensor([2, 1]), 2
-    torch.testing.assert_close(ops.gru(*operands), ops.gru_reference(*operands), rtol=0, atol=2e-2)
+    operands = "gru", torch.tensor([4, 1, 4]), weights, [], torch.tensor([2, 1]), 2
+    torch.testing.assert_close(
+        ops.recurrent(*operands), ops.recurrent_reference(*operands), rtol=0, atol=2e-2
+    )
 
 
 @pytest.mark.parametrize("scale", [1e-6, 0.3, 1.0, 1e4, 1e30])

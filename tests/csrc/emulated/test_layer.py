@@ -97,10 +97,10 @@ def test_a_kernels_static_shared_memory_is_allowed_for():
 def test_a_float32_table_feeds_a_16_bit_recurrence(sparse):
     """As under autocast."""
     table = torch.randn((5, 30) if sparse else (30, 5), requires_grad=True)
-    operands = torch.tensor([4, 1, 4]), [[table, torch.randn(30, 10).half()]], None
+    operands = torch.tensor([4, 1, 4]), [[table, torch.randn(30, 10).half()]], []
     results = []
-    for gru in ops.gru, ops.gru_reference:
-        output, _ = gru(*operands, torch.tensor([2, 1]), 2, sparse=sparse)
+    for recurrent in ops.recurrent, ops.recurrent_reference:
+        output, _ = recurrent("gru", *operands, torch.tensor([2, 1]), 2, sparse=sparse)
         results.append([output, torch.autograd.grad(output.sum(), table)[0].to_dense()])
     torch.testing.assert_close(*results, rtol=1e-2, atol=1e-2)
 

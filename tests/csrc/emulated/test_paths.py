@@ -149,7 +149,7 @@ def test_a_traced_graph_runs_our_kernels():
 
 def test_an_empty_batch_has_zero_gradients():
     weights = [torch.randn(6, 3, requires_grad=True), torch.randn(6, 2, requires_grad=True)]
-    output, _ = ops.gru(torch.zeros(0, 3), [weights], None, None, 0)
+    output, _ = ops.recurrent("gru", torch.zeros(0, 3), [weights], [], None, 0)
     assert not any(grad.any() for grad in torch.autograd.grad(output.sum(), weights))
 
 
