@@ -4,6 +4,7 @@ from pyrecipe.ops.clip import clip_norm_
 from pyrecipe.ops.clip_reference import clip_norm_reference_
 from pyrecipe.ops.diagnosis import diagnose
 from pyrecipe.ops.recurrent import recurrent
+from pyrecipe.ops.recurrent_cell import recurrent_cell
 from pyrecipe.ops.recurrent_reference import recurrent_reference
 from pyrecipe.ops.rmsprop import rmsprop_, rmsprop_rows_
 from pyrecipe.ops.rmsprop_reference import rmsprop_reference_
@@ -15,6 +16,7 @@ __all__ = [
     "clip_norm_reference_",
     "diagnose",
     "recurrent",
+    "recurrent_cell",
     "recurrent_reference",
     "rmsprop_",
     "rmsprop_reference_",
