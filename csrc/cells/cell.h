@@ -11,6 +11,8 @@
 //   kCanProject     whether the old h matters only through a, so that it may be narrower
 //   recurrent_grad  the column of `d_gates` that is the gradient of a gate's a
 //   forward         (x, a, states, saved): takes `states` through a step, and fills `saved`
+//   finish          (states): optional. The rest of the step, if it waits long on `forward`'s
+//                   results. Kernels run it for several sequences at once, so the waits overlap
 //   backward        (saved, d_states, grads): takes `d_states` back through it, apart from what
 //                   passes through W_hh, and fills `grads`
 //
@@ -23,9 +25,14 @@ namespace pyrecipe {
 
 inline constexpr int kMaxStates = 2;
 
+struct CellDefaults {
+  template <class Math, class States>
+  static PYRECIPE_INLINE void finish(States&) {}
+};
+
 // The defaults of a cell whose gates see x and a only as their sum.
 template <int kGateCount>
-struct SummingCell {
+struct SummingCell : CellDefaults {
   static constexpr int kGates = kGateCount, kGrads = kGateCount;
 
   static PYRECIPE_INLINE constexpr int recurrent_grad(int gate) { return gate; }

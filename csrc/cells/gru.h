@@ -10,7 +10,7 @@
 
 namespace pyrecipe {
 
-struct Gru {
+struct Gru : CellDefaults {
   static constexpr const char* kName = "gru";
   static constexpr int kGates = 3, kStates = 1;
   static constexpr bool kCanProject = false;
@@ -32,7 +32,7 @@ struct Gru {
     states[0] = n + z * (h - n);
   }
 
-  template <class V>
+  template <class Math, class V>
   static PYRECIPE_INLINE void backward(const V (&saved)[kSaved], V (&d_states)[kStates],
                                        V (&grads)[kGrads]) {
     const V r = saved[kReset], z = saved[kUpdate], n = saved[kCandidate];

@@ -14,7 +14,7 @@ struct Lstm : SummingCell<4> {
   static constexpr const char* kName = "lstm";
   static constexpr int kStates = 2;
   static constexpr bool kCanProject = true;
-  enum { kInput, kForget, kCandidate, kOutput, kMemory, kSquashed, kState, kSaved };
+  enum { kInput, kForget, kCandidate, kOutput, kMemory, kState, kSaved };
 
   template <class Math, class V>
   static PYRECIPE_INLINE void forward(const V (&x)[kGates], const V (&a)[kGates],
@@ -26,15 +26,20 @@ struct Lstm : SummingCell<4> {
     saved[kState] = states[0];
     saved[kMemory] = states[1];
     states[1] = f * states[1] + i * g;
-    saved[kSquashed] = Math::tanh(states[1]);
-    states[0] = o * saved[kSquashed];
+    states[0] = o;
   }
 
-  template <class V>
+  template <class Math, class V>
+  static PYRECIPE_INLINE void finish(V (&states)[kStates]) {
+    states[0] *= Math::tanh(states[1]);
+  }
+
+  template <class Math, class V>
   static PYRECIPE_INLINE void backward(const V (&saved)[kSaved], V (&d_states)[kStates],
                                        V (&grads)[kGrads]) {
     const V i = saved[kInput], f = saved[kForget], g = saved[kCandidate], o = saved[kOutput];
-    const V squashed = saved[kSquashed], d_squashed = d_states[0] * o;
+    // Working this out again is faster than saving it.
+    const V squashed = Math::tanh(f * saved[kMemory] + i * g), d_squashed = d_states[0] * o;
     const V d_memory = d_states[1] + d_squashed * (1 - squashed * squashed);
     grads[kInput] = d_memory * i * g * (1 - i);
     grads[kForget] = d_memory * f * saved[kMemory] * (1 - f);

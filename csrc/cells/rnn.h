@@ -25,7 +25,7 @@ struct Rnn : SummingCell<1> {
     saved[kNext] = states[0];
   }
 
-  template <class V>
+  template <class Math, class V>
   static PYRECIPE_INLINE void backward(const V (&saved)[kSaved], V (&d_states)[kStates],
                                        V (&grads)[kGrads]) {
     if constexpr (kRelu) {

@@ -26,25 +26,29 @@ struct BackwardArrays {
 template <class Cell, class T>
 class BackwardRecurrence {
  public:
-  BackwardRecurrence(const BackwardArrays<T>& arrays, const Sizes& sizes, const Steps& steps)
+  BackwardRecurrence(const BackwardArrays<T>& arrays, const Sizes& sizes, const Steps& steps,
+                     int threads)
       : arrays_(arrays),
         sizes_(sizes),
         steps_(steps),
-        weight_hh_(arrays.weight_hh, Cell::kGates, sizes.hidden, sizes.output(),
-                   repays_packing(steps, steps.count() - !arrays.wants_initial)),
+        schedule_(steps,
+                  (Cell::kGates * sizes.output() + sizes.projected) * sizes.hidden * sizeof(T), 0,
+                  threads),
+        weight_hh_(arrays.weight_hh, blocks(sizes), Cell::kGates / blocks(sizes) * sizes.hidden,
+                   sizes.output(), repays_packing(steps, steps.count() - !arrays.wants_initial),
+                   schedule_.panel_shares()),
         weight_hr_(arrays.weight_hr, 1, sizes.projected, sizes.hidden,
-                   projects() && repays_packing(steps, steps.count())),
-        d_unprojected_(projects() ? steps.batch() * sizes.hidden : 0) {}
+                   projects() && repays_packing(steps, steps.count()), schedule_.panel_shares()),
+        d_unprojected_(projects() ? steps.batch() * sizes.hidden : 0),
+        prefetches_(leaves_caches<T>(steps.tokens() * sizes.saved_width<Cell>())) {}
 
-  void run(int threads) const {
-    const Index bytes = weight_hh_.bytes() + weight_hr_.bytes();
-    const Schedule schedule(steps_, bytes, 0, weight_hr_.panels(), threads);
+  void run() const {
     prefer_huge_pages(arrays_.d_gates, steps_.tokens() * sizes_.hidden * Cell::kGrads);
     const auto pack = [&](Range panels) {
       weight_hh_.pack(output_panels(panels));
       weight_hr_.pack(panels);
     };
-    schedule.run(steps_, pack, [&](const Share& share) {
+    schedule_.run(steps_, weight_hr_.panels(), pack, [&](const Share& share) {
       for (Index step = steps_.count() - 1; step >= 0; --step) take_step(step, share);
     });
   }
@@ -53,6 +57,12 @@ class BackwardRecurrence {
   static bool repays_packing(const Steps& steps, Index products) {
     constexpr Index kFewProducts = 4;
     return products > kFewProducts || (products > 0 && steps.batch() > kTileRows);
+  }
+
+  // Of W_hh's rows. A small layer's gates are one block, if their gradients are adjacent.
+  static int blocks(const Sizes& sizes) {
+    constexpr Index kSmall = 256;
+    return Cell::kGrads == Cell::kGates && sizes.hidden <= kSmall ? 1 : Cell::kGates;
   }
 
   bool projects() const { return Cell::kCanProject && sizes_.projected; }
@@ -68,6 +78,9 @@ class BackwardRecurrence {
     const Range units = weight_hr_.columns_of(share.panels), panels = output_panels(share.panels);
     if (projects()) unproject(step, rows, share);
     for (Index row = rows.begin; row < rows.end; ++row) {
+      if (prefetches_ && row < steps_.rows(step - 1)) {
+        prefetch_token(steps_.first_token(step - 1) + row, units);
+      }
       Index unit = units.begin;
       for (; unit + kLanes<T> <= units.end; unit += kLanes<T>) {
         differentiate_cell(step, row, unit, kLanes<T>);
@@ -103,6 +116,23 @@ class BackwardRecurrence {
                         {d_unprojected_.data(), sizes_.hidden}, false, step);
   }
 
+  // The steps go backwards through memory and their rows forwards, which the processor misreads.
+  PYRECIPE_INLINE void prefetch_token(Index token, Range units) const {
+    constexpr Index kLine = kCacheLineBytes / sizeof(T), kParts = Cell::kSaved - 1;
+    const T* saved = arrays_.saved + token * sizes_.saved_width<Cell>();
+    for (Index j = kParts * units.begin; j < kParts * units.end; j += kLine) {
+      __builtin_prefetch(saved + j, 0, 2);
+    }
+    for (Index j = units.begin; j < units.end; j += kLine) {
+      if (arrays_.d_output.data && !projects())
+        __builtin_prefetch(arrays_.d_output.at(token, j), 0, 2);
+      for (int part = 0; part < Cell::kGrads; ++part) {
+        __builtin_prefetch(arrays_.d_gates + (token * Cell::kGrads + part) * sizes_.hidden + j, 1,
+                           2);
+      }
+    }
+  }
+
   PYRECIPE_INLINE Vec<T> d_output(Index token, Index unit, Index units) const {
     return load_or_zero(arrays_.d_output.data, token * arrays_.d_output.row_stride + unit, units);
   }
@@ -110,16 +140,16 @@ class BackwardRecurrence {
   PYRECIPE_INLINE void differentiate_cell(Index step, Index row, Index unit, Index units) const {
     const Index hidden = sizes_.hidden, token = steps_.first_token(step) + row;
     const Index at = row * hidden + unit;
-    const T* own_saved = arrays_.saved + token * sizes_.saved_width<Cell>() + unit;
+    const T* own_saved = arrays_.saved + token * sizes_.saved_width<Cell>();
     Vec<T> saved[Cell::kSaved], d_states[Cell::kStates], grads[Cell::kGrads];
 #pragma GCC unroll 8
     for (int part = 0; part < Cell::kSaved; ++part) {
-      saved[part] = load(own_saved + part * hidden, units);
+      saved[part] = load(own_saved + saved_column<Cell>(part, unit, units, hidden), units);
     }
     d_states[0] = projects() ? load(d_unprojected_.data() + at, units)
                              : load(arrays_.d_states[0] + at, units) + d_output(token, unit, units);
     for (int s = 1; s < Cell::kStates; ++s) d_states[s] = load(arrays_.d_states[s] + at, units);
-    Cell::backward(saved, d_states, grads);
+    Cell::template backward<VectorMath<T>>(saved, d_states, grads);
 #pragma GCC unroll 4
     for (int part = 0; part < Cell::kGrads; ++part) {
       store(arrays_.d_gates + (token * Cell::kGrads + part) * hidden + unit, grads[part], units);
@@ -144,9 +174,11 @@ class BackwardRecurrence {
   const BackwardArrays<T> arrays_;
   const Sizes sizes_;
   const Steps& steps_;
+  const Schedule schedule_;
   // W_hr has a column for each unit, so its panels share out the cells even when it has no rows.
   const BackwardWeights<T> weight_hh_, weight_hr_;
   const Scratch<T> d_unprojected_;
+  const bool prefetches_;
 };
 
 }  // namespace pyrecipe::cpu

@@ -7,31 +7,41 @@
 
 namespace pyrecipe::cpu {
 
-// `matrix` is [blocks * block_rows, columns], and has to outlive this object.
+// `matrix` is [blocks * block_rows, columns], and has to outlive this object. Panels are of
+// nearly equal widths, and their number is a multiple of `shares`, so that no thread waits.
 template <class T>
 class BackwardWeights {
  public:
-  BackwardWeights(const T* matrix, int blocks, Index block_rows, Index columns, bool packs)
+  BackwardWeights(const T* matrix, int blocks, Index block_rows, Index columns, bool packs,
+                  int shares)
       : matrix_(matrix),
         blocks_(blocks),
         block_rows_(block_rows),
         columns_(columns),
+        vectors_(ceil_div(columns, kLanes<T>)),
+        panels_(std::min(vectors_, round_up(ceil_div(vectors_, kPanelVectors), shares))),
         block_size_(block_rows * kPanelWidth<T>),
         packed_(packs ? panels() * blocks * block_size_ : 0) {}
 
-  Index panels() const { return ceil_div(columns_, kPanelWidth<T>); }
-  Index bytes() const { return blocks_ * block_rows_ * columns_ * sizeof(T); }
+  Index panels() const { return panels_; }
 
   Range columns_of(Range panels) const {
-    const auto at = [&](Index panel) { return std::min(panel * kPanelWidth<T>, columns_); };
+    const auto at = [&](Index panel) {
+      return std::min(panel * vectors_ / panels_ * kLanes<T>, columns_);
+    };
     return {at(panels.begin), at(panels.end)};
   }
 
   void pack(Range panels) const {
-    const Range columns = columns_of(panels);
-    if (!packed_.data() || columns.size() <= 0) return;
-    pack_panels<T>({matrix_ + columns.begin, columns_}, blocks_ * block_rows_, columns.size(),
-                   packed_.data() + panels.begin * blocks_ * block_size_, blocks_ * block_size_);
+    const Index depth = packed_.data() ? blocks_ * block_rows_ : 0;
+    for (Index k = 0; k < depth; k += kBand) {
+      for (Index panel = panels.begin; panel < panels.end; ++panel) {
+        const Range columns = columns_of({panel, panel + 1});
+        pack_panels<T>({matrix_ + k * columns_ + columns.begin, columns_},
+                       std::min(kBand, depth - k), columns.size(),
+                       packed_.data() + (panel * depth + k) * kPanelWidth<T>, 0);
+      }
+    }
   }
 
   // result (+)= the sum over the blocks of left(block) times that block, for some rows and panels.
@@ -56,6 +66,8 @@ class BackwardWeights {
   }
 
  private:
+  static constexpr Index kBand = 2 * kPackingBand;
+
   // A block at a time, so that its weights stay in L2.
   template <class Left>
   void multiply_panel(const Left& left, Range rows, Index panel, Index next, Matrix<T> result,
@@ -75,7 +87,7 @@ class BackwardWeights {
 
   const T* const matrix_;
   const int blocks_;
-  const Index block_rows_, columns_, block_size_;
+  const Index block_rows_, columns_, vectors_, panels_, block_size_;
   const Scratch<T> packed_;
 };
 

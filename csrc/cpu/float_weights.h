@@ -104,7 +104,10 @@ class FloatWeights {
     if (rows == 0) return Packing::kNone;
     const bool leaves_cache = kGates * hidden * depth * Index{sizeof(T)} > 2 * level2_cache_bytes();
     const double once = leaves_cache ? 32 : 6, each_use = (leaves_cache ? 8.0 : 4.0) * passes;
-    const double none = rows * ((rows > passes * kDotRows ? 0.3 : 0.15) + 1.5 * kLanes<T> / depth);
+    constexpr Index kShortRow = 2 << 10;  // Bytes, for which all the operands stay in L1.
+    const bool is_short = passes == 1 && depth * Index{sizeof(T)} <= kShortRow;
+    const double extra = is_short ? 0.08 : rows > passes * kDotRows ? 0.3 : 0.15;
+    const double none = rows * (extra + 1.5 * kLanes<T> / depth);
     if (depth >= kLanes<T> && none < std::min(once, each_use)) return Packing::kNone;
     return each_use < once ? Packing::kEachUse : Packing::kOnce;
   }

@@ -77,19 +77,24 @@ class ForwardRecurrence {
         saved_width_(Sizes{0, hidden_, weights.hr ? weight_hh_.depth() : 0}.saved_width<Cell>()),
         panels_(weights.panels()),
         chunk_tokens_(chunk_tokens(steps)),
-        unprojected_(projects() && !arrays.saved ? steps.batch() * hidden_ : 0) {}
+        unprojected_(projects() && !arrays.saved ? steps.batch() * hidden_ : 0),
+        prefetches_(hidden_ >= kWorthPrefetching ||
+                    (arrays.saved && leaves_caches<T>(steps.tokens() * saved_width_))) {}
 
   // If `packs`, each thread first packs the weights that it will use.
   void run(int threads, bool packs) const {
     const Index input_bytes = weight_ih_ ? weight_ih_->bytes() : 0;
     const Index recurrent_bytes = weight_hh_.bytes() + (projects() ? weights_.hr->bytes() : 0);
-    const Schedule schedule(steps_, recurrent_bytes, input_bytes, panels_, threads);
+    const Schedule schedule(steps_, recurrent_bytes, input_bytes, threads);
     const Index products_size = weight_ih_ ? panels_ * chunk_tokens_ * Layout::kWidth : 0;
     const Index scratch_size =
         std::max({weight_hh_.scratch_size(steps_.batch()),
                   weight_ih_ ? weight_ih_->scratch_size(chunk_tokens_) : 0,
                   projects() ? weights_.hr->scratch_size(steps_.batch()) : 0});
+    const bool gathers = weight_ih_ && schedule.row_shares() > 1;
+    const Index gathered_size = gathers ? chunk_tokens_ * weight_ih_->depth() : 0;
     const Scratch<T> products(schedule.row_shares() * products_size);
+    const Scratch<T> gathered(schedule.row_shares() * gathered_size);
     const Scratch<T> scratch(schedule.threads() * scratch_size);
     prefer_huge_pages(arrays_.output.data, steps_.tokens() * weight_hh_.depth());
     prefer_huge_pages(arrays_.saved, steps_.tokens() * saved_width_);
@@ -97,31 +102,37 @@ class ForwardRecurrence {
     const auto pack = [&](Range panels) {
       if (packs) weights_.pack(panels, !arrays_.initial[0] || arrays_.resets);
     };
-    schedule.run(steps_, pack, [&](const Share& share) {
+    schedule.run(steps_, panels_, pack, [&](const Share& share) {
       Work work{share, products.data() + share.row_share * products_size,
+                gathered.data() + share.row_share * gathered_size,
                 scratch.data() + share.thread * scratch_size};
       for (Index step = 0, chunk_end = 0; step < steps_.count(); ++step) {
         if (weight_ih_ && step == chunk_end) chunk_end = multiply_chunk(step, work);
         if (step > 0) work.meet();
+        if (work.gathered)
+          work.first_token = steps_.first_token(step) + work.rows.begin - work.taken;
         take_step(step, work);
+        work.taken += own_rows(step, work).size();
       }
     });
   }
 
  private:
-  // Units. Fewer make rows that are adjacent anyway.
+  // Units. Fewer make rows that are adjacent, which is enough while they are in a cache.
   static constexpr Index kWorthPrefetching = 128;
 
   struct Work : Share {
     T* products;  // W_ih x, as [panel][token of the chunk][the panel's width]
+    T* gathered;  // The chunk's inputs, if other threads have the rows between them.
     T* scratch;
-    Index first_token = 0;  // Of the chunk.
+    Index first_token = 0;  // The one that would have the first row of `products`.
+    Index taken = 0;        // The chunk's tokens in the steps so far.
   };
 
   bool projects() const { return Cell::kCanProject && weights_.hr; }
 
   Range own_rows(Index step, const Work& work) const {
-    return {work.rows.begin, std::min(work.rows.end, steps_.rows(step))};
+    return {work.rows.begin, std::clamp(steps_.rows(step), work.rows.begin, work.rows.end)};
   }
 
   T* input_products(Index panel, Index token, const Work& work) const {
@@ -130,32 +141,28 @@ class ForwardRecurrence {
 
   // Returns the step after the chunk.
   Index multiply_chunk(Index begin, Work& work) const {
+    const Index width = weight_ih_->depth();
     Index end = begin, tokens = 0;
-    while (end < steps_.count() && tokens + steps_.rows(end) <= chunk_tokens_) {
-      tokens += steps_.rows(end++);
+    for (; end < steps_.count(); ++end) {
+      const Range own = own_rows(end, work);
+      if (tokens + own.size() > chunk_tokens_) break;
+      if (work.gathered && own.size() > 0) {
+        std::copy_n(arrays_.inputs + (steps_.first_token(end) + own.begin) * width,
+                    own.size() * width, work.gathered + tokens * width);
+      }
+      tokens += own.size();
     }
     work.first_token = std::min(steps_.first_token(begin), steps_.first_token(end - 1));
-    if (work.rows.size() == steps_.batch()) {
-      multiply_inputs({0, tokens}, begin, work);
-      return end;
-    }
-    for (Index step = begin; step < end; ++step) {
-      const Index offset = steps_.first_token(step) - work.first_token;
-      multiply_inputs({offset + work.rows.begin, offset + own_rows(step, work).end}, 0, work);
-    }
-    return end;
-  }
-
-  void multiply_inputs(Range tokens, Index step, const Work& work) const {
-    const Index width = weight_ih_->depth();
-    const Matrix<const T> rows = weight_ih_->prepare(
-        {arrays_.inputs + work.first_token * width, width}, tokens, work.scratch);
-    sweep(work.panels, step, [&](Index panel, Index next) {
+    work.taken = 0;
+    const T* inputs = work.gathered ? work.gathered : arrays_.inputs + work.first_token * width;
+    const Matrix<const T> rows = weight_ih_->prepare({inputs, width}, {0, tokens}, work.scratch);
+    sweep(work.panels, begin, [&](Index panel, Index next) {
       weight_ih_->for_each_tile_of(
-          rows, tokens, panel, next, work.scratch, [&](Range tile, const auto& multiply) {
+          rows, {0, tokens}, panel, next, work.scratch, [&](Range tile, const auto& multiply) {
             multiply(input_products(panel, work.first_token + tile.begin, work));
           });
     });
+    return end;
   }
 
   // Some rows of a step, and where their states before it are. Null ones are zeros.
@@ -202,12 +209,17 @@ class ForwardRecurrence {
         }
       }
     };
-    if (!rows.h.data) return finish(rows.range, {weight_hh_.zero_products(panel), 0});
+    if (!rows.h.data) {
+      for (Index row = rows.range.begin; row < rows.range.end; row += Layout::kRows) {
+        finish({row, std::min(row + Layout::kRows, rows.range.end)},
+               {weight_hh_.zero_products(panel), 0});
+      }
+      return;
+    }
     weight_hh_.for_each_tile_of(rows.operand, rows.range, panel, next, work.scratch,
                                 [&](Range tile, const auto& multiply) {
                                   alignas(kCacheLineBytes) T sums[Layout::kRows * Layout::kWidth];
-                                  if (hidden_ >= kWorthPrefetching)
-                                    prefetch_operands(step, tile, panel, work);
+                                  if (prefetches_) prefetch_operands(step, tile, panel, work);
                                   multiply(sums);
                                   finish(tile, {sums, Layout::kWidth});
                                 });
@@ -239,7 +251,8 @@ class ForwardRecurrence {
       for (int gate = 0; gate < kGates; ++gate) __builtin_prefetch(gates.at(gate, 0), 0, 2);
       __builtin_prefetch(outputs.at(row, unit), 1, 2);
       for (int part = 0; arrays_.saved && part < Cell::kSaved; ++part) {
-        __builtin_prefetch(arrays_.saved + token * saved_width_ + part * hidden_ + unit, 1, 2);
+        const Index column = saved_column<Cell>(part, unit, kLanes<T>, hidden_);
+        __builtin_prefetch(beyond(arrays_.saved + token * saved_width_, column), 1, 2);
       }
     }
   }
@@ -257,6 +270,7 @@ class ForwardRecurrence {
       bias_ih[gate] = load_or_zero(arrays_.bias_ih, gate * hidden + unit, units);
       bias_hh[gate] = load_or_zero(arrays_.bias_hh, gate * hidden + unit, units);
     }
+    Vec<T> unfinished[Layout::kRows][Cell::kStates];
     for (Index row = tile.begin; row < tile.end; ++row) {
       const Index token = first_token + row;
       const bool is_reset = arrays_.resets && arrays_.resets[token];
@@ -275,16 +289,22 @@ class ForwardRecurrence {
         }
       }
       Cell::template forward<VectorMath<T>>(x, a, states, saved);
+      for (int s = 0; s < Cell::kStates; ++s) unfinished[row - tile.begin][s] = states[s];
+      if (!arrays_.saved) continue;
+      T* const own_saved = arrays_.saved + token * saved_width_;
+#pragma GCC unroll 8
+      for (int part = 0; part < Cell::kSaved; ++part) {
+        store(own_saved + saved_column<Cell>(part, unit, units, hidden), saved[part], units);
+      }
+    }
+    for (Index row = tile.begin; row < tile.end; ++row) {
+      auto& states = unfinished[row - tile.begin];
+      Cell::template finish<VectorMath<T>>(states);
       store(outputs.at(row, unit), states[0], units);
       for (int s = 0; s < Cell::kStates; ++s) {
         if (s > 0 || (is_output && row >= surviving)) {
           store(arrays_.last[s] + row * hidden + unit, states[s], units);
         }
-      }
-      if (!arrays_.saved) continue;
-#pragma GCC unroll 8
-      for (int part = 0; part < Cell::kSaved; ++part) {
-        store(arrays_.saved + token * saved_width_ + part * hidden + unit, saved[part], units);
       }
     }
   }
@@ -325,6 +345,7 @@ class ForwardRecurrence {
   const Steps& steps_;
   const Index hidden_, saved_width_, panels_, chunk_tokens_;
   const Scratch<T> unprojected_;
+  const bool prefetches_;
 };
 
 // The weights as torch holds them. W_ih is not read with ids, nor W_hr without a projection.

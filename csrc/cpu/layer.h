@@ -19,4 +19,12 @@ struct Sizes {
   }
 };
 
+// Where a token's row of `saved` has one part of the vector of `units` units that starts at `unit`.
+// A vector's parts are adjacent, for the caches' sake, apart from h, which enters a product whole.
+template <class Cell>
+PYRECIPE_INLINE Index saved_column(int part, Index unit, Index units, Index hidden) {
+  constexpr int kLast = Cell::kSaved - 1;
+  return part == kLast ? kLast * hidden + unit : kLast * unit + part * units;
+}
+
 }  // namespace pyrecipe::cpu

@@ -72,8 +72,8 @@ void bind_training(pybind11::module_ module) {
                                      d_gates,
                                      d_projected.data(),
                                      wants_initial},
-                                    sizes, steps)
-            .run(threads);
+                                    sizes, steps, threads)
+            .run();
         layer_gradients<Cell, T>(
             {d_gates, d_projected.data(), saved, input, weights.ih, d_input, d_weight_ih,
              d_weight_hh, d_bias_ih, d_bias_hh, d_weight_hr, rows, stateless_tokens},

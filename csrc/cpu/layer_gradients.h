@@ -2,7 +2,7 @@
 #pragma once
 
 #include "layer.h"
-#include "matmul.h"
+#include "weight_gradients.h"
 
 namespace pyrecipe::cpu {
 
@@ -15,29 +15,46 @@ struct LayerGradients {
   Index stateless_tokens;  // Leading ones, whose previous state is zero.
 };
 
+// Of W_ih, W_hh and their biases.
 template <class Cell, class T>
-void sum_bias_gradients(const LayerGradients<T>& layer, Index hidden, int threads) {
-  constexpr Index kWorthThreads = 1 << 15, kBlock = 64;
-  const Index width = Cell::kGrads * hidden;
-  const Scratch<T> partial(width);
-  const Scratch<double> total(width);  // Of blocks, so that rounding does not grow with the tokens.
-  run_team(layer.tokens * width < kWorthThreads ? 1 : threads, [&](Worker worker) {
-    const Range own = worker.share_of(width);
-    T* const sums = partial.data();
-    std::fill(total.data() + own.begin, total.data() + own.end, 0);
-    for (Index first = 0; first < layer.tokens; first += kBlock) {
-      std::fill(sums + own.begin, sums + own.end, T{});
-      for (Index token = first; token < std::min(first + kBlock, layer.tokens); ++token) {
-        const T* row = layer.d_gates + token * width;
-#pragma omp simd
-        for (Index j = own.begin; j < own.end; ++j) sums[j] += row[j];
-      }
-      for (Index j = own.begin; j < own.end; ++j) total.data()[j] += sums[j];
-    }
-  });
-  for (int gate = 0; gate < Cell::kGates; ++gate) {
-    const double *of_x = total.data() + gate * hidden,
-                 *of_a = total.data() + Cell::recurrent_grad(gate) * hidden;
+void gate_weight_gradients(const LayerGradients<T>& layer, const Sizes& sizes, int threads) {
+  const Index hidden = sizes.hidden, width = Cell::kGrads * hidden;
+  const Scratch<double> sums(layer.d_bias_ih || layer.d_bias_hh ? width : 0);
+  // With no tokens the arrays are null, and no address may be formed from them.
+  const auto from = [&](auto* array, Index offset) {
+    return array && layer.tokens ? array + offset : array;
+  };
+  const Matrix<const T> h{from(layer.saved, (Cell::kSaved - 1) * hidden),
+                          sizes.saved_width<Cell>()};
+  // The gate whose x or a has a column of `d_gates` as its gradient, or -1.
+  const auto gate_of_x = [](int column) { return column < Cell::kGates ? column : -1; };
+  const auto gate_of_a = [](int column) {
+    int gate = Cell::kGates - 1;
+    while (gate >= 0 && Cell::recurrent_grad(gate) != column) --gate;
+    return gate;
+  };
+  // One pass for each run of columns that belong to adjacent gates of the same weights.
+  for (int column = 0, end = 0; column < Cell::kGrads; column = end) {
+    const int x = gate_of_x(column), a = gate_of_a(column);
+    const auto follows = [&](int first, int gate) {
+      return gate == (first < 0 ? -1 : first + end - column);
+    };
+    while (end < Cell::kGrads && follows(x, gate_of_x(end)) && follows(a, gate_of_a(end))) ++end;
+    const auto rows_of = [&](T* weight, int gate, Index depth) {
+      return weight && gate >= 0 ? weight + gate * hidden * depth : nullptr;
+    };
+    const Factor<T> ih{
+        {layer.input, sizes.width}, rows_of(layer.d_weight_ih, x, sizes.width), sizes.width};
+    const Factor<T> hh{h, rows_of(layer.d_weight_hh, a, sizes.output()), sizes.output(),
+                       layer.stateless_tokens};
+    WeightGradients<T>({from(layer.d_gates, column * hidden), width}, layer.tokens,
+                       (end - column) * hidden, {ih, hh},
+                       sums.data() ? sums.data() + column * hidden : nullptr)
+        .run(threads);
+  }
+  for (int gate = 0; sums.data() && gate < Cell::kGates; ++gate) {
+    const double *of_x = sums.data() + gate * hidden,
+                 *of_a = sums.data() + Cell::recurrent_grad(gate) * hidden;
     if (layer.d_bias_ih) std::copy_n(of_x, hidden, layer.d_bias_ih + gate * hidden);
     if (layer.d_bias_hh) std::copy_n(of_a, hidden, layer.d_bias_hh + gate * hidden);
   }
@@ -46,45 +63,23 @@ void sum_bias_gradients(const LayerGradients<T>& layer, Index hidden, int thread
 template <class Cell, class T>
 void layer_gradients(const LayerGradients<T>& layer, const Sizes& sizes, int threads) {
   const Index tokens = layer.tokens, width = sizes.width, hidden = sizes.hidden;
-  const Index gates = Cell::kGates * hidden, output = sizes.output();
-  const Matrix<const T> d_gates{layer.d_gates, Cell::kGrads * hidden};
-  const Matrix<const T> transposed{layer.d_gates, 1, Cell::kGrads * hidden};
-  const Matrix<const T> saved{layer.saved, sizes.saved_width<Cell>()};
-  // With no tokens the arrays are null, and no address may be formed from them.
-  const auto from = [](Matrix<const T> matrix, Index row, Index column, Index depth) {
-    return depth > 0 ? matrix.from(row, column) : matrix;
-  };
   if (layer.d_input) {
-    matmul<T>({d_gates, {layer.weight_ih, width}, {layer.d_input, width}, tokens, width, gates},
+    matmul<T>({{layer.d_gates, Cell::kGrads * hidden},
+               {layer.weight_ih, width},
+               {layer.d_input, width},
+               tokens,
+               width,
+               Cell::kGates * hidden},
               threads);
   }
-  if (layer.d_weight_ih) {
-    matmul<T>({transposed, {layer.input, width}, {layer.d_weight_ih, width}, gates, width, tokens},
-              threads);
-  }
-  // One product for each run of gates whose gradients are adjacent.
-  for (int gate = 0, end = 0; layer.d_weight_hh && gate < Cell::kGates; gate = end) {
-    const int shift = Cell::recurrent_grad(gate) - gate;
-    while (end < Cell::kGates && Cell::recurrent_grad(end) - end == shift) ++end;
-    const Index first = layer.stateless_tokens, depth = tokens - first;
-    matmul<T>({from(transposed, (gate + shift) * hidden, first, depth),
-               from(saved, first, (Cell::kSaved - 1) * hidden, depth),
-               {layer.d_weight_hh + gate * hidden * output, output},
-               (end - gate) * hidden,
-               output,
-               depth},
-              threads);
-  }
+  gate_weight_gradients<Cell>(layer, sizes, threads);
   if (layer.d_weight_hr) {
-    matmul<T>({{layer.d_projected, 1, output},
-               from(saved, 0, Cell::kSaved * hidden, tokens),
-               {layer.d_weight_hr, hidden},
-               output,
-               hidden,
-               tokens},
-              threads);
+    const Matrix<const T> unprojected{tokens ? layer.saved + Cell::kSaved * hidden : nullptr,
+                                      sizes.saved_width<Cell>()};
+    const Factor<T> hr{unprojected, layer.d_weight_hr, hidden};
+    WeightGradients<T>({layer.d_projected, sizes.projected}, tokens, sizes.projected, {hr}, nullptr)
+        .run(threads);
   }
-  if (layer.d_bias_ih || layer.d_bias_hh) sum_bias_gradients<Cell>(layer, hidden, threads);
 }
 
 }  // namespace pyrecipe::cpu

@@ -25,9 +25,8 @@ void pack_row_tiles(Matrix<const T> source, Index rows, Index depth, T* tiles) {
         if (source.row_stride == 1 && row + kTileRows <= rows) {
           std::memcpy(to, source.at(row, k), kTileRows * sizeof(T));
         } else {
-          for (Index i = 0; i < std::min<Index>(kTileRows, rows - row); ++i) {
-            to[i] = *source.at(row + i, k);
-          }
+          for (Index i = 0; i < kTileRows; ++i)
+            to[i] = row + i < rows ? *source.at(row + i, k) : T{};
         }
       }
     }
@@ -117,16 +116,18 @@ class BlockedMatmul {
   const Index block_depth_, block_rows_, block_columns_;
 };
 
+inline bool is_worth_threads(Index rows, Index columns, Index depth) {
+  // Multiply-adds; moving a value takes as long as a few.
+  constexpr Index kWorthThreads = 1 << 18, kFew = 4;
+  return std::max(rows, kFew) * columns * std::max(depth, kFew) >= kWorthThreads;
+}
+
 template <class T>
 void matmul(const Matmul<T>& product, int threads) {
   if (product.rows == 0 || product.columns == 0) return;
   if (product.depth == 0)
     return void(std::fill(product.result.data, product.result.at(product.rows, 0), T{}));
-  // Multiply-adds; moving a value takes as long as a few.
-  constexpr Index kWorthThreads = 1 << 18, kFew = 4;
-  if (std::max(product.rows, kFew) * product.columns * std::max(product.depth, kFew) <
-      kWorthThreads)
-    threads = 1;
+  if (!is_worth_threads(product.rows, product.columns, product.depth)) threads = 1;
   const bool in_place = product.rows <= kTileRows && product.right.column_stride == 1;
   const BlockedMatmul<T> blocked(product);
   const Scratch<T> scratch(in_place ? 0 : threads * blocked.scratch_size());

@@ -23,6 +23,12 @@ inline Index level2_cache_bytes() {
   return kTypical;
 }
 
+// Whether an array is likely to be in main memory by the time that it is used again.
+template <class T>
+bool leaves_caches(Index count) {
+  return count * Index{sizeof(T)} > 8 * level2_cache_bytes();
+}
+
 // An address to prefetch. It may be past the end of the array, where a pointer may not be formed.
 template <class T>
 PYRECIPE_INLINE const void* beyond(const T* from, Index count) {

@@ -72,39 +72,43 @@ struct Share {
 // which wins while all the weights fit in one core's cache.
 class Schedule {
  public:
-  Schedule(const Steps& steps, Index recurrent_bytes, Index input_bytes, Index panels, int threads)
-      : panels_(panels) {
+  Schedule(const Steps& steps, Index recurrent_bytes, Index input_bytes, int threads) {
     // Work counts as bytes of weights times rows. Reading the weights takes as long as a few rows.
     constexpr Index kWorthThreads = 1 << 20, kWorthMeeting = 1 << 18, kRowsOfReading = 3;
+    constexpr Index kRowsOfOneStep = 64;
     const Index bytes = recurrent_bytes + input_bytes, rows = steps.tokens() / steps.count();
     const Index cost_in_rows = std::max(rows, kRowsOfReading);
     const bool worth_meeting = recurrent_bytes * cost_in_rows >= kWorthMeeting;
-    const bool weights_fit = bytes <= level2_cache_bytes() / 2;
-    by_rows_ = rows > 1 && (!worth_meeting || (weights_fit && rows >= 4 * threads));
+    // W_ih is read only once a chunk, so it may spill.
+    const Index room = level2_cache_bytes() * 4 / 5;
+    const bool weights_fit = recurrent_bytes <= room && bytes <= 2 * room;
+    // One step has no meetings to spare, and by rows every thread would pack every weight.
+    const bool has_rows = rows >= (steps.count() > 1 ? 2 : kRowsOfOneStep);
+    by_rows_ = has_rows && (!worth_meeting || (weights_fit && rows >= 4 * threads));
     const bool is_worth = bytes * cost_in_rows * steps.count() >= kWorthThreads;
     threads_ = is_worth && (by_rows_ || worth_meeting) ? threads : 1;
   }
 
   int threads() const { return threads_; }
+  int panel_shares() const { return by_rows_ ? 1 : threads_; }
   int row_shares() const { return by_rows_ ? threads_ : 1; }
 
   // Runs `pack(panels)` once for every panel, then `recur(Share)` on each thread.
   template <class Pack, class Recur>
-  void run(const Steps& steps, const Pack& pack, const Recur& recur) const {
+  void run(const Steps& steps, Index panels, const Pack& pack, const Recur& recur) const {
     run_team(threads_, [&](Worker worker) {
-      const Range own_panels = worker.share_of(panels_);
+      const Range own_panels = worker.share_of(panels);
       pack(own_panels);
       Share share{{0, steps.batch()}, own_panels, worker.index, 0, worker};
       if (by_rows_ && worker.count > 1) {
         worker.wait_for_team();
-        share = {steps.share_of_rows(worker), {0, panels_}, worker.index, worker.index, {0, 1}};
+        share = {steps.share_of_rows(worker), {0, panels}, worker.index, worker.index, {0, 1}};
       }
       recur(share);
     });
   }
 
  private:
-  const Index panels_;
   int threads_;
   bool by_rows_;
 };

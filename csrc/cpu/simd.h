@@ -132,6 +132,21 @@ PYRECIPE_INLINE void transpose(Vec<T> (&rows)[kLanes<T>]) {
   }
 }
 
+// Keeps `x` within the limit on either side of zero. NaN passes through.
+template <class T>
+PYRECIPE_INLINE Vec<T> clamp(Vec<T> x, T limit) {
+  const Vec<T> most = Vec<T>{} + limit, least = -most;
+#ifdef __AVX2__
+  if constexpr (std::is_same_v<T, float>) {  // GCC would compare and blend, at twice the latency.
+    asm("vminps %0, %1, %0" : "+v"(x) : "v"(most));
+    asm("vmaxps %0, %1, %0" : "+v"(x) : "v"(least));
+    return x;
+  }
+#endif
+  x = x > most ? most : x;
+  return x < least ? least : x;
+}
+
 // Both activations come from e^x - 1, which keeps tanh's relative accuracy near zero.
 template <class T>
 struct VectorMath {
@@ -156,8 +171,7 @@ struct VectorMath {
     // Adding this rounds to an integer, and leaves the biased exponent in the lowest bits.
     constexpr T kRounder = T(Bits{3} << (kMantissaBits - 1)) + kExponentBias;
 
-    x = x > kLimit ? Vec<T>{} + kLimit : x;
-    x = x < -kLimit ? Vec<T>{} - kLimit : x;
+    x = clamp(x, kLimit);
     const Vec<T> rounded = x * kLog2E + kRounder, k = rounded - kRounder;
     const Vec<T> r = x - k * kLn2High - k * kLn2Low;
     Vec<T> series = Vec<T>{} + inverse_factorial(kTerms);

@@ -185,8 +185,10 @@ PYRECIPE_INLINE void multiply_tile(Index rows, const TileProduct<T>& product) {
   kernel(padded);
   for (Index i = 0; i < rows; ++i) {
     T* row = product.result.at(i, 0);
-    for (Index j = 0; j < product.columns; ++j) {
-      row[j] = product.accumulate ? row[j] + edge[i][j] : edge[i][j];
+    for (Index j = 0; j < product.columns; j += kLanes<T>) {
+      const Index count = product.columns - j;
+      const Vec<T> sums = load(edge[i] + j);
+      store(row + j, product.accumulate ? load(row + j, count) + sums : sums, count);
     }
   }
 }

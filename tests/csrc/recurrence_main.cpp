@@ -44,8 +44,8 @@ int main(int count, char** arguments) {
                                   d_gates.data(),
                                   nullptr,
                                   false},
-                                 layer, steps)
-      .run(2);
+                                 layer, steps, 2)
+      .run();
   std::fwrite(output.data(), sizeof(float), output.size(), stdout);
   std::fwrite(d_gates.data(), sizeof(float), d_gates.size(), stdout);
 }

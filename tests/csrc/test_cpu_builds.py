@@ -16,6 +16,7 @@ from tests.paths import ROOT
 
 KERNEL_TESTS = [
     "tests/nn/test_gru_numerics.py",
+    "tests/nn/test_every_cell.py",
     "tests/nn/test_packed_buffer.py",
     "tests/nn/test_inference.py",
     "tests/optim/test_optim.py",
