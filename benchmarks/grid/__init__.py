@@ -1,1 +1,1 @@
-"""Our GRU against its fastest peers on the CPU, over a grid of shapes."""
+"""Our GRU and LSTM against their fastest peers on the CPU, over a grid of shapes."""

@@ -17,6 +17,8 @@ AXES = {
     "directions": (1, 2),
 }
 MOST_TOKENS = 16_384
+MOST_PACKED_TOKENS, LONGEST_PACKED = 4096, 64  # Torch's time grows with tokens times length.
+ROLLOUT = {"batch": 8, "length": 128, "directions": 1}  # As recurrent PPO trains on.
 CPU = torch.device("cpu")
 PRIVATE_CACHE = 2**21  # Bytes; no less than a current core's L2, so that floors err low.
 
@@ -31,14 +33,28 @@ class Cell(NamedTuple):
         ways = "one way" if self.directions == 1 else "both ways"
         return f"hidden {self.hidden}, batch {self.batch}, length {self.length}, {ways}"
 
+    @staticmethod
+    def hidden_in(name: str) -> int:
+        """The hidden size in what `str` gives."""
+        return int(name.removeprefix("hidden ").partition(",")[0])
+
     @property
     def has_state(self) -> bool:
         """One step is streaming, and without a state its recurrent product could be skipped."""
         return self.length == 1
 
-    def floor(self, training: bool) -> float:
+    @property
+    def is_packable(self) -> bool:
+        is_small = self.length <= LONGEST_PACKED and self.batch * self.length <= MOST_PACKED_TOKENS
+        return is_small and min(self.batch, self.length) > 1
+
+    def lengths(self) -> list[int]:
+        """For packing: evenly spread from the whole length down to a quarter of it."""
+        return torch.linspace(self.length, self.length / 4, self.batch).ceil().long().tolist()
+
+    def floor(self, training: bool, gates: int = 3) -> float:
         """In float32: the longer of the arithmetic and the reading of the weights."""
-        weights = 3 * self.hidden**2  # Of one matrix.
+        weights = gates * self.hidden**2  # Of one matrix.
         recurrent_steps = self.length - (not self.has_state)
         flops = 2 * weights * (self.length + recurrent_steps) * self.batch * self.directions
         # A call reads all its weights, and each step reads its own direction's again.

@@ -25,20 +25,25 @@ def heat_map(run: Run, cells: list[Cell]) -> Figure:
         compared = target.compare(run)
         if found := {cell: compared[str(cell)] for cell in cells if str(cell) in compared}:
             panels[target] = found
-    shapes = sorted({(cell.length, cell.batch) for cell in cells})
-    ways = sorted({cell.directions for cell in cells})
+    columns = max(len(_shapes(found)) for found in panels.values())
+    most_ways = len({cell.directions for found in panels.values() for cell in found})
     heights = [2.6 + len({cell.hidden for cell in found}) for found in panels.values()]
-    size = max(9, 0.8 + len(ways) * (0.5 * len(shapes) + 0.5)), 0.9 + 0.3 * sum(heights)
+    size = max(9, 0.8 + most_ways * (0.5 * columns + 0.5)), 0.9 + 0.3 * sum(heights)
     figure = Figure(figsize=size, layout="constrained")
     figure.suptitle(f"{KEY}\n{run.setting}", fontsize=9)
     rows = figure.subfigures(len(panels), height_ratios=heights, squeeze=False)[:, 0]
     for row, (target, found) in zip(rows, panels.items(), strict=True):
         row.suptitle(str(target), x=0.01, ha="left", fontsize=10, fontweight="bold")
+        ways = sorted({cell.directions for cell in found})
         for axes, way in zip(row.subplots(1, len(ways), squeeze=False)[0], ways, strict=True):
             own = {cell: each for cell, each in found.items() if cell.directions == way}
-            _panel(axes, own, shapes, target.has_floor)
+            _panel(axes, own, _shapes(found), target.has_floor)
             axes.set_title("one direction" if way == 1 else "two directions", fontsize=8, pad=2)
     return figure
+
+
+def _shapes(found: dict[Cell, Comparison]) -> list[tuple[int, int]]:
+    return sorted({(cell.length, cell.batch) for cell in found})
 
 
 def _panel(

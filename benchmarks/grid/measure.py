@@ -13,14 +13,28 @@ from benchmarks.grid.cells import CPU, Cell
 from benchmarks.results import Result
 
 TRAINING, INFERENCE, PAPER = "Training", "Inference", "The paper's model"
+LSTM_TRAINING, PACKED_LSTM_TRAINING = "LSTM training", "LSTM training, packed"
+WITH_RESETS = {sides.GRUS: "GRU training with resets", sides.LSTMS: "LSTM training with resets"}
 PAPER_BATCHES = (1, 8, 64, 256)
 
 LONG_TRAINING_CALL = 1.0  # Seconds, beside which a warm-up changes nothing.
 TOLERANCE, INT8_TOLERANCE = 1e-4, 0.1  # Of the error's norm over the result's.
 
 
-def training(cell: Cell) -> list[Result]:
-    return list(_measure(TRAINING, str(cell), sides.training(cell), cell.floor(training=True)))
+def training(cell: Cell, kind: sides.Kind) -> list[Result]:
+    work = TRAINING if kind is sides.GRUS else LSTM_TRAINING
+    return list(_measure(work, str(cell), sides.training(cell, kind), cell.floor(True, kind.gates)))
+
+
+def packed_training(cell: Cell) -> list[Result]:
+    kind = sides.LSTMS
+    floor = cell._replace(batch=sum(cell.lengths()) // cell.length).floor(True, kind.gates)
+    return list(_measure(PACKED_LSTM_TRAINING, str(cell), sides.packed_training(cell, kind), floor))
+
+
+def training_with_resets(cell: Cell, kind: sides.Kind) -> list[Result]:
+    contestants, floor = sides.training_with_resets(cell, kind), cell.floor(True, kind.gates)
+    return list(_measure(WITH_RESETS[kind], str(cell), contestants, floor))
 
 
 @torch.inference_mode()
@@ -52,7 +66,7 @@ def _measure(
             # Threads that wake on one core can stay there for a whole round, so there are two.
             timing.wait_for_idle_threads()
             seconds = min(seconds, timing.seconds(call))
-        elif work != TRAINING or seconds < LONG_TRAINING_CALL:
+        elif torch.is_inference_mode_enabled() or seconds < LONG_TRAINING_CALL:
             seconds = timing.sampled(call)
         del call  # Ends its threads.
         expected = output if expected is None else expected
@@ -63,4 +77,4 @@ def _measure(
 def _check(side: str, case: str, output: Tensor, expected: Tensor) -> None:
     error = torch.dist(output.reshape_as(expected), expected) / expected.norm()
     if not error < (INT8_TOLERANCE if side in (sides.INT8, sides.TORCH_INT8) else TOLERANCE):
-        raise AssertionError(f"{case}: {side} differs from {sides.TORCH} by {error:.1e}")
+        raise AssertionError(f"{case}: {side} differs from torch by {error:.1e}")

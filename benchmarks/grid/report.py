@@ -8,11 +8,12 @@ from statistics import geometric_mean
 
 from benchmarks.grid.cells import Cell
 from benchmarks.grid.heat_map import heat_map
-from benchmarks.grid.measure import PAPER
+from benchmarks.grid.measure import LSTM_TRAINING, PAPER
 from benchmarks.grid.targets import TARGETS, Comparison, Target
 from benchmarks.report import Table, tables
 from benchmarks.results import Run
 
+SMALL_LAYER = 128  # Units, up to which an LSTM aims at 2x.
 NOTES = (
     "Floors are float32's. ONNX Runtime has no int8 GRU, and OpenVINO's quantizer leaves out a GRU "
     "with `nn.GRU`'s equations, so the only int8 peer is torch's dynamic quantization. On the "
@@ -40,6 +41,8 @@ def _findings(target: Target, compared: dict[str, Comparison]) -> Iterator[str]:
         worst = min(ratios, key=ratios.__getitem__)
         yield f"geometric mean {geometric_mean(ratios.values()):.2f}x over {len(ratios)} cells"
         yield f"worst {ratios[worst]:.2f}x: {worst}"
+        if target.work == LSTM_TRAINING and (small := _of_small_layers(ratios)):
+            yield f"geometric mean {geometric_mean(small):.2f}x up to {SMALL_LAYER} units"
         below = [case for case, ratio in ratios.items() if ratio < 2]
         counts = f"{sum(ratio < 1 for ratio in ratios.values())} below 1x, {len(below)} below 2x"
         allowed = sum(compared[case].floor_allows_double for case in below)
@@ -47,6 +50,10 @@ def _findings(target: Target, compared: dict[str, Comparison]) -> Iterator[str]:
     for case, each in compared.items():
         if each.is_short:
             yield f"overhead {each.overhead:+.1f} µs on the peer's {duration(each.peer)}: {case}"
+
+
+def _of_small_layers(ratios: dict[str, float]) -> list[float]:
+    return [ratio for case, ratio in ratios.items() if Cell.hidden_in(case) <= SMALL_LAYER]
 
 
 def _table(table: Table) -> Iterator[str]:

@@ -1,12 +1,13 @@
-"""Who does each kind of work, and how. `nn.GRU` comes first, and the others must agree with it."""
+"""Who does each kind of work, and how. Torch comes first, and the others must agree with it."""
 
 import warnings
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pack_padded_sequence
 
 from benchmarks import paper_step
 from benchmarks.grid.cells import Cell
@@ -14,14 +15,29 @@ from benchmarks.grid.runtimes import Call, OnnxGRU
 from benchmarks.results import OURS
 from benchmarks.variants import Variant
 from benchmarks.workload import Batch
-from pyrecipe.nn import GRU
+from pyrecipe.nn import GRU, LSTM
 
 FROZEN, INT8 = f"{OURS} frozen", f"{OURS} int8"
 TORCH, TORCH_INT8 = "nn.GRU", "torch int8"
+TORCH_LSTM, LOOP = "nn.LSTM", "a loop over torch's layer"
 ONNX_RUNTIME, OPENVINO = "ONNX Runtime", "OpenVINO"
 
 SMALLEST_INT8 = 256  # Hidden size.
 LARGEST_SERIAL = 2**22  # Hidden² x batch, up to which a runtime may be faster on one thread.
+RESET_RATE = 0.03  # Of tokens, which start an episode.
+
+State = Tensor | tuple[Tensor, Tensor]
+
+
+class Kind(NamedTuple):
+    peer: str
+    theirs: type[nn.RNNBase]
+    ours: type[nn.RNNBase]
+    gates: int
+    states: int
+
+
+GRUS, LSTMS = Kind(TORCH, nn.GRU, GRU, 3, 1), Kind(TORCH_LSTM, nn.LSTM, LSTM, 4, 2)
 
 
 class Side(NamedTuple):
@@ -30,22 +46,62 @@ class Side(NamedTuple):
     variant: str = ""
 
 
-def training(cell: Cell) -> list[Side]:
-    steps, state = _inputs(cell)
-    leaves = [tensor.requires_grad_() for tensor in (steps, state) if tensor is not None]
-    gradient = torch.randn(cell.length, cell.batch, cell.directions * cell.hidden)
+def training(cell: Cell, kind: Kind) -> list[Side]:
+    steps, states = _inputs(cell, kind.states * cell.has_state)
+    state = _as_state(states)
 
-    def prepare(layer: nn.GRU) -> Call:
-        wanted = [*leaves, *layer.train().parameters()]
-        return lambda: torch.autograd.grad(layer(steps, state)[0], wanted, gradient)
+    def run(layer: nn.Module) -> Tensor:
+        return layer(steps, state)[0]
 
-    theirs, ours = _layers(cell.hidden, cell.directions)
-    return [Side(TORCH, partial(prepare, theirs)), Side(OURS, partial(prepare, ours))]
+    return _training_sides(cell, kind, [steps, *states], {kind.peer: run, OURS: run})
+
+
+def packed_training(cell: Cell, kind: Kind) -> list[Side]:
+    packed = pack_padded_sequence(_inputs(cell, 0)[0], cell.lengths())
+
+    def run(layer: nn.Module) -> Tensor:
+        return layer(packed)[0].data
+
+    return _training_sides(cell, kind, [packed.data], {kind.peer: run, OURS: run})
+
+
+def training_with_resets(cell: Cell, kind: Kind) -> list[Side]:
+    steps, initial = _inputs(cell, kind.states)
+    resets = torch.rand(cell.length, cell.batch) < RESET_RATE
+    masks = (~resets).float()[:, None, :, None]
+
+    def loop(layer: nn.Module) -> Tensor:
+        outputs, states = [], initial
+        for step, mask in zip(steps[:, None], masks, strict=True):
+            output, last = layer(step, _as_state([mask * state for state in states]))
+            states = last if isinstance(last, tuple) else [last]
+            outputs.append(output)
+        return torch.cat(outputs)
+
+    def fused(layer: nn.Module) -> Tensor:
+        return layer(steps, _as_state(initial), resets=resets)[0]
+
+    return _training_sides(cell, kind, [steps], {LOOP: loop, OURS: fused})
+
+
+def _training_sides(
+    cell: Cell, kind: Kind, leaves: list[Tensor], runs: dict[str, Callable[[nn.Module], Tensor]]
+) -> list[Side]:
+    """`runs` has torch's forward pass, then ours. The first leaf is the input."""
+    gradient = torch.randn(*leaves[0].shape[:-1], cell.directions * cell.hidden)
+
+    def prepare(run: Callable[[nn.Module], Tensor], layer: nn.Module) -> Call:
+        wanted = [*(leaf.requires_grad_() for leaf in leaves), *layer.train().parameters()]
+        return lambda: torch.autograd.grad(run(layer), wanted, gradient)
+
+    pairs = zip(runs.items(), _layers(kind, cell.hidden, cell.directions), strict=True)
+    return [Side(name, partial(prepare, run, layer)) for (name, run), layer in pairs]
 
 
 def inference(cell: Cell) -> Iterator[Side]:
-    inputs = _inputs(cell)
-    theirs, ours = (layer.eval() for layer in _layers(cell.hidden, cell.directions))
+    steps, states = _inputs(cell, int(cell.has_state))
+    inputs = steps, _as_state(states)
+    theirs, ours = (layer.eval() for layer in _layers(GRUS, cell.hidden, cell.directions))
     yield Side(TORCH, lambda: partial(theirs, *inputs))
     yield Side(OURS, lambda: partial(ours, *inputs))
     yield Side(FROZEN, lambda: partial(ours.freeze(), *inputs))
@@ -82,16 +138,23 @@ def paper(batches: list[Batch]) -> list[Side]:
     ]
 
 
-def _inputs(cell: Cell) -> tuple[Tensor, Tensor | None]:
+def _inputs(cell: Cell, state_count: int) -> tuple[Tensor, list[Tensor]]:
     torch.manual_seed(0)
-    state = torch.randn(cell.directions, cell.batch, cell.hidden).tanh()
-    return torch.randn(cell.length, cell.batch, cell.hidden), state if cell.has_state else None
+    shape = cell.directions, cell.batch, cell.hidden
+    states = [torch.randn(shape).tanh() for _ in range(state_count)]
+    return torch.randn(cell.length, cell.batch, cell.hidden), states
 
 
-@cache
+def _as_state(states: list[Tensor]) -> State | None:
+    return (states[0], states[1]) if len(states) > 1 else next(iter(states), None)
+
+
+@lru_cache(2)  # Cells come by hidden size, and alternate between one direction and two.
 @torch.inference_mode(False)
-def _layers(hidden: int, directions: int) -> tuple[nn.GRU, GRU]:
-    theirs, ours = (kind(hidden, hidden, bidirectional=directions == 2) for kind in (nn.GRU, GRU))
+def _layers(kind: Kind, hidden: int, directions: int) -> tuple[nn.RNNBase, nn.RNNBase]:
+    theirs, ours = (
+        layer(hidden, hidden, bidirectional=directions == 2) for layer in (kind.theirs, kind.ours)
+    )
     ours.load_state_dict(theirs.state_dict())
     return theirs, ours
 

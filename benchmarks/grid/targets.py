@@ -2,8 +2,24 @@
 
 from typing import NamedTuple
 
-from benchmarks.grid.measure import INFERENCE, PAPER, TRAINING
-from benchmarks.grid.sides import FROZEN, INT8, ONNX_RUNTIME, OPENVINO, TORCH, TORCH_INT8
+from benchmarks.grid.measure import (
+    INFERENCE,
+    LSTM_TRAINING,
+    PACKED_LSTM_TRAINING,
+    PAPER,
+    TRAINING,
+    WITH_RESETS,
+)
+from benchmarks.grid.sides import (
+    FROZEN,
+    INT8,
+    LOOP,
+    ONNX_RUNTIME,
+    OPENVINO,
+    TORCH,
+    TORCH_INT8,
+    TORCH_LSTM,
+)
 from benchmarks.report import tables
 from benchmarks.results import OURS, Run
 
@@ -60,6 +76,9 @@ class Target(NamedTuple):
 
 TARGETS = [
     Target("training", TRAINING, OURS, (TORCH,), "never slower; 2x in geometric mean"),
+    Target("lstm", LSTM_TRAINING, OURS, (TORCH_LSTM,), "never under 0.95x; 1.3x in geometric mean"),
+    Target("packed", PACKED_LSTM_TRAINING, OURS, (TORCH_LSTM,), "4x"),
+    *(Target("resets", work, OURS, (LOOP,), "8x") for work in WITH_RESETS.values()),
     Target("inference", INFERENCE, OURS, RUNTIMES, "never slower"),
     Target("inference", INFERENCE, FROZEN, RUNTIMES, "2x wherever the floor allows"),
     Target("int8", INFERENCE, INT8, (*RUNTIMES, TORCH), "2x"),

@@ -44,6 +44,21 @@ def test_a_side_that_computes_something_else_stops_the_run(monkeypatch):
         measure.inference(Cell(8, 1, 2, 1), {sides.OPENVINO})
 
 
+def test_the_loop_of_resets_is_checked_against_ours(monkeypatch):
+    forward = sides.LSTM.forward
+    monkeypatch.setattr(sides.LSTM, "forward", lambda *given, resets: forward(*given))
+    with pytest.raises(AssertionError, match="pyrecipe differs"):
+        measure.training_with_resets(Cell(8, **cells.ROLLOUT), sides.LSTMS)
+
+
+def test_the_lstm_runs_alone_and_its_small_layers_are_summed_up(tmp_path, capsys):
+    axes = ["--hidden", "8", "--batch", "2", "--length", "3"]
+    main(["--report", str(tmp_path), "--only", "lstm", *axes])
+    printed = capsys.readouterr().out
+    assert [target.group for target in TARGETS if str(target) in printed] == ["lstm"]
+    assert "geometric mean 1.00x up to 128 units" in printed
+
+
 def test_the_default_grid_leaves_out_only_cells_of_too_many_tokens():
     assert len(grid(*AXES.values())) == 5 * (16 - 2) * 2
 
