@@ -8,14 +8,16 @@ if TYPE_CHECKING:
     from pyrecipe.actions.model.export.writer import export_onnx
     from pyrecipe.actions.model.recipe_model import load
     from pyrecipe.actions.training.trainer import Trainer
+    from pyrecipe.nn import accelerate
     from pyrecipe.text import read
 
 __version__ = "0.2.0"
-__all__ = ["Trainer", "__version__", "export_onnx", "ground", "load", "read"]
+__all__ = ["Trainer", "__version__", "accelerate", "export_onnx", "ground", "load", "read"]
 
 # Imported at first use: torch takes a second, which `pyrecipe --help` should not pay.
 _MODULES = {
     "Trainer": "pyrecipe.actions.training.trainer",
+    "accelerate": "pyrecipe.nn",
     "export_onnx": "pyrecipe.actions.model.export.writer",
     "load": "pyrecipe.actions.model.recipe_model",
     "read": "pyrecipe.text",

@@ -1,5 +1,6 @@
 """Layers that stand in for torch's."""
 
+from pyrecipe.nn.acceleration import Acceleration, accelerate
 from pyrecipe.nn.cells import FrozenCell, GRUCell, LSTMCell, RNNCell
 from pyrecipe.nn.convert import convert, revert
 from pyrecipe.nn.frozen import FrozenGRU, FrozenLayer
@@ -14,6 +15,7 @@ __all__ = [
     "GRU",
     "LSTM",
     "RNN",
+    "Acceleration",
     "FrozenCell",
     "FrozenGRU",
     "FrozenLayer",
@@ -23,6 +25,7 @@ __all__ = [
     "PackedBuffer",
     "RNNCell",
     "TanLoss",
+    "accelerate",
     "convert",
     "revert",
 ]

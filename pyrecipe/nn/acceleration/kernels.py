@@ -1,0 +1,119 @@
+"""Kernels with the arguments of torch's recurrent operators. Each runs a call or passes it on."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch._C import DispatchKey, DispatchKeySet
+from torch.nn.utils.rnn import PackedSequence
+
+from pyrecipe import ops
+from pyrecipe.nn.acceleration import rule
+from pyrecipe.nn.stack import WeightStack
+from pyrecipe.ops.modes import is_observed, is_transformed
+
+CELLS = "gru", "lstm", "rnn_tanh", "rnn_relu"
+
+Outcome = tuple[str, str]  # The operator, and why the call was passed on, or "" if it was not.
+Runner = Callable[..., Any]  # Returns the operator's results, or a reason to pass the call on.
+
+CALLS: defaultdict[Outcome, int] = defaultdict(int)
+
+TRANSFORMED = "torch.func or forward-mode differentiation"
+OBSERVED = "tracing, a dispatch mode or a tensor subclass"
+NOT_DENSE = "a tensor that is not an ordinary dense one"
+REFUSED = "arguments that our kernels refuse"
+
+_DENSE = DispatchKeySet(DispatchKey.CPU)
+
+
+def override(operator: Any, key: str, run: Runner) -> Callable[..., Any]:
+    """Returns a kernel that tries `run`, and then the kernel that `operator` has now for `key`."""
+    name, original = operator.overloadpacket.__name__, torch.library.get_kernel(operator, key)
+    # The keys of all the arguments and of the active modes, so one comparison checks them all.
+    plain = (_DENSE | DispatchKeySet(getattr(DispatchKey, key))).raw_repr()
+    taken, is_below_autograd = (name, ""), key == "CPU"
+
+    def kernel(keys: DispatchKeySet, *arguments: Any) -> Any:
+        if is_observed():
+            result = TRANSFORMED if is_transformed() else OBSERVED
+        elif keys.raw_repr() != plain or (is_below_autograd and torch.is_grad_enabled()):
+            result = OBSERVED if is_below_autograd or keys.has(DispatchKey.Python) else NOT_DENSE
+        else:
+            try:
+                result = run(*arguments)
+            except (RuntimeError, ValueError, TypeError, IndexError):
+                result = REFUSED  # Torch then runs the call, or raises its own error.
+        if type(result) is not str:
+            CALLS[taken] += 1
+            return result
+        CALLS[name, result] += 1
+        if result is OBSERVED and _is_python_dispatcher_on():
+            return operator.decompose(*arguments)  # It prefers the decomposition in Python.
+        return original.call_boxed(keys, *arguments)
+
+    return kernel
+
+
+def _is_python_dispatcher_on() -> bool:
+    return torch._C._dispatch_tls_is_dispatch_key_included(DispatchKey.PythonDispatcher)
+
+
+def padded_runner(cell: str) -> Runner:
+    def run(input: Tensor, hx: Any, weights: list[Tensor], *options: Any) -> Any:
+        steps, batch, _ = input.shape
+        if options[-1]:
+            steps, batch = batch, steps
+        if reason := rule.reason_to_pass(cell, rule.PADDED, input, weights[1], steps, batch):
+            return reason
+        output, last = _stack(cell, weights, *options).forward(input, hx)
+        return (output, *last) if cell == "lstm" else (output, last)
+
+    return run
+
+
+def packed_runner(cell: str) -> Runner:
+    def run(data: Tensor, sizes: Tensor, hx: Any, weights: list[Tensor], *options: Any) -> Any:
+        steps = len(sizes)
+        batch = len(data) // max(steps, 1)
+        if reason := rule.reason_to_pass(cell, rule.PACKED, data, weights[1], steps, batch):
+            return reason
+        output, last = _stack(cell, weights, *options).forward(PackedSequence(data, sizes), hx)
+        return (output.data, *last) if cell == "lstm" else (output.data, last)
+
+    return run
+
+
+def cell_runner(cell: str) -> Runner:
+    def run(input: Tensor, hx: Any, *weights: Any) -> Any:
+        batch, _ = input.shape
+        if reason := rule.reason_to_pass(cell, rule.CELL, input, weights[1], 1, batch):
+            return reason
+        # The dispatcher leaves out the last biases if they are None.
+        if len(weights) == 3 or weights[-2] is None or not input.is_floating_point():
+            return REFUSED
+        if cell == "lstm":
+            return tuple(ops.recurrent_cell(cell, input, hx, weights))
+        return ops.recurrent_cell(cell, input, (hx,), weights)[0]
+
+    return run
+
+
+def _stack(
+    cell: str,
+    weights: Sequence[Tensor],
+    has_biases: bool,
+    layers: int,
+    dropout: float,
+    is_training: bool,
+    bidirectional: bool,
+    batch_first: bool = False,
+) -> WeightStack:
+    count = layers * (2 if bidirectional else 1)
+    each = len(weights) // max(count, 1)
+    if each * count != len(weights) or each - 2 * has_biases not in (2, 3):
+        raise ValueError("the weights do not match the options")
+    grouped = [weights[start : start + each] for start in range(0, len(weights), each)]
+    return WeightStack(cell, grouped, bidirectional, batch_first, dropout if is_training else 0.0)
