@@ -50,15 +50,9 @@ def override(operator: Any, key: str, run: Runner) -> Callable[..., Any]:
             CALLS[taken] += 1
             return result
         CALLS[name, result] += 1
-        if result is OBSERVED and _is_python_dispatcher_on():
-            return operator.decompose(*arguments)  # It prefers the decomposition in Python.
         return original.call_boxed(keys, *arguments)
 
     return kernel
-
-
-def _is_python_dispatcher_on() -> bool:
-    return torch._C._dispatch_tls_is_dispatch_key_included(DispatchKey.PythonDispatcher)
 
 
 def padded_runner(cell: str) -> Runner:

@@ -2,10 +2,12 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any
 
 import torch
+from torch._C import DispatchKey, DispatchKeySet
 from torch._C._dynamo import eval_frame
 
 from pyrecipe.nn.acceleration import kernels
@@ -18,24 +20,23 @@ class Overrides:
     """Our kernels' registrations for all of torch's recurrent operators."""
 
     def __init__(self) -> None:
-        self._library: torch.library.Library | None = None
+        self._undo = ExitStack()
         # The dispatcher frees a kernel that is removed, though another thread may have looked it
         # up and be waiting for the GIL. These references outlast any such wait.
         self._recent: deque[list[object]] = deque(maxlen=1000)
 
     def install(self) -> None:
         overrides = _overrides()
-        self._library = torch.library.Library("aten", "IMPL")
-        for operator, key, kernel in overrides:
-            self._library.impl(operator, kernel, key, with_keyset=True)
-        self._recent.append([torch.library.get_kernel(op, key) for op, key, _ in overrides])
-        _clear_dispatch_caches()
+        with ExitStack() as undo:
+            undo.enter_context(_hidden_from_export({op.name() for op, _, _ in overrides}))
+            library = undo.enter_context(torch.library._scoped_library("aten", "IMPL"))
+            for operator, key, kernel in overrides:
+                library.impl(operator, kernel, key, with_keyset=True)
+            self._recent.append([torch.library.get_kernel(op, key) for op, key, _ in overrides])
+            self._undo = undo.pop_all()
 
     def remove(self) -> None:
-        assert self._library is not None
-        self._library._destroy()
-        self._library = None
-        _clear_dispatch_caches()
+        self._undo.close()
 
 
 def _operators() -> Iterator[tuple[Any, kernels.Runner]]:
@@ -65,7 +66,30 @@ def _hidden_from_dynamo(function: Callable[..., Any]) -> Callable[..., Any]:
     return function
 
 
-def _clear_dispatch_caches() -> None:
-    """The Python dispatcher, which export and compilation use, remembers the kernel it found."""
-    for operator, _, _ in _overrides():
-        operator._dispatch_cache.clear()
+@contextmanager
+def _hidden_from_export(names: set[str]) -> Iterator[None]:
+    """Tells torch's Python code that these operators still have only their composite kernels.
+
+    Export and compilation do not decompose an operator that has a CPU kernel. Their graphs would
+    then differ from those of an untouched process, and hold operators that back ends lack.
+    """
+    core: Any = torch._C
+    has, has_any = (
+        core._dispatch_has_kernel_for_dispatch_key,
+        core._dispatch_has_kernel_for_any_dispatch_key,
+    )
+    cpu, ours = DispatchKey.CPU, [*_KEYS, *(getattr(DispatchKey, key) for key in _KEYS)]
+
+    def has_other(name: str, key: DispatchKey | str) -> bool:
+        return not (name in names and key in ours) and bool(has(name, key))
+
+    def has_any_other(name: str, keys: DispatchKeySet) -> bool:
+        return bool(has_any(name, keys.remove(cpu) if name in names and keys.has(cpu) else keys))
+
+    core._dispatch_has_kernel_for_dispatch_key = has_other
+    core._dispatch_has_kernel_for_any_dispatch_key = has_any_other
+    try:
+        yield
+    finally:
+        core._dispatch_has_kernel_for_dispatch_key = has
+        core._dispatch_has_kernel_for_any_dispatch_key = has_any

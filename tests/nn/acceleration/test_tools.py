@@ -126,6 +126,16 @@ def test_compile_makes_the_same_graphs(name, allow_rnn):
         assert bool(same_as_torch(run).taken) == (not allow_rnn)
 
 
+@pytest.mark.slow
+def test_compile_decomposes_in_inference_mode():
+    from torch._dynamo.testing import AotEagerAndRecordGraphs
+
+    cell, input = module_and_input("gru_cell")
+    with accelerate(), torch.inference_mode():
+        torch.compile(cell, backend=(backend := AotEagerAndRecordGraphs()), fullgraph=True)(input)
+    assert "gru_cell" not in backend.fw_graphs[0].code
+
+
 @pytest.mark.parametrize("mode", [torch.enable_grad, torch.inference_mode])
 def test_flop_counts(case, mode):
     module, input = case
