@@ -30,6 +30,7 @@ def build_parser() -> argparse.ArgumentParser:
         (commands.evaluate, _evaluate),
         (commands.export, _export),
         (ground.ground, ground.add_arguments),
+        (commands.run, _run),
         (commands.doctor, None),
     ]:
         command = subparsers.add_parser(run.__name__, help=run.__doc__, description=run.__doc__)
@@ -94,6 +95,14 @@ def _export(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("--onnx", required=True, metavar="FILE", help="for the network; FILE.json gets the rest")
     add("--overwrite", action="store_true", help="replace an earlier export")
+
+
+def _run(command: argparse.ArgumentParser) -> None:
+    command.usage = "%(prog)s [--quiet] (SCRIPT | -m MODULE) [ARGUMENT...]"
+    add = command.add_argument
+    add("--quiet", action="store_true", help="do not report the calls at the end")
+    add("-m", action="store_true", dest="is_module", help="run a module, as python -m does")
+    add("program", nargs=argparse.REMAINDER, metavar="SCRIPT", help="with its own arguments")
 
 
 def _model(command: argparse.ArgumentParser) -> None:

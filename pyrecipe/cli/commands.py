@@ -68,6 +68,13 @@ def export(arguments: Namespace) -> None:
     print(printable("Wrote {} and {}".format(*paths)), file=sys.stderr)
 
 
+def run(arguments: Namespace) -> None:
+    """Run a Python program with torch's recurrent layers on the fast kernels."""
+    from pyrecipe.cli.run import become_python
+
+    become_python(arguments.program, arguments.is_module, arguments.quiet)
+
+
 def doctor(arguments: Namespace) -> None:
     """Say which kernels are in use, and why."""
     from pyrecipe.cli.tables import show_rows

@@ -1,0 +1,1 @@
+"""The folder that `pyrecipe run` puts on PYTHONPATH, for Python to find its `sitecustomize`."""
