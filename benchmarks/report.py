@@ -1,11 +1,13 @@
 """A run's tables and chart."""
 
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
+from statistics import geometric_mean
 
 from matplotlib.figure import Figure
 
-from benchmarks.results import OURS, Result, Run
+from benchmarks.results import OURS, WHOLE_MODELS, Result, Run
 
 Table = dict[str, dict[str, Result]]  # By case, then by side.
 
@@ -61,6 +63,11 @@ def _markdown_table(table: Table) -> list[str]:
     return [f"| {' | '.join(map(str.rjust, cells, widths))} |" for cells in lines]
 
 
+def _mean_line(table: Table, peer: str) -> str:
+    ratios = [ratio for row in table.values() if (ratio := _ratio(row, peer))]
+    return f"Geometric mean: **{geometric_mean(ratios):.2f}x**. Lowest: {min(ratios):.2f}x."
+
+
 def markdown(run: Run) -> str:
     lines = [
         f"{run.setting}.",
@@ -68,6 +75,8 @@ def markdown(run: Run) -> str:
     ]
     for work, table in tables(run).items():
         lines += ["", f"## {work}", "", *_markdown_table(table)]
+        if work == WHOLE_MODELS:
+            lines += ["", *map(partial(_mean_line, table), _peers(table))]
     return "\n".join(lines) + "\n"
 
 

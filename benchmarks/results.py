@@ -13,6 +13,7 @@ from benchmarks.variants import PRECISIONS
 from pyrecipe.ops.cpu.build import cpu_build
 
 OURS = "pyrecipe"
+WHOLE_MODELS = "Training step of whole models under accelerate() (float32)"
 
 
 @dataclass(frozen=True)
