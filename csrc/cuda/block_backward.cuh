@@ -5,15 +5,15 @@
 // between two products.
 #pragma once
 
-#include "../gru_cell.h"
 #include "block_product.cuh"
+#include "cell_math.cuh"
 
 namespace pyrecipe::cuda::one_block {
 
 // What a thread needs for a step, other than the state's gradient.
 struct StepFactors {
   int token;
-  CellGrad<float> factors[kCells];
+  float gate_factors[kCells][Gru::kGrads], state_factors[kCells][1];
   float d_output[kCells];
 };
 
@@ -30,14 +30,15 @@ class SavedReader {
     step.token = token_;
 #pragma unroll
     for (int cell = 0; cell < kCells; ++cell) {
-      Cell<float> values;
+      float values[Gru::kSaved];
 #pragma unroll
-      for (int part = 0; part < kSavedCount; ++part) {
-        values.saved[part] = decode(F, saved_bits_[cell][part]);
+      for (int part = 0; part < Gru::kSaved; ++part) {
+        values[part] = decode(F, saved_bits_[cell][part]);
       }
       // Without a token the bits are stale. An update gate of 1 passes the gradient on unchanged.
-      if (token_ < 0) values.saved[kSavedUpdate] = 1;
-      step.factors[cell] = cell_backward(values, 1.0f);
+      if (token_ < 0) values[Gru::kUpdate] = 1;
+      step.state_factors[cell][0] = 1;
+      Gru::backward<ScalarMath>(values, step.state_factors[cell], step.gate_factors[cell]);
       step.d_output[cell] = token_ < 0 ? 0 : decode(F, d_output_bits_[cell]);
     }
     fetch();
@@ -50,7 +51,7 @@ class SavedReader {
 #pragma unroll
     for (int cell = 0; cell < kCells; ++cell) {
 #pragma unroll
-      for (int part = 0; part < kSavedCount; ++part) {
+      for (int part = 0; part < Gru::kSaved; ++part) {
         saved_.fetch(cell, token_, part, saved_bits_[cell][part]);
       }
       d_output_.fetch(cell, token_, 0, d_output_bits_[cell]);
@@ -60,7 +61,7 @@ class SavedReader {
   const Columns<F> saved_, d_output_;
   TokenWalk& walk_;
   int token_;
-  Word saved_bits_[kCells][kSavedCount] = {}, d_output_bits_[kCells] = {};
+  Word saved_bits_[kCells][Gru::kSaved] = {}, d_output_bits_[kCells] = {};
 };
 
 template <Format F, int kMostWarps>
@@ -71,9 +72,9 @@ __global__ void __launch_bounds__(kMostWarps* kLanes, 1)
   const Index first_row = Index{direction} * recurrence.rows;
   WarpProduct<F, kMostWarps, true> product(cells, recurrence.weight_hh[direction]);
   TokenWalk walk(cells, recurrence.steps, direction == 0);
-  SavedReader<F> reader({cells, gru.saved, kSavedCount, first_row * kSavedCount},
+  SavedReader<F> reader({cells, gru.saved, Gru::kSaved, first_row * Gru::kSaved},
                         {cells, gru.d_output, shape.directions, direction}, walk);
-  const Columns<F> d_gates(cells, gru.d_gates, kGradCount, first_row * kGradCount);
+  const Columns<F> d_gates(cells, gru.d_gates, Gru::kGrads, first_row * Gru::kGrads);
 
   StepFactors now = reader.next();
   float d_states[kCells];  // With the gradient of the step's output.
@@ -90,17 +91,17 @@ __global__ void __launch_bounds__(kMostWarps* kLanes, 1)
     for (int cell = 0; cell < kCells; ++cell) {
 #pragma unroll
       for (int gate = 0; gate < kGates; ++gate) {
-        d_a[cell][gate] = now.factors[cell].gates[recurrent_grad_column(gate)] * d_states[cell];
+        d_a[cell][gate] = now.gate_factors[cell][Gru::recurrent_grad(gate)] * d_states[cell];
       }
     }
     product.multiply(d_a, through_weights);
 #pragma unroll
     for (int cell = 0; cell < kCells; ++cell) {
 #pragma unroll
-      for (int part = 0; part < kGradCount; ++part) {
-        d_gates.store(cell, now.token, part, now.factors[cell].gates[part] * d_states[cell]);
+      for (int part = 0; part < Gru::kGrads; ++part) {
+        d_gates.store(cell, now.token, part, now.gate_factors[cell][part] * d_states[cell]);
       }
-      d_states[cell] *= now.factors[cell].state;
+      d_states[cell] *= now.state_factors[cell][0];
     }
     now = reader.next();
 #pragma unroll

@@ -87,8 +87,8 @@ __global__ void __launch_bounds__(kMostWarps* kLanes, 1)
   InputReader<StoredInput> inputs(cells, gru, walk);
   const Columns<F> bias_ih(cells, gru.bias_ih[direction]), bias_hh(cells, gru.bias_hh[direction]);
   const Columns<F> output(cells, gru.output, shape.directions, direction);
-  const Columns<F> saved(cells, gru.saved, kSavedCount,
-                         Index{direction} * recurrence.rows * kSavedCount);
+  const Columns<F> saved(cells, gru.saved, Gru::kSaved,
+                         Index{direction} * recurrence.rows * Gru::kSaved);
 
   // Only the candidate's two biases have to stay apart.
   float states[kCells][1], input_biases[kCells][kGates], recurrent_biases[kCells];
@@ -117,18 +117,19 @@ __global__ void __launch_bounds__(kMostWarps* kLanes, 1)
       }
     }
     inputs.advance();
-    Cell<float> results[kCells];
+    float results[kCells][Gru::kSaved];
 #pragma unroll
     for (int cell = 0; cell < kCells; ++cell) {
       a[cell][2] += recurrent_biases[cell];
-      results[cell] = cell_forward<ScalarMath>(x[cell], a[cell], states[cell][0]);
-      if (cells.exists(cell, token)) states[cell][0] = results[cell].next_state();
+      float next[] = {states[cell][0]};
+      Gru::forward<ScalarMath>(x[cell], a[cell], next, results[cell]);
+      if (cells.exists(cell, token)) states[cell][0] = next[0];
     }
 #pragma unroll
     for (int cell = 0; cell < kCells; ++cell) {
 #pragma unroll
-      for (int part = 0; part < kSavedCount; ++part) {
-        saved.store(cell, token, part, results[cell].saved[part]);
+      for (int part = 0; part < Gru::kSaved; ++part) {
+        saved.store(cell, token, part, results[cell][part]);
       }
       output.store(cell, token, 0, states[cell][0]);
     }

@@ -15,7 +15,7 @@
 
 namespace pyrecipe::cuda::one_block {
 
-inline constexpr int kSequences = 4, kWarpUnits = 16, kGates = 3;
+inline constexpr int kSequences = 4, kWarpUnits = 16, kGates = Gru::kGates;
 inline constexpr int kCells = 2, kCellStride = 8;  // Of a thread, and the units between them.
 inline constexpr int kNoToken = std::numeric_limits<int>::min();  // Negative with any row added.
 

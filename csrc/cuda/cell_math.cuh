@@ -1,8 +1,6 @@
-// The activations of gru_cell.h for one unit. They have no branch, so that a thread's cells
-// overlap.
+// The activations of a cell for one unit. They have no branch, so that a thread's cells overlap.
 #pragma once
 
-#include "../gru_cell.h"
 #include "formats.cuh"
 
 namespace pyrecipe::cuda {

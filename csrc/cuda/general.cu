@@ -66,15 +66,16 @@ __global__ void __launch_bounds__(kThreads)
     a[gate] = (products ? products[at.in(at.sequence, 3, gate)] : 0) +
               load_optional(F, gru.bias_hh[at.direction], at.in(gate));
   }
-  const Cell<float> cell = cell_forward<ScalarMath>(x, a, states[at.in(at.sequence)]);
-  const float state = states[at.in(at.sequence)] = cell.next_state();
+  float next[] = {states[at.in(at.sequence)]}, saved[Gru::kSaved];
+  Gru::forward<ScalarMath>(x, a, next, saved);
+  const float state = states[at.in(at.sequence)] = next[0];
   store(F, gru.last, at.in(at.sequence), state);
   store(F, gru.output, at.in(token, shape.directions, at.direction), state);
   if (!gru.saved) return;
   const Index saved_row = Index{at.direction} * recurrence.rows + token;
 #pragma unroll
-  for (int part = 0; part < kSavedCount; ++part) {
-    store(F, gru.saved, at.in(saved_row, kSavedCount, part), cell.saved[part]);
+  for (int part = 0; part < Gru::kSaved; ++part) {
+    store(F, gru.saved, at.in(saved_row, Gru::kSaved, part), saved[part]);
   }
 }
 
@@ -86,27 +87,28 @@ __global__ void __launch_bounds__(kThreads)
   const CellIndex at(shape);
   if (at.row >= shape.batch) return;
   const Step step = recurrence.steps.at(at.direction, number);
-  CellGrad<float> grad{};
+  float grads[Gru::kGrads] = {};
   if (at.row < step.rows) {
     const int token = step.first_token + at.row;
     const Index row = Index{at.direction} * recurrence.rows + token;
-    Cell<float> cell;
+    float saved[Gru::kSaved];
 #pragma unroll
-    for (int part = 0; part < kSavedCount; ++part) {
-      cell.saved[part] = decode(F, load_bits(F, gru.saved, at.in(row, kSavedCount, part)));
+    for (int part = 0; part < Gru::kSaved; ++part) {
+      saved[part] = decode(F, load_bits(F, gru.saved, at.in(row, Gru::kSaved, part)));
     }
     const float d_output =
         load_optional(F, gru.d_output, at.in(token, shape.directions, at.direction));
-    grad = cell_backward(cell, d_states[at.in(at.sequence)] + d_output);
-    d_states[at.in(at.sequence)] = grad.state;
+    float d_state[] = {d_states[at.in(at.sequence)] + d_output};
+    Gru::backward<ScalarMath>(saved, d_state, grads);
+    d_states[at.in(at.sequence)] = d_state[0];
 #pragma unroll
-    for (int part = 0; part < kGradCount; ++part) {
-      store(F, gru.d_gates, at.in(row, kGradCount, part), grad.gates[part]);
+    for (int part = 0; part < Gru::kGrads; ++part) {
+      store(F, gru.d_gates, at.in(row, Gru::kGrads, part), grads[part]);
     }
   }
 #pragma unroll
   for (int gate = 0; gate < 3; ++gate) {
-    store(F, operand, at.in(at.sequence, 3, gate), grad.gates[recurrent_grad_column(gate)]);
+    store(F, operand, at.in(at.sequence, 3, gate), grads[Gru::recurrent_grad(gate)]);
   }
 }
 

@@ -1,7 +1,6 @@
 // Queues a layer's passes: its table of steps, its large products, and its recurrence.
 #include <algorithm>
 
-#include "../gru_cell.h"
 #include "formats.cuh"
 #include "launch.cuh"
 #include "layer.h"
@@ -64,7 +63,7 @@ __global__ void __launch_bounds__(kThreads)
 __global__ void __launch_bounds__(kThreads)
     bias_gradients_kernel(const Shape shape, const float* sums, int parts,
                           const PerDirection<WeightGradients> gradients) {
-  const int column = blockIdx.x * kThreads + threadIdx.x, width = kGradCount * shape.hidden;
+  const int column = blockIdx.x * kThreads + threadIdx.x, width = Gru::kGrads * shape.hidden;
   if (column >= width) return;
   float sum = 0;
 #pragma unroll 8
@@ -72,9 +71,9 @@ __global__ void __launch_bounds__(kThreads)
     sum += sums[(Index{blockIdx.y} * parts + part) * width + column];
   const WeightGradients to = gradients[blockIdx.y];
   const int grad = column / shape.hidden;
-  if (to.bias_ih && grad != kGradRecurrent) store(shape.format, to.bias_ih, column, sum);
-  if (to.bias_hh && grad != kGradCandidate) {
-    store(shape.format, to.bias_hh, grad == kGradRecurrent ? column - shape.hidden : column, sum);
+  if (to.bias_ih && grad != Gru::kRecurrent) store(shape.format, to.bias_ih, column, sum);
+  if (to.bias_hh && grad != Gru::kCandidate) {
+    store(shape.format, to.bias_hh, grad == Gru::kRecurrent ? column - shape.hidden : column, sum);
   }
 }
 
@@ -85,7 +84,7 @@ struct Layout : WorkspaceLayout {
   Layout(const Plan& plan, bool backward, bool takes_ids, int rows, int steps) {
     const Index columns = Index{plan.shape.directions} * plan.shape.hidden;
     const Index inputs = takes_ids ? 0 : 3 * columns * rows * bytes_of(plan.shape.format);
-    const Index sums = kGradCount * columns * bias_parts(rows) * sizeof(float);
+    const Index sums = Gru::kGrads * columns * bias_parts(rows) * sizeof(float);
     reserve(plan.workspace_bytes(backward));
     starts_at = reserve((steps + Index{1}) * sizeof(int));
     scratch_at = reserve(backward ? sums : inputs);
@@ -135,7 +134,7 @@ class Pass {
 
   void queue_products(int direction, const GruBackward& gru, const LayerGradients& to) const {
     const Index rows = layer_.rows, width = layer_.width, hidden = shape_.hidden;
-    const Index grad_width = kGradCount * hidden, saved_width = kSavedCount * hidden;
+    const Index grad_width = Gru::kGrads * hidden, saved_width = Gru::kSaved * hidden;
     const void* d_gates = at(gru.d_gates, direction * rows * grad_width);
     const WeightGradients own = to.weights[direction];
     if (to.input) {
@@ -159,11 +158,11 @@ class Pass {
     // Zero states add nothing, and going forwards they are the first rows.
     const Index first = to.had_initial || direction ? 0 : shape_.batch;
     const Operand states{
-        at(gru.saved, (direction * rows + first) * saved_width + kSavedState * hidden),
+        at(gru.saved, (direction * rows + first) * saved_width + Gru::kState * hidden),
         saved_width};
     // Whole gates that are adjacent in d_gates: reset and update, then the candidate.
     for (const int gate : {0, 2}) {
-      const void* d_a = at(d_gates, first * grad_width + recurrent_grad_column(gate) * hidden);
+      const void* d_a = at(d_gates, first * grad_width + Gru::recurrent_grad(gate) * hidden);
       multiply({{d_a, grad_width, true},
                 states,
                 at(own.weight_hh, gate * hidden * hidden),
@@ -175,7 +174,7 @@ class Pass {
 
   void queue_bias_gradients(const void* d_gates, const PerDirection<WeightGradients>& to) const {
     if (!(to[0].bias_ih || to[0].bias_hh || to[1].bias_ih || to[1].bias_hh)) return;
-    const int width = kGradCount * shape_.hidden, parts = bias_parts(layer_.rows);
+    const int width = Gru::kGrads * shape_.hidden, parts = bias_parts(layer_.rows);
     const int blocks = ceil_div(width, kThreads);
     with_format(shape_.format, [&](auto format) {
       launch(sum_parts_kernel<kStoredAs<decltype(format)::value>>,
@@ -245,7 +244,7 @@ void layer_forward(const Plan& plan, const Layer& layer, const void* initial, vo
   const Pass pass(plan, layer, false, blas, stream);
   const Index hidden = plan.shape.hidden;
   pass.clear_unused_rows(output, 1, plan.shape.directions * hidden);
-  pass.clear_unused_rows(saved, plan.shape.directions, kSavedCount * hidden);
+  pass.clear_unused_rows(saved, plan.shape.directions, Gru::kSaved * hidden);
   const auto& [forwards, backwards] = layer.weights;
   const GruForward gru{{pass.queue_inputs(0), pass.queue_inputs(1)},
                        layer.takes_ids ? static_cast<const Index*>(layer.input) : nullptr,
@@ -262,7 +261,8 @@ void layer_forward(const Plan& plan, const Layer& layer, const void* initial, vo
 void layer_backward(const Plan& plan, const Layer& layer, const GruBackward& gru,
                     const LayerGradients& gradients, const Blas& blas, cudaStream_t stream) {
   const Pass pass(plan, layer, true, blas, stream);
-  pass.clear_unused_rows(gru.d_gates, plan.shape.directions, Index{kGradCount} * plan.shape.hidden);
+  pass.clear_unused_rows(gru.d_gates, plan.shape.directions,
+                         Index{Gru::kGrads} * plan.shape.hidden);
   plan.backward(pass.recurrence, gru, pass.host);
   for (int direction = 0; direction < plan.shape.directions; ++direction) {
     pass.queue_products(direction, gru, gradients);

@@ -10,16 +10,16 @@ namespace pyrecipe::cuda {
 namespace persistent {
 namespace {
 
-template <class T, class Gru>
+template <class T, class Arrays>
 __global__ void __launch_bounds__(kThreads, 1)
-    persistent_kernel(const Partition partition, const Recurrence recurrence, const Gru gru) {
+    persistent_kernel(const Partition partition, const Recurrence recurrence, const Arrays gru) {
   std::conditional_t<T::kBackward, Backward<T>, Forward<T>>(partition, recurrence, gru).run();
 }
 
 // How the forward or the backward pass runs.
-template <class Gru>
+template <class Arrays>
 struct PassPlan {
-  void (*kernel)(Partition, Recurrence, Gru);
+  void (*kernel)(Partition, Recurrence, Arrays);
   Grid grid;
   Partition partition;
   int directions_at_once, rounds;
@@ -28,7 +28,7 @@ struct PassPlan {
   bool weights_on_chip() const { return partition.resident_spans == partition.spans; }
   int blocks() const { return grid.blocks.x * grid.blocks.y; }
 
-  void run(const Recurrence& recurrence, const Gru& gru, cudaStream_t stream) const {
+  void run(const Recurrence& recurrence, const Arrays& gru, cudaStream_t stream) const {
     for (Partition own = partition; own.first_direction < own.shape.directions;
          own.first_direction += directions_at_once) {
       // The counters and the exchange start as zeros.
@@ -38,8 +38,8 @@ struct PassPlan {
   }
 };
 
-template <class T, class Gru>
-void lay_out_workspace(PassPlan<Gru>& plan) {
+template <class T, class Arrays>
+void lay_out_workspace(PassPlan<Arrays>& plan) {
   Partition& partition = plan.partition;
   const Index groups = plan.grid.blocks.y, blocks = plan.blocks();
   const Index overflow_spans = partition.spans - partition.resident_spans;
@@ -55,8 +55,8 @@ void lay_out_workspace(PassPlan<Gru>& plan) {
 
 // Spreads the batch over as many groups as the device holds, in whole tiles. Returns nothing if
 // they are then too large for this tiling.
-template <class T, class Gru>
-std::optional<PassPlan<Gru>> plan_with_tiling(const Shape& shape, int directions_at_once) {
+template <class T, class Arrays>
+std::optional<PassPlan<Arrays>> plan_with_tiling(const Shape& shape, int directions_at_once) {
   constexpr int kSumBytes = T::kSumChunks * sizeof(Chunk);
   constexpr int kWeightBytesPerSpan = kWeightChunksPerSpan * sizeof(Chunk);
   const int blocks = round_up(ceil_div(shape.hidden, kSlabRows), T::kInTrios ? 3 : 1);
@@ -64,7 +64,7 @@ std::optional<PassPlan<Gru>> plan_with_tiling(const Shape& shape, int directions
       device_attribute(cudaDevAttrMultiProcessorCount) / (blocks * directions_at_once);
   if (shape.batch > most_groups * T::kGroupRows) return {};
 
-  PassPlan<Gru> plan{persistent_kernel<T, Gru>};
+  PassPlan<Arrays> plan{persistent_kernel<T, Arrays>};
   const int room = allow_most_shared_memory(plan.kernel) - kSumBytes;
   if (room < 0) return {};
   Partition& partition = plan.partition;
@@ -88,13 +88,13 @@ std::optional<PassPlan<Gru>> plan_with_tiling(const Shape& shape, int directions
 }
 
 // Takes the directions together if it can, and with the narrowest product that will do.
-template <Format F, class Gru>
-std::optional<PassPlan<Gru>> plan_pass(const Shape& shape) {
-  constexpr bool kBackward = std::is_same_v<Gru, GruBackward>;
+template <Format F, class Arrays>
+std::optional<PassPlan<Arrays>> plan_pass(const Shape& shape) {
+  constexpr bool kBackward = std::is_same_v<Arrays, GruBackward>;
   for (int directions = shape.directions; directions > 0; --directions) {
-    for (const auto plan_with : {plan_with_tiling<Tiling<F, 1, kBackward>, Gru>,
-                                 plan_with_tiling<Tiling<F, 2, kBackward>, Gru>,
-                                 plan_with_tiling<Tiling<F, kMostTiles, kBackward>, Gru>}) {
+    for (const auto plan_with : {plan_with_tiling<Tiling<F, 1, kBackward>, Arrays>,
+                                 plan_with_tiling<Tiling<F, 2, kBackward>, Arrays>,
+                                 plan_with_tiling<Tiling<F, kMostTiles, kBackward>, Arrays>}) {
       if (const auto plan = plan_with(shape, directions)) return plan;
     }
   }

@@ -7,7 +7,7 @@
 // gate's gradients into all 48 of the trio's units, and they swap partial sums at a second barrier.
 #pragma once
 
-#include "../gru_cell.h"
+#include "cell_math.cuh"
 #include "persistent_schedule.cuh"
 
 namespace pyrecipe::cuda::persistent {
@@ -24,8 +24,8 @@ class Backward {
         gru_(gru),
         steps_(recurrence.steps.count),
         d_output_(at_.outputs(gru.d_output)),
-        saved_(at_.token_parts(gru.saved, kSavedCount)),
-        d_gates_(at_.token_parts(gru.d_gates, kGradCount)),
+        saved_(at_.token_parts(gru.saved, Gru::kSaved)),
+        d_gates_(at_.token_parts(gru.d_gates, Gru::kGrads)),
         exchange_(at_.exchange()),
         product_(at_.weights()),
         partials_(at_.partials(kPartials) + threadIdx.x),
@@ -79,7 +79,7 @@ class Backward {
   PYRECIPE_DEVICE void load_operands(Step step) {
     at_.for_each_cell(step.rows, [&](int i) {
 #pragma unroll
-      for (int part = 0; part < kSavedCount; ++part) {
+      for (int part = 0; part < Gru::kSaved; ++part) {
         saved_bits_[i][part] = saved_.load_bits(step.first_token, i, part);
       }
       if (d_output_) d_output_bits_[i] = d_output_.load_bits(step.first_token, i);
@@ -121,27 +121,28 @@ class Backward {
   }
 
   PYRECIPE_DEVICE void differentiate_cells(Step step) {
-    CellGrad<float> grads[T::kCells] = {};
+    float grads[T::kCells][Gru::kGrads] = {};
     buffer_ ^= 1;
     at_.for_each_cell(step.rows, [&](int i) {
-      Cell<float> cell;
+      float saved[Gru::kSaved];
 #pragma unroll
-      for (int part = 0; part < kSavedCount; ++part) {
-        cell.saved[part] = decode(F, saved_bits_[i][part]);
+      for (int part = 0; part < Gru::kSaved; ++part) {
+        saved[part] = decode(F, saved_bits_[i][part]);
       }
-      grads[i] = cell_backward(cell, d_states_[i] + decode(F, d_output_bits_[i]));
-      d_states_[i] = grads[i].state;
+      float d_state[] = {d_states_[i] + decode(F, d_output_bits_[i])};
+      Gru::backward<ScalarMath>(saved, d_state, grads[i]);
+      d_states_[i] = d_state[0];
 #pragma unroll
       for (int gate = 0; gate < 3; ++gate) {
-        exchange_.write(buffer_, i, gate, grads[i].gates[recurrent_grad_column(gate)]);
+        exchange_.write(buffer_, i, gate, grads[i][Gru::recurrent_grad(gate)]);
       }
     });
     group_.arrive();
 
     at_.for_each_cell(step.rows, [&](int i) {
 #pragma unroll
-      for (int part = 0; part < kGradCount; ++part) {
-        d_gates_.store(step.first_token, i, part, grads[i].gates[part]);
+      for (int part = 0; part < Gru::kGrads; ++part) {
+        d_gates_.store(step.first_token, i, part, grads[i][part]);
       }
     });
   }
@@ -156,7 +157,7 @@ class Backward {
   GridBarrier group_, trio_;
   int buffer_ = 0;  // That holds the latest gradients.
   float d_states_[T::kCells] = {};
-  Word saved_bits_[T::kCells][kSavedCount] = {}, d_output_bits_[T::kCells] = {};
+  Word saved_bits_[T::kCells][Gru::kSaved] = {}, d_output_bits_[T::kCells] = {};
 };
 
 }  // namespace pyrecipe::cuda::persistent

@@ -20,7 +20,7 @@ class Forward {
         steps_(recurrence.steps.count),
         inputs_(gru.inputs[at_.direction]),
         output_(at_.outputs(gru.output)),
-        saved_(at_.token_parts(gru.saved, kSavedCount)),
+        saved_(at_.token_parts(gru.saved, Gru::kSaved)),
         exchange_(at_.exchange()),
         product_(at_.weights()),
         group_(at_.group_barrier()) {}
@@ -110,7 +110,7 @@ class Forward {
     if (has_states_) product_.multiply(operand, step.rows, sums);
     has_states_ = true;
 
-    Cell<float> cells[T::kCells] = {};
+    float saved[T::kCells][Gru::kSaved] = {};
     at_.for_each_cell(step.rows, [&](int i) {
       float x[3], a[3];
 #pragma unroll
@@ -118,8 +118,9 @@ class Forward {
         x[gate] = bias_ih_[gate] + decode(inputs_.format, input_bits_[i][gate]);
         a[gate] = bias_hh_[gate] + sums[i][gate];
       }
-      cells[i] = cell_forward<ScalarMath>(x, a, states_[i]);
-      states_[i] = cells[i].next_state();
+      float next[] = {states_[i]};
+      Gru::forward<ScalarMath>(x, a, next, saved[i]);
+      states_[i] = next[0];
       exchange_.write(buffer_, i, 0, states_[i]);
     });
     group_.arrive();
@@ -128,8 +129,8 @@ class Forward {
       output_.store(step.first_token, i, 0, states_[i]);
       if (!saved_) return;
 #pragma unroll
-      for (int part = 0; part < kSavedCount; ++part) {
-        saved_.store(step.first_token, i, part, cells[i].saved[part]);
+      for (int part = 0; part < Gru::kSaved; ++part) {
+        saved_.store(step.first_token, i, part, saved[i][part]);
       }
     });
   }

@@ -6,6 +6,7 @@
 
 #include <memory>
 
+#include "../cells/gru.h"
 #include "blas.h"
 
 namespace pyrecipe::cuda {
@@ -59,13 +60,13 @@ struct GruForward {
   const void* initial;  // [D, batch, H]
   void* output;         // [rows, D, H]
   void* last;           // [D, batch, H]
-  void* saved;          // [D, rows, kSavedCount, H]
+  void* saved;          // [D, rows, Gru::kSaved, H]
 };
 
 struct GruBackward {
   const void *d_output, *d_last;  // Optional, like `d_initial`.
   const void* saved;
-  void* d_gates;  // [D, rows, kGradCount, H]
+  void* d_gates;  // [D, rows, Gru::kGrads, H]
   void* d_initial;
 };
 
