@@ -46,7 +46,7 @@ __global__ void __launch_bounds__(kThreads)
   if (at.row < shape.batch) store(shape.format, to, at.in(at.sequence), states[at.in(at.sequence)]);
 }
 
-// `products` is [D, batch, 3H], or null for zeros. `gru.last` is the product's copy of the states.
+// `products` is [D, batch, 3H]. `gru.last` is the product's copy of the states.
 template <Format F>
 __global__ void __launch_bounds__(kThreads)
     forward_cells_kernel(const Shape shape, const Recurrence recurrence, const GruForward gru,
@@ -63,7 +63,7 @@ __global__ void __launch_bounds__(kThreads)
     const Index place = source * inputs.row_stride + at.in(gate) * inputs.column_stride;
     x[gate] = decode(inputs.format, load_bits(inputs.format, inputs.data, place)) +
               load_optional(F, gru.bias_ih[at.direction], at.in(gate));
-    a[gate] = (products ? products[at.in(at.sequence, 3, gate)] : 0) +
+    a[gate] = products[at.in(at.sequence, 3, gate)] +
               load_optional(F, gru.bias_hh[at.direction], at.in(gate));
   }
   float next[] = {states[at.in(at.sequence)]}, saved[Gru::kSaved];
@@ -131,8 +131,8 @@ class GeneralPlan : public Plan {
     launch(load_states_kernel, grid(shape.batch), host.stream, shape, gru.initial, states,
            gru.last);
     for (int number = 0; number < recurrence.steps.count; ++number) {
-      const bool has_state = number > 0 || gru.initial;
-      for (int d = 0; has_state && d < shape.directions; ++d) {
+      // Zero states are multiplied too, since an infinite weight turns them into NaN.
+      for (int d = 0; d < shape.directions; ++d) {
         const Operand left{advanced(gru.last, shape.format, d * cells), hidden};
         const Operand right{recurrence.weight_hh[d], hidden, true};
         const int rows = most_rows(recurrence, host, d, number);
@@ -143,7 +143,7 @@ class GeneralPlan : public Plan {
       }
       with_format(shape.format, [&](auto format) {
         launch_cells(forward_cells_kernel<kStoredAs<decltype(format)::value>>, recurrence, host,
-                     number, gru, has_state ? products : nullptr, states);
+                     number, gru, products, states);
       });
     }
   }

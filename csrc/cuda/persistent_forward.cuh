@@ -75,7 +75,6 @@ class Forward {
   PYRECIPE_DEVICE void load_initial_states() {
     const CellArray<T> initial = at_.states(gru_.initial);
     if (!initial) return;
-    has_states_ = true;
     at_.for_each_cell(at_.sequences(), [&](int i) {
       states_[i] = decode(F, initial.load_bits(0, i));
       // Into both buffers, since in reverse a short sequence starts at any step.
@@ -107,8 +106,8 @@ class Forward {
     const Chunk* operand = exchange_.first_read(buffer_);
     buffer_ ^= 1;
     group_.wait();
-    if (has_states_) product_.multiply(operand, step.rows, sums);
-    has_states_ = true;
+    // Of zero states too, which an infinite weight turns into NaN.
+    product_.multiply(operand, step.rows, sums);
 
     float saved[T::kCells][Gru::kSaved] = {};
     at_.for_each_cell(step.rows, [&](int i) {
@@ -143,8 +142,7 @@ class Forward {
   const Exchange<T> exchange_;
   const BlockProduct<T> product_;
   GridBarrier group_;
-  int buffer_ = 0;           // That holds the states.
-  bool has_states_ = false;  // Until then they are zeros, and so is their product.
+  int buffer_ = 0;  // That holds the states.
   float bias_ih_[3] = {}, bias_hh_[3] = {};
   float states_[T::kCells] = {};
   Index ids_[T::kCells] = {};

@@ -204,3 +204,20 @@ TOLERANCE = {torch.float64: 1e-11, torch.float32: 1e-4, torch.float16: 8e-3, tor
 def assert_matches_torch(case, device="cpu", dtype=torch.float32):
     found = errors(case, device, dtype)
     assert all(error < TOLERANCE[dtype] for error in found.values()), found
+
+
+def assert_infinite_weights_give_nan(device, dtype, initial):
+    """A GRU has NaN just where torch's has, from each sequence's first step in either direction."""
+    case = Case(20, (3, 1, 2), layout="lengths", bidirectional=True)
+    layer, peer = make_layer(case), make_layer(case, peer=True)
+    with torch.no_grad():
+        layer.weight_hh_l0[1, 2] = torch.inf
+        layer.weight_hh_l0_reverse[57, 19] = -torch.inf
+    peer.load_state_dict(layer.state_dict())
+    given = [torch.randn(3, 3, case.width), *[torch.zeros(2, 3, case.hidden)] * initial]
+    input, *states = (tensor.to(device, dtype) for tensor in given)
+    found = _call(layer.to(device, dtype), case, input, as_hx(states), None, False)
+    expected = _call(peer, case, given[0], as_hx(given[1:]), None, True)
+    assert expected[0][0, :, 1].isnan().all()
+    for ours, theirs in zip(found, expected, strict=True):
+        assert torch.equal(ours.isnan().cpu(), theirs.isnan())

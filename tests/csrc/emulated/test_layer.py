@@ -10,7 +10,14 @@ from pyrecipe.ops.cuda import first_use, gru_trial, paths, runtime
 from pyrecipe.ops.cuda.rule import Call
 from tests.csrc.emulated.device import CPU, DEVICE, RAGGED
 from tests.nn import test_packed_buffer
-from tests.nn.cases import Case, assert_matches_torch, cases, errors, run
+from tests.nn.cases import (
+    Case,
+    assert_infinite_weights_give_nan,
+    assert_matches_torch,
+    cases,
+    errors,
+    run,
+)
 
 pytestmark = pytest.mark.usefixtures("path")
 
@@ -86,6 +93,18 @@ def test_nan_stays_in_its_own_sequence():
     output, _ = GRU(5, 20).half()(input.half())
     assert output[1:, 2].isnan().all()
     assert output.isnan().sum() == 2 * 20
+
+
+@pytest.mark.parametrize("format", first_use.TOLERANCES)
+@pytest.mark.parametrize("initial", [False, True])
+def test_an_infinite_recurrent_weight_gives_nan_as_in_torch(format, initial):
+    torch.backends.cudnn.rnn.fp32_precision = "tf32" if format == "tf32" else "ieee"
+    assert_infinite_weights_give_nan(CPU, getattr(torch, format, torch.float32), initial)
+
+
+@pytest.mark.parametrize("kind", ["dense", "sparse"])
+def test_resets_and_empty_sequences(kind):
+    assert_matches_torch(Case(5, (3, 0, 4), kind, layout="lengths", initial=True, resets=True))
 
 
 def test_a_kernels_static_shared_memory_is_allowed_for():

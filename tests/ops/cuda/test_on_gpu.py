@@ -12,7 +12,14 @@ from pyrecipe.nn import GRU, OneHotGRU, TanLoss, convert
 from pyrecipe.ops.cuda import autotune, first_use, launch, paths
 from pyrecipe.ops.cuda.rule import BLOCK, CUDNN, GENERAL, KERNEL_PATHS, REFERENCE
 from pyrecipe.optim import RMSprop, clip_grad_norm_
-from tests.nn.cases import TOLERANCE, Case, assert_matches_torch, errors, relative_error
+from tests.nn.cases import (
+    TOLERANCE,
+    Case,
+    assert_infinite_weights_give_nan,
+    assert_matches_torch,
+    errors,
+    relative_error,
+)
 
 pytestmark = [
     pytest.mark.gpu,
@@ -93,6 +100,13 @@ def test_errors_are_within_twice_cudnns(force, hidden, kind, format, dtype):
     # Under these, errors are noise: half a unit of the format, or in float32 the order of the sums.
     noise = {"float32": 1e-5, "tf32": 2**-11, "float16": 2**-11, "bfloat16": 2**-8}[format]
     assert all(a <= 2 * max(b, noise) for a, b in pairs.values()), pairs
+
+
+@each_format
+@pytest.mark.parametrize("initial", [False, True])
+def test_an_infinite_recurrent_weight_gives_nan_as_in_torch(force, dtype, initial):
+    force(20, 3, dtype, 2)
+    assert_infinite_weights_give_nan(GPU, dtype, initial)
 
 
 def results(layer, input, **options):
