@@ -26,6 +26,7 @@ class BlockPlan : public Plan {
     weights_on_chip = true;
     blocks = grid<false>(shape).blocks.x * shape.directions;
     rounds = ceil_div(blocks, resident);
+    variant = std::to_string(kMostWarps) + " warps";
   }
 
   Index workspace_bytes(bool) const override { return 0; }

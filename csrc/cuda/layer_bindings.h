@@ -34,6 +34,7 @@ inline void bind_layer(pybind11::module_ module) {
       .def_readonly("weights_on_chip", &Plan::weights_on_chip)
       .def_readonly("rounds", &Plan::rounds)
       .def_readonly("blocks", &Plan::blocks)
+      .def_readonly("variant", &Plan::variant)
       .def("workspace_bytes", &layer_workspace_bytes);
 
   for (const auto& [name, plan] : {std::pair{"plan_block", &plan_block},

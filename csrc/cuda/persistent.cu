@@ -22,11 +22,17 @@ struct PassPlan {
   void (*kernel)(Partition, Recurrence, Arrays);
   Grid grid;
   Partition partition;
-  int directions_at_once, rounds;
+  int tiles, directions_at_once, rounds;
   Index workspace_bytes;
 
   bool weights_on_chip() const { return partition.resident_spans == partition.spans; }
   int blocks() const { return grid.blocks.x * grid.blocks.y; }
+
+  std::string variant() const {
+    return std::to_string(tiles) + " tiles, " + std::to_string(rounds) + " rounds, " +
+           std::to_string(directions_at_once) + " at once" +
+           (partition.groups > 1 ? ", groups" : "") + (weights_on_chip() ? "" : ", overflow");
+  }
 
   void run(const Recurrence& recurrence, const Arrays& gru, cudaStream_t stream) const {
     for (Partition own = partition; own.first_direction < own.shape.directions;
@@ -75,6 +81,7 @@ std::optional<PassPlan<Arrays>> plan_with_tiling(const Shape& shape, int directi
   partition.resident_spans = std::min(partition.spans, room / kWeightBytesPerSpan);
   plan.grid = {dim3(blocks, partition.groups * directions_at_once),
                kSumBytes + partition.resident_spans * kWeightBytesPerSpan, true};
+  plan.tiles = T::kTiles;
   plan.directions_at_once = directions_at_once;
   plan.rounds =
       ceil_div(partition.group_rows, T::kRoundRows) * shape.directions / directions_at_once;
@@ -109,6 +116,7 @@ class PersistentPlan : public Plan {
     weights_on_chip = forward.weights_on_chip() && backward.weights_on_chip();
     rounds = std::max(forward.rounds, backward.rounds);
     blocks = std::min(forward.blocks(), backward.blocks());
+    variant = forward.variant() + "; " + backward.variant();
   }
 
   Index workspace_bytes(bool backward) const override {

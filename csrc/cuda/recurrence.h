@@ -92,6 +92,9 @@ class Plan {
   bool weights_on_chip = false;
   int rounds = 1;  // The products that a multiprocessor takes one after another in a step.
   int blocks = 0;  // Of the recurrence's launch.
+  // Names the kernels, and the branches in them, that the shape leads to. Each variant of a path is
+  // checked at its first use.
+  std::string variant;
 };
 
 // The first two return null for a shape that the device cannot run in that way.

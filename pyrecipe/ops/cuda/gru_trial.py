@@ -1,4 +1,6 @@
-"""The check that each of the GRU's paths has to pass at its first use."""
+"""The checks that each of the GRU's paths has to pass at its first use."""
+
+from collections.abc import Callable
 
 import torch
 from torch import Tensor
@@ -25,14 +27,10 @@ def gru_trial(
 
     They run twice, and the results must agree to the bit.
     """
-    draw, gates = first_use.exact_numbers(device), 3 * hidden
+    draw = first_use.exact_numbers(device)
     # Few tokens are in the large steps, so that the trial needs far less memory than the call.
     sizes = [batch, batch - batch // 3] + [min(batch // 2 + 1, 11)] * (STEPS - 4) + [1, 0]
-    scale = 2.0 ** -(hidden.bit_length() // 2)
-    weights = [
-        [draw(gates, _WIDTH, scale=0.5), draw(gates, hidden, scale=scale), draw(gates), draw(gates)]
-        for _ in range(directions)
-    ]
+    weights = [_draw_weights(draw, hidden) for _ in range(directions)]
     input, initial = draw(sum(sizes) + 3, _WIDTH), draw(directions, batch, hidden)
     leaves = [t.requires_grad_() for t in (input, initial, *(w for own in weights for w in own))]
     batch_sizes = torch.tensor(sizes, device=device)
@@ -46,6 +44,42 @@ def gru_trial(
     if not all(map(torch.equal, first, second)):
         raise RuntimeError("two runs on the same input differ, or give NaN")
     return list(zip(first, expected, strict=True))
+
+
+def ids_trial(
+    device: torch.device,
+    dtype: torch.dtype,
+    plan: launch.Plan,
+    hidden: int,
+    batch: int,
+    directions: int,
+) -> list[tuple[Tensor, Tensor]]:
+    """Runs the forward pass of `plan` on ids. Tables of 16 and of 32 bits may have a kernel each.
+
+    Its steps are full and it has no initial state, which `gru_trial` leaves untried.
+    """
+    draw, steps, pairs = first_use.exact_numbers(device), 3, []
+    weights = [_draw_weights(draw, hidden) for _ in range(directions)]
+    ids = (draw(steps * batch, scale=64) % _WIDTH).long()
+    exact_output, (exact_last,) = recurrent_reference("gru", ids, weights, [], None, batch)
+    for table_type in torch.float32, torch.float16 if dtype == torch.float32 else dtype:
+        own = [
+            as_weights([table.to(table_type), *(weight.to(dtype) for weight in rest)])
+            for table, *rest in weights
+        ]
+        layer = Layer(cell_named("gru"), ids, own, None, batch, steps)
+        output, last = (
+            torch.full_like(like, torch.nan, dtype=dtype) for like in (exact_output, exact_last)
+        )
+        launch.forward(plan, layer, [], output, [last], None)
+        pairs += [(output, exact_output), (last, exact_last)]
+    return pairs
+
+
+def _draw_weights(draw: Callable[..., Tensor], hidden: int) -> list[Tensor]:
+    gates, scale = 3 * hidden, 2.0 ** -(hidden.bit_length() // 2)
+    matrices = draw(gates, _WIDTH, scale=0.5), draw(gates, hidden, scale=scale)
+    return [*matrices, draw(gates), draw(gates)]
 
 
 def _run(

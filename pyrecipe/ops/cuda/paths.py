@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 import torch
 
 from pyrecipe.ops.cuda import first_use, launch, runtime, updates
-from pyrecipe.ops.cuda.gru_trial import gru_trial
+from pyrecipe.ops.cuda.gru_trial import gru_trial, ids_trial
 from pyrecipe.ops.cuda.rule import CUDNN, GENERAL, KERNEL_PATHS, REFERENCE, Call, Fit, rank_paths
 
 PATH_VARIABLE = "PYRECIPE_CUDA_PATH"
@@ -91,12 +91,22 @@ def _works(device: torch.device, call: Call, path: str) -> bool:
     dtype = getattr(torch, call.format, torch.float32)
     if call.takes_ids and not updates.work_on(device, dtype):  # It sums the table's gradient.
         return False
-    # The general path runs the same code at any size, and the others do from some batch on.
-    hidden = min(call.hidden, _GENERAL_TRIAL_UNITS) if path == GENERAL else call.hidden
-    tried = call._replace(hidden=hidden, batch=min(call.batch, _MOST_TRIAL_BATCH))
-    plan = plan_for(device, tried, path)
-    trial = partial(gru_trial, device, dtype, plan, hidden, tried.batch, call.directions)
+    tried, plan = _what_to_try(device, call, path)
+    sizes = tried.hidden, tried.batch, tried.directions
     # Batches of a like size count as one, since a data set's last batch may have any size.
-    variant = hidden, call.directions, ((tried.batch - 1) // 8).bit_length()
-    tolerance = first_use.TOLERANCES[call.format]
-    return first_use.passes(device, _kernel_name(call, path), trial, tolerance, variant)
+    variant = plan.variant, tried.hidden, tried.directions, ((tried.batch - 1) // 8).bit_length()
+    name, tolerance = _kernel_name(call, path), first_use.TOLERANCES[call.format]
+    return all(
+        first_use.passes(
+            device, name, partial(trial, device, dtype, plan, *sizes), tolerance, (trial, variant)
+        )
+        for trial in ((gru_trial, ids_trial) if call.takes_ids else (gru_trial,))
+    )
+
+
+def _what_to_try(device: torch.device, call: Call, path: str) -> tuple[Call, launch.Plan]:
+    """Returns `call` and its plan, or a smaller one that runs the same variant of the kernels."""
+    hidden = min(call.hidden, _GENERAL_TRIAL_UNITS) if path == GENERAL else call.hidden
+    smaller = call._replace(hidden=hidden, batch=min(call.batch, _MOST_TRIAL_BATCH))
+    plans: list[launch.Plan] = [plan_for(device, each, path) for each in (smaller, call)]
+    return (smaller, plans[0]) if plans[0].variant == plans[1].variant else (call, plans[1])

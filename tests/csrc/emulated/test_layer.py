@@ -148,7 +148,7 @@ def test_a_bad_id_fails_on_the_device(id):
 def test_it_passes_its_check_once_and_disturbs_nothing(path, format, monkeypatch):
     if format != "bfloat16":  # Whose errors have the most steps in which to add up.
         monkeypatch.setattr(gru_trial, "STEPS", 5)
-    random_state, call = torch.get_rng_state(), Call(format, 20, 9, 5, 2)
+    random_state, call = torch.get_rng_state(), Call(format, 20, 9, 5, 2, takes_ids=True)
     with torch.inference_mode():
         assert paths.choose(CPU, call, path) == path
     launches = DEVICE.launches

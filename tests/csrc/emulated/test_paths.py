@@ -12,8 +12,9 @@ from pyrecipe import ops
 from pyrecipe.errors import KernelFallback
 from pyrecipe.nn import GRU, OneHotGRU, cudnn
 from pyrecipe.ops import diagnosis
-from pyrecipe.ops.cuda import autotune, first_use, gru_trial, launch
-from tests.csrc.emulated.device import CPU, DEVICE
+from pyrecipe.ops.cuda import autotune, first_use, gru_trial, launch, paths
+from pyrecipe.ops.cuda.rule import Call
+from tests.csrc.emulated.device import CPU, DEVICE, GPUS
 from tests.nn.cases import Case, assert_matches_torch
 
 
@@ -113,6 +114,59 @@ def test_when_all_fail_torch_does_the_work(spoil, monkeypatch):
     monkeypatch.setattr(cudnn, "accepts", lambda *_: True)
     layer.cuda_path = "general"
     assert path_of(layer, input) == "cudnn"
+
+
+@pytest.mark.parametrize("table_type", [torch.float32, torch.bfloat16], ids=str)
+def test_a_table_of_each_width_is_checked(unchecked, monkeypatch, table_type):
+    """The block path has a forward kernel for each, and autocast mixes them."""
+    forward = launch.forward
+
+    def faulty(plan, layer, initial, output, *rest):
+        forward(plan, layer, initial, output, *rest)
+        takes_ids = not layer.input.is_floating_point()
+        if (
+            takes_ids
+            and layer.directions[0].weight_ih.dtype == table_type
+            and "warps" in plan.variant
+        ):
+            output += 0.5
+
+    monkeypatch.setattr(gru_trial, "STEPS", 5)
+    monkeypatch.setattr(launch, "forward", faulty)
+    call = Call("bfloat16", 4, 2, 5, 1)
+    assert paths.choose(CPU, call) == "block"
+    with pytest.warns(KernelFallback, match="block bfloat16 GRU kernel differs"):
+        assert paths.choose(CPU, call._replace(takes_ids=True)) == "persistent"
+
+
+@pytest.mark.parametrize("gpu", GPUS)
+@pytest.mark.parametrize("path", ["block", "persistent", "general"])
+def test_the_variant_that_a_call_runs_has_been_checked(unchecked, monkeypatch, gpu, path):
+    DEVICE.processors, DEVICE.shared = GPUS[gpu]
+    tried, one = [], torch.ones(1)
+    monkeypatch.setattr(
+        paths, "gru_trial", lambda _, __, plan, *sizes: tried.append(plan.variant) or [(one, one)]
+    )
+    for hidden in 16, 128, 130, 300, 800:
+        tried.clear()
+        first_use._passed.clear()
+        for batch in [*range(1, 300, 7), *range(300, 9000, 190)]:
+            call = Call("float16", hidden, batch, 5, 2)
+            if plan := paths.plan_for(CPU, call, path):
+                assert paths.choose(CPU, call, path) == path
+                assert plan.variant in tried
+        assert len(tried) < 20
+
+
+def test_plans_with_other_kernels_name_other_variants():
+    DEVICE.processors = 3
+    shapes = [
+        ("block", 128, 1),
+        ("block", 129, 1),
+        *(("persistent", 35, n) for n in (8, 9, 17, 33)),
+    ]
+    variants = {launch.plan(CPU, path, "float16", *sizes, 1).variant for path, *sizes in shapes}
+    assert len(variants) == len(shapes)
 
 
 def test_a_kernel_that_the_driver_cannot_load_is_passed_over(monkeypatch):
