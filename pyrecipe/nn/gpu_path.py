@@ -65,7 +65,7 @@ def traced_path(
     device: torch.device, dtype: torch.dtype, takes_ids: bool, asked: str
 ) -> str | None:
     """Returns the path for a traced graph. With None, its operator chooses one at each call."""
-    if dtype not in runtime.FORMATS or asked == REFERENCE:
+    if dtype not in runtime.FORMATS or paths.requested(asked) == REFERENCE:
         return REFERENCE
     if not paths.has_general_path(device, dtype, takes_ids):
         return REFERENCE

@@ -8,7 +8,7 @@ import torch
 from torch.nn.utils.parametrizations import weight_norm
 
 from pyrecipe.errors import KernelFallback
-from pyrecipe.nn import GRU, OneHotGRU, PackedBuffer, cudnn
+from pyrecipe.nn import GRU, OneHotGRU, PackedBuffer, cudnn, gpu_path
 from pyrecipe.ops import devices
 from pyrecipe.ops.cuda import build, first_use, paths, runtime
 from tests.nn.cases import Case, assert_matches_torch
@@ -137,6 +137,12 @@ def test_a_path_that_cannot_run_or_does_not_exist_is_named(monkeypatch):
     monkeypatch.setenv(paths.PATH_VARIABLE, "fastest")
     with pytest.raises(ValueError, match="PYRECIPE_CUDA_PATH must be one of auto, cudnn, block"):
         OneHotGRU(3, 4)(ids)
+
+
+def test_a_compiled_layer_follows_the_environment_to_the_reference(monkeypatch):
+    monkeypatch.setattr(paths, "has_general_path", lambda *_: True)
+    monkeypatch.setenv(paths.PATH_VARIABLE, "reference")
+    assert gpu_path.traced_path(torch.device("cpu"), torch.float32, False, "auto") == "reference"
 
 
 def test_a_compiled_layer_takes_the_reference():
