@@ -111,6 +111,7 @@ def groups(out: Path) -> dict[str, list[Stage]]:
             sanitized("memcheck", "sanitizer or overflow"),
             sanitized("racecheck", "sanitizer and bfloat16"),
             timing("tan-loss", 50, "test_tan_loss.py"),
+            timing("optimizer", 30, "test_optimizer.py"),
             timing("memory", 25, "test_training_step.py::test_peak_memory"),
             timing("paper-epoch", 60, f"{epoch}::test_paper_preset", attempts=LARGE_LAYERS),
         ],
