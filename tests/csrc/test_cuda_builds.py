@@ -16,16 +16,17 @@ from tests.paths import ROOT
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 
 ADDRESS, THREAD = "address,undefined", "thread"
+CATCHES_FAULTS = {"persistent": "each_count_of_tiles", "block": "test_block.py and test_small"}
 
 
 @pytest.fixture(scope="module")
 def sources(tmp_path_factory):
-    """A copy of csrc, beside builds that the tests share: a fault recompiles only its own file."""
+    """A copy of csrc, beside a build that the tests share: each compiles only what differs."""
     return shutil.copytree(ROOT / "csrc", tmp_path_factory.mktemp("emulated") / "csrc")
 
 
 def run_emulated(sources, sanitizer, *selection, arch=900):
-    folder = sources.with_name(f"{sanitizer.partition(',')[0]}-{arch}")
+    folder = sources.with_name("build")
     definitions = f"SANITIZER={sanitizer}", f"SOURCES={sources}", f"ARCH={arch}"
     build(folder, [cuda_build.MODULE], *definitions, project=ROOT / "tests/csrc/emulator")
     environment = {} if sanitizer == THREAD else sanitized_environment()
@@ -52,6 +53,13 @@ def test_emulated_under_the_race_check(sources):
     ("file", "sound", "faulty", "sanitizer", "report"),
     [
         (
+            "block_product.cuh",
+            "__syncthreads();  // Every warp's operands are written.",
+            "",
+            THREAD,
+            "data race within a block",
+        ),
+        (
             "persistent_weights.cuh",
             "row >= rows[slab]",
             "row > rows[slab]",
@@ -73,7 +81,12 @@ def test_emulated_under_the_race_check(sources):
             "data race between blocks",
         ),
     ],
-    ids=["an index one too far", "a dropped block barrier", "a dropped grid barrier"],
+    ids=[
+        "a dropped barrier in the block path",
+        "an index one too far",
+        "a dropped block barrier",
+        "a dropped grid barrier",
+    ],
 )
 @pytest.mark.slow
 def test_a_planted_fault_is_caught(sources, file, sound, faulty, sanitizer, report):
@@ -83,7 +96,7 @@ def test_a_planted_fault_is_caught(sources, file, sound, faulty, sanitizer, repo
     path.write_text(text.replace(sound, faulty))
     try:
         with pytest.raises(AssertionError, match=report):
-            run_emulated(sources, sanitizer, "-k", "each_count_of_tiles")
+            run_emulated(sources, sanitizer, "-k", CATCHES_FAULTS[file.partition("_")[0]])
     finally:
         path.write_text(text)
 
