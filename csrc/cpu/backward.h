@@ -23,7 +23,7 @@ struct BackwardArrays {
 
 // A thread owns the same columns of the states' gradients in the cell and in the product, so the
 // only meeting in a step is the one between them. A projection adds a product, and a meeting.
-template <class Cell, class T>
+template <class Cell, class T, class Weights = BackwardWeights<T>>
 class BackwardRecurrence {
  public:
   BackwardRecurrence(const BackwardArrays<T>& arrays, const Sizes& sizes, const Steps& steps,
@@ -43,13 +43,16 @@ class BackwardRecurrence {
         prefetches_(leaves_caches<T>(steps.tokens() * sizes.saved_width<Cell>())) {}
 
   void run() const {
+    const Index scratch_size = weight_hh_.scratch_size(steps_.batch());  // W_hr needs no more.
+    const Scratch<T> scratch(schedule_.threads() * scratch_size);
     prefer_huge_pages(arrays_.d_gates, steps_.tokens() * sizes_.hidden * Cell::kGrads);
     const auto pack = [&](Range panels) {
       weight_hh_.pack(output_panels(panels));
       weight_hr_.pack(panels);
     };
     schedule_.run(steps_, weight_hr_.panels(), pack, [&](const Share& share) {
-      for (Index step = steps_.count() - 1; step >= 0; --step) take_step(step, share);
+      T* const own = scratch.data() + share.thread * scratch_size;
+      for (Index step = steps_.count() - 1; step >= 0; --step) take_step(step, share, own);
     });
   }
 
@@ -73,10 +76,10 @@ class BackwardRecurrence {
     return count == all ? own : Range{own.begin * count / all, own.end * count / all};
   }
 
-  void take_step(Index step, const Share& share) const {
+  void take_step(Index step, const Share& share, T* scratch) const {
     Range rows{share.rows.begin, std::min(share.rows.end, steps_.rows(step))};
     const Range units = weight_hr_.columns_of(share.panels), panels = output_panels(share.panels);
-    if (projects()) unproject(step, rows, share);
+    if (projects()) unproject(step, rows, share, scratch);
     for (Index row = rows.begin; row < rows.end; ++row) {
       if (prefetches_ && row < steps_.rows(step - 1)) {
         prefetch_token(steps_.first_token(step - 1) + row, units);
@@ -95,12 +98,12 @@ class BackwardRecurrence {
           steps_.first_token(step), Cell::recurrent_grad(gate) * sizes_.hidden);
     };
     const Matrix<T> d_h{arrays_.d_states[0], sizes_.output()};
-    weight_hh_.multiply(d_gate, rows, panels, d_h, !projects(), step);
+    weight_hh_.multiply(d_gate, rows, panels, d_h, !projects(), step, scratch);
     if (arrays_.resets) cut_at_resets(step, rows, weight_hh_.columns_of(panels), units);
   }
 
   // Takes the gradient of h back through W_hr, for this thread's units.
-  void unproject(Index step, Range rows, const Share& share) const {
+  void unproject(Index step, Range rows, const Share& share, T* scratch) const {
     const Index width = sizes_.projected, first_token = steps_.first_token(step);
     const Range columns = weight_hh_.columns_of(output_panels(share.panels));
     T* const d_h = arrays_.d_projected + first_token * width;
@@ -113,7 +116,7 @@ class BackwardRecurrence {
     }
     share.meet();
     weight_hr_.multiply([&](int) { return Matrix<const T>{d_h, width}; }, rows, share.panels,
-                        {d_unprojected_.data(), sizes_.hidden}, false, step);
+                        {d_unprojected_.data(), sizes_.hidden}, false, step, scratch);
   }
 
   // The steps go backwards through memory and their rows forwards, which the processor misreads.
@@ -176,7 +179,7 @@ class BackwardRecurrence {
   const Steps& steps_;
   const Schedule schedule_;
   // W_hr has a column for each unit, so its panels share out the cells even when it has no rows.
-  const BackwardWeights<T> weight_hh_, weight_hr_;
+  const Weights weight_hh_, weight_hr_;
   const Scratch<T> d_unprojected_;
   const bool prefetches_;
 };

@@ -7,8 +7,29 @@
 
 namespace pyrecipe::cpu {
 
-// `matrix` is [blocks * block_rows, columns], and has to outlive this object. Panels are of
-// nearly equal widths, and their number is a multiple of `shares`, so that no thread waits.
+// Panels of nearly equal widths, whose number is a multiple of `shares`, so that no thread waits.
+template <class T>
+class EvenPanels {
+ public:
+  EvenPanels(Index columns, int shares)
+      : columns_(columns),
+        vectors_(ceil_div(columns, kLanes<T>)),
+        panels_(std::min(vectors_, round_up(ceil_div(vectors_, kPanelVectors), shares))) {}
+
+  Index count() const { return panels_; }
+
+  Range columns_of(Range panels) const {
+    const auto at = [&](Index panel) {
+      return std::min(panel * vectors_ / panels_ * kLanes<T>, columns_);
+    };
+    return {at(panels.begin), at(panels.end)};
+  }
+
+ private:
+  const Index columns_, vectors_, panels_;
+};
+
+// `matrix` is [blocks * block_rows, columns], and has to outlive this object.
 template <class T>
 class BackwardWeights {
  public:
@@ -18,19 +39,13 @@ class BackwardWeights {
         blocks_(blocks),
         block_rows_(block_rows),
         columns_(columns),
-        vectors_(ceil_div(columns, kLanes<T>)),
-        panels_(std::min(vectors_, round_up(ceil_div(vectors_, kPanelVectors), shares))),
+        cut_(columns, shares),
         block_size_(block_rows * kPanelWidth<T>),
         packed_(packs ? panels() * blocks * block_size_ : 0) {}
 
-  Index panels() const { return panels_; }
-
-  Range columns_of(Range panels) const {
-    const auto at = [&](Index panel) {
-      return std::min(panel * vectors_ / panels_ * kLanes<T>, columns_);
-    };
-    return {at(panels.begin), at(panels.end)};
-  }
+  Index panels() const { return cut_.count(); }
+  Range columns_of(Range panels) const { return cut_.columns_of(panels); }
+  Index scratch_size(Index) const { return 0; }  // What a thread needs for this many rows.
 
   void pack(Range panels) const {
     const Index depth = packed_.data() ? blocks_ * block_rows_ : 0;
@@ -47,7 +62,7 @@ class BackwardWeights {
   // result (+)= the sum over the blocks of left(block) times that block, for some rows and panels.
   template <class Left>
   void multiply(const Left& left, Range rows, Range panels, Matrix<T> result, bool accumulate,
-                Index step) const {
+                Index step, T* /* scratch */) const {
     if (rows.size() <= 0) return;
     if (packed_.data()) {
       return sweep(panels, step, [&](Index panel, Index next) {
@@ -87,7 +102,9 @@ class BackwardWeights {
 
   const T* const matrix_;
   const int blocks_;
-  const Index block_rows_, columns_, vectors_, panels_, block_size_;
+  const Index block_rows_, columns_;
+  const EvenPanels<T> cut_;
+  const Index block_size_;
   const Scratch<T> packed_;
 };
 

@@ -8,6 +8,12 @@
 #include "int8_weights.h"
 #include "layer_gradients.h"
 
+// Every processor with AVX512-BF16 has VNNI, so only that build holds the bfloat16 kernels.
+#ifdef __AVX512VNNI__
+#include "bfloat16_gradients.h"
+#include "bfloat16_weights.h"
+#endif
+
 namespace pyrecipe::cpu {
 
 using WithoutGil = pybind11::call_guard<pybind11::gil_scoped_release>;
@@ -38,14 +44,15 @@ ForwardArrays<T> forward_arrays(const ForwardFields<T>& fields) {
 }
 
 // `forward` and `backward`, on the weights where torch holds them.
-template <class Cell, class T>
+template <class Cell, class T, class Format = FloatFormat<T>, class Backward = BackwardWeights<T>,
+          auto kGradients = layer_gradients<Cell, T>>
 void bind_training(pybind11::module_ module) {
   module.def(
       "forward",
       [](const WeightFields<T>& weights, const SizesFields& sizes, const ForwardFields<T>& arrays,
          const StepsFields& steps, int threads) {
-        forward<Cell, FloatFormat<T>>(forward_arrays(arrays), from<WeightArrays<T>>(weights),
-                                      from<Sizes>(sizes), from<Steps>(steps), threads);
+        forward<Cell, Format>(forward_arrays(arrays), from<WeightArrays<T>>(weights),
+                              from<Sizes>(sizes), from<Steps>(steps), threads);
       },
       WithoutGil());
 
@@ -63,21 +70,20 @@ void bind_training(pybind11::module_ module) {
         // Rows that no token uses still enter the large products.
         std::fill(d_projected.data() + steps.tokens() * sizes.projected,
                   d_projected.data() + rows * sizes.projected, T{});
-        BackwardRecurrence<Cell, T>({{d_output, d_output_stride},
-                                     saved,
-                                     resets,
-                                     weights.hh,
-                                     weights.hr,
-                                     {d_h, d_c},
-                                     d_gates,
-                                     d_projected.data(),
-                                     wants_initial},
-                                    sizes, steps, threads)
+        BackwardRecurrence<Cell, T, Backward>({{d_output, d_output_stride},
+                                               saved,
+                                               resets,
+                                               weights.hh,
+                                               weights.hr,
+                                               {d_h, d_c},
+                                               d_gates,
+                                               d_projected.data(),
+                                               wants_initial},
+                                              sizes, steps, threads)
             .run();
-        layer_gradients<Cell, T>(
-            {d_gates, d_projected.data(), saved, input, weights.ih, d_input, d_weight_ih,
-             d_weight_hh, d_bias_ih, d_bias_hh, d_weight_hr, rows, stateless_tokens},
-            sizes, threads);
+        kGradients({d_gates, d_projected.data(), saved, input, weights.ih, d_input, d_weight_ih,
+                    d_weight_hh, d_bias_ih, d_bias_hh, d_weight_hr, rows, stateless_tokens},
+                   sizes, threads);
       },
       WithoutGil());
 }
@@ -123,6 +129,11 @@ inline void bind_cells(pybind11::module_ module) {
     bind_training<Cell, double>(own.def_submodule("float64"));
     bind_frozen<Cell, FloatFormat<float>>(own.def_submodule("packed"));
     bind_frozen<Cell, Int8Format>(own.def_submodule("int8"));
+#ifdef __AVX512VNNI__
+    if (!has_bfloat16()) return;
+    bind_training<Cell, float, Bfloat16Format, Bfloat16BackwardWeights,
+                  bfloat16_layer_gradients<Cell>>(own.def_submodule("bfloat16"));
+#endif
   });
   module.attr("cells") = cells;
   module.attr("max_int8_depth") = kMaxInt8Depth;

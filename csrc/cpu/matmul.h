@@ -122,14 +122,14 @@ inline bool is_worth_threads(Index rows, Index columns, Index depth) {
   return std::max(rows, kFew) * columns * std::max(depth, kFew) >= kWorthThreads;
 }
 
-template <class T>
+template <class T, class Blocked = BlockedMatmul<T>>
 void matmul(const Matmul<T>& product, int threads) {
   if (product.rows == 0 || product.columns == 0) return;
   if (product.depth == 0)
     return void(std::fill(product.result.data, product.result.at(product.rows, 0), T{}));
   if (!is_worth_threads(product.rows, product.columns, product.depth)) threads = 1;
   const bool in_place = product.rows <= kTileRows && product.right.column_stride == 1;
-  const BlockedMatmul<T> blocked(product);
+  const Blocked blocked(product);
   const Scratch<T> scratch(in_place ? 0 : threads * blocked.scratch_size());
   prefer_huge_pages(product.result.data, product.rows * product.result.row_stride);
 

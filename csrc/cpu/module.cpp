@@ -92,6 +92,8 @@ void describe_processor(pybind11::module_ module) {
   if (avx512 && __builtin_cpu_supports("avx512vnni")) runnable.append("avx512vnni");
   if (avx512) runnable.append("avx512");
   if (avx2) runnable.append("avx2");
+  // Intel's, since Sapphire Rapids, multiply bfloat16 vectors more slowly than float32 ones.
+  module.attr("prefers_bfloat16") = bool(__builtin_cpu_is("amd"));
 #endif
   module.attr("wider_sets") = runnable;
 }

@@ -109,6 +109,20 @@ PYRECIPE_INLINE void multiply_add(Vec<Quad>& sums, Quad value, Vec<Quad> weights
 #endif
 }
 
+// Two bfloat16 values, which are multiplied with two others and summed.
+using Pair = std::uint32_t;
+
+// The type in which products of T are summed.
+template <class T>
+using Sum = std::conditional_t<std::is_same_v<T, Pair>, float, T>;
+
+#ifdef __AVX512VNNI__
+// Only for a processor that `has_bfloat16`.
+PYRECIPE_INLINE void multiply_add(Vec<float>& sums, Pair value, Vec<Pair> weights) {
+  asm("vdpbf16ps %2, %1, %0" : "+v"(sums) : "v"(Vec<Pair>{} + value), "v"(weights));
+}
+#endif
+
 template <int kFirst, class V, int... kLane>
 PYRECIPE_INLINE V interleave(V a, V b, std::integer_sequence<int, kLane...>) {
   return __builtin_shufflevector(a, b, (kFirst + kLane / 2 + kLane % 2 * sizeof...(kLane))...);

@@ -114,7 +114,7 @@ struct TileProduct {
   Matrix<const T> left;
   const T* panel;
   Index depth;
-  Matrix<T> result;
+  Matrix<Sum<T>> result;
   Index columns;
   bool accumulate;
   Prefetch prefetch = {};
@@ -136,7 +136,7 @@ void multiply_fixed_tile(const TileProduct<T>& product) {
       __builtin_prefetch(row + byte, 1);
     }
   }
-  Vec<T> sums[kRows][kVectors] = {};
+  Vec<Sum<T>> sums[kRows][kVectors] = {};
 #pragma GCC unroll 2
   for (Index k = 0; k < product.depth; ++k) {
     Vec<T> right[kVectors];
@@ -155,7 +155,7 @@ void multiply_fixed_tile(const TileProduct<T>& product) {
   for (int i = 0; i < kRows; ++i) {
 #pragma GCC unroll 4
     for (int v = 0; v < kVectors; ++v) {
-      T* to = product.result.at(i, v * kLanes<T>);
+      Sum<T>* to = product.result.at(i, v * kLanes<T>);
       store(to, product.accumulate ? load(to) + sums[i][v] : sums[i][v]);
     }
   }
@@ -178,16 +178,16 @@ PYRECIPE_INLINE void multiply_tile(Index rows, const TileProduct<T>& product) {
   if (product.columns == vectors * kLanes<T>) return kernel(product);
 
   // A ragged edge goes through a buffer, so that the kernels deal in whole vectors only.
-  alignas(kCacheLineBytes) T edge[kTileRows][kMostVectors * kLanes<T>];
+  alignas(kCacheLineBytes) Sum<T> edge[kTileRows][kMostVectors * kLanes<T>];
   TileProduct<T> padded = product;
   padded.result = {edge[0], kMostVectors * kLanes<T>};
   padded.accumulate = false;
   kernel(padded);
   for (Index i = 0; i < rows; ++i) {
-    T* row = product.result.at(i, 0);
+    Sum<T>* row = product.result.at(i, 0);
     for (Index j = 0; j < product.columns; j += kLanes<T>) {
       const Index count = product.columns - j;
-      const Vec<T> sums = load(edge[i] + j);
+      const Vec<Sum<T>> sums = load(edge[i] + j);
       store(row + j, product.accumulate ? load(row + j, count) + sums : sums, count);
     }
   }

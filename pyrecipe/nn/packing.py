@@ -45,6 +45,7 @@ class Packing(NamedTuple):
     is_empty: Tensor | None = None  # For each sequence, whether its one token is only a filler.
     is_buffer: bool = False  # If so, rows may be unused and `batch_sizes` may be on the device.
     path: str | None = None  # On a GPU, if it has been chosen already.
+    is_step: bool = False  # If so, the input has no dimension of time, as for a cell.
 
 
 def _checked_resets(resets: Sequences | None, tokens: Tensor, dims: int) -> Tensor | None:
@@ -101,7 +102,9 @@ def from_packed(packed: PackedSequence, resets: Sequences | None = None) -> Pack
 
 def from_step(tokens: Tensor, resets: Tensor | None = None) -> Packing:
     resets = _checked_resets(resets, tokens, 1)
-    return Packing(tokens, None, tokens.shape[0], 1, None, None, lambda rows: rows, resets)
+    return Packing(
+        tokens, None, tokens.shape[0], 1, None, None, lambda rows: rows, resets, is_step=True
+    )
 
 
 def from_padded(

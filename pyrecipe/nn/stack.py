@@ -1,6 +1,7 @@
 """Runs a stack of recurrent layers on our kernels, whoever holds their weights."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import torch
@@ -8,11 +9,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from pyrecipe import ops
+from pyrecipe.nn import autocast
 from pyrecipe.nn.packing import Packing
 from pyrecipe.nn.sequence_layer import SequenceLayer, State, States, check_types
 from pyrecipe.ops import devices
 from pyrecipe.ops.cells import Cell, cell_named
-from pyrecipe.ops.cpu import inference
+from pyrecipe.ops.cpu import bfloat16, inference
 from pyrecipe.ops.modes import is_observed
 
 T = TypeVar("T")
@@ -44,13 +46,21 @@ class Stack(SequenceLayer[State]):
                 check_types(rows, states, torch.float32, self.takes_ids)
                 shape = packing.resets, packing.batch_sizes, packing.batch, packing.steps
                 return inference.run(layers, self._state_sizes(), rows, states, *shape)
-        result_type, kernel_type = self._types(weights[0][1], rows, states)
+        state_type, kernel_type = self._types(weights[0][1], rows, states)
+        operator: Operator = ops.recurrent
+        product_type, types = state_type, (state_type, state_type)
+        if _autocasts(weights[0][1]) and state_type != torch.float64:
+            product_type = torch.get_autocast_dtype("cpu")
+            is_padded = packing.batch_sizes is None and not packing.is_step
+            types = autocast.result_types(self._cell, state_type, self.proj_size > 0, is_padded)
+        if product_type == torch.bfloat16:
+            operator = partial(operator, path=bfloat16.PATH)
         rows, last = self._run_layers(
-            ops.recurrent, weights, packing, rows, states, kernel_type, self._dropout()
+            operator, weights, packing, rows, states, kernel_type, self._dropout()
         )
-        if result_type != kernel_type:
-            return rows.to(result_type), [state.to(result_type) for state in last]
-        return rows, last
+        if types == (kernel_type, kernel_type):
+            return rows, last
+        return rows.to(types[0]), [state.to(types[index]) for index, state in enumerate(last)]
 
     def _each_direction(
         self,
@@ -118,13 +128,12 @@ class Stack(SequenceLayer[State]):
     def _types(
         self, weight: Tensor, rows: Tensor, states: States
     ) -> tuple[torch.dtype, torch.dtype]:
-        """Returns the type of the results, as torch's layer has it, and the type of the kernels."""
+        """Checks types as torch's layer does, and returns those of its state and of the kernels."""
         dtype = weight.dtype
         if not dtype.is_floating_point:
             raise TypeError(f"the weights must be real floating-point numbers, not {dtype}")
-        autocasts = not weight.is_meta and torch.is_autocast_enabled(weight.device.type)
         if (
-            not autocasts
+            not _autocasts(weight)
             or dtype == torch.float64
             or not (self.takes_ids or rows.is_floating_point())
         ):
@@ -132,8 +141,12 @@ class Stack(SequenceLayer[State]):
         elif weight.is_cuda:
             dtype = torch.get_autocast_dtype("cuda")
         elif states or not self.takes_ids:
-            dtype = (states[0] if states else rows).dtype
+            dtype = (states[-1] if states else rows).dtype
         return dtype, dtype if devices.on_gpu(weight) else torch.promote_types(dtype, torch.float32)
+
+
+def _autocasts(weight: Tensor) -> bool:
+    return not weight.is_meta and torch.is_autocast_enabled(weight.device.type)
 
 
 class WeightStack(Stack[Any]):

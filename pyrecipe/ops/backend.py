@@ -48,7 +48,7 @@ class Layer(NamedTuple):
     batch: int
     steps: int
     resets: Tensor | None = None  # [rows] booleans: whether the states are zero before the token.
-    path: str | None = None  # Which CUDA kernels to run; None leaves that to the back end.
+    path: str | None = None  # Which kernels to run; None leaves that to the back end.
 
 
 class Gradients(NamedTuple):

@@ -7,6 +7,7 @@ from importlib.metadata import version
 import torch
 
 from pyrecipe.errors import KernelFallback
+from pyrecipe.ops.cpu import bfloat16
 from pyrecipe.ops.cpu.build import CHOICE_VARIABLE, cpu_build
 from pyrecipe.ops.cuda import build as cuda_build
 from pyrecipe.ops.cuda import first_use, paths, runtime
@@ -36,9 +37,16 @@ def _cpu_findings() -> list[tuple[str, str]]:
     return [
         ("cpu kernels", f"{build.instruction_set}: {build.reason}"),
         ("also available", f"{', '.join(build.runnable)} (choose with {CHOICE_VARIABLE})"),
+        ("cpu bfloat16", _bfloat16_finding()),
         ("compiler", build.module.compiler),
         ("threads", threads),
     ]
+
+
+def _bfloat16_finding() -> str:
+    if obstacle := bfloat16.obstacle():
+        return f"computed in float32: {obstacle}"
+    return "AVX512-BF16 products, in calls that are large enough to gain"
 
 
 def _cuda_findings() -> list[tuple[str, str]]:

@@ -42,7 +42,8 @@ def recurrent(
 
     `weights` has torch's tensors for each of the D directions. With ids, W_ih may have another
     floating type than the rest. With `sparse` it is given transposed, as an embedding has it, and
-    its gradient is sparse. `path` names the kernels to use on CUDA.
+    its gradient is sparse. `path` names the kernels to use on CUDA; on the CPU, `bfloat16` lets
+    both passes round the operands of their products.
     """
     flat = [weight for own in weights for weight in own]
     options = batch_sizes, resets, cell, batch, len(weights), sparse, path

@@ -9,7 +9,7 @@ from torch import Tensor
 from pyrecipe.ops.backend import Gradients, Layer, Weights, address
 from pyrecipe.ops.cells import Cell
 from pyrecipe.ops.checks import check_batch_sizes, check_ids
-from pyrecipe.ops.cpu import build
+from pyrecipe.ops.cpu import bfloat16, build
 from pyrecipe.ops.cpu.build import kernels_for
 
 DTYPES = build.DTYPES
@@ -26,11 +26,12 @@ class Direction(NamedTuple):
     owners: object  # Of the addresses.
 
 
-def direction_of(cell: Cell, weights: Weights, takes_ids: bool) -> Direction:
-    """Points to checked weights where they lie."""
+def direction_of(cell: Cell, weights: Weights, takes_ids: bool, rounds: bool = False) -> Direction:
+    """Points to checked weights where they lie. If `rounds`, float32 products are in bfloat16."""
     weight_ih, weight_hh, bias_ih, bias_hh, weight_hr = weights
+    single = cell.kernels.bfloat16 if rounds else cell.kernels.float32
     return Direction(
-        cell.kernels.float32 if weight_hh.dtype is torch.float32 else cell.kernels.float64,
+        single if weight_hh.dtype is torch.float32 else cell.kernels.float64,
         (weight_ih.data_ptr(), weight_hh.data_ptr(), address(weight_hr)),
         (weight_ih.shape[1], weights.hidden, weights.projected),
         (address(bias_ih), address(bias_hh)),
@@ -73,7 +74,7 @@ def forward(
     steps, takes_ids = _checked_steps(layer, output, saved), not layer.input.is_floating_point()
     for index, weights in enumerate(layer.directions):
         run_direction(
-            direction_of(layer.cell, weights, takes_ids),
+            direction_of(layer.cell, weights, takes_ids, bfloat16.is_used(layer)),
             layer.input,
             layer.resets,
             output,
@@ -143,7 +144,10 @@ def backward(
     for d_state, given in zip(d_states, d_last, strict=True):
         d_state.zero_() if given is None else d_state.copy_(given)
     for index, weights in enumerate(layer.directions):
-        d_input, direction = gradients.input, direction_of(cell, weights, takes_ids=False)
+        d_input, direction = (
+            gradients.input,
+            direction_of(cell, weights, False, bfloat16.is_used(layer)),
+        )
         if index and d_input is not None:
             d_input = torch.empty_like(d_input)
         direction.kernels.backward(
