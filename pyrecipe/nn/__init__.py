@@ -3,6 +3,7 @@
 from pyrecipe.nn.acceleration import Acceleration, accelerate
 from pyrecipe.nn.cells import FrozenCell, GRUCell, LSTMCell, RNNCell
 from pyrecipe.nn.convert import convert, revert
+from pyrecipe.nn.freezing import freeze
 from pyrecipe.nn.frozen import FrozenGRU, FrozenLayer
 from pyrecipe.nn.gru import GRU
 from pyrecipe.nn.loss import TanLoss
@@ -27,5 +28,6 @@ __all__ = [
     "TanLoss",
     "accelerate",
     "convert",
+    "freeze",
     "revert",
 ]

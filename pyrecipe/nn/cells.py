@@ -5,18 +5,20 @@ from typing import Any, Generic
 from torch import Tensor, nn
 
 from pyrecipe.nn.frozen import FrozenLayer
-from pyrecipe.nn.module import prepare_to_freeze
+from pyrecipe.nn.module import prepare_to_freeze, refuse_script
 from pyrecipe.nn.sequence_layer import SequenceLayer, State
 from pyrecipe.nn.stack import WeightStack
+from pyrecipe.ops.modes import is_traced
 
 
 class RecurrentCell(nn.RNNCellBase, Generic[State]):
     """Runs torch's cell on our kernels on the CPU, and on torch's own elsewhere."""
 
     _cell: str
+    __prepare_scriptable__ = refuse_script
 
     def forward(self, input: Tensor, hx: State | None = None) -> State:
-        if not input.is_cpu:
+        if not input.is_cpu or is_traced():
             return super().forward(input, hx)  # type: ignore[no-any-return]
         return _step(self._stack(), input, hx)
 

@@ -1,12 +1,13 @@
 """A layer's weights, packed once for inference on the CPU."""
 
+import copy
 from functools import partial
 from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 
-from pyrecipe.nn.module import prepare_to_freeze
+from pyrecipe.nn.module import prepare_to_freeze, refuse_script
 from pyrecipe.nn.packing import Packing
 from pyrecipe.nn.sequence_layer import SequenceLayer, State, States, check_types
 from pyrecipe.nn.stack import Stack
@@ -14,7 +15,10 @@ from pyrecipe.ops.cpu import inference
 from pyrecipe.ops.cpu.recurrent import Direction
 from pyrecipe.ops.modes import is_observed
 
-_NOT_SAVED = "frozen weights suit only this processor: save the layer, and freeze it after loading"
+_NOT_SAVED = (
+    "a frozen layer cannot be saved or exported, since its weights suit only this processor: "
+    "save the layer, and freeze it after loading"
+)
 # The kernels trust these to describe the packed weights.
 _FIXED = (
     "input_size",
@@ -32,6 +36,7 @@ class FrozenLayer(SequenceLayer[State], nn.Module):
     """What a layer's `freeze` returns. It is called like the layer, on float32 CPU tensors."""
 
     _cell: str
+    __prepare_scriptable__ = refuse_script
 
     def __init__(
         self, layer: SequenceLayer[State], layers: list[list[Direction]], int8: bool
@@ -61,7 +66,10 @@ class FrozenLayer(SequenceLayer[State], nn.Module):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """The weights never change, so a copy shares them."""
-        return type(self)(self, self._layers, self.int8)
+        twin = memo[id(self)] = type(self).__new__(type(self))
+        memo[id(self._layers)] = self._layers
+        vars(twin).update(copy.deepcopy(vars(self), memo))
+        return twin
 
     def __reduce__(self) -> Any:
         raise TypeError(_NOT_SAVED)
@@ -77,7 +85,8 @@ class FrozenLayer(SequenceLayer[State], nn.Module):
             return torch.compiler.disable(self._recur)(packing, rows, states)  # type: ignore[no-any-return]
         if is_observed():
             raise RuntimeError(
-                "a frozen layer cannot be traced or transformed; use the layer itself"
+                "a frozen layer cannot be traced, exported, counted or transformed; "
+                "use the layer itself"
             )
         if torch.is_autocast_enabled("cpu"):
             rows = rows.float() if rows.is_floating_point() else rows

@@ -4,22 +4,35 @@ from functools import partial
 
 import torch
 from torch import Tensor, nn
+from torch.nn.utils.rnn import PackedSequence
 
 from pyrecipe import ops
 from pyrecipe.nn import cudnn
 from pyrecipe.nn.dynamo import let_dynamo_trace
-from pyrecipe.nn.module import refresh_weights
-from pyrecipe.nn.packing import Lengths, Packing, Sequences, from_padded
+from pyrecipe.nn.module import refresh_weights, refuse_script
+from pyrecipe.nn.packing import (
+    Lengths,
+    PackedBuffer,
+    Packing,
+    Sequences,
+    checked_resets,
+    from_padded,
+)
 from pyrecipe.nn.resets import recur_between_resets
-from pyrecipe.nn.sequence_layer import State, States
+from pyrecipe.nn.sequence_layer import SequenceLayer, State, States
 from pyrecipe.nn.stack import AllWeights, Stack
+from pyrecipe.nn.tracing import trace_padded, untraceable
 from pyrecipe.ops import devices
 from pyrecipe.ops.cuda.rule import CUDNN
-from pyrecipe.ops.modes import is_observed, is_transformed
+from pyrecipe.ops.modes import is_observed, is_traced, is_transformed
+
+_INSTEAD_OF_RESETS = "trace `step`, which takes them too, or use torch.export"
 
 
 class RecurrentLayer(Stack[State], nn.RNNBase):
     """Runs torch's layer on our kernels on the CPU, and on torch's own elsewhere."""
+
+    __prepare_scriptable__ = refuse_script
 
     def step(
         self, input: Tensor, hx: State | None = None, resets: Tensor | None = None
@@ -49,6 +62,12 @@ class RecurrentLayer(Stack[State], nn.RNNBase):
     def _run_padded(
         self, input: Tensor, states: States, lengths: Lengths | None, resets: Tensor | None
     ) -> tuple[Sequences, State]:
+        if is_traced():
+            if resets is not None:
+                raise untraceable("resets", _INSTEAD_OF_RESETS)
+            input = input.transpose(0, 1) if self.batch_first else input
+            output, hx = self._trace(input, states, lengths)
+            return output.transpose(0, 1) if self.batch_first else output, hx
         path = None
         if lengths is None and resets is None and _is_off_cpu(input) and not is_observed():
             path = self._path_of_padded(input)
@@ -62,6 +81,37 @@ class RecurrentLayer(Stack[State], nn.RNNBase):
             self.check_input(input, None)
         options = self._dropout(), self.batch_first
         output, last = cudnn.run_padded(self, weights, input, states, *options)
+        return output, self._hx_of(last)
+
+    def _run_packed(
+        self, input: PackedSequence | PackedBuffer, states: States, resets: Sequences | None
+    ) -> tuple[Sequences, State]:
+        if not is_traced():
+            return super()._run_packed(input, states, resets)
+        if resets is not None:
+            raise untraceable("resets", _INSTEAD_OF_RESETS)
+        if self.takes_ids or isinstance(input, PackedBuffer):
+            raise untraceable("packed ids or a PackedBuffer", "pass padded input with lengths=")
+        hx = self._hx_of(states) if states else None
+        return super(SequenceLayer, self).forward(input, hx)  # type: ignore[no-any-return]
+
+    def _run_step(
+        self, input: Tensor, states: States, resets: Tensor | None
+    ) -> tuple[Sequences, State]:
+        if not is_traced():
+            return super()._run_step(input, states, resets)
+        if (mask := checked_resets(resets, input, 1)) is not None:
+            states = [state.masked_fill(mask[:, None], 0) for state in states]
+        output, hx = self._trace(input.unsqueeze(0), states, None)
+        return output.squeeze(0), hx
+
+    def _trace(
+        self, input: Tensor, states: States, lengths: Lengths | None
+    ) -> tuple[Tensor, State]:
+        if input.is_floating_point() == self.takes_ids:
+            raise TypeError(f"{type(self).__name__} does not take input of {input.dtype}")
+        weights = self._in_torchs_layout(self._weights())
+        output, last = trace_padded(self, weights, input, states, lengths)
         return output, self._hx_of(last)
 
     def _path_of_padded(self, padded: Tensor) -> str | None:

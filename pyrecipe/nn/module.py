@@ -1,16 +1,28 @@
-"""What our layers and cells share as modules: reading their weights, and being frozen."""
+"""What our layers and cells share as modules: reading their weights, freezing and scripting."""
+
+from typing import NoReturn
 
 from torch import nn
 from torch.nn.utils.prune import BasePruningMethod
 from torch.nn.utils.spectral_norm import SpectralNorm
 from torch.nn.utils.weight_norm import WeightNorm
 
+WEIGHT_HOOKS = BasePruningMethod, SpectralNorm, WeightNorm  # Each computes a weight before a call.
+
 
 def refresh_weights(module: nn.Module) -> None:
     """Runs the hooks in which pruning and the older norms compute a weight, as a call would."""
     for hook in module._forward_pre_hooks.values():
-        if isinstance(hook, (BasePruningMethod, SpectralNorm, WeightNorm)):
+        if isinstance(hook, WEIGHT_HOOKS):
             hook(module, ())
+
+
+def refuse_script(module: nn.Module) -> NoReturn:
+    """Stands as `__prepare_scriptable__`, which `torch.jit.script` calls first."""
+    raise RuntimeError(
+        f"torch.jit.script cannot compile pyrecipe's {type(module).__name__}: script a model of "
+        "torch's layers, as pyrecipe.nn.revert gives, and run it under pyrecipe.nn.accelerate()"
+    )
 
 
 def prepare_to_freeze(module: nn.Module, forward: object) -> None:

@@ -7,6 +7,8 @@ from torch import Tensor, nn
 
 from pyrecipe.nn.gru import GRU
 from pyrecipe.nn.module import refresh_weights
+from pyrecipe.nn.transposed_weight import TransposedWeight
+from pyrecipe.ops.modes import is_observed, is_plain
 
 
 class OneHotGRU(GRU):
@@ -44,12 +46,20 @@ class OneHotGRU(GRU):
 
     def __getattr__(self, name: str) -> Any:
         child = self.__dict__.get("_moved", {}).get(name)
-        return super().__getattr__(name) if child is None else getattr(self, child).weight.t()
+        if child is None:
+            return super().__getattr__(name)
+        weight = getattr(self, child).weight
+        if is_observed() or not is_plain(weight):
+            return weight.t()
+        return TransposedWeight.of(weight, f"{child}.weight")
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if child := self.__dict__.get("_moved", {}).get(name):
+        child = self.__dict__.get("_moved", {}).get(name)
+        if child is None:
+            super().__setattr__(name, value)
+        # `layer.weight_ih_l0 *= 2` ends by assigning the view itself.
+        elif getattr(value, "parameter", None) is not getattr(self, child).weight:
             raise AttributeError(f"with sparse=True, {name} is a view: set {child}.weight instead")
-        super().__setattr__(name, value)
 
     def flatten_parameters(self) -> None:
         """Does nothing: cuDNN takes no ids, and our kernels read each parameter where it lies."""
@@ -80,7 +90,9 @@ class OneHotGRU(GRU):
 def _save_as_gru(layer: OneHotGRU, state: dict[str, Tensor], prefix: str, _: Any) -> None:
     for name, child in layer._moved.items():
         key = f"{prefix}{child}.weight"
-        if key in state:  # A parametrized embedding has other keys, which stay as they are.
+        # A parametrized embedding has other keys. `keep_vars`, which the exporters pass, asks for
+        # the parameter itself. Both stay as they are.
+        if key in state and not isinstance(state[key], nn.Parameter):
             state[prefix + name] = state.pop(key).t().contiguous()
     for weights in layer._all_weights:
         for key in (prefix + name for name in weights):

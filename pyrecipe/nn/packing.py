@@ -48,7 +48,7 @@ class Packing(NamedTuple):
     is_step: bool = False  # If so, the input has no dimension of time, as for a cell.
 
 
-def _checked_resets(resets: Sequences | None, tokens: Tensor, dims: int) -> Tensor | None:
+def checked_resets(resets: Sequences | None, tokens: Tensor, dims: int) -> Tensor | None:
     """Returns a mask with the first `dims` dimensions of `tokens`, on their device."""
     if resets is None:
         return None
@@ -70,7 +70,7 @@ def from_buffer(buffer: PackedBuffer, resets: Sequences | None = None) -> Packin
         None,
         None,
         lambda rows: buffer._replace(data=rows),
-        _checked_resets(resets, buffer.data, 1),
+        checked_resets(resets, buffer.data, 1),
         is_buffer=True,
     )
 
@@ -96,12 +96,12 @@ def from_packed(packed: PackedSequence, resets: Sequences | None = None) -> Pack
         order,
         packed.unsorted_indices,
         lambda rows: PackedSequence(rows, *packed[1:]),
-        _checked_resets(resets, packed.data, 1),
+        checked_resets(resets, packed.data, 1),
     )
 
 
 def from_step(tokens: Tensor, resets: Tensor | None = None) -> Packing:
-    resets = _checked_resets(resets, tokens, 1)
+    resets = checked_resets(resets, tokens, 1)
     return Packing(
         tokens, None, tokens.shape[0], 1, None, None, lambda rows: rows, resets, is_step=True
     )
@@ -114,7 +114,7 @@ def from_padded(
     resets: Sequences | None = None,
     path: str | None = None,
 ) -> Packing:
-    shape, mask = padded.shape, _checked_resets(resets, padded, 2)
+    shape, mask = padded.shape, checked_resets(resets, padded, 2)
     steps, batch = (shape[1], shape[0]) if batch_first else (shape[0], shape[1])
     if steps == 0:
         raise RuntimeError("Expected sequence length to be larger than 0 in RNN")

@@ -76,15 +76,14 @@ class SequenceLayer(LayerShape, Generic[State]):
         if isinstance(input, Tensor):
             if self._is_batched(input, dims_of_time=1):
                 return self._run_padded(input, states, lengths, resets)
-            packing = from_padded(input.unsqueeze(1), False, lengths, _batched(resets, 1))
-            return self._run_unbatched(packing, states, 1)
+            dim = 0 if self.batch_first else 1
+            given = input.unsqueeze(dim), _with_batch(states), lengths, _batched(resets, dim)
+            return self._without_batch(*self._run_padded(*given), dim)
         if not isinstance(input, (PackedSequence, PackedBuffer)):
             raise TypeError(f"the input must be a tensor or a PackedSequence, not {type(input)}")
         if lengths is not None:
             raise ValueError("packed input has its own lengths; pass no others")
-        if isinstance(input, PackedBuffer):
-            return self._run(from_buffer(input, resets), states)
-        return self._run(from_packed(input, resets), states)
+        return self._run_packed(input, states, resets)
 
     def step(
         self, input: Tensor, hx: State | None = None, resets: Tensor | None = None
@@ -92,10 +91,11 @@ class SequenceLayer(LayerShape, Generic[State]):
         """Takes one step of a stream: `forward`, with no dimension of time in or out."""
         if self.bidirectional:
             raise RuntimeError("a bidirectional layer needs the whole sequence, so it cannot step")
+        states = self._states_of(hx)
         if self._is_batched(input, dims_of_time=0):
-            return self._run(from_step(input, resets), self._states_of(hx))  # type: ignore[return-value]
-        packing = from_step(input.unsqueeze(0), _batched(resets, 0))
-        return self._run_unbatched(packing, self._states_of(hx), 0)
+            return self._run_step(input, states, resets)  # type: ignore[return-value]
+        given = input.unsqueeze(0), _with_batch(states), _batched(resets, 0)
+        return self._without_batch(*self._run_step(*given), 0)
 
     def _recur(self, packing: Packing, rows: Tensor, states: States) -> tuple[Tensor, States]:
         """Returns each token's output and the last states. `states` are checked and sorted."""
@@ -119,6 +119,18 @@ class SequenceLayer(LayerShape, Generic[State]):
     ) -> tuple[Sequences, State]:
         return self._run(from_padded(input, self.batch_first, lengths, resets), states)
 
+    def _run_packed(
+        self, input: PackedSequence | PackedBuffer, states: States, resets: Sequences | None
+    ) -> tuple[Sequences, State]:
+        if isinstance(input, PackedBuffer):
+            return self._run(from_buffer(input, resets), states)
+        return self._run(from_packed(input, resets), states)
+
+    def _run_step(
+        self, input: Tensor, states: States, resets: Tensor | None
+    ) -> tuple[Sequences, State]:
+        return self._run(from_step(input, resets), states)
+
     def _is_batched(self, input: Tensor, dims_of_time: int) -> bool:
         unbatched, dims = dims_of_time + (0 if self.takes_ids else 1), input.dim()
         if dims not in (unbatched, unbatched + 1):
@@ -128,13 +140,7 @@ class SequenceLayer(LayerShape, Generic[State]):
             )
         return dims > unbatched
 
-    def _run_unbatched(
-        self, packing: Packing, states: States, batch_dim: int
-    ) -> tuple[Tensor, State]:
-        for state in states:
-            if state.dim() != 2:
-                raise RuntimeError(f"for unbatched input, hx must be 2-D, not {state.dim()}-D")
-        output, hx = self._run(packing, [state.unsqueeze(1) for state in states])
+    def _without_batch(self, output: Sequences, hx: State, batch_dim: int) -> tuple[Tensor, State]:
         assert isinstance(output, Tensor)
         return output.squeeze(batch_dim), self._hx_of([s.squeeze(1) for s in self._states_of(hx)])
 
@@ -173,6 +179,13 @@ class SequenceLayer(LayerShape, Generic[State]):
                 f"got {tokens.shape[1]}"
             )
         return tokens
+
+
+def _with_batch(states: States) -> States:
+    for state in states:
+        if state.dim() != 2:
+            raise RuntimeError(f"for unbatched input, hx must be 2-D, not {state.dim()}-D")
+    return [state.unsqueeze(1) for state in states]
 
 
 def _batched(resets: Any, dim: int) -> Any:

@@ -69,15 +69,19 @@ class Stack(SequenceLayer[State]):
     ) -> list[list[T]]:
         """Calls `make(cell, weights, sizes, takes ids)` for each layer and direction."""
         count, cell = 2 if self.bidirectional else 1, cell_named(self._cell)
-        first = weights[:count]
-        if self.sparse:
-            first = [[own[0].t(), *own[1:]] for own in first]
+        first = self._in_torchs_layout(weights[:count])
         sizes = self.input_size, self.hidden_size, self.proj_size
         layers = [[make(cell, own, sizes, self.takes_ids) for own in first]]
         for start in range(count, len(weights), count):
             sizes = count * (self.proj_size or self.hidden_size), *sizes[1:]
             layers.append([make(cell, own, sizes, False) for own in weights[start : start + count]])
         return layers
+
+    def _in_torchs_layout(self, weights: AllWeights) -> AllWeights:
+        if not self.sparse:
+            return weights
+        count = 2 if self.bidirectional else 1
+        return [*([own[0].t(), *own[1:]] for own in weights[:count]), *weights[count:]]
 
     def _is_plain_inference(
         self, weights: AllWeights, rows: Tensor, states: States, resets: Tensor | None

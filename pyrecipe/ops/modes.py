@@ -53,6 +53,18 @@ def constant_when_compiled(function: Function) -> Function:
     return function
 
 
+@constant_when_compiled  # Dynamo would answer False, whoever is running it.
+def _is_in_onnx_export() -> bool:
+    return torch.onnx.is_in_onnx_export()
+
+
+def is_traced() -> bool:
+    """Under `torch.jit.trace` or an ONNX exporter, whose graphs need standard operators."""
+    if torch.compiler.is_compiling():
+        return _is_in_onnx_export()
+    return _C._get_tracing_state() is not None
+
+
 def current_stream(device_index: int) -> int:
     """Returns a GPU's current stream as its address, without the cost of a `Stream` object."""
     return _C._cuda_getCurrentRawStream(device_index)

@@ -9,8 +9,9 @@ from torch import nn
 from torch.nn.utils import parametrizations, parametrize, prune
 
 from pyrecipe.nn import GRU, OneHotGRU, convert, revert
+from tests.nn.kinds import each_kind, input_for, loss_of, pair, recurrent_weight, state_for
 
-pytestmark = pytest.mark.filterwarnings("error:GRUs left")
+pytestmark = pytest.mark.filterwarnings("error:layers left", "error:the model has no")
 
 
 class Model(nn.Module):
@@ -30,7 +31,7 @@ def legacy_weight_norm(layer, name):
         nn.utils.weight_norm(layer, name)
 
 
-@pytest.mark.parametrize(
+each_wrapper = pytest.mark.parametrize(
     "wrap",
     [
         lambda layer, name: None,
@@ -41,6 +42,26 @@ def legacy_weight_norm(layer, name):
     ],
     ids=["plain", "weight_norm", "orthogonal", "legacy weight_norm", "pruned"],
 )
+
+
+@each_kind
+@each_wrapper
+def test_each_kind_is_swapped_and_computes_the_same(kind, wrap):
+    ours, layer = pair(kind)
+    classes = type(ours), type(layer)
+    wrap(layer, recurrent_weight(layer))
+    inputs = input_for(layer), state_for(layer, 3)
+
+    def gradients():
+        return torch.autograd.grad(loss_of(layer(*inputs)), list(layer.parameters()))
+
+    expected = gradients()
+    for swap, swapped in zip((convert, revert), classes, strict=True):
+        assert parametrize.type_before_parametrizations(swap(layer)) is swapped
+        torch.testing.assert_close(gradients(), expected, rtol=1e-5, atol=1e-4)
+
+
+@each_wrapper
 def test_training_goes_on_across_both_swaps(wrap):
     def train(*swaps):
         torch.manual_seed(0)
@@ -94,12 +115,20 @@ def test_subclasses_and_patched_layers_are_named_and_left():
     kinds = {"mine": Mine, "patched": nn.GRU, "plain": nn.GRU, "ids": OneHotGRU}
     model = nn.ModuleDict({name: kind(2, 3) for name, kind in kinds.items()})
     model.patched.forward = model.patched.forward
-    with pytest.warns(UserWarning, match=r": mine \(the subclass Mine\), patched \([^,]*$"):
+    with pytest.warns(
+        UserWarning, match=r": mine \(the subclass Mine\), patched \([^,]*accelerate[^,]*$"
+    ):
         convert(model)
     assert {name: type(layer) for name, layer in model.items()} == kinds | {"plain": GRU}
     with pytest.warns(UserWarning, match=r": ids \(the subclass OneHotGRU\)$"):
         revert(model)
     assert {name: type(layer) for name, layer in model.items()} == kinds
+
+
+def test_a_model_with_nothing_to_convert_gets_a_warning():
+    with pytest.warns(UserWarning, match=r"no recurrent layer.*accelerate") as caught:
+        convert(nn.Sequential(nn.Linear(2, 3)))
+    assert caught[0].filename == __file__
 
 
 def test_only_a_module_converts():

@@ -1,0 +1,66 @@
+"""Makes a copy of a model for inference, with its recurrent layers and cells frozen."""
+
+import copy
+import warnings
+from typing import Any, cast
+
+from torch import Tensor, nn
+
+from pyrecipe.nn.convert import OURS, recurrent_modules, warn_of_layers_left
+from pyrecipe.nn.module import WEIGHT_HOOKS
+
+_PLAIN_FORWARDS = {kind.forward for pair in OURS.items() for kind in pair}
+# Where a module keeps its forward hooks, and how each is called.
+_HOOK_TABLES = [name for name in vars(nn.Module()) if name.startswith("_forward_")]
+
+
+def freeze(model: nn.Module, int8: bool = False) -> Any:
+    """Returns a copy of `model` for inference, with each recurrent layer and cell frozen.
+
+    The copy is in eval mode, on the CPU in float32, and needs no gradients. It keeps the forward
+    hooks, and a layer that was shared is still shared. A layer with a `forward` of its own is
+    copied as it is, and named in a warning.
+    """
+    names = [name for name, _ in recurrent_modules(model)]
+    if not names:
+        warnings.warn("the model has no recurrent layer or cell to freeze", stacklevel=2)
+    twin, left = _copy_of(model).cpu().float().eval().requires_grad_(False), {}
+    for name in reversed(names):  # A layer's children before the layer, which drops them.
+        layer = twin.get_submodule(name)
+        if getattr(layer.forward, "__func__", None) in _PLAIN_FORWARDS:
+            _replace(layer, _frozen(layer, int8))
+        else:
+            left[name] = f"{type(layer).__name__} has its own forward"
+    warn_of_layers_left(dict(reversed(left.items())))
+    return twin
+
+
+def _copy_of(model: nn.Module) -> nn.Module:
+    """Copies even the weights that pruning and the norms compute, which `deepcopy` refuses."""
+    held = (
+        tensor
+        for module in model.modules()
+        for tensor in (*vars(module).values(), *vars(module).get("_flat_weights", ()))
+    )
+    computed = {id(t): t.detach().clone() for t in held if isinstance(t, Tensor) and t.grad_fn}
+    return copy.deepcopy(model, computed)
+
+
+def _frozen(layer: Any, int8: bool) -> Any:
+    ours = next(own for torchs, own in OURS.items() if isinstance(layer, torchs))
+    if not isinstance(layer, ours):  # Its own class stays a base, since it may compute the weights.
+        layer.__class__ = type(ours.__name__, (ours, type(layer)), {})
+    return cast(Any, ours).freeze(layer, int8)
+
+
+def _replace(layer: nn.Module, frozen: nn.Module) -> None:
+    """Turns `layer` into `frozen` in place, so that every reference to it stays good."""
+    for key, hook in list(layer._forward_pre_hooks.items()):
+        if isinstance(hook, WEIGHT_HOOKS):
+            del layer._forward_pre_hooks[key]
+    own = vars(layer)
+    settings = {k: v for k, v in own.items() if k[0] != "_" and not isinstance(v, Tensor)}
+    state = settings | vars(frozen) | {name: own[name] for name in _HOOK_TABLES}
+    layer.__class__ = type(frozen)
+    own.clear()
+    own.update(state)
