@@ -1,5 +1,6 @@
 import copy
 import pickle
+from functools import partial
 from unittest.mock import patch
 
 import pytest
@@ -11,7 +12,16 @@ from torch.testing import assert_close
 
 from pyrecipe import ops
 from pyrecipe.nn import GRU, OneHotGRU, PackedBuffer
-from tests.nn.cases import Case, cases, make_layer, relative_error, threads
+from tests.nn.cases import Case, as_hx, cases, cell_cases, make_layer, relative_error, threads
+from tests.nn.kinds import (
+    each_kind,
+    each_layer,
+    input_for,
+    makers,
+    recurrent_weight,
+    state_for,
+    tensors_of,
+)
 
 SERVERS = {
     "eval": lambda layer: layer.eval(),
@@ -27,15 +37,19 @@ def arguments_for(case):
     dense = case.kind == "dense"
     input = torch.randn(*shape, case.width) if dense else torch.randint(case.width, shape)
     states = case.layers * (1 + case.bidirectional)
-    initial = 3 * torch.randn(states, batch, case.hidden) if case.initial else None
+    sizes = (case.projected or case.hidden, case.hidden)[: 1 + (case.cell == "lstm")]
+    initial = as_hx([3 * torch.randn(states, batch, size) for size in sizes * case.initial])
+    resets = torch.rand(shape) < 0.3 if case.resets else None
     if case.layout == "packed":
-        return pack_padded_sequence(input, case.lengths, case.batch_first, False), initial
-    return input, initial, case.lengths if case.layout == "lengths" else None
+        pack = partial(pack_padded_sequence, batch_first=case.batch_first, enforce_sorted=False)
+        resets = pack(resets, case.lengths) if case.resets else None
+        return pack(input, case.lengths), initial, None, resets
+    return input, initial, case.lengths if case.layout == "lengths" else None, resets
 
 
 @each_server
-@settings(max_examples=50, deadline=None, derandomize=True)
-@given(case=cases(max_hidden=90, max_length=12))
+@settings(max_examples=90, deadline=None, derandomize=True)
+@given(case=cases(max_hidden=90, max_length=12) | cell_cases(max_hidden=90, max_length=12))
 @example(case=Case(530, (1,), width=700, initial=True, layout="padded"))
 @example(case=Case(530, (1,) * 40, width=700, initial=True, bidirectional=True))
 @example(case=Case(530, (9,) * 5 + (2,), width=300))
@@ -48,10 +62,10 @@ def test_inference_matches_the_reference_without_the_operator(server, case):
     with torch.no_grad(), patch.object(ops, "recurrent", None), threads(3):
         found = SERVERS[server](layer)(*arguments)
     # int8's error follows the inputs' size, and one or two units may all be near 0 by chance.
-    least = 0.5 if server == "int8" and case.hidden <= 2 else 1e-3
-    for ours, exact in zip(found, expected, strict=True):
-        assert type(ours) is type(exact)
-        assert relative_error(ours.data, exact.data, least) < (0.06 if server == "int8" else 1e-5)
+    least = 0.5 if server == "int8" and (case.projected or case.hidden) <= 2 else 1e-3
+    assert list(map(type, found)) == list(map(type, expected))
+    for ours, exact in zip(tensors_of(found), tensors_of(expected), strict=True):
+        assert relative_error(ours, exact, least) < (0.06 if server == "int8" else 1e-5)
 
 
 def test_int8_is_exact_where_nothing_needs_rounding():
@@ -73,10 +87,11 @@ def test_int8_scales_each_row_by_itself_and_keeps_nan():
 
 
 @each_server
-@pytest.mark.parametrize("takes_ids", [False, True])
+@pytest.mark.parametrize("kind", ["one-hot", "gru", "lstm", "projected", "relu"])
 @pytest.mark.parametrize("batch", [(), (3,)])
-def test_steps_give_the_whole_sequences_results(server, takes_ids, batch):
-    layer = SERVERS[server]((OneHotGRU if takes_ids else GRU)(7, 20, 2))
+def test_steps_give_the_whole_sequences_results(server, kind, batch):
+    takes_ids = kind == "one-hot"
+    layer = SERVERS[server]((OneHotGRU if takes_ids else makers(kind)[0])(7, 20, 2))
     input = torch.randint(7, (6, *batch)) if takes_ids else torch.randn(6, *batch, 7)
     outputs, state = [], None
     with torch.no_grad():
@@ -143,10 +158,11 @@ def test_ids_are_checked(server):
         SERVERS[server](OneHotGRU(7, 5))(torch.tensor([[7]]))
 
 
-def test_a_weight_of_the_wrong_shape_is_refused():
-    layer = GRU(7, 5)
-    layer.weight_hh_l0.data = torch.zeros(15, 4)
-    for use in GRU.freeze, lambda layer: layer(torch.zeros(2, 3, 7)):
+@each_layer
+def test_a_weight_of_the_wrong_shape_is_refused(kind):
+    layer = makers(kind)[0](7, 5)
+    layer.weight_hh_l0.data = torch.zeros(len(layer.weight_hh_l0), 4)
+    for use in type(layer).freeze, lambda layer: layer(torch.zeros(2, 3, 7)):
         with pytest.raises(RuntimeError, match="must have shape"), torch.no_grad():
             use(layer)
 
@@ -155,11 +171,14 @@ def test_a_weight_of_the_wrong_shape_is_refused():
 @pytest.mark.parametrize(
     "hook", [weight_norm, lambda layer, name: prune.l1_unstructured(layer, name, 0.5)]
 )
-def test_freeze_and_step_see_weights_that_a_hook_computes(hook):
-    trained, input, state = hook(GRU(7, 5), "weight_hh_l0"), torch.randn(3, 7), torch.randn(1, 3, 5)
+@each_layer
+def test_freeze_and_step_see_weights_that_a_hook_computes(hook, kind):
+    make = makers(kind)[0]
+    trained, input = hook(make(7, 5), "weight_hh_l0"), torch.randn(3, 7)
+    state = state_for(trained, 3)
     expected = trained(input[None], state)[1]
     for use in lambda layer: layer.step, lambda layer: layer.freeze().step:
-        layer = hook(GRU(7, 5), "weight_hh_l0")
+        layer = hook(make(7, 5), "weight_hh_l0")
         layer.load_state_dict(trained.state_dict())
         assert_close(use(layer)(input, state)[1], expected)
 
@@ -178,6 +197,20 @@ def test_a_subclass_with_its_own_forward_is_not_frozen():
 
     with pytest.raises(TypeError, match="Doubled has its own forward"):
         Doubled(7, 5).freeze()
+
+
+@each_kind
+def test_every_frozen_kind_is_a_snapshot_that_cannot_be_saved_or_trained(kind):
+    layer = makers(kind)[0](7, 5)
+    inputs = input_for(layer), state_for(layer, 3)
+    expected, frozen = layer(*inputs), layer.freeze()
+    getattr(layer, recurrent_weight(layer)).data.zero_()
+    assert_close([frozen(*inputs), copy.deepcopy(frozen)(*inputs)], [expected] * 2)
+    for save in pickle.dumps, torch.nn.Module.state_dict:
+        with pytest.raises(TypeError, match="save the layer"):
+            save(frozen)
+    with pytest.raises(RuntimeError, match="no gradient"):
+        frozen(inputs[0], state_for(layer, 3, requires_grad=True))
 
 
 @torch.no_grad()

@@ -10,6 +10,8 @@ from torch.nn.utils.rnn import PackedSequence
 
 from pyrecipe import nn, ops, optim
 from pyrecipe.ops.cells import cell_named
+from tests.nn.cases import as_hx
+from tests.nn.kinds import tensors_of
 
 # No machine can allocate this many values, so trying fails at once.
 HUGE = 2**44
@@ -294,7 +296,7 @@ def layer_input(draw, layer, form):
         return {"input": draw.tokens(width, takes_ids, batch)}, batch
     if form in ("padded", "lengths"):
         shape = (batch, steps) if layer.batch_first else (steps, batch)
-        lengths = torch.randint(steps, (batch,)) + 1 if form == "lengths" else None
+        lengths = torch.randint(steps + 1, (batch,)) if form == "lengths" else None
         return {"input": draw.tokens(width, takes_ids, *shape), "lengths": lengths}, batch
     parts = {"input": draw.tokens(width, takes_ids, sum(sizes)), "sizes": torch.tensor(sizes)}
     order = torch.randperm(batch)
@@ -302,46 +304,88 @@ def layer_input(draw, layer, form):
     return parts | rest, batch
 
 
-def gru_layer(draw):
+def some_layer(draw, is_bidirectional):
+    width, hidden = draw.size(), draw.size()
+    options = {"bias": draw.flag(), "batch_first": draw.flag(), "dtype": draw.dtype}
+    options |= {"num_layers": draw.randint(1, 2), "bidirectional": is_bidirectional}
+    kind, own = draw.choice(
+        [
+            (nn.GRU, {}),
+            (nn.OneHotGRU, {"sparse": draw.flag()}),
+            (nn.LSTM, {"proj_size": draw.randrange(hidden) * draw.flag()}),
+            (nn.RNN, {"nonlinearity": draw.choice(["tanh", "relu"])}),
+        ]
+    )
+    return kind(width, hidden, **options, **own)
+
+
+def some_mode(draw):
     mode = draw.choice(["train", "train", "autocast", "infer", "infer", "frozen", "int8"])
-    form = draw.choice(["padded", "lengths", "packed", "buffer", "step", "unbatched"])
     if mode not in ("train", "infer"):
         draw.dtype = torch.float32
-    options = {"bias": draw.flag(), "batch_first": draw.flag(), "dtype": draw.dtype}
-    options |= {"num_layers": draw.randint(1, 2), "bidirectional": form != "step" and draw.flag()}
-    if draw.flag():
-        layer = nn.OneHotGRU(draw.size(), draw.size(), sparse=draw.flag(), **options)
-    else:
-        layer = nn.GRU(draw.size(), draw.size(), **options)
-    valid, batch = layer_input(draw, layer, form)
-    states = layer.num_layers * (1 + layer.bidirectional)
-    valid["hx"] = draw.maybe(states, *[batch] * (form != "unbatched"), layer.hidden_size)
-    weight = draw.choice([name for name, _ in layer.named_parameters()])
-    attribute = draw.choice(["input_size", "hidden_size", "num_layers", "bidirectional"])
-    valid |= {"weight": layer.get_parameter(weight), "attribute": getattr(layer, attribute)}
+    return mode
+
+
+def module_call(draw, module, mode, valid, states, attributes, run):
+    """Spoils the inputs, a state, a weight or an attribute, and calls `run(module, given, hx)`."""
+    weight = draw.choice([name for name, _ in module.named_parameters()])
+    attribute, states = draw.choice(attributes), states * draw.flag()
+    valid |= {f"state {index}": draw.values(*shape) for index, shape in enumerate(states)}
+    valid |= {"weight": module.get_parameter(weight), "attribute": getattr(module, attribute)}
     given = draw.spoil(valid)
 
     def call():
         owner, _, name = weight.rpartition(".")
-        layer.get_submodule(owner)._parameters[name] = given["weight"]
-        module = layer.freeze(mode == "int8") if mode in ("frozen", "int8") else layer
-        setattr(module, attribute, given["attribute"])
-        input = given["input"]
-        if form == "packed":
-            input = PackedSequence(input, given["sizes"], given["order"], given["inverse"])
-        elif form == "buffer":
-            input = nn.PackedBuffer(input, given["sizes"], given["batch"])
+        module.get_submodule(owner)._parameters[name] = given["weight"]
+        served = module.freeze(mode == "int8") if mode in ("frozen", "int8") else module
+        setattr(served, attribute, given["attribute"])
         with (
             torch.set_grad_enabled(mode in ("train", "autocast")),
             torch.autocast("cpu") if mode == "autocast" else nullcontext(),
         ):
-            if form == "step":
-                output, last = module.step(input, given["hx"])
-            else:
-                output, last = module(input, given["hx"], given.get("lengths"))
-        differentiate(draw, output if isinstance(output, Tensor) else output.data, last)
+            results = run(served, given, as_hx(with_lists(given, "state")[0]))
+        differentiate(draw, *tensors_of(results))
 
     return call
+
+
+def recurrent_layer(draw):
+    mode = some_mode(draw)
+    form = draw.choice(["padded", "lengths", "packed", "buffer", "step", "unbatched"])
+    layer = some_layer(draw, is_bidirectional=form != "step" and draw.flag())
+    valid, batch = layer_input(draw, layer, form)
+    if not layer.bidirectional and draw.flag():
+        dims = 2 if form in ("padded", "lengths") else 1
+        valid["resets"] = draw.laid_out(torch.rand(valid["input"].shape[:dims]) < 0.3)
+    count = layer.num_layers * (1 + layer.bidirectional)
+    states = [(count, *[batch] * (form != "unbatched"), size) for size in layer._state_sizes()]
+
+    def run(served, given, hx):
+        input, resets = given["input"], given.get("resets")
+        if form == "step":
+            return served.step(input, hx, resets)
+        if form == "packed":
+            input = PackedSequence(input, given["sizes"], given["order"], given["inverse"])
+        elif form == "buffer":
+            input = nn.PackedBuffer(input, given["sizes"], given["batch"])
+        output, last = served(input, hx, given.get("lengths"), resets)
+        return output if isinstance(output, Tensor) else output.data, last
+
+    attributes = ["input_size", "hidden_size", "proj_size", "num_layers", "bidirectional"]
+    return module_call(draw, layer, mode, valid, states, attributes, run)
+
+
+def recurrent_cell(draw):
+    mode, kind = some_mode(draw), draw.choice([nn.GRUCell, nn.LSTMCell, nn.RNNCell])
+    cell = kind(draw.size(), draw.size(), draw.flag(), dtype=draw.dtype)
+    batch = [draw.size()] * draw.flag()
+    valid = {"input": draw.values(*batch, cell.input_size)}
+    states = [(*batch, cell.hidden_size)] * (1 + (kind is nn.LSTMCell))
+
+    def run(served, given, hx):
+        return served(given["input"], hx)
+
+    return module_call(draw, cell, mode, valid, states, ["input_size", "hidden_size"], run)
 
 
 def optimizer(draw):
@@ -389,7 +433,8 @@ def optimizer(draw):
 
 # Each draws its arguments and returns the call. The numbers are their shares of the cases.
 TARGETS = {
-    gru_layer: 6,
+    recurrent_layer: 8,
+    recurrent_cell: 2,
     recurrent_operator: 4,
     recurrent_backward_operator: 3,
     clip_operator: 2,

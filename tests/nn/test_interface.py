@@ -1,5 +1,6 @@
 import copy
 import io
+from functools import partial
 
 import pytest
 import torch
@@ -8,27 +9,37 @@ from torch import nn
 from torch.nn.utils.rnn import PackedSequence, pack_sequence
 
 from pyrecipe.nn import GRU, OneHotGRU, PackedBuffer
+from tests.nn import kinds
+from tests.nn.cases import as_hx
+from tests.nn.kinds import input_for, loss_of, makers, state_for, tensors_of
 
 OPTIONS = {"num_layers": 2, "bidirectional": True}
 LAYERS = {
     "dense": lambda: GRU(7, 5, **OPTIONS),
     "one-hot": lambda: OneHotGRU(7, 5, **OPTIONS),
     "sparse": lambda: OneHotGRU(7, 5, sparse=True, **OPTIONS),
-}
+} | {kind: partial(makers(kind)[0], 7, 5, **OPTIONS) for kind in ("lstm", "projected", "relu")}
+CELLS = {kind: partial(makers(kind)[0], 7, 5) for kind in kinds.CELLS}
 each_layer = pytest.mark.parametrize("make", LAYERS.values(), ids=LAYERS)
+each_kind = pytest.mark.parametrize("kind", LAYERS | CELLS)
 
 
 def sample_input(layer, *shape):
     return torch.randint(7, shape) if isinstance(layer, OneHotGRU) else torch.randn(*shape, 7)
 
 
-@each_layer
-def test_a_seed_gives_torchs_weights_in_torchs_state_dict(make):
+def make_torchs(kind):
+    make = makers("gru" if kind in ("dense", "one-hot", "sparse") else kind)[1]
+    return make(7, 5, **OPTIONS if kind in LAYERS else {})
+
+
+@each_kind
+def test_a_seed_gives_torchs_weights_in_torchs_state_dict(kind):
     torch.manual_seed(1)
-    expected = nn.GRU(7, 5, **OPTIONS).state_dict()
+    expected = (theirs := make_torchs(kind)).state_dict()
     torch.manual_seed(1)
-    layer = make()
-    assert isinstance(layer, nn.GRU)
+    layer = (LAYERS | CELLS)[kind]()
+    assert isinstance(layer, type(theirs))
     assert list(layer.state_dict()) == list(expected)
     torch.testing.assert_close(layer.state_dict(), expected, rtol=0, atol=0, check_stride=True)
     layer.reset_parameters()
@@ -37,12 +48,12 @@ def test_a_seed_gives_torchs_weights_in_torchs_state_dict(make):
     torch.testing.assert_close(layer.state_dict(), expected, rtol=0, atol=0)
 
 
-@each_layer
+@each_kind
 @pytest.mark.parametrize("assign", [False, True])
-def test_state_dicts_load_both_ways_inside_a_model(make, assign):
+def test_state_dicts_load_both_ways_inside_a_model(kind, assign):
     ours, theirs, back = (
         nn.ModuleDict({"gru": layer})
-        for layer in (make(), nn.GRU(7, 5, **OPTIONS), nn.GRU(7, 5, **OPTIONS))
+        for layer in ((LAYERS | CELLS)[kind](), make_torchs(kind), make_torchs(kind))
     )
     ours.load_state_dict(theirs.state_dict(), assign=assign)
     back.load_state_dict(load(save(ours.state_dict())))
@@ -59,10 +70,10 @@ def test_sparse_weights_are_an_embedding_with_a_sparse_gradient():
     assert torch.equal(layer.weight_ih_l0, layer.embedding.weight.t())
 
 
-@each_layer
-def test_copies_are_equal_and_independent(make):
-    layer = make()
-    input = sample_input(layer, 3, 2)
+@each_kind
+def test_copies_are_equal_and_independent(kind):
+    layer = (LAYERS | CELLS)[kind]()
+    input = input_for(layer)
     expected = layer(input)[0]
     torch.save(layer, io.BytesIO())
     twin = copy.deepcopy(layer)
@@ -73,34 +84,47 @@ def test_copies_are_equal_and_independent(make):
 
 
 @each_layer
-def test_unbatched_input(make):
+@pytest.mark.parametrize("batch_first", [False, True])
+def test_unbatched_input(make, batch_first):
     layer = make()
-    input, initial = sample_input(layer, 4), torch.randn(4, 5)
-    output, last = layer(input, initial)
-    batched = layer(input.unsqueeze(1), initial.unsqueeze(1))
-    assert torch.equal(output, batched[0][:, 0])
-    assert torch.equal(last, batched[1][:, 0])
+    input, initial = sample_input(layer, 4), state_for(layer)
+    batched = layer(input.unsqueeze(1), as_hx([s.unsqueeze(1) for s in tensors_of(initial)]))
+    layer.batch_first = batch_first
+    for found, expected in zip(tensors_of(layer(input, initial)), tensors_of(batched), strict=True):
+        assert torch.equal(found, expected[:, 0])
 
 
-@each_layer
-def test_an_empty_batch(make):
-    layer = make()
-    output, last = layer(sample_input(layer, 3, 0))
-    (output.sum() + last.sum()).backward()
-    assert (output.shape, last.shape) == ((3, 0, 10), (4, 0, 5))
+@pytest.mark.parametrize("batch_first", [False, True])
+def test_unbatched_input_with_a_length_and_resets(batch_first):
+    layer, input = makers("projected")[0](7, 5, batch_first=batch_first), torch.randn(6, 7)
+    output, last = layer(input, state_for(layer), lengths=[5], resets=torch.arange(6) == 2)
+    torch.testing.assert_close((output[2:5], last), layer(input[2:5]))
+    assert not output[5].any()
+
+
+@each_kind
+def test_an_empty_batch(kind):
+    layer = (LAYERS | CELLS)[kind]()
+    results = tensors_of(layer(input_for(layer, 3, 0)))
+    loss_of(results).backward()
+    theirs = make_torchs(kind)
+    expected = tensors_of(theirs(input_for(theirs, 3, 0)))
+    assert [result.shape for result in results] == [result.shape for result in expected]
     assert not any(parameter.grad.to_dense().any() for parameter in layer.parameters())
 
 
-@each_layer
-def test_non_contiguous_tensors(make):
-    layer = make()
-    input, initial = sample_input(layer, 8, 6)[::2, ::2], torch.randn(4, 5, 3).transpose(1, 2)
-    d_output = torch.randn(10, 3, 4).permute(2, 1, 0)
+@each_kind
+def test_non_contiguous_tensors(kind):
+    layer = (LAYERS | CELLS)[kind]()
+    input = input_for(layer, 8, 6)[::2] if kind in CELLS else input_for(layer, 8, 6)[::2, ::2]
+    initial = [state.mT.contiguous().mT for state in tensors_of(state_for(layer, 3))]
+    d_output = torch.randn_like(tensors_of(layer(input))[0]).transpose(0, -1).contiguous()
 
     def results(layer, arrange):
-        output, last = layer(arrange(input), arrange(initial))
-        grads = torch.autograd.grad(output, list(layer.parameters()), arrange(d_output))
-        return [output, last, *(grad.to_dense() for grad in grads)]
+        found = tensors_of(layer(arrange(input), as_hx(list(map(arrange, initial)))))
+        given = arrange(d_output.transpose(0, -1))
+        grads = torch.autograd.grad(found[0], list(layer.parameters()), given)
+        return [*found, *(grad.to_dense() for grad in grads)]
 
     expected = results(layer, torch.Tensor.contiguous)
     for parameter in layer.parameters():
