@@ -2,10 +2,12 @@
 
 from typing import Any, Generic
 
+import torch
 from torch import Tensor, nn
 
 from pyrecipe.nn.frozen import FrozenLayer
 from pyrecipe.nn.module import prepare_to_freeze, refuse_script
+from pyrecipe.nn.packing import reshaped
 from pyrecipe.nn.sequence_layer import SequenceLayer, State
 from pyrecipe.nn.stack import WeightStack
 from pyrecipe.ops.modes import is_traced
@@ -67,6 +69,12 @@ class FrozenCell(nn.Module, Generic[State]):
 def _step(layer: SequenceLayer[Any], input: Tensor, hx: State | None) -> State:
     """Steps a stack of one layer, whose states have one more dimension than a cell's."""
     states = [state.unsqueeze(0) for state in layer._states_of(hx)]
+    # Torch's cells and layers raise different types of error for the same mistakes.
+    if any(state.dim() not in (2, 3) for state in states):
+        raise ValueError("a cell's hx must be 1D or 2D")
+    dtype = layer._weights()[0][1].dtype if isinstance(layer, WeightStack) else torch.float32
+    if input.dtype != dtype and not torch.is_autocast_enabled("cpu"):
+        raise RuntimeError(f"the input is {input.dtype}, but the weights are {dtype}")
     output, last = layer.step(input, layer._hx_of(states) if states else None)
-    others = [state.squeeze(0) for state in layer._states_of(last)[1:]]
+    others = [reshaped(state, state.shape[1:]) for state in layer._states_of(last)[1:]]
     return layer._hx_of([output, *others])  # type: ignore[no-any-return]

@@ -11,7 +11,7 @@ from pyrecipe.ops.modes import is_observed, is_transformed
 from pyrecipe.ops.pack import pack_order
 
 # Not `view`: nn.GRU's output is no view, and autograd limits what may be done to one in place.
-_reshaped: Callable[[Tensor, tuple[int, ...]], Tensor] = torch.ops.aten._unsafe_view.default
+reshaped: Callable[[Tensor, tuple[int, ...]], Tensor] = torch.ops.aten._unsafe_view.default
 
 Lengths = Tensor | Sequence[int]
 
@@ -88,6 +88,8 @@ def from_packed(packed: PackedSequence, resets: Sequences | None = None) -> Pack
         raise ValueError(f"batch_sizes add up to {tokens}, but there are {len(packed.data)} tokens")
     elif order is not None and order.numel() != batch:
         raise ValueError("a PackedSequence needs one sorted index for each sequence")
+    elif isinstance(resets, PackedSequence) and not _are_packed_alike(packed, resets):
+        raise ValueError("resets must be packed with the input's lengths")
     return Packing(
         packed.data,
         batch_sizes,
@@ -98,6 +100,16 @@ def from_packed(packed: PackedSequence, resets: Sequences | None = None) -> Pack
         lambda rows: PackedSequence(rows, *packed[1:]),
         checked_resets(resets, packed.data, 1),
     )
+
+
+def _are_packed_alike(first: PackedSequence, second: PackedSequence) -> bool:
+    if not torch.equal(first.batch_sizes, second.batch_sizes):
+        return False
+    unsorted = torch.arange(int(first.batch_sizes[0]), device="cpu")
+    one, other = (
+        unsorted if p.sorted_indices is None else p.sorted_indices for p in (first, second)
+    )
+    return not (one.is_cpu and other.is_cpu) or torch.equal(one, other)  # A GPU would have to wait.
 
 
 def from_step(tokens: Tensor, resets: Tensor | None = None) -> Packing:
@@ -122,7 +134,7 @@ def from_padded(
         return _drop_padding(padded, mask, _checked_lengths(lengths, batch), steps, batch_first)
 
     def restore(rows: Tensor) -> Tensor:
-        output = _reshaped(rows, (steps, batch, rows.shape[1]))
+        output = reshaped(rows, (steps, batch, rows.shape[1]))
         if not batch_first:
             return output
         return output.transpose(0, 1) if is_observed() else output.transpose_(0, 1)
@@ -166,7 +178,7 @@ def _drop_padding(
         rows = rows if is_filler is None else rows.masked_fill(is_filler, 0)
         # In place, except where vmap would have to run that one sample at a time.
         spread = zeros.index_copy if is_transformed() else zeros.index_copy_
-        return _reshaped(spread(0, positions, rows), (*padded.shape[:2], rows.shape[1]))
+        return reshaped(spread(0, positions, rows), (*padded.shape[:2], rows.shape[1]))
 
     resets = None if resets is None else real(resets)
     return Packing(tokens, batch_sizes, batch, steps, order, inverse, restore, resets, is_empty)

@@ -70,4 +70,4 @@ def _first_batch(arguments: Arguments, direction: int) -> int:
     sizes = arguments.batch_sizes
     if not direction or sizes is None or not is_plain(sizes):  # A fake tensor has no values.
         return arguments.batch
-    return min(filter(None, sizes.tolist()), default=0)  # type: ignore[no-any-return]
+    return min(filter(None, sizes.tolist()), default=0)

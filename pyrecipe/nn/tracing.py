@@ -41,7 +41,7 @@ def trace_padded(
     count = len(weights)
     sizes = (layer.proj_size or layer.hidden_size, layer.hidden_size)[: 1 + (layer.mode == "LSTM")]
     states = states or [weights[0][1].new_zeros(count, input.size(1), size) for size in sizes]
-    recur = _as_aten if torch.jit.is_tracing() else _as_onnx
+    recur = _as_onnx if torch.compiler.is_compiling() else _as_aten
     if lengths is None:
         return recur(layer, *_with_dense_input(layer, weights, input), states, None)
     lengths = _as_tensor(lengths).to(input.device)

@@ -3,12 +3,14 @@
 import pytest
 import torch
 from hypothesis import given, settings
+from torch.nn.utils.rnn import pack_padded_sequence
 
 from pyrecipe import nn
 from pyrecipe.ops import devices
 from tests.nn.cases import (
     CELLS,
     Case,
+    as_hx,
     as_states,
     assert_matches_torch,
     cell_cases,
@@ -118,3 +120,25 @@ def test_every_sequence_may_be_empty_and_its_padding_is_never_read():
 def test_bad_resets_are_refused(options, resets, error, message):
     with pytest.raises(error, match=message):
         nn.LSTM(3, 4, **options)(torch.zeros(5, 2, 3), resets=resets)
+
+
+@pytest.mark.parametrize("lengths", [[4, 4], [3, 5]])
+def test_a_mask_that_was_packed_with_other_lengths_is_refused(lengths):
+    input = pack_padded_sequence(torch.zeros(5, 2, 3), [5, 3])
+    resets = pack_padded_sequence(torch.zeros(5, 2).bool(), lengths, enforce_sorted=False)
+    with pytest.raises(ValueError, match="packed with the input's lengths"):
+        nn.LSTM(3, 4)(input, resets=resets)
+
+
+@each_cell
+def test_resets_equal_the_loop_that_recurrent_ppo_uses(cell):
+    layer, peer = (make_layer(Case(5, (), layers=2, cell=cell), peer) for peer in (False, True))
+    peer.load_state_dict(layer.state_dict())
+    input, starts = torch.randn(16, 4, 11), torch.rand(16, 4) < 0.2
+    with torch.no_grad():
+        initial = hx = peer(input)[1]
+    outputs = []
+    for frame, start in zip(input, starts, strict=True):
+        output, hx = peer(frame[None], as_hx([~start[:, None] * s for s in as_states(hx)]))
+        outputs.append(output)
+    torch.testing.assert_close(layer(input, initial, resets=starts), (torch.cat(outputs), hx))
