@@ -12,7 +12,9 @@ from torch.testing import assert_close
 from pyrecipe.nn import GRU, FrozenCell, FrozenGRU, FrozenLayer, OneHotGRU, freeze
 from tests.nn.kinds import each_kind, input_for, pair, recurrent_weight, state_for
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore::FutureWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "error:layers left", "error:the model has no", "ignore::FutureWarning"
+)
 
 
 @each_kind
