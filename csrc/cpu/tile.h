@@ -18,9 +18,13 @@ inline constexpr int kTileRows = kVectorRegisters / 4;
 static_assert((kTileRows + 1) * kPanelVectors + 1 <= kVectorRegisters,
               "the sums, a panel row and one broadcast value must fit in registers");
 
+// A wider tile keeps in registers its sums, whichever operand is smaller, and one of the other.
 template <int kVectors>
 inline constexpr int kTileRowsOf =
-    kVectors <= kPanelVectors ? kTileRows : (kVectorRegisters - kVectors - 1) / kVectors;
+    kVectors <= kPanelVectors
+        ? kTileRows
+        : std::max((kVectorRegisters - kVectors - 1) / kVectors,
+                   kHasFma ? std::min((kVectorRegisters - 1) / (kVectors + 1), kVectors) : 1);
 
 template <class T>
 inline constexpr int kPanelWidth = kPanelVectors * kLanes<T>;
@@ -139,14 +143,25 @@ void multiply_fixed_tile(const TileProduct<T>& product) {
   Vec<Sum<T>> sums[kRows][kVectors] = {};
 #pragma GCC unroll 2
   for (Index k = 0; k < product.depth; ++k) {
-    Vec<T> right[kVectors];
+    if constexpr ((kRows + 1) * kVectors < kVectorRegisters) {
+      Vec<T> right[kVectors];
 #pragma GCC unroll 4
-    for (int v = 0; v < kVectors; ++v) right[v] = load(panel + k * panel_stride + v * kLanes<T>);
+      for (int v = 0; v < kVectors; ++v) right[v] = load(panel + k * panel_stride + v * kLanes<T>);
 #pragma GCC unroll 8
-    for (int i = 0; i < kRows; ++i) {
-      const T value = left[i * row_stride + k * depth_stride];
+      for (int i = 0; i < kRows; ++i) {
+        const T value = left[i * row_stride + k * depth_stride];
 #pragma GCC unroll 4
-      for (int v = 0; v < kVectors; ++v) multiply_add(sums[i][v], value, right[v]);
+        for (int v = 0; v < kVectors; ++v) multiply_add(sums[i][v], value, right[v]);
+      }
+    } else {
+#pragma GCC unroll 4
+      for (int v = 0; v < kVectors; ++v) {
+        const Vec<T> right = load(panel + k * panel_stride + v * kLanes<T>);
+#pragma GCC unroll 8
+        for (int i = 0; i < kRows; ++i) {
+          multiply_add(sums[i][v], left[i * row_stride + k * depth_stride], right);
+        }
+      }
     }
     __builtin_prefetch(reinterpret_cast<const void*>(upcoming), 0, 2);
     upcoming += product.prefetch.stride;
