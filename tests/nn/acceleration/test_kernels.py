@@ -32,6 +32,7 @@ OPTIONS = [
 FORMS = {
     "padded": lambda input, _: input,
     "unbatched": lambda input, _: input[0],
+    "one step": lambda input, first: input.narrow(int(first), 0, 1).clone(),
     "packed": lambda input, first: pack_padded_sequence(
         input, [2, 3, 1, 3, 1][: input.shape[not first]], first, enforce_sorted=False
     ),
@@ -71,6 +72,20 @@ def test_cells(name, bias, is_batched):
     input = (input if is_batched else input[0]).requires_grad_()
     hx = state_like(cell, input)
     assert same_as_torch(lambda: with_gradients(cell, input, hx)).taken == {name: 1}
+
+
+@pytest.mark.parametrize("name", ["gru", "rnn_tanh"])
+def test_a_loop_of_single_steps_whose_outputs_are_changed_in_place(name):
+    layer, input = module_and_input(name)
+
+    def run():
+        hx, loss = None, 0
+        for step in input.split(1):
+            output, hx = layer(step, hx)
+            loss = loss + output.mul_(2).sin().sum()
+        return hx, torch.autograd.grad(loss, [*layer.parameters()])
+
+    assert same_as_torch(run).taken == {name: 5}
 
 
 @pytest.mark.parametrize("missing", ["bias_ih", "bias_hh"])
@@ -151,6 +166,8 @@ BAD_CALLS = {
     "state's shape": lambda w: gru(torch.ones(5, 3, 4), torch.ones(1, 2, 6), w),
     "layers": lambda w: gru(torch.ones(5, 3, 4), torch.ones(1, 3, 6), w, layers=2),
     "biases": lambda w: gru(torch.ones(5, 3, 4), torch.ones(1, 3, 6), w, has_biases=False),
+    "step's state": lambda w: gru(torch.ones(1, 3, 4), torch.ones(1, 2, 6), w),
+    "step's layers": lambda w: gru(torch.ones(1, 3, 4), torch.ones(2, 3, 6), w),
     "cell's width": lambda w: torch.gru_cell(torch.ones(3, 7), torch.ones(3, 6), *w),
     "cell's batch": lambda w: torch.gru_cell(torch.ones(3, 4), torch.ones(2, 6), *w),
     "cell's type": lambda w: torch.gru_cell(torch.ones(3, 4).double(), torch.ones(3, 6), *w),
