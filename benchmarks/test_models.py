@@ -30,6 +30,7 @@ def checked_steps(kind: type[torch.nn.Module]) -> dict[str, TrainingStep]:
     return steps
 
 
+@pytest.mark.filterwarnings("ignore:Sparse invariant checks")
 @pytest.mark.parametrize("kind", MODELS)
 def test_training_step(record, device, kind):
     if device.type != "cpu":

@@ -11,6 +11,7 @@ import sys
 
 import pytest
 
+from pyrecipe.nn import Acceleration
 from tests.paths import ROOT
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
@@ -23,6 +24,18 @@ def name(page):
     return page.name
 
 
+@pytest.fixture
+def undoing_accelerations(monkeypatch, request):
+    start = Acceleration.__init__
+
+    def start_for_this_test(self):
+        start(self)
+        request.addfinalizer(self.undo)
+
+    monkeypatch.setattr(Acceleration, "__init__", start_for_this_test)
+
+
+@pytest.mark.usefixtures("undoing_accelerations")
 @pytest.mark.parametrize("page", [p for p in PAGES if EXAMPLE.search(p.read_text())], ids=name)
 def test_the_examples_run_in_order(page, tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
