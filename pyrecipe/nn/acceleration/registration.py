@@ -10,7 +10,7 @@ import torch
 from torch._C import DispatchKey, DispatchKeySet
 from torch._C._dynamo import eval_frame
 
-from pyrecipe.nn.acceleration import kernels
+from pyrecipe.nn.acceleration import kernels, runners
 
 # Torch's own kernels are composite, so they serve both. Inference mode skips the first.
 _KEYS = "AutogradCPU", "CPU"
@@ -39,12 +39,12 @@ class Overrides:
         self._undo.close()
 
 
-def _operators() -> Iterator[tuple[Any, kernels.Runner]]:
-    for cell in kernels.CELLS:
+def _operators() -> Iterator[tuple[Any, runners.Runner]]:
+    for cell in runners.CELLS:
         layer = getattr(torch.ops.aten, cell)
-        yield layer.input, kernels.padded_runner(cell)
-        yield layer.data, kernels.packed_runner(cell)
-        yield getattr(torch.ops.aten, f"{cell}_cell").default, kernels.cell_runner(cell)
+        yield layer.input, runners.padded_runner(cell)
+        yield layer.data, runners.packed_runner(cell)
+        yield getattr(torch.ops.aten, f"{cell}_cell").default, runners.cell_runner(cell)
 
 
 @cache

@@ -35,3 +35,21 @@ def test_small_calls_are_left_to_torch(name, hidden, steps, batch, is_training, 
 def test_steps_are_told_from_sequences(batch_first):
     layer = torch.nn.RNN(4, 4, batch_first=batch_first)
     assert bool(same_as_torch(lambda: layer(torch.ones(1, 20, 4))).taken) == batch_first
+
+
+@pytest.mark.parametrize(
+    ("dtype", "obstacle", "steps", "reason"),
+    [
+        (torch.bfloat16, None, 4, None),
+        (torch.bfloat16, None, 3, rule.SLOWER),
+        (torch.bfloat16, "an old processor", 16, rule.NO_BFLOAT16),
+        (torch.float16, None, 16, rule.OTHER_TYPE),
+    ],
+)
+def test_lower_precision(monkeypatch, dtype, obstacle, steps, reason):
+    monkeypatch.setattr(rule.bfloat16, "obstacle", lambda: obstacle)
+    weight = torch.ones(192, 64)
+    assert rule.reason_to_pass("gru", weight.to(dtype), steps, 8) == reason
+    with torch.autocast("cpu", dtype):
+        assert rule.reason_to_pass("gru", weight, steps, 8) == reason
+        assert rule.reason_to_pass("gru", weight.double(), steps, 8) is None
