@@ -129,7 +129,8 @@ class Draw(random.Random):
                 storage = tensor.untyped_storage()
                 storage.resize_(self.choice([0, storage.nbytes() // 2]))
                 return tensor
-        return torch._neg_view(-tensor)  # The same values, and their opposites in memory.
+        # Another mask; or the same values, and their opposites in memory.
+        return ~tensor if tensor.dtype == torch.bool else torch._neg_view(-tensor)
 
 
 def differentiate(draw, *results):
