@@ -76,7 +76,6 @@ void bfloat16_layer_gradients(const LayerGradients<float>& layer, const Sizes& s
   };
   const Matrix<const float> d_gates{layer.d_gates, Cell::kGrads * hidden};
   const Matrix<const float> transposed{layer.d_gates, 1, Cell::kGrads * hidden};
-  const Matrix<const float> saved{layer.saved, sizes.saved_width<Cell>()};
   multiply({d_gates, {layer.weight_ih, width}, {layer.d_input, width}, tokens, width, gates});
   multiply({transposed, {layer.input, width}, {layer.d_weight_ih, width}, gates, width, tokens});
   // One product for each run of gates whose gradients are adjacent.
@@ -85,14 +84,14 @@ void bfloat16_layer_gradients(const LayerGradients<float>& layer, const Sizes& s
     while (end < Cell::kGates && Cell::recurrent_grad(end) - end == shift) ++end;
     const Index token = std::min(first, tokens - 1);  // No address may be formed past the end.
     multiply({transposed.from((gate + shift) * hidden, token),
-              saved.from(token, (Cell::kSaved - 1) * hidden),
+              layer.states.from(token, 0),
               {layer.d_weight_hh + gate * hidden * output, output},
               (end - gate) * hidden,
               output,
               tokens - first});
   }
   multiply({{layer.d_projected, 1, output},
-            saved.from(0, Cell::kSaved * hidden),
+            layer.states.from(0, hidden),
             {layer.d_weight_hr, hidden},
             output,
             hidden,

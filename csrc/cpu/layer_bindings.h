@@ -81,9 +81,46 @@ void bind_training(pybind11::module_ module) {
                                                wants_initial},
                                               sizes, steps, threads)
             .run();
-        kGradients({d_gates, d_projected.data(), saved, input, weights.ih, d_input, d_weight_ih,
+        const Matrix<const T> states{rows ? saved + (Cell::kSaved - 1) * sizes.hidden : nullptr,
+                                     sizes.saved_width<Cell>()};
+        kGradients({d_gates, d_projected.data(), input, weights.ih, states, d_input, d_weight_ih,
                     d_weight_hh, d_bias_ih, d_bias_hh, d_weight_hr, rows, stateless_tokens},
                    sizes, threads);
+      },
+      WithoutGil());
+}
+
+// `backward` in two parts, for a cell in a loop: one step, and the weights' gradients for many.
+template <class Cell, class T>
+void bind_stepping(pybind11::module_ module) {
+  module.def(
+      "step_backward",
+      [](const WeightFields<T>& weight_fields, const SizesFields& sizes_fields, In<T> saved,
+         Out<T> d_h, Out<T> d_c, Out<T> d_gates, Out<T> d_input, Index batch, bool wants_states,
+         int threads) {
+        const auto weights = from<WeightArrays<T>>(weight_fields);
+        const auto sizes = from<Sizes>(sizes_fields);
+        const Steps steps(nullptr, 1, batch, false);
+        BackwardRecurrence<Cell, T>(
+            {{}, saved, nullptr, weights.hh, nullptr, {d_h, d_c}, d_gates, nullptr, wants_states},
+            sizes, steps, threads)
+            .run();
+        LayerGradients<T> layer{};
+        layer.d_gates = d_gates, layer.weight_ih = weights.ih;
+        layer.d_input = d_input, layer.tokens = batch;
+        layer_gradients<Cell, T>(layer, sizes, threads);
+      },
+      WithoutGil());
+
+  module.def(
+      "weight_gradients",
+      [](const SizesFields& sizes_fields, In<T> d_gates, In<T> input, In<T> h, Out<T> d_weight_ih,
+         Out<T> d_weight_hh, Out<T> d_bias_ih, Out<T> d_bias_hh, Index rows, int threads) {
+        const auto sizes = from<Sizes>(sizes_fields);
+        const Matrix<const T> states{h, sizes.hidden};
+        layer_gradients<Cell, T>({d_gates, nullptr, input, nullptr, states, nullptr, d_weight_ih,
+                                  d_weight_hh, d_bias_ih, d_bias_hh, nullptr, rows, 0},
+                                 sizes, threads);
       },
       WithoutGil());
 }
@@ -127,6 +164,8 @@ inline void bind_cells(pybind11::module_ module) {
     own.attr("can_project") = Cell::kCanProject;
     bind_training<Cell, float>(own.def_submodule("float32"));
     bind_training<Cell, double>(own.def_submodule("float64"));
+    bind_stepping<Cell, float>(own.attr("float32"));
+    bind_stepping<Cell, double>(own.attr("float64"));
     bind_frozen<Cell, FloatFormat<float>>(own.def_submodule("packed"));
     bind_frozen<Cell, Int8Format>(own.def_submodule("int8"));
 #ifdef __AVX512VNNI__

@@ -6,10 +6,11 @@
 
 namespace pyrecipe::cpu {
 
-// Arrays are contiguous. A gradient that is not wanted is null.
+// Plain arrays are contiguous. A gradient that is not wanted is null.
 template <class T>
 struct LayerGradients {
-  const T *d_gates, *d_projected, *saved, *input, *weight_ih;
+  const T *d_gates, *d_projected, *input, *weight_ih;
+  Matrix<const T> states;  // The h before each token; then, with a projection, what W_hr narrowed.
   T *d_input, *d_weight_ih, *d_weight_hh, *d_bias_ih, *d_bias_hh, *d_weight_hr;
   Index tokens;
   Index stateless_tokens;  // Leading ones, whose previous state is zero.
@@ -24,8 +25,6 @@ void gate_weight_gradients(const LayerGradients<T>& layer, const Sizes& sizes, i
   const auto from = [&](auto* array, Index offset) {
     return array && layer.tokens ? array + offset : array;
   };
-  const Matrix<const T> h{from(layer.saved, (Cell::kSaved - 1) * hidden),
-                          sizes.saved_width<Cell>()};
   // The gate whose x or a has a column of `d_gates` as its gradient, or -1.
   const auto gate_of_x = [](int column) { return column < Cell::kGates ? column : -1; };
   const auto gate_of_a = [](int column) {
@@ -45,7 +44,7 @@ void gate_weight_gradients(const LayerGradients<T>& layer, const Sizes& sizes, i
     };
     const Factor<T> ih{
         {layer.input, sizes.width}, rows_of(layer.d_weight_ih, x, sizes.width), sizes.width};
-    const Factor<T> hh{h, rows_of(layer.d_weight_hh, a, sizes.output()), sizes.output(),
+    const Factor<T> hh{layer.states, rows_of(layer.d_weight_hh, a, sizes.output()), sizes.output(),
                        layer.stateless_tokens};
     WeightGradients<T>({from(layer.d_gates, column * hidden), width}, layer.tokens,
                        (end - column) * hidden, {ih, hh},
@@ -74,8 +73,7 @@ void layer_gradients(const LayerGradients<T>& layer, const Sizes& sizes, int thr
   }
   gate_weight_gradients<Cell>(layer, sizes, threads);
   if (layer.d_weight_hr) {
-    const Matrix<const T> unprojected{tokens ? layer.saved + Cell::kSaved * hidden : nullptr,
-                                      sizes.saved_width<Cell>()};
+    const Matrix<const T> unprojected = tokens ? layer.states.from(0, hidden) : layer.states;
     const Factor<T> hr{unprojected, layer.d_weight_hr, hidden};
     WeightGradients<T>({layer.d_projected, sizes.projected}, tokens, sizes.projected, {hr}, nullptr)
         .run(threads);

@@ -11,6 +11,9 @@ from pyrecipe.nn.packing import reshaped
 from pyrecipe.nn.sequence_layer import SequenceLayer, State
 from pyrecipe.nn.stack import WeightStack
 from pyrecipe.ops.modes import is_traced
+from pyrecipe.ops.recurrent_cell import direct_step
+
+_NAMES = "weight_ih", "weight_hh", "bias_ih", "bias_hh"
 
 
 class RecurrentCell(nn.RNNCellBase, Generic[State]):
@@ -22,16 +25,27 @@ class RecurrentCell(nn.RNNCellBase, Generic[State]):
     def forward(self, input: Tensor, hx: State | None = None) -> State:
         if not input.is_cpu or is_traced():
             return super().forward(input, hx)  # type: ignore[no-any-return]
-        return _step(self._stack(), input, hx)
+        weights, is_pair = self._weights(), self._cell == "lstm"
+        states: Any = () if hx is None else hx if is_pair else (hx,)
+        is_batched = input.dim() != 1
+        if type(states) in (tuple, list) and not torch.is_autocast_enabled("cpu"):
+            rows, states = (
+                (input, states) if is_batched else (input[None], [s[None] for s in states])
+            )
+            if found := direct_step(self._cell, rows, states, weights):
+                found = found if is_batched else [state.squeeze(0) for state in found]
+                return tuple(found) if is_pair else found[0]  # type: ignore[return-value]
+        return _step(WeightStack(self._cell, [weights]), input, hx)
 
     def freeze(self, int8: bool = False) -> "FrozenCell[State]":
         """Returns a snapshot for inference on the CPU, as `GRU.freeze` does."""
         prepare_to_freeze(self, RecurrentCell.forward)
-        return FrozenCell(FrozenLayer.of(self._stack(), int8))
+        return FrozenCell(FrozenLayer.of(WeightStack(self._cell, [self._weights()]), int8))
 
-    def _stack(self) -> WeightStack:
-        biases = (self.bias_ih, self.bias_hh) if self.bias else ()
-        return WeightStack(self._cell, [[self.weight_ih, self.weight_hh, *biases]])
+    def _weights(self) -> list[Tensor]:
+        """Returns the weights, without the cost of a module's attribute look-up."""
+        own, names = self._parameters, _NAMES if self.bias else _NAMES[:2]
+        return [own[name] if name in own else getattr(self, name) for name in names]  # type: ignore[misc]
 
 
 class GRUCell(RecurrentCell[Tensor], nn.GRUCell):

@@ -11,6 +11,7 @@ from pyrecipe.nn.module import prepare_to_freeze, refuse_script
 from pyrecipe.nn.packing import Packing
 from pyrecipe.nn.sequence_layer import SequenceLayer, State, States, check_types
 from pyrecipe.nn.stack import Stack
+from pyrecipe.ops.checks import is_readable
 from pyrecipe.ops.cpu import inference
 from pyrecipe.ops.cpu.recurrent import Direction
 from pyrecipe.ops.modes import is_observed
@@ -94,7 +95,7 @@ class FrozenLayer(SequenceLayer[State], nn.Module):
         check_types(rows, states, torch.float32, self.takes_ids)
         resets = packing.resets
         for tensor in (rows, *states) if resets is None else (rows, *states, resets):
-            if not inference.is_readable(tensor):
+            if not is_readable(tensor):
                 raise RuntimeError(
                     "a frozen layer takes plain CPU tensors that hold their own values"
                 )

@@ -14,6 +14,7 @@ from pyrecipe.nn.packing import Packing
 from pyrecipe.nn.sequence_layer import SequenceLayer, State, States, check_types
 from pyrecipe.ops import devices
 from pyrecipe.ops.cells import Cell, cell_named
+from pyrecipe.ops.checks import is_readable
 from pyrecipe.ops.cpu import bfloat16, inference
 from pyrecipe.ops.modes import is_observed
 
@@ -95,7 +96,7 @@ class Stack(SequenceLayer[State]):
             t.requires_grad for own in (*weights, given) for t in own
         ):
             return False
-        return all(map(inference.is_readable, given))
+        return all(map(is_readable, given))
 
     def _run_layers(
         self,

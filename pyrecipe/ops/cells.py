@@ -3,6 +3,8 @@
 from functools import cache
 from typing import Any, NamedTuple
 
+import torch
+
 from pyrecipe.ops.cpu.build import cpu_build
 
 
@@ -16,6 +18,9 @@ class Cell(NamedTuple):
     grads: int
     can_project: bool
     kernels: Any  # A module with a submodule for each number format.
+
+    def kernels_for(self, dtype: torch.dtype) -> Any:
+        return self.kernels.float32 if dtype is torch.float32 else self.kernels.float64
 
     def weight_shapes(self, width: int, hidden: int, projected: int) -> list[tuple[int, ...]]:
         """Returns the shapes of W_ih, W_hh, the two biases and W_hr."""

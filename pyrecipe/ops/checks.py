@@ -2,6 +2,8 @@
 
 from torch import Tensor, dtype, strided
 
+from pyrecipe.ops.modes import is_plain
+
 
 def expect(
     name: str,
@@ -32,8 +34,18 @@ def has_storage(tensor: Tensor | None) -> bool:
         return True
     if not tensor.is_contiguous():
         span = 1 + sum((n - 1) * by for n, by in zip(tensor.shape, tensor.stride(), strict=True))
-    needed = (tensor.storage_offset() + span) * tensor.element_size()
+    needed = (tensor.storage_offset() + span) * tensor.itemsize
     return bool(tensor.untyped_storage().nbytes() >= needed)
+
+
+def is_readable(tensor: Tensor) -> bool:
+    """Whether a CPU kernel may take its address."""
+    return is_plain(tensor) and tensor.is_cpu and tensor.layout is strided and has_storage(tensor)
+
+
+def fits(tensor: Tensor, shape: tuple[int, ...], of_type: dtype) -> bool:
+    """Whether it is readable, and has this shape and type."""
+    return is_readable(tensor) and tensor.dtype is of_type and tensor.shape == shape
 
 
 def check_storage(*tensors: Tensor | None) -> None:

@@ -1,7 +1,7 @@
 """Which of torch's modes a call is in. All use of torch's private names for that is here."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 from torch import _C, Tensor
@@ -45,6 +45,21 @@ def is_observed() -> bool:
         or _C._get_tracing_state() is not None
         or is_transformed()
     )
+
+
+def current_backward_pass() -> int:
+    """Returns a number that tells this pass of autograd's engine from others, or -1 outside one."""
+    return _C._current_graph_task_id()
+
+
+def will_run(node: Any) -> bool:
+    """Whether the current backward pass needs this autograd node."""
+    return bool(_C._will_engine_execute_node(node))
+
+
+def run_when_ready(node: Any) -> None:
+    """Puts an autograd node ahead of all that are ready with it, but for a parameter's own."""
+    node._set_sequence_nr(2**63 - 1)
 
 
 def constant_when_compiled(function: Function) -> Function:

@@ -1,6 +1,6 @@
 """One recurrent layer, on dense rows or token ids, as an operator with a gradient."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -85,29 +85,42 @@ def _gradients(
     arguments = Arguments(input, weights, initial, batch_sizes, resets, *ctx.options)
     # A graph that was traced without gradients has kept nothing.
     if not ctx.kept or needs_reference_backward(*d_results):
-        found = iter(_reference_gradients(arguments, wanted, d_results))
-    elif is_direct and not is_observed():
+
+        def run(own: Sequence[Tensor]) -> list[Tensor]:
+            end = 1 + ctx.weight_count
+            output, last = _reference(Arguments(own[0], own[1:end], own[end:], *arguments[3:]))
+            return [output, *last]
+
+        return recomputed_gradients(run, arguments.differentiable(), wanted, d_results)
+    if is_direct and not is_observed():
         return passes.backward(arguments, d_results, saved, wanted)
-    else:
-        found = iter(_BACKWARD(*arguments, saved, list(wanted), *d_results))
-    return [next(found) if is_wanted else None for is_wanted in wanted]
+    return _spread(_BACKWARD(*arguments, saved, list(wanted), *d_results), wanted)
 
 
-def _reference_gradients(
-    arguments: Arguments, wanted: Sequence[bool], d_results: Sequence[Tensor | None]
-) -> tuple[Tensor, ...]:
-    create_graph, end = torch.is_grad_enabled(), 1 + len(arguments.weights)
+def recomputed_gradients(
+    run: Callable[[Sequence[Tensor]], Sequence[Tensor]],
+    tensors: Sequence[Tensor],
+    wanted: Sequence[bool],
+    d_results: Sequence[Tensor | None],
+) -> list[Tensor | None]:
+    """Returns the `wanted` gradients of `tensors`, by differentiating a new `run` on them."""
+    create_graph = torch.is_grad_enabled()
     with torch.enable_grad():
         # Views keep apart the gradients of arguments that are one tensor, or depend on each other.
-        leaves = [tensor.view_as(tensor) for tensor in arguments.differentiable()]
-        output, last = _reference(Arguments(leaves[0], leaves[1:end], leaves[end:], *arguments[3:]))
-    results = output, *last
-    return torch.autograd.grad(
+        leaves = [tensor.view_as(tensor) for tensor in tensors]
+        results = run(leaves)
+    found = torch.autograd.grad(
         results,
         [leaf for leaf, is_wanted in zip(leaves, wanted, strict=True) if is_wanted],
         [torch.zeros_like(r) if d is None else d for r, d in zip(results, d_results, strict=True)],
         create_graph=create_graph,
     )
+    return _spread(found, wanted)
+
+
+def _spread(gradients: Sequence[Tensor], wanted: Sequence[bool]) -> list[Tensor | None]:
+    found = iter(gradients)
+    return [next(found) if is_wanted else None for is_wanted in wanted]
 
 
 class _Eager(torch.autograd.Function):

@@ -10,31 +10,15 @@ from torch import Tensor
 
 from pyrecipe.ops.backend import address, as_weights, contiguous
 from pyrecipe.ops.cells import Cell
-from pyrecipe.ops.checks import check_batch_sizes, check_storage, expect, has_storage
+from pyrecipe.ops.checks import check_batch_sizes, check_storage, expect, fits
 from pyrecipe.ops.cpu.build import cpu_build
 from pyrecipe.ops.cpu.recurrent import Direction, direction_of, run_direction, state_addresses
-from pyrecipe.ops.modes import is_plain
 
 Sizes = tuple[int, int, int]  # Of the input, the cell, and the projection or else 0.
 
 
-def is_readable(tensor: Tensor) -> bool:
-    """Whether the kernel may take its address."""
-    return (
-        is_plain(tensor)
-        and tensor.is_cpu
-        and tensor.layout is torch.strided
-        and has_storage(tensor)
-    )
-
-
 def _fits(tensor: Tensor | None, shape: tuple[int, ...]) -> bool:
-    return tensor is None or (
-        is_readable(tensor)
-        and tensor.dtype is torch.float32
-        and tensor.shape == shape
-        and tensor.is_contiguous()
-    )
+    return tensor is None or (fits(tensor, shape, torch.float32) and tensor.is_contiguous())
 
 
 def in_place(
@@ -42,8 +26,10 @@ def in_place(
 ) -> Direction | None:
     """Points to one direction's tensors where they lie, if the kernel can read them so."""
     weights, shapes = as_weights(listed), cell.weight_shapes(*sizes)
-    fits = _fits(weights[0], shapes[0]) or (takes_ids and _fits(weights[0].t(), shapes[0][::-1]))
-    if fits and all(map(_fits, weights[1:], shapes[1:])) and weights.projected == sizes[2]:
+    has_table = _fits(weights[0], shapes[0]) or (
+        takes_ids and _fits(weights[0].t(), shapes[0][::-1])
+    )
+    if has_table and all(map(_fits, weights[1:], shapes[1:])) and weights.projected == sizes[2]:
         return direction_of(cell, weights, takes_ids)
     return None
 

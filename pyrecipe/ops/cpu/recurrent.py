@@ -29,9 +29,9 @@ class Direction(NamedTuple):
 def direction_of(cell: Cell, weights: Weights, takes_ids: bool, rounds: bool = False) -> Direction:
     """Points to checked weights where they lie. If `rounds`, float32 products are in bfloat16."""
     weight_ih, weight_hh, bias_ih, bias_hh, weight_hr = weights
-    single = cell.kernels.bfloat16 if rounds else cell.kernels.float32
+    dtype = weight_hh.dtype
     return Direction(
-        single if weight_hh.dtype is torch.float32 else cell.kernels.float64,
+        cell.kernels.bfloat16 if rounds and dtype is torch.float32 else cell.kernels_for(dtype),
         (weight_ih.data_ptr(), weight_hh.data_ptr(), address(weight_hr)),
         (weight_ih.shape[1], weights.hidden, weights.projected),
         (address(bias_ih), address(bias_hh)),
