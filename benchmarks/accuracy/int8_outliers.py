@@ -71,6 +71,7 @@ CHANGES: dict[str, Change] = {
     "8 features x300": large_features(8, 300),
     "an offset of 3": offset(3),
     "an offset of 100": offset(100),
+    "an offset of about 5 for each feature": offset(5, varies=True),
     "an offset of about 30 for each feature": offset(30, varies=True),
     "a column of W_ih x300": large_column("weight_ih_l0"),
     "a column of W_hh x300": large_column("weight_hh_l0"),

@@ -66,7 +66,9 @@ class Int8Weights {
       visit(tile, [&](float* sums) {
         const Matrix<const float> own = rows.from(tile.begin, 0);
         multiply<false>(own, tile.size(), kBytes, coarse_, panel, prefetch, sums);
-        refine(own, tile.size(), panel, sums);
+        bool refines = false;
+        for (Index i = 0; i < tile.size(); ++i) refines |= *own.at(i, kIsRefined) != 0;
+        if (refines) refine(own, tile.size(), panel, sums);
       });
     });
   }
@@ -76,7 +78,9 @@ class Int8Weights {
 
   // The errors allowed in a product: as a share of what the row's variation gives it, and outright,
   // since a gate turns within a range of about 1 however large its terms are.
-  static constexpr float kRelativeError = 0.02f, kAbsoluteError = 0.03f;
+  static constexpr float kRelativeError = 0.02f, kAbsoluteError = 0.05f;
+  // Values larger than states and standardized features may be mostly offsets that a bias cancels.
+  static constexpr float kStandardSize = 1.5f, kErrorWithOffsets = 0.012f;
 
   // A prepared row. Its fine bytes follow its coarse ones.
   enum { kScale, kIsRefined, kBytes };
@@ -127,13 +131,15 @@ class Int8Weights {
     const double squared_error =
         row.squared_errors * mean_square_ + row.squares * mean_squared_error_;
     const double variation = (row.squares - row.sum * row.sum / depth_) * mean_square_;
+    const bool is_standard = row.squares * scale * scale <= kStandardSize * kStandardSize * depth_;
+    const double limit = is_standard ? kAbsoluteError : kErrorWithOffsets;
     return squared_error > kRelativeError * kRelativeError * variation ||
-           squared_error * scale * scale > kAbsoluteError * kAbsoluteError;
+           squared_error * scale * scale > limit * limit;
   }
 
   // Adds the second bytes' products for each run of rows that has them. No row affects another.
-  PYRECIPE_INLINE void refine(Matrix<const float> rows, Index count, Index panel,
-                              float* sums) const {
+  __attribute__((noinline)) void refine(Matrix<const float> rows, Index count, Index panel,
+                                        float* sums) const {
     for (Index begin = 0, end; begin < count; begin = end + 1) {
       for (end = begin; end < count && *rows.at(end, kIsRefined) != 0;) ++end;
       if (end == begin) continue;
@@ -146,8 +152,9 @@ class Int8Weights {
 
   // Multiplies the bytes at `offset` in each prepared row by a panel of a plane.
   template <bool kRefines>
-  void multiply(Matrix<const float> rows, Index count, Index offset, const Plane& plane,
-                Index panel, Prefetch prefetch, float* sums) const {
+  PYRECIPE_INLINE void multiply(Matrix<const float> rows, Index count, Index offset,
+                                const Plane& plane, Index panel, Prefetch prefetch,
+                                float* sums) const {
     alignas(kCacheLineBytes) Quad exact[kTileRows * kWidth];
     const Matrix<const Quad> left{reinterpret_cast<const Quad*>(rows.at(0, offset)),
                                   rows.row_stride};
