@@ -7,8 +7,9 @@ from pyrecipe.ops.cpu.build import cpu_build
 
 PATH = "bfloat16"  # The `path` of `ops.recurrent` that allows them.
 
-# Below these, rounding and packing the operands takes longer than it saves.
-LEAST_TOKENS = 32
+# With fewer tokens, packing the weights can cost more than it saves. With fewer units the products
+# are too little of the time to be worth rounding.
+LEAST_TOKENS = 64
 LEAST_HIDDEN = 64
 
 
