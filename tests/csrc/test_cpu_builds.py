@@ -19,6 +19,8 @@ KERNEL_TESTS = [
     "tests/nn/test_every_cell.py",
     "tests/nn/test_packed_buffer.py",
     "tests/nn/test_inference.py",
+    "tests/nn/test_int8.py",
+    "tests/nn/test_bfloat16.py",
     "tests/optim/test_optim.py",
     "tests/ops/test_matmul.py",
 ]
