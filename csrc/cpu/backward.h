@@ -35,10 +35,10 @@ class BackwardRecurrence {
                   (Cell::kGates * sizes.output() + sizes.projected) * sizes.hidden * sizeof(T), 0,
                   threads),
         weight_hh_(arrays.weight_hh, blocks(sizes), Cell::kGates / blocks(sizes) * sizes.hidden,
-                   sizes.output(), repays_packing(steps, steps.count() - !arrays.wants_initial),
+                   sizes.output(), band_for(steps, steps.count() - !arrays.wants_initial),
                    schedule_.panel_shares()),
         weight_hr_(arrays.weight_hr, 1, sizes.projected, sizes.hidden,
-                   projects() && repays_packing(steps, steps.count()), schedule_.panel_shares()),
+                   band_for(steps, projects() ? steps.count() : 0), schedule_.panel_shares()),
         d_unprojected_(projects() ? steps.batch() * sizes.hidden : 0),
         prefetches_(leaves_caches<T>(steps.tokens() * sizes.saved_width<Cell>())) {}
 
@@ -57,9 +57,10 @@ class BackwardRecurrence {
   }
 
  private:
-  static bool repays_packing(const Steps& steps, Index products) {
-    constexpr Index kFewProducts = 4;
-    return products > kFewProducts || (products > 0 && steps.batch() > kTileRows);
+  // 0 if this many products repay packing a weight.
+  static Index band_for(const Steps& steps, Index products) {
+    const Index few = steps.batch() > kTileRows ? 1 : 4;
+    return products > few ? 0 : band_in_place(products ? steps.batch() : 0);
   }
 
   // Of W_hh's rows. A small layer's gates are one block, if their gradients are adjacent.

@@ -29,11 +29,12 @@ class EvenPanels {
   const Index columns_, vectors_, panels_;
 };
 
-// `matrix` is [blocks * block_rows, columns], and has to outlive this object.
+// `matrix` is [blocks * block_rows, columns], and has to outlive this object. It is read in place
+// with this `band`, or packed if that is 0.
 template <class T>
 class BackwardWeights {
  public:
-  BackwardWeights(const T* matrix, int blocks, Index block_rows, Index columns, bool packs,
+  BackwardWeights(const T* matrix, int blocks, Index block_rows, Index columns, Index band,
                   int shares)
       : matrix_(matrix),
         blocks_(blocks),
@@ -41,7 +42,8 @@ class BackwardWeights {
         columns_(columns),
         cut_(columns, shares),
         block_size_(block_rows * kPanelWidth<T>),
-        packed_(packs ? panels() * blocks * block_size_ : 0) {}
+        band_(band),
+        packed_(band ? 0 : panels() * blocks * block_size_) {}
 
   Index panels() const { return cut_.count(); }
   Range columns_of(Range panels) const { return cut_.columns_of(panels); }
@@ -76,7 +78,7 @@ class BackwardWeights {
                             rows.size(),
                             columns_,
                             block_rows_},
-                           columns_of(panels), accumulate || block > 0);
+                           columns_of(panels), accumulate || block > 0, band_);
     }
   }
 
@@ -104,7 +106,7 @@ class BackwardWeights {
   const int blocks_;
   const Index block_rows_, columns_;
   const EvenPanels<T> cut_;
-  const Index block_size_;
+  const Index block_size_, band_;
   const Scratch<T> packed_;
 };
 

@@ -93,7 +93,7 @@ struct Bfloat16Format {
 // BackwardWeights' interface. It always packs.
 class Bfloat16BackwardWeights {
  public:
-  Bfloat16BackwardWeights(const float* matrix, int blocks, Index block_rows, Index columns, bool,
+  Bfloat16BackwardWeights(const float* matrix, int blocks, Index block_rows, Index columns, Index,
                           int shares)
       : matrix_(matrix),
         blocks_(blocks),

@@ -33,15 +33,21 @@ void pack_row_tiles(Matrix<const T> source, Index rows, Index depth, T* tiles) {
   }
 }
 
-// For one tile of rows, which would not repay packing. `right` is row-major, and is read where it
-// lies, a band of rows at a time.
+inline constexpr Index kWidestBand = 64;
+
+// The band for `multiply_in_place`, or 0 if one product with this many rows repays packing. A wide
+// band saves loading the sums again. A narrow one streams better, which is all that one tile needs.
+inline Index band_in_place(Index rows) {
+  return rows <= kTileRows ? 16 : rows <= 6 * kTileRows ? kWidestBand : 0;
+}
+
+// `right` is row-major, and is read where it lies, `band` rows at a time.
 template <class T>
-void multiply_in_place(const Matmul<T>& product, Range columns, bool accumulate) {
-  constexpr Index kBand = 16;
+void multiply_in_place(const Matmul<T>& product, Range columns, bool accumulate, Index band) {
   const Index stride = product.right.row_stride;
-  for (Index k = 0; k < product.depth; k += kBand) {
+  for (Index k = 0; k < product.depth; k += band) {
     for (Index j = columns.begin; j < columns.end; j += kPanelWidth<T>) {
-      const Index depth = std::min(kBand, product.depth - k);
+      const Index depth = std::min(band, product.depth - k);
       const Index width = std::min<Index>(kPanelWidth<T>, columns.end - j);
       TileProduct<T> tile{product.left.from(0, k),
                           product.right.at(k, j),
@@ -51,13 +57,17 @@ void multiply_in_place(const Matmul<T>& product, Range columns, bool accumulate)
                           accumulate || k > 0,
                           {},
                           stride};
-      alignas(kCacheLineBytes) T edge[kBand * kPanelWidth<T>];
+      alignas(kCacheLineBytes) T edge[kWidestBand * kPanelWidth<T>];
       if (width % kLanes<T>) {  // A whole vector would run past the end of the last row.
         pack_panels(product.right.from(k, j), depth, width, edge, 0);
         tile.panel = edge;
         tile.panel_stride = kPanelWidth<T>;
       }
-      multiply_tile(product.rows, tile);
+      for_each_tile<kPanelVectors, T>({0, product.rows}, nullptr, 0, [&](Range rows, Prefetch) {
+        tile.left = product.left.from(rows.begin, k);
+        tile.result = product.result.from(rows.begin, j);
+        multiply_tile(rows.size(), tile);
+      });
     }
   }
 }
@@ -128,7 +138,10 @@ void matmul(const Matmul<T>& product, int threads) {
   if (product.depth == 0)
     return void(std::fill(product.result.data, product.result.at(product.rows, 0), T{}));
   if (!is_worth_threads(product.rows, product.columns, product.depth)) threads = 1;
-  const bool in_place = product.rows <= kTileRows && product.right.column_stride == 1;
+  const Index band = band_in_place(product.rows);
+  // Beyond one tile, a format with faster products than T's repays packing.
+  const bool in_place = band && product.right.column_stride == 1 &&
+                        (product.rows <= kTileRows || std::is_same_v<Blocked, BlockedMatmul<T>>);
   const Blocked blocked(product);
   const Scratch<T> scratch(in_place ? 0 : threads * blocked.scratch_size());
   prefer_huge_pages(product.result.data, product.rows * product.result.row_stride);
@@ -141,7 +154,7 @@ void matmul(const Matmul<T>& product, int threads) {
     const Range units = worker.share_of(ceil_div(cut.end, unit));
     cut = {units.begin * unit, std::min(units.end * unit, cut.end)};
     if (cut.size() <= 0) return;
-    if (in_place) return multiply_in_place(product, columns, false);
+    if (in_place) return multiply_in_place(product, columns, false, band);
     blocked.run(rows, columns, scratch.data() + worker.index * blocked.scratch_size());
   });
 }
