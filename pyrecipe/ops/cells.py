@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import torch
 
-from pyrecipe.ops.cpu.build import cpu_build
+from pyrecipe.ops.cpu_build import cpu_build
 
 
 class Cell(NamedTuple):

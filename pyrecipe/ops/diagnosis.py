@@ -8,7 +8,7 @@ import torch
 
 from pyrecipe.errors import KernelFallback
 from pyrecipe.ops.cpu import bfloat16
-from pyrecipe.ops.cpu.build import CHOICE_VARIABLE, cpu_build
+from pyrecipe.ops.cpu_build import CHOICE_VARIABLE, cpu_build
 from pyrecipe.ops.cuda import build as cuda_build
 from pyrecipe.ops.cuda import first_use, paths, runtime
 from pyrecipe.ops.cuda.rule import Call

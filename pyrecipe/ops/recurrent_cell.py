@@ -10,7 +10,7 @@ from pyrecipe.ops import modes
 from pyrecipe.ops.cells import Cell, cell_named
 from pyrecipe.ops.checks import fits
 from pyrecipe.ops.cpu import step
-from pyrecipe.ops.cpu.build import DTYPES
+from pyrecipe.ops.cpu_build import DTYPES
 from pyrecipe.ops.deferred_gradients import handle_for, pending_rows
 from pyrecipe.ops.recurrent import recomputed_gradients, recurrent
 

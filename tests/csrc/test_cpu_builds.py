@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from pyrecipe import ops
-from pyrecipe.ops.cpu.build import BASELINE, cpu_build
+from pyrecipe.ops.cpu_build import BASELINE, cpu_build
 from tests.csrc.builds import build, call, run_tests, sanitized_environment
 from tests.nn.cases import relative_error
 from tests.paths import ROOT

@@ -11,8 +11,8 @@ from torch import Tensor
 from pyrecipe.ops.backend import address, as_weights, contiguous
 from pyrecipe.ops.cells import Cell
 from pyrecipe.ops.checks import check_batch_sizes, check_storage, expect, fits
-from pyrecipe.ops.cpu.build import cpu_build
 from pyrecipe.ops.cpu.recurrent import Direction, direction_of, run_direction, state_addresses
+from pyrecipe.ops.cpu_build import cpu_build
 
 Sizes = tuple[int, int, int]  # Of the input, the cell, and the projection or else 0.
 

@@ -10,7 +10,7 @@ from pyrecipe.ops.backend import Gradients, Layer, Weights, address
 from pyrecipe.ops.cells import Cell
 from pyrecipe.ops.checks import check_batch_sizes, check_ids
 from pyrecipe.ops.cpu import bfloat16, build
-from pyrecipe.ops.cpu.build import kernels_for
+from pyrecipe.ops.cpu_build import kernels_for
 
 DTYPES = build.DTYPES
 
