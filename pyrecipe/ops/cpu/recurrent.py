@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
+from pyrecipe.ops import cpu_build
 from pyrecipe.ops.backend import Gradients, Layer, Weights, address
 from pyrecipe.ops.cells import Cell
 from pyrecipe.ops.checks import check_batch_sizes, check_ids
-from pyrecipe.ops.cpu import bfloat16, build
+from pyrecipe.ops.cpu import bfloat16
 from pyrecipe.ops.cpu_build import kernels_for
 
-DTYPES = build.DTYPES
+DTYPES = cpu_build.DTYPES
 
 
 class Direction(NamedTuple):
