@@ -1,5 +1,7 @@
 """Kernels get bare addresses, so everything about a tensor is checked before it goes to one."""
 
+from collections.abc import Sequence
+
 from torch import Tensor, dtype, strided
 
 from pyrecipe.ops.modes import is_plain
@@ -25,17 +27,17 @@ def expect(
         raise RuntimeError(f"{name} must be dense, not {tensor.layout}")
 
 
-def has_storage(tensor: Tensor | None) -> bool:
-    """Offloading and sharding free a tensor's memory, and leave its shape."""
-    if tensor is None:
-        return True
-    span = tensor.numel()
-    if span == 0:
-        return True
-    if not tensor.is_contiguous():
-        span = 1 + sum((n - 1) * by for n, by in zip(tensor.shape, tensor.stride(), strict=True))
-    needed = (tensor.storage_offset() + span) * tensor.itemsize
-    return bool(tensor.untyped_storage().nbytes() >= needed)
+def has_storage(tensor: Tensor) -> bool:
+    """Whether its memory is all there. Offloading and sharding free that, and leave the shape."""
+    if tensor.is_contiguous():
+        span = tensor.nbytes
+    else:
+        strides = zip(tensor.shape, tensor.stride(), strict=True)
+        span = tensor.numel() and (1 + sum((n - 1) * by for n, by in strides)) * tensor.itemsize
+    offset = tensor.storage_offset()
+    return not span or tensor.untyped_storage().nbytes() >= span + (
+        offset and offset * tensor.itemsize
+    )
 
 
 def is_readable(tensor: Tensor) -> bool:
@@ -48,9 +50,23 @@ def fits(tensor: Tensor, shape: tuple[int, ...], of_type: dtype) -> bool:
     return is_readable(tensor) and tensor.dtype is of_type and tensor.shape == shape
 
 
+def all_fit(tensors: Sequence[Tensor], shapes: Sequence[tuple[int, ...]], of_type: dtype) -> bool:
+    """Whether each is readable and contiguous, and has its shape and this type."""
+    for tensor, shape in zip(tensors, shapes, strict=False):
+        if not (
+            is_readable(tensor)
+            and tensor.dtype is of_type
+            and tensor.shape == shape
+            and tensor.is_contiguous()
+        ):
+            return False
+    return True
+
+
 def check_storage(*tensors: Tensor | None) -> None:
-    if not all(map(has_storage, tensors)):
-        raise RuntimeError("a tensor's storage has been freed, or is smaller than its shape")
+    for tensor in tensors:
+        if tensor is not None and not has_storage(tensor):
+            raise RuntimeError("a tensor's storage has been freed, or is smaller than its shape")
 
 
 def check_ids(ids: Tensor, vocabulary: int) -> None:

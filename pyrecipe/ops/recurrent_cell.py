@@ -8,7 +8,7 @@ from torch import Tensor
 
 from pyrecipe.ops import modes
 from pyrecipe.ops.cells import Cell, cell_named
-from pyrecipe.ops.checks import fits
+from pyrecipe.ops.checks import all_fit, fits
 from pyrecipe.ops.cpu import step
 from pyrecipe.ops.cpu_build import DTYPES
 from pyrecipe.ops.deferred_gradients import handle_for, pending_rows
@@ -38,7 +38,7 @@ def direct_step(
         and batch * width * shape[1]
         and len(weights) in (2, 4)
         and len(states) in (0, cell.states)
-        and _weights_fit(cell, weights, width, shape[1], dtype)
+        and all_fit(weights, cell.weight_shapes(width, shape[1], 0), dtype)
         and _rows_fit(input, states, width, shape, dtype)
     ):
         return None
@@ -49,15 +49,6 @@ def direct_step(
         if input.requires_grad or any(state.requires_grad for state in states):
             return _APPLY(cell, None, input, *states, *weights)  # type: ignore[no-any-return]
     return step.forward(cell, input, states, weights, False)[0]
-
-
-def _weights_fit(
-    cell: Cell, weights: Sequence[Tensor], width: int, hidden: int, dtype: torch.dtype
-) -> bool:
-    for weight, shape in zip(weights, cell.weight_shapes(width, hidden, 0), strict=False):
-        if not (fits(weight, shape, dtype) and weight.is_contiguous()):
-            return False
-    return True
 
 
 def _rows_fit(
@@ -121,9 +112,8 @@ def _is_direct(
     return (
         modes.current_backward_pass() >= 0
         and dtype in DTYPES
-        and fits(saved, (batch, cell.saved * hidden), dtype)
-        and saved.is_contiguous()
-        and _weights_fit(cell, weights[:2], width, hidden, dtype)
+        and all_fit([saved], [(batch, cell.saved * hidden)], dtype)
+        and all_fit(weights[:2], cell.weight_shapes(width, hidden, 0), dtype)
         and _rows_fit(input, states, width, (batch, hidden), dtype)
     )
 

@@ -86,6 +86,24 @@ def _check(arguments: Arguments) -> _Sizes:
     return _Sizes(cell, output, states, cell.saved_width(hidden, projected))
 
 
+# What `_check` has found, by all that it looks at. Looking it up takes a third of the time.
+_CHECKED: dict[tuple[object, ...], _Sizes] = {}
+_MOST_CHECKED = 4096
+
+
+def _checked(arguments: Arguments) -> _Sizes:
+    """Does what `_check` does, for real tensors."""
+    input, weights, initial, batch_sizes, resets = arguments[:5]
+    tensors = input, *weights, *initial, batch_sizes, resets
+    kinds = [t if t is None else (t.shape, t.dtype, t.device, t.layout) for t in tensors]
+    key = *kinds, len(initial), *arguments[5:]
+    if (sizes := _CHECKED.get(key)) is None:
+        if len(_CHECKED) >= _MOST_CHECKED:
+            _CHECKED.clear()
+        sizes = _CHECKED[key] = _check(arguments)
+    return sizes
+
+
 def _check_input(input: Tensor, width: int, like: Tensor, sparse: bool) -> None:
     if not input.is_floating_point():
         expect("the tensor of token ids", input, (input.shape[0],), like, torch.int64)
@@ -120,7 +138,7 @@ def forward_results(arguments: Arguments, keep: bool, sizes: _Sizes | None = Non
 
 
 def forward(arguments: Arguments, keep: bool) -> list[Tensor]:
-    sizes = _check(arguments)
+    sizes = _checked(arguments)
     output, *last, saved = results = forward_results(arguments, keep, sizes)
     check_storage(*arguments.initial)
     initial, kept = [state.contiguous() for state in arguments.initial], saved if keep else None
@@ -140,7 +158,7 @@ def backward(
     arguments: Arguments, d_results: Sequence[Tensor | None], saved: Tensor, wanted: Sequence[bool]
 ) -> list[Tensor | None]:
     """Returns what `backward_results` describes, given the gradients of the output and states."""
-    cell, output, states, saved_width = _check(arguments)
+    cell, output, states, saved_width = _checked(arguments)
     like, directions, initial = arguments.weights[1], arguments.directions, arguments.initial
     if len(d_results) != 1 + cell.states:
         raise RuntimeError("there must be a gradient or None for the output and each last state")

@@ -10,28 +10,32 @@ from torch import Tensor
 
 from pyrecipe.ops.backend import address, as_weights, contiguous
 from pyrecipe.ops.cells import Cell
-from pyrecipe.ops.checks import check_batch_sizes, check_storage, expect, fits
-from pyrecipe.ops.cpu.recurrent import Direction, direction_of, run_direction, state_addresses
+from pyrecipe.ops.checks import all_fit, check_batch_sizes, check_storage, expect
+from pyrecipe.ops.cpu.recurrent import Direction, run_direction, state_addresses
 from pyrecipe.ops.cpu_build import cpu_build
 
 Sizes = tuple[int, int, int]  # Of the input, the cell, and the projection or else 0.
-
-
-def _fits(tensor: Tensor | None, shape: tuple[int, ...]) -> bool:
-    return tensor is None or (fits(tensor, shape, torch.float32) and tensor.is_contiguous())
 
 
 def in_place(
     cell: Cell, listed: Sequence[Tensor], sizes: Sizes, takes_ids: bool
 ) -> Direction | None:
     """Points to one direction's tensors where they lie, if the kernel can read them so."""
-    weights, shapes = as_weights(listed), cell.weight_shapes(*sizes)
-    has_table = _fits(weights[0], shapes[0]) or (
-        takes_ids and _fits(weights[0].t(), shapes[0][::-1])
-    )
-    if has_table and all(map(_fits, weights[1:], shapes[1:])) and weights.projected == sizes[2]:
-        return direction_of(cell, weights, takes_ids)
-    return None
+    shapes, count, table = cell.weight_shapes(*sizes), len(listed), None
+    if count % 2 != (sizes[2] > 0) or not 2 <= count <= 5:
+        return None
+    if count == 3:
+        shapes[2] = shapes[4]
+    if takes_ids:
+        table = listed[0].t()
+        if table.is_contiguous():
+            listed, shapes[0] = [table, *listed[1:]], shapes[0][::-1]
+    if not all_fit(listed, shapes, torch.float32):
+        return None
+    weight_ih, weight_hh, *rest = map(Tensor.data_ptr, listed)
+    matrices = weight_ih, weight_hh, rest[-1] if sizes[2] else 0
+    biases = (rest[0], rest[1]) if count > 3 else (0, 0)
+    return Direction(cell.kernels.float32, matrices, sizes, biases, table, listed)
 
 
 def packed(
@@ -88,12 +92,15 @@ def run(
     rows, resets, initial = rows.contiguous(), contiguous(resets), [s.contiguous() for s in initial]
     count, sizes_at = len(layers) * directions, address(batch_sizes)
     last = [new(count, batch, size, dtype=torch.float32, device="cpu") for size in state_sizes]
-    for depth, layer in enumerate(layers):
+    (h, c), (last_h, last_c) = state_addresses(initial, 0), state_addresses(last, 0)
+    h_bytes, c_bytes = 4 * batch * state_sizes[0], 4 * batch * state_sizes[-1]
+    for layer in layers:
         output = new(tokens, directions * state_sizes[0], dtype=torch.float32, device="cpu")
         # An empty batch may have any number of steps, and the kernel would list them all.
         for reverse, direction in enumerate(layer if batch else ()):
-            index, order = depth * directions + reverse, (sizes_at, steps, batch, reverse == 1)
-            initial_at, last_at = state_addresses(initial, index), state_addresses(last, index)
-            run_direction(direction, rows, resets, output, initial_at, last_at, 0, order)
+            order = sizes_at, steps, batch, reverse == 1
+            run_direction(direction, rows, resets, output, (h, c), (last_h, last_c), 0, order)
+            h, c = h and h + h_bytes, c and c + c_bytes
+            last_h, last_c = last_h + h_bytes, last_c and last_c + c_bytes
         rows = output
     return rows, last

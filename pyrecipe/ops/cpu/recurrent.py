@@ -62,6 +62,8 @@ def state_addresses(states: Sequence[Tensor], index: int) -> tuple[int, int]:
     """Returns the addresses of h and c for one layer and direction, with 0 for what is absent."""
     if not states:
         return 0, 0
+    if not index:
+        return states[0].data_ptr(), states[1].data_ptr() if len(states) > 1 else 0
     return _address_of(states[0], index), _address_of(states[1], index) if len(states) > 1 else 0
 
 

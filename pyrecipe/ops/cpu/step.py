@@ -7,6 +7,7 @@ from torch import Tensor
 
 from pyrecipe.ops.backend import address
 from pyrecipe.ops.cells import Cell
+from pyrecipe.ops.cpu.recurrent import state_addresses
 
 
 def forward(
@@ -18,8 +19,8 @@ def forward(
     results = [input.new_empty(batch, hidden) for _ in states]
     saved = input.new_empty(batch, cell.saved * hidden) if keep else None
     weight_ih, weight_hh, *biases = map(Tensor.data_ptr, weights)
-    given = input.data_ptr(), 0, 0, *(biases or (0, 0)), *_pair(states)
-    last = _pair(results)
+    given = input.data_ptr(), 0, 0, *(biases or (0, 0)), *state_addresses(states, 0)
+    last = state_addresses(results, 0)
     cell.kernels_for(input.dtype).forward(
         (weight_ih, weight_hh, 0),
         (width, hidden, 0),
@@ -52,7 +53,7 @@ def backward(
         (weights[0].data_ptr(), weights[1].data_ptr(), 0),
         (width, hidden, 0),
         saved.data_ptr(),
-        *_pair(d_states),
+        *state_addresses(d_states, 0),
         d_gates.data_ptr(),
         address(d_input),
         batch,
@@ -76,7 +77,3 @@ def weight_gradients(
         torch.get_num_threads(),
     )
     return found
-
-
-def _pair(states: Sequence[Tensor]) -> tuple[int, int]:
-    return states[0].data_ptr(), states[1].data_ptr() if len(states) > 1 else 0
