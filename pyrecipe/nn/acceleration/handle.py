@@ -1,14 +1,18 @@
 """`accelerate`, and the object that undoes it and counts its calls."""
 
 import threading
+import warnings
 from collections import Counter
 from typing import Self
+
+import torch
 
 from pyrecipe.nn.acceleration import kernels
 from pyrecipe.nn.acceleration.registration import Overrides
 
 _LOCK = threading.Lock()
 _OVERRIDES = Overrides()
+_IN_EFFECT: set["Acceleration"] = set()  # No count, which undoing a copy would lower.
 
 
 def accelerate() -> "Acceleration":
@@ -23,13 +27,11 @@ def accelerate() -> "Acceleration":
 class Acceleration:
     """One call of `accelerate`. Torch's operators are restored once every call has been undone."""
 
-    _in_effect = 0
-
     def __init__(self) -> None:
         with _LOCK:
-            if not Acceleration._in_effect:
-                _OVERRIDES.install()
-            Acceleration._in_effect += 1
+            if not _IN_EFFECT:
+                _install()
+            _IN_EFFECT.add(self)
         self._at_start = Counter(kernels.CALLS.copy())
         self._at_end: Counter[kernels.Outcome] | None = None
 
@@ -38,8 +40,8 @@ class Acceleration:
         with _LOCK:
             if self._at_end is None:
                 self._at_end = Counter(kernels.CALLS.copy())
-                Acceleration._in_effect -= 1
-                if not Acceleration._in_effect:
+                _IN_EFFECT.discard(self)
+                if not _IN_EFFECT:
                     _OVERRIDES.remove()
 
     def __enter__(self) -> Self:
@@ -78,3 +80,12 @@ class Acceleration:
     def __repr__(self) -> str:
         state = "in effect" if self._at_end is None else "undone"
         return f"<Acceleration {state}: {self.taken.total()} taken, {self.passed.total()} passed>"
+
+
+def _install() -> None:
+    """Overrides torch's operators, or warns if its private functions are not as we know them."""
+    try:
+        _OVERRIDES.install()
+    except (AttributeError, TypeError) as error:
+        message = f"accelerate() has no effect with torch {torch.__version__}: {error}"
+        warnings.warn(message, RuntimeWarning, stacklevel=4)

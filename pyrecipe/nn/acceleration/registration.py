@@ -8,7 +8,6 @@ from typing import Any
 
 import torch
 from torch._C import DispatchKey, DispatchKeySet
-from torch._C._dynamo import eval_frame
 
 from pyrecipe.nn.acceleration import kernels, runners
 
@@ -61,6 +60,7 @@ def _hidden_from_dynamo(function: Callable[..., Any]) -> Callable[..., Any]:
 
     Dynamo runs torch's layers between its graphs, and would compile any Python that they call.
     """
+    eval_frame = torch._C._dynamo.eval_frame
     skip = eval_frame._FrameAction.SKIP
     eval_frame.set_code_exec_strategy(function.__code__, eval_frame._FrameExecStrategy(skip, skip))
     return function

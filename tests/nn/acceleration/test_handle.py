@@ -1,3 +1,4 @@
+import copy
 import subprocess
 import sys
 import threading
@@ -8,6 +9,7 @@ import torch
 
 import pyrecipe
 from pyrecipe.nn import accelerate
+from pyrecipe.nn.acceleration import registration
 from tests.nn.acceleration.helpers import module_and_input
 
 pytestmark = pytest.mark.usefixtures("at_any_size")
@@ -98,3 +100,32 @@ def test_it_outlives_its_result_and_prints_nothing():
     """
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+
+
+def test_undoing_a_copy_ends_nothing():
+    layer, inputs = torch.nn.LSTM(4, 6), torch.randn(5, 3, 4)
+    for _ in range(2):
+        with accelerate() as acceleration:
+            copy.deepcopy(acceleration).undo()
+            layer(inputs)
+        assert acceleration.taken == {"lstm": 1}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "torch.library._scoped_library",
+        "torch._C._dispatch_has_kernel_for_any_dispatch_key",
+        "torch._C._dynamo.eval_frame",
+    ],
+)
+def test_it_warns_and_leaves_torch_alone_without_a_private_function(monkeypatch, name):
+    has_kernel = torch._C._dispatch_has_kernel_for_dispatch_key
+    registration._overrides.cache_clear()
+    monkeypatch.delattr(name)
+    with pytest.warns(RuntimeWarning, match="has no effect"):
+        acceleration = accelerate()
+    with acceleration:
+        torch.nn.LSTM(4, 6)(torch.randn(5, 3, 4))[0].sum().backward()
+        assert torch._C._dispatch_has_kernel_for_dispatch_key is has_kernel
+    assert not acceleration.taken
