@@ -53,7 +53,7 @@ def recurrent(
     keep = torch.is_grad_enabled() and any(t.requires_grad for t in tensors)
     if is_observed() or flat[1].is_meta or not all(map(is_plain, (*tensors, batch_sizes, resets))):
         output, *last, _ = _FORWARD(input, flat, list(initial), *options, keep)
-    elif keep:
+    elif keep and not torch.is_inference_mode_enabled():
         output, *last = _APPLY_EAGER((len(flat), options), *tensors)
     else:
         output, *last, _ = passes.forward(Arguments(input, flat, initial, *options), False)

@@ -43,7 +43,7 @@ def direct_step(
     ):
         return None
     states = states or [input.new_zeros(shape)] * cell.states
-    if torch.is_grad_enabled():
+    if torch.is_grad_enabled() and not torch.is_inference_mode_enabled():
         if any([weight.requires_grad for weight in weights]):  # noqa: C419  A list is faster.
             return _APPLY(cell, handle_for(weights), input, *states, *weights)  # type: ignore[no-any-return]
         if input.requires_grad or any(state.requires_grad for state in states):

@@ -527,3 +527,11 @@ def test_an_exported_layer_refuses_forward_mode():
     exported = torch.export.export(GRU(4, 5).requires_grad_(False), (input,)).module()
     with pytest.raises(NotImplementedError, match="forward-mode"):
         func.jvp(exported, (input,), (input,))
+
+
+@each_kind
+def test_enable_grad_inside_inference_mode_records_nothing(kind):
+    ours, torchs = pair(kind)
+    with torch.inference_mode(), torch.enable_grad():
+        inputs = input_for(ours)
+        assert_close(ours(inputs), torchs(inputs))
