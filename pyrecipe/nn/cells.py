@@ -6,14 +6,12 @@ import torch
 from torch import Tensor, nn
 
 from pyrecipe.nn.frozen import FrozenLayer
-from pyrecipe.nn.module import prepare_to_freeze, refuse_script
+from pyrecipe.nn.module import CELL_WEIGHTS, prepare_to_freeze, refuse_script, refuse_weight
 from pyrecipe.nn.packing import reshaped
 from pyrecipe.nn.sequence_layer import SequenceLayer, State
 from pyrecipe.nn.stack import WeightStack
 from pyrecipe.ops.modes import is_traced
 from pyrecipe.ops.recurrent_cell import direct_step
-
-_NAMES = "weight_ih", "weight_hh", "bias_ih", "bias_hh"
 
 
 class RecurrentCell(nn.RNNCellBase, Generic[State]):
@@ -44,7 +42,7 @@ class RecurrentCell(nn.RNNCellBase, Generic[State]):
 
     def _weights(self) -> list[Tensor]:
         """Returns the weights, without the cost of a module's attribute look-up."""
-        own, names = self._parameters, _NAMES if self.bias else _NAMES[:2]
+        own, names = self._parameters, CELL_WEIGHTS if self.bias else CELL_WEIGHTS[:2]
         return [own[name] if name in own else getattr(self, name) for name in names]  # type: ignore[misc]
 
 
@@ -76,7 +74,13 @@ class FrozenCell(nn.Module, Generic[State]):
         self.layer, self.input_size, self.hidden_size = layer, layer.input_size, layer.hidden_size
         self.eval()
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        refuse_weight(name)
+        super().__setattr__(name, value)
+
     def forward(self, input: Tensor, hx: State | None = None) -> State:
+        for name in self._parameters:
+            refuse_weight(name)
         return _step(self.layer, input, hx)
 
 

@@ -2,12 +2,13 @@
 
 import copy
 import warnings
+from itertools import chain
 from typing import Any, cast
 
 from torch import Tensor, nn
 
 from pyrecipe.nn.convert import OURS, recurrent_modules, warn_of_layers_left
-from pyrecipe.nn.module import WEIGHT_HOOKS
+from pyrecipe.nn.module import CELL_WEIGHTS, WEIGHT_HOOKS
 
 _PLAIN_FORWARDS = {kind.forward for pair in OURS.items() for kind in pair}
 # Where a module keeps its forward hooks, and how each is called.
@@ -18,8 +19,8 @@ def freeze(model: nn.Module, int8: bool = False) -> Any:
     """Returns a copy of `model` for inference, with each recurrent layer and cell frozen.
 
     The copy is in eval mode, on the CPU in float32, and needs no gradients. It keeps the forward
-    hooks, and a layer that was shared is still shared. A layer with a `forward` of its own is
-    copied as it is, and named in a warning.
+    hooks, and a layer that was shared is still shared. A layer with a `forward` of its own, or
+    with weights that other code sets, is copied as it is, and named in a warning.
     """
     names = [name for name, _ in recurrent_modules(model)]
     if not names:
@@ -27,12 +28,31 @@ def freeze(model: nn.Module, int8: bool = False) -> Any:
     twin, left = _copy_of(model).cpu().float().eval().requires_grad_(False), {}
     for name in reversed(names):  # A layer's children before the layer, which drops them.
         layer = twin.get_submodule(name)
-        if getattr(layer.forward, "__func__", None) in _PLAIN_FORWARDS:
-            _replace(layer, _frozen(layer, int8))
+        if reason := _reason_to_leave(layer):
+            left[name] = reason
         else:
-            left[name] = f"{type(layer).__name__} has its own forward"
+            _replace(layer, _frozen(layer, int8))
     warn_of_layers_left(dict(reversed(left.items())))
     return twin
+
+
+def _reason_to_leave(layer: Any) -> str | None:
+    if getattr(layer.forward, "__func__", None) not in _PLAIN_FORWARDS:
+        return f"{type(layer).__name__} has its own forward"
+    is_cell = isinstance(layer, nn.RNNCellBase)
+    for name in CELL_WEIGHTS if is_cell else chain(*layer._all_weights):
+        if _is_set_by_other_code(layer, name):
+            return f"other code sets its {name}"
+    return None
+
+
+def _is_set_by_other_code(layer: nn.Module, name: str) -> bool:
+    """Whether a weight is a plain tensor, or is missing, as when a wrapper drops some of it out."""
+    hooks = (hook for hook in layer._forward_pre_hooks.values() if isinstance(hook, WEIGHT_HOOKS))
+    if any(name in vars(hook).values() for hook in hooks):
+        return False
+    held = vars(layer).get(name, layer._parameters.get(name))
+    return not hasattr(layer, name) if held is None else not isinstance(held, nn.Parameter)
 
 
 def _copy_of(model: nn.Module) -> nn.Module:
@@ -40,7 +60,11 @@ def _copy_of(model: nn.Module) -> nn.Module:
     held = (
         tensor
         for module in model.modules()
-        for tensor in (*vars(module).values(), *vars(module).get("_flat_weights", ()))
+        for tensor in chain(
+            vars(module).values(),
+            vars(module).get("_flat_weights", ()),
+            module._parameters.values(),
+        )
     )
     computed = {id(t): t.detach().clone() for t in held if isinstance(t, Tensor) and t.grad_fn}
     return copy.deepcopy(model, computed)

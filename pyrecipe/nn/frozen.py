@@ -7,7 +7,7 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
-from pyrecipe.nn.module import prepare_to_freeze, refuse_script
+from pyrecipe.nn.module import prepare_to_freeze, refuse_script, refuse_weight
 from pyrecipe.nn.packing import Packing
 from pyrecipe.nn.sequence_layer import SequenceLayer, State, States, check_types
 from pyrecipe.nn.stack import Stack
@@ -60,6 +60,7 @@ class FrozenLayer(SequenceLayer[State], nn.Module):
     def __setattr__(self, name: str, value: Any) -> None:
         if name in _FIXED and vars(self).get(name, value) != value:
             raise AttributeError(f"a frozen layer's {name} cannot change")
+        refuse_weight(name)
         super().__setattr__(name, value)
 
     def extra_repr(self) -> str:
@@ -89,6 +90,8 @@ class FrozenLayer(SequenceLayer[State], nn.Module):
                 "a frozen layer cannot be traced, exported, counted or transformed; "
                 "use the layer itself"
             )
+        for name in self._parameters:  # Some wrappers write there, and not to the attribute.
+            refuse_weight(name)
         if torch.is_autocast_enabled("cpu"):
             rows = rows.float() if rows.is_floating_point() else rows
             states = [state.float() for state in states]

@@ -7,6 +7,7 @@ from torch.nn.utils.prune import BasePruningMethod
 from torch.nn.utils.spectral_norm import SpectralNorm
 from torch.nn.utils.weight_norm import WeightNorm
 
+CELL_WEIGHTS = "weight_ih", "weight_hh", "bias_ih", "bias_hh"
 WEIGHT_HOOKS = BasePruningMethod, SpectralNorm, WeightNorm  # Each computes a weight before a call.
 
 
@@ -32,3 +33,9 @@ def prepare_to_freeze(module: nn.Module, forward: object) -> None:
             f"{type(module).__name__} has its own forward, which a frozen copy would lack"
         )
     refresh_weights(module)
+
+
+def refuse_weight(name: str) -> None:
+    """Raises if this attribute of a frozen layer or cell is a weight, which it would ignore."""
+    if name.startswith((*CELL_WEIGHTS, "weight_hr")):
+        raise AttributeError(f"a frozen layer's {name} cannot change; freeze the layer again")

@@ -112,3 +112,51 @@ def test_a_model_with_nothing_to_freeze_gets_a_warning():
         freeze(nn.Linear(2, 3))
     with warnings.catch_warnings(action="ignore"), pytest.raises(TypeError, match="not dict"):
         freeze({})
+
+
+class WeightDrop(nn.Module):
+    """Sets a layer's recurrent weight before each call, as AWD-LSTM does."""
+
+    def __init__(self, layer, put):
+        super().__init__()
+        self.layer, self.name, self.put = layer, recurrent_weight(layer), put
+        self.raw = layer._parameters.pop(self.name)
+
+    def forward(self, inputs):
+        self.put(self.layer, self.name, nn.functional.dropout(self.raw, 0.5, self.training) + 0)
+        return self.layer(inputs)
+
+
+def put_in_parameters(layer, name, weight):
+    layer._parameters[name] = weight
+    if isinstance(layer, nn.RNNBase):  # Torch's layer does not look again for one that was missing.
+        layer._init_flat_weights()
+
+
+each_way_to_set = pytest.mark.parametrize("put", [setattr, put_in_parameters])
+
+
+@each_way_to_set
+@pytest.mark.parametrize("kind", [nn.LSTM, nn.GRUCell])
+@pytest.mark.parametrize("was_called", [False, True])
+def test_a_layer_whose_weights_a_wrapper_sets_is_left(kind, put, was_called):
+    model, inputs = WeightDrop(kind(3, 4), put), torch.randn(5, 3)
+    if was_called:
+        model(inputs)
+    with pytest.warns(UserWarning, match="other code sets its weight_hh"):
+        frozen = freeze(model)
+    assert_close(frozen(inputs), model.eval()(inputs))
+
+
+@each_way_to_set
+@pytest.mark.parametrize("kind", [nn.LSTM, nn.GRUCell])
+def test_a_new_weight_is_not_ignored(kind, put):
+    layer = kind(3, 4)
+    frozen, name = freeze(layer), recurrent_weight(layer)
+
+    def call_with_a_new_weight():
+        put(frozen, name, getattr(layer, name))
+        frozen(torch.randn(5, 3))
+
+    with pytest.raises(AttributeError, match="cannot change"):
+        call_with_a_new_weight()
