@@ -62,7 +62,12 @@ class _Shared(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, _: Any) -> tuple[Tensor | None, ...]:
         pending = ctx.pending.pop(modes.current_backward_pass(), None) if ctx.pending else None
-        return tuple(pending.total()) if pending else (None,) * len(ctx.weights)
+        if pending:
+            return tuple(pending.total())
+        if modes.is_compiled_autograd():
+            wanted = zip(ctx.weights, ctx.needs_input_grad, strict=True)
+            return tuple(torch.zeros_like(w) if is_wanted else None for w, is_wanted in wanted)
+        return (None,) * len(ctx.weights)
 
 
 def handle_for(weights: Sequence[Tensor]) -> Tensor:

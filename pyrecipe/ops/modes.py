@@ -1,5 +1,6 @@
 """Which of torch's modes a call is in. All use of torch's private names for that is here."""
 
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -45,6 +46,12 @@ def is_observed() -> bool:
         or _C._get_tracing_state() is not None
         or is_transformed()
     )
+
+
+def is_compiled_autograd() -> bool:
+    """Whether a compiled backward pass is running. It adds gradients up, so none may be None."""
+    module = sys.modules.get("torch._dynamo.compiled_autograd")
+    return module is not None and getattr(module, "in_compiled_autograd_region", False)
 
 
 def current_backward_pass() -> int:

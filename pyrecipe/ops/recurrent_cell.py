@@ -79,21 +79,32 @@ class _Step(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, *d_results: Any) -> tuple[Tensor | None, ...]:
+        if modes.is_compiled_autograd():
+            found = torch.compiler.disable(_recomputed)(ctx, ctx.saved_tensors[1:], d_results)
+            return None, None if ctx.handle is None else torch.zeros_like(ctx.handle), *found
         (saved, *tensors), cell, wanted = ctx.saved_tensors, ctx.cell, ctx.needs_input_grad[2:]
         end = 1 + cell.states
         input, h, weights = tensors[0], tensors[1], tensors[end:]
         if not _is_direct(cell, saved, input, h, weights, d_results):
-
-            def run(own: Sequence[Tensor]) -> list[Tensor]:
-                return _as_layer(cell.name, own[0], own[1:end], own[end:])
-
-            return None, None, *recomputed_gradients(run, tensors, wanted, d_results)
+            return None, None, *_recomputed(ctx, tensors, d_results)
         d_gates, d_input, d_states = step.backward(
             cell, weights, saved, d_results, wanted[0], any(wanted[1:end])
         )
         if ctx.handle is not None and (pending := pending_rows(ctx.handle, cell)):
             pending.add(d_gates, input, h)
         return None, None, d_input, *d_states, *[None] * len(weights)
+
+
+def _recomputed(
+    ctx: Any, tensors: Sequence[Tensor], d_results: Sequence[Tensor | None]
+) -> list[Tensor | None]:
+    """Returns all of a step's gradients, the weights' too, by running it again as a layer."""
+    name, end = ctx.cell.name, 1 + ctx.cell.states
+
+    def run(own: Sequence[Tensor]) -> list[Tensor]:
+        return _as_layer(name, own[0], own[1:end], own[end:])
+
+    return recomputed_gradients(run, tensors, ctx.needs_input_grad[2:], d_results)
 
 
 def _is_direct(

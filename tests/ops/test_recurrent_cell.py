@@ -172,3 +172,20 @@ def test_a_weight_changed_in_place_before_backward_is_an_error(name):
         cell.weight_hh.add_(1)
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         loss.backward()
+
+
+def test_compiled_autograd(name):
+    results = []
+    for module in nn, torch.nn:
+        torch.manual_seed(0)
+        cell = getattr(module, name)(7, 5)
+        cell.bias_ih.requires_grad_(False)
+        loss = loop(cell, torch.randn(3, 2, 7))
+        if module is nn:
+            torch.compiler.reset()
+            with torch._dynamo.config.patch(compiled_autograd=True):
+                torch.compile(lambda loss: loss.backward(), backend="aot_eager")(loss)
+        else:
+            loss.backward()
+        results.append([weight.grad for weight in cell.parameters()])
+    torch.testing.assert_close(*results)
