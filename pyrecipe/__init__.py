@@ -1,4 +1,4 @@
-"""Fused GRU kernels for PyTorch, and a fast trainer that reads recipes."""
+"""Fused recurrent kernels for PyTorch, and a fast trainer that reads recipes."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

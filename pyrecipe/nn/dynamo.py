@@ -1,6 +1,6 @@
-"""Lets `torch.compile` trace our subclass of nn.GRU.
+"""Lets `torch.compile` trace our subclasses of torch's recurrent layers.
 
-Dynamo breaks its graph at any instance of nn.GRU unless `allow_rnn` is set, and setting that for
+Dynamo breaks its graph at any nn.RNNBase unless `allow_rnn` is set, and setting that for
 good would make it unroll torch's own RNNs too. So it is set only while dynamo looks at one of ours.
 Importing dynamo takes over a second, so this waits until something else does.
 """
