@@ -1,10 +1,13 @@
 """`pyrecipe run` differs from `python` only in the kernels and the report."""
 
+import ast
 import os
 import subprocess
 import sys
 
 import pytest
+
+from tests.paths import ROOT
 
 SHOW = """
 import sys
@@ -82,3 +85,9 @@ if __name__ == "__main__":
     _, worker, reports = python(code, *RUN, "program.py")
     idle = "pyrecipe: no recurrent layer or cell was called on the CPU\n"
     assert reports == f"pyrecipe (process {worker}): {REPORT}{idle}"
+
+
+def test_an_older_python_can_run_the_startup_module():
+    source = (ROOT / "pyrecipe/cli/startup/sitecustomize.py").read_text()
+    first = ast.parse(source, feature_version=(3, 8)).body[1]
+    assert ast.unparse(first) == "from __future__ import annotations"

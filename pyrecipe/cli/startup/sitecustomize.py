@@ -5,6 +5,8 @@ It does not import torch itself, since a program may first set variables such as
 PYRECIPE_RUN is `quiet`, or else the id of the first process.
 """
 
+from __future__ import annotations  # The program may start a Python that is older than ours.
+
 import atexit
 import os
 import sys
