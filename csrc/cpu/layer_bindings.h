@@ -96,14 +96,22 @@ void bind_stepping(pybind11::module_ module) {
   module.def(
       "step_backward",
       [](const WeightFields<T>& weight_fields, const SizesFields& sizes_fields, In<T> saved,
-         Out<T> d_h, Out<T> d_c, Out<T> d_gates, Out<T> d_input, Index batch, bool wants_states,
-         int threads) {
+         In<T> d_output, Out<T> d_h, Out<T> d_c, Out<T> d_gates, Out<T> d_input, Index batch,
+         bool wants_states, int threads) {
         const auto weights = from<WeightArrays<T>>(weight_fields);
         const auto sizes = from<Sizes>(sizes_fields);
         const Steps steps(nullptr, 1, batch, false);
-        BackwardRecurrence<Cell, T>(
-            {{}, saved, nullptr, weights.hh, nullptr, {d_h, d_c}, d_gates, nullptr, wants_states},
-            sizes, steps, threads)
+        const Matrix<const T> d_rows{d_output, sizes.hidden};
+        BackwardRecurrence<Cell, T>({d_rows,
+                                     saved,
+                                     nullptr,
+                                     weights.hh,
+                                     nullptr,
+                                     {d_h, d_c},
+                                     d_gates,
+                                     nullptr,
+                                     wants_states},
+                                    sizes, steps, threads)
             .run();
         LayerGradients<T> layer{};
         layer.d_gates = d_gates, layer.weight_ih = weights.ih;

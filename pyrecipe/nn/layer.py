@@ -20,9 +20,11 @@ from pyrecipe.nn.packing import (
 )
 from pyrecipe.nn.resets import recur_between_resets
 from pyrecipe.nn.sequence_layer import SequenceLayer, State, States
+from pyrecipe.nn.single_step import single_step
 from pyrecipe.nn.stack import AllWeights, Stack
 from pyrecipe.nn.tracing import trace_padded, untraceable
 from pyrecipe.ops import devices
+from pyrecipe.ops.cpu_build import DTYPES
 from pyrecipe.ops.cuda.rule import CUDNN
 from pyrecipe.ops.modes import is_observed, is_traced, is_transformed
 
@@ -69,8 +71,11 @@ class RecurrentLayer(Stack[State], nn.RNNBase):
             output, hx = self._trace(input, states, lengths)
             return output.transpose(0, 1) if self.batch_first else output, hx
         path = None
-        if lengths is None and resets is None and _is_off_cpu(input) and not is_observed():
-            path = self._path_of_padded(input)
+        if lengths is None and resets is None:
+            if _is_off_cpu(input):
+                path = None if is_observed() else self._path_of_padded(input)
+            elif found := self._single_step(input, states):
+                return found
         if path != CUDNN:
             return self._run(from_padded(input, self.batch_first, lengths, resets, path), states)
         # cuDNN gets the input as it is, since views of it as rows would add to a small call's time.
@@ -99,11 +104,29 @@ class RecurrentLayer(Stack[State], nn.RNNBase):
         self, input: Tensor, states: States, resets: Tensor | None
     ) -> tuple[Sequences, State]:
         if not is_traced():
-            return super()._run_step(input, states, resets)
+            is_plain = resets is None and not _is_off_cpu(input)
+            found = self._single_step(input, states) if is_plain else None
+            return found or super()._run_step(input, states, resets)
         if (mask := checked_resets(resets, input, 1)) is not None:
             states = [state.masked_fill(mask[:, None], 0) for state in states]
         output, hx = self._trace(input.unsqueeze(0), states, None)
         return output.squeeze(0), hx
+
+    def _single_step(self, input: Tensor, states: States) -> tuple[Tensor, State] | None:
+        """Runs `input` if it is a single step that cells can take, and otherwise returns None."""
+        if (
+            self.bidirectional
+            or self.takes_ids
+            or torch.compiler.is_compiling()  # Looking at the length would tie the graph to it.
+            or (input.dim() == 3 and input.shape[self.batch_first] != 1)
+            or is_observed()
+            or self.proj_size
+            or input.dtype not in DTYPES
+            or torch.is_autocast_enabled("cpu")
+        ):
+            return None
+        found = single_step(self._cell, self._weights(), input, states, self._dropout())
+        return None if found is None else (found[0], self._hx_of(found[1:]))
 
     def _trace(
         self, input: Tensor, states: States, lengths: Lengths | None

@@ -31,7 +31,7 @@ class PendingRows:
         self.sums: list[Tensor | None] = []
 
     def add(self, d_gates: Tensor, input: Tensor, h: Tensor) -> None:
-        self.steps.append((d_gates, input, h))
+        self.steps.append((d_gates, input.flatten(0, -2), h.flatten(0, -2)))
         self.rows += d_gates.shape[0]
         if self.rows >= _MOST_ROWS:
             self.total()

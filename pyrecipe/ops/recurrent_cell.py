@@ -1,6 +1,6 @@
-"""One step of a cell, with as little work on the host as a loop of small steps needs."""
+"""One step of a cell or a layer, with as little work on the host as a loop of small steps needs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -22,44 +22,71 @@ def recurrent_cell(
 
     `cell`, `states` and one direction's `weights` are as `recurrent` has them.
     """
-    return direct_step(cell, input, states, weights) or _as_layer(cell, input, states, weights)
+    return direct_step(cell, input, states, weights) or _by_operator(cell, input, states, weights)
 
 
 def direct_step(
-    name: str, input: Tensor, states: Sequence[Tensor], weights: Sequence[Tensor]
+    name: str,
+    input: Tensor,
+    states: Sequence[Tensor],
+    weights: Sequence[Tensor],
+    is_layer: bool = False,
 ) -> Sequence[Tensor] | None:
-    """Takes the step if the kernels can read every tensor as it is, and otherwise returns None."""
-    if modes.is_observed() or input.dim() != 2 or weights[1].dim() != 2:
+    """Takes the step if the kernels can read every tensor as it is, and otherwise returns None.
+
+    With `is_layer` the tensors have a layer's shapes, which spares the caller a view of each. The
+    input may then have one step of time, states are [1, batch, H], and an output precedes them.
+    """
+    if modes.is_observed() or not 2 <= input.dim() <= 2 + is_layer or weights[1].dim() != 2:
         return None
-    cell, dtype, (batch, width) = cell_named(name), input.dtype, input.shape
-    shape = batch, weights[1].shape[1]
+    cell, dtype, width, hidden = cell_named(name), input.dtype, input.shape[-1], weights[1].shape[1]
+    batch = width and hidden and input.numel() // width
+    shape = (1, batch, hidden) if is_layer else (batch, hidden)
     if not (
-        dtype in DTYPES
-        and batch * width * shape[1]
+        batch
+        and dtype in DTYPES
         and len(weights) in (2, 4)
         and len(states) in (0, cell.states)
-        and all_fit(weights, cell.weight_shapes(width, shape[1], 0), dtype)
-        and _rows_fit(input, states, width, shape, dtype)
+        and all_fit(weights, cell.weight_shapes(width, hidden, 0), dtype)
+        and _each_fits([input, *states], [input.shape, shape, shape], dtype)
     ):
         return None
-    states = states or [input.new_zeros(shape)] * cell.states
+    return _run(cell, input, states or [input.new_zeros(shape)] * cell.states, weights)
+
+
+def _run(
+    cell: Cell, input: Tensor, states: Sequence[Tensor], weights: Sequence[Tensor]
+) -> Sequence[Tensor]:
     if torch.is_grad_enabled() and not torch.is_inference_mode_enabled():
-        if any([weight.requires_grad for weight in weights]):  # noqa: C419  A list is faster.
-            return _APPLY(cell, handle_for(weights), input, *states, *weights)  # type: ignore[no-any-return]
+        for weight in weights:
+            if weight.requires_grad:
+                return _APPLY(cell, handle_for(weights), input, *states, *weights)
         if input.requires_grad or any(state.requires_grad for state in states):
-            return _APPLY(cell, None, input, *states, *weights)  # type: ignore[no-any-return]
+            return _APPLY(cell, None, input, *states, *weights)
     return step.forward(cell, input, states, weights, False)[0]
 
 
-def _rows_fit(
-    input: Tensor, states: Sequence[Tensor], width: int, shape: tuple[int, int], dtype: torch.dtype
+def _each_fits(
+    tensors: Sequence[Tensor | None], shapes: Sequence[tuple[int, ...]], dtype: torch.dtype
 ) -> bool:
-    return fits(input, (shape[0], width), dtype) and all([fits(s, shape, dtype) for s in states])  # noqa: C419
+    for tensor, shape in zip(tensors, shapes, strict=False):
+        if tensor is not None and not fits(tensor, shape, dtype):
+            return False
+    return True
 
 
-def _as_layer(
-    cell: str, input: Tensor, states: Sequence[Tensor], weights: Sequence[Tensor]
+def _by_operator(
+    cell: str,
+    input: Tensor,
+    states: Sequence[Tensor],
+    weights: Sequence[Tensor],
+    is_layer: bool = False,
 ) -> list[Tensor]:
+    """Returns what `direct_step` does, for any tensors."""
+    if is_layer:
+        rows = input.flatten(0, -2)
+        output, last = recurrent(cell, rows, [weights], states, None, len(rows))
+        return [output.unflatten(0, input.shape[:-1]), *last]
     initial = [state.unsqueeze(0) for state in states]
     output, last = recurrent(cell, input, [weights], initial, None, input.shape[0])
     return [output, *[state.squeeze(0) for state in last[1:]]]
@@ -88,7 +115,7 @@ class _Step(torch.autograd.Function):
         if not _is_direct(cell, saved, input, h, weights, d_results):
             return None, None, *_recomputed(ctx, tensors, d_results)
         d_gates, d_input, d_states = step.backward(
-            cell, weights, saved, d_results, wanted[0], any(wanted[1:end])
+            cell, weights, saved, input if wanted[0] else None, h, d_results, any(wanted[1:end])
         )
         if ctx.handle is not None and (pending := pending_rows(ctx.handle, cell)):
             pending.add(d_gates, input, h)
@@ -102,7 +129,7 @@ def _recomputed(
     name, end = ctx.cell.name, 1 + ctx.cell.states
 
     def run(own: Sequence[Tensor]) -> list[Tensor]:
-        return _as_layer(name, own[0], own[1:end], own[end:])
+        return _by_operator(name, own[0], own[1:end], own[end:], is_layer=own[1].dim() == 3)
 
     return recomputed_gradients(run, tensors, ctx.needs_input_grad[2:], d_results)
 
@@ -118,16 +145,19 @@ def _is_direct(
     """Whether the kernels can take the step back. Hooks and sharding may have changed a tensor."""
     if modes.needs_reference_backward(*d_results) or modes.is_observed():
         return False
-    (batch, hidden), width, dtype = h.shape, input.shape[1], h.dtype
-    states = [given for given in d_results if given is not None]
+    of_input, of_state, dtype = input.shape, h.shape, h.dtype
+    (batch, hidden), width = of_state[-2:], of_input[-1]
+    results = [(*of_input[:-1], hidden)] * (len(d_results) - cell.states) + [of_state] * 2
     return (
         modes.current_backward_pass() >= 0
         and dtype in DTYPES
+        and input.numel() == batch * width
+        and h.numel() == batch * hidden
         and all_fit([saved], [(batch, cell.saved * hidden)], dtype)
         and all_fit(weights[:2], cell.weight_shapes(width, hidden, 0), dtype)
-        and _rows_fit(input, states, width, (batch, hidden), dtype)
+        and _each_fits([input, *d_results], [of_input, *results], dtype)
     )
 
 
 # Function.apply only prepares for torch.func, which never gets here.
-_APPLY: Any = super(torch.autograd.Function, _Step).apply
+_APPLY: Callable[..., Sequence[Tensor]] = super(torch.autograd.Function, _Step).apply

@@ -12,9 +12,32 @@ from torch.utils.checkpoint import checkpoint
 
 from pyrecipe import nn
 from pyrecipe.ops.cpu import step
-from tests.nn.cases import as_states
+from tests.nn.cases import as_hx, as_states
 
-pytestmark = pytest.mark.parametrize("name", ["GRUCell", "LSTMCell"])
+pytestmark = pytest.mark.parametrize("name", ["GRUCell", "LSTMCell", "GRU", "LSTM"])
+
+
+class Stepped(torch.nn.Module):
+    """A layer that is called like a cell, a step at a time. Its results all enter the next."""
+
+    def __init__(self, layer):
+        super().__init__()
+        self.layer = layer
+
+    def forward(self, frame, hx=None):
+        output, hx = self.layer(frame[:, None], hx)
+        h, *rest = as_states(hx)
+        return as_hx([h + output[:, 0].square(), *rest])
+
+
+def make(module, name):
+    if name.endswith("Cell"):
+        return getattr(module, name)(7, 5)
+    return Stepped(getattr(module, name)(7, 5, 1 + (name == "LSTM"), batch_first=True))
+
+
+def weight(cell, name):
+    return getattr(cell.layer, f"{name}_l0") if isinstance(cell, Stepped) else getattr(cell, name)
 
 
 def loop(cell, input):
@@ -47,17 +70,21 @@ def one_graph_of_two(cell, input):
 def the_input_and_then_one_weight(cell, input):
     loss = loop(cell, input)
     loss.backward(inputs=[input], retain_graph=True)
-    loss.backward(inputs=[cell.weight_hh])
+    loss.backward(inputs=[weight(cell, "weight_hh")])
 
 
 def gradient_penalty(cell, input):
-    found = torch.autograd.grad(loop(cell, input), [input, cell.weight_ih], create_graph=True)
+    found = torch.autograd.grad(
+        loop(cell, input), [input, weight(cell, "weight_ih")], create_graph=True
+    )
     sum(each.square().sum() for each in found).backward()
 
 
 def batched_gradients(cell, input):
     seeds = torch.arange(2.0, dtype=input.dtype)
-    return torch.autograd.grad(loop(cell, input), cell.weight_hh, seeds, is_grads_batched=True)
+    return torch.autograd.grad(
+        loop(cell, input), weight(cell, "weight_hh"), seeds, is_grads_batched=True
+    )
 
 
 def checkpoints(cell, input):
@@ -67,10 +94,10 @@ def checkpoints(cell, input):
 
 def changes_while_an_old_graph_lives(cell, input):
     old = loop(cell, input)
-    cell.bias_hh.requires_grad_(False)
+    weight(cell, "bias_hh").requires_grad_(False)
     loop(cell, input).backward()
-    cell.weight_hh.data.mul_(2)
-    cell.bias_hh.requires_grad_()
+    weight(cell, "weight_hh").data.mul_(2)
+    weight(cell, "bias_hh").requires_grad_()
     loop(cell, input).backward()
     loop(cell.float(), input.float()).backward()
     return old
@@ -81,12 +108,15 @@ def frozen_weights(cell, input):
 
 
 def computed_weights(cell, input):
-    loop(weight_norm(cell, "weight_hh"), input).backward()
+    weight_norm(
+        *((cell.layer, "weight_hh_l0") if isinstance(cell, Stepped) else (cell, "weight_hh"))
+    )
+    loop(cell, input).backward()
 
 
 def hooks(cell, input):
     seen = []
-    cell.weight_hh.register_hook(lambda gradient: seen.append(gradient.clone()))
+    weight(cell, "weight_hh").register_hook(lambda gradient: seen.append(gradient.clone()))
     loop(cell, input).backward()
     return seen
 
@@ -104,7 +134,9 @@ def after_a_failed_pass(cell, input):
 def in_threads(cell, input):
     losses = [loop(cell, input * scale) for scale in range(4)]
     with ThreadPoolExecutor(4) as pool:
-        return list(pool.map(lambda loss: torch.autograd.grad(loss, cell.weight_hh), losses))
+        return list(
+            pool.map(lambda loss: torch.autograd.grad(loss, weight(cell, "weight_hh")), losses)
+        )
 
 
 @pytest.mark.parametrize(
@@ -129,7 +161,7 @@ def test_gradients_are_torchs(name, use):
     results = []
     for module in nn, torch.nn:
         torch.manual_seed(0)
-        cell = getattr(module, name)(7, 5).double()
+        cell = make(module, name).double()
         input = torch.randn(3, 4, 7, dtype=torch.float64, requires_grad=True)
         results.append([use(cell, input), gradients(cell, input)])
     torch.testing.assert_close(*results, rtol=1e-5, atol=1e-6)
@@ -140,36 +172,36 @@ def test_a_loop_has_one_product_for_its_weights(name, monkeypatch):
     monkeypatch.setattr(
         step, "weight_gradients", lambda *given: rows.append(len(given[1])) or real(*given)
     )
-    loop(getattr(nn, name)(7, 5), torch.randn(3, 20, 7)).backward()
-    assert rows == [60]
+    loop(make(nn, name), torch.randn(3, 20, 7)).backward()
+    assert rows == [60] * (1 + (name == "LSTM"))
 
 
 def test_the_weights_have_their_gradients_before_earlier_nodes_run(name):
     """FSDP reduces them at that moment."""
-    cell, input, seen = getattr(nn, name)(7, 5), torch.randn(3, 7, requires_grad=True), []
+    cell, input, seen = make(nn, name), torch.randn(3, 7, requires_grad=True), []
     earlier, marked = cell(input), input + 0
-    marked.register_hook(lambda _: seen.append(cell.weight_hh.grad is not None))
+    marked.register_hook(lambda _: seen.append(weight(cell, "weight_hh").grad is not None))
     as_states(cell(marked))[0].sum().backward()
     del earlier  # Until now its graph has kept the shared node, which is older than `marked`.
     assert seen == [True]
 
 
 def test_a_cell_is_freed_with_its_graph(name):
-    cell = getattr(nn, name)(7, 5)
-    loss, weight = loop(cell, torch.randn(3, 4, 7)), weakref.ref(cell.weight_hh)
+    cell = make(nn, name)
+    loss, reference = loop(cell, torch.randn(3, 4, 7)), weakref.ref(weight(cell, "weight_hh"))
     gc.disable()
     try:
         del cell, loss
-        assert weight() is None
+        assert reference() is None
     finally:
         gc.enable()
 
 
 def test_a_weight_changed_in_place_before_backward_is_an_error(name):
-    cell = getattr(nn, name)(7, 5)
+    cell = make(nn, name)
     loss = loop(cell, torch.randn(3, 4, 7))
     with torch.no_grad():
-        cell.weight_hh.add_(1)
+        weight(cell, "weight_hh").add_(1)
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         loss.backward()
 
@@ -178,8 +210,8 @@ def test_compiled_autograd(name):
     results = []
     for module in nn, torch.nn:
         torch.manual_seed(0)
-        cell = getattr(module, name)(7, 5)
-        cell.bias_ih.requires_grad_(False)
+        cell = make(module, name)
+        weight(cell, "bias_ih").requires_grad_(False)
         loss = loop(cell, torch.randn(3, 2, 7))
         if module is nn:
             torch.compiler.reset()
@@ -187,5 +219,5 @@ def test_compiled_autograd(name):
                 torch.compile(lambda loss: loss.backward(), backend="aot_eager")(loss)
         else:
             loss.backward()
-        results.append([weight.grad for weight in cell.parameters()])
+        results.append([each.grad for each in cell.parameters()])
     torch.testing.assert_close(*results)

@@ -1,15 +1,14 @@
 """Functions with the arguments of torch's recurrent operators, which run on our kernels."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import torch
 from torch import Tensor
-from torch.nn import functional
 from torch.nn.utils.rnn import PackedSequence
 
 from pyrecipe import ops
 from pyrecipe.nn.acceleration import rule
+from pyrecipe.nn.single_step import single_step
 from pyrecipe.nn.stack import AllWeights, WeightStack
 
 CELLS = "gru", "lstm", "rnn_tanh", "rnn_relu"
@@ -36,13 +35,13 @@ class _Layers(NamedTuple):
             raise ValueError("the weights do not match the options")
         return [weights[start : start + each] for start in range(0, len(weights), each)]
 
-    def are_cells(self) -> bool:
-        """Whether each layer has one direction and no projection."""
-        return len(self.weights) == self.depth * (4 if self.has_biases else 2)
+    def dropout_rate(self) -> float:
+        return self.dropout if self.is_training else 0.0
 
     def stack(self, cell: str) -> WeightStack:
-        dropout = self.dropout if self.is_training else 0.0
-        return WeightStack(cell, self.all_weights(), self.bidirectional, self.batch_first, dropout)
+        return WeightStack(
+            cell, self.all_weights(), self.bidirectional, self.batch_first, self.dropout_rate()
+        )
 
 
 def padded_runner(cell: str) -> Runner:
@@ -53,8 +52,12 @@ def padded_runner(cell: str) -> Runner:
         if reason := rule.reason_to_pass(cell, rest[0][1], steps, batch):
             return reason
         layers = _Layers(*rest)
-        if steps == 1 and layers.are_cells():
-            return _step(cell, input, hx if cell == "lstm" else (hx,), layers)
+        if steps == 1 and not layers.bidirectional:
+            states = hx if cell == "lstm" else (hx,)
+            if found := single_step(
+                cell, layers.all_weights(), input, states, layers.dropout_rate()
+            ):
+                return tuple(found)
         output, last = layers.stack(cell).forward(input, hx)
         return (output, *last) if cell == "lstm" else (output, last)
 
@@ -87,22 +90,3 @@ def cell_runner(cell: str) -> Runner:
         return ops.recurrent_cell(cell, input, (hx,), weights)[0]
 
     return run
-
-
-def _step(
-    cell: str, input: Tensor, states: Sequence[Tensor], layers: _Layers
-) -> tuple[Tensor, ...]:
-    """Runs a single step as cells, whose weights get one gradient for a loop of such calls."""
-    if not input.is_floating_point() or states[0].dim() != 3:
-        raise ValueError("the input or the state is not a layer's")
-    time = int(layers.batch_first)
-    rows = input.squeeze(time)
-    lasts: list[Sequence[Tensor]] = []
-    # The backward pass of `squeeze` copies nothing.
-    by_layer = [s.unbind() if s.shape[0] > 1 else (s.squeeze(0),) for s in states]
-    for own, *initial in zip(layers.all_weights(), *by_layer, strict=True):
-        if lasts and layers.dropout:
-            rows = functional.dropout(rows, layers.dropout, layers.is_training)
-        lasts.append(ops.recurrent_cell(cell, rows, initial, own))
-        rows = lasts[-1][0]
-    return rows.unsqueeze(time), *map(torch.stack, zip(*lasts, strict=True))

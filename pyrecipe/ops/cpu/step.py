@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from pyrecipe.ops.backend import address
+from pyrecipe.ops.backend import address, contiguous
 from pyrecipe.ops.cells import Cell
 from pyrecipe.ops.cpu.recurrent import state_addresses
 
@@ -13,18 +13,25 @@ from pyrecipe.ops.cpu.recurrent import state_addresses
 def forward(
     cell: Cell, input: Tensor, states: Sequence[Tensor], weights: Sequence[Tensor], keep: bool
 ) -> tuple[list[Tensor], Tensor | None]:
-    """Returns the next states, and what backward needs if `keep`. The weights are contiguous."""
+    """Returns the results, and what backward needs if `keep`. The weights are contiguous.
+
+    The results are the next states. If those are a layer's, with three dimensions, its output
+    comes before them.
+    """
     input, states = input.contiguous(), [state.contiguous() for state in states]
-    (batch, width), hidden = input.shape, states[0].shape[1]
-    results = [input.new_empty(batch, hidden) for _ in states]
+    shape, (*leading, width) = states[0].shape, input.shape
+    batch, hidden = shape[-2], shape[-1]
+    results = [input.new_empty(*shape) for _ in states]
     saved = input.new_empty(batch, cell.saved * hidden) if keep else None
     weight_ih, weight_hh, *biases = map(Tensor.data_ptr, weights)
     given = input.data_ptr(), 0, 0, *(biases or (0, 0)), *state_addresses(states, 0)
     last = state_addresses(results, 0)
+    if len(shape) == 3:
+        results.insert(0, input.new_empty(*leading, hidden))
     cell.kernels_for(input.dtype).forward(
         (weight_ih, weight_hh, 0),
         (width, hidden, 0),
-        (*given, last[0], hidden, *last, address(saved)),
+        (*given, results[0].data_ptr(), hidden, *last, address(saved)),
         (0, 1, batch, False),
         torch.get_num_threads(),
     )
@@ -35,24 +42,27 @@ def backward(
     cell: Cell,
     weights: Sequence[Tensor],
     saved: Tensor,
+    input: Tensor | None,
+    h: Tensor,
     d_results: Sequence[Tensor | None],
-    wants_input: bool,
     wants_states: bool,
 ) -> tuple[Tensor, Tensor | None, list[Tensor]]:
-    """Returns the gradients of the gates, the input and the states."""
+    """Returns the gradients of the gates, the input if it is given, and the states."""
     batch, width, hidden = saved.shape[0], weights[0].shape[1], weights[1].shape[1]
     d_gates = saved.new_empty(batch, cell.grads * hidden)
-    d_input = saved.new_empty(batch, width) if wants_input else None
+    d_input = None if input is None else saved.new_empty(*input.shape)
+    d_output = contiguous(d_results[0]) if len(d_results) > cell.states else None
     d_states = [
-        saved.new_zeros(batch, hidden)
+        saved.new_zeros(*h.shape)
         if given is None
         else given.clone(memory_format=torch.contiguous_format)
-        for given in d_results
+        for given in d_results[-cell.states :]
     ]
     cell.kernels_for(saved.dtype).step_backward(
         (weights[0].data_ptr(), weights[1].data_ptr(), 0),
         (width, hidden, 0),
         saved.data_ptr(),
+        address(d_output),
         *state_addresses(d_states, 0),
         d_gates.data_ptr(),
         address(d_input),
