@@ -51,26 +51,38 @@ class _Sizes(NamedTuple):
     saved_width: int
 
 
-def _check(arguments: Arguments) -> _Sizes:
-    """Checks every shape and type, and returns the shapes of the results."""
-    input, weights, initial, batch_sizes, resets, name, batch, directions, sparse, _ = arguments
-    cell, each = cell_named(name), list(map(as_weights, by_direction(weights, directions)))
+def _check_weights(
+    cell: Cell, each: list[Weights], takes_ids: bool, sparse: bool
+) -> tuple[int, int, int]:
+    """Checks each direction's weights, and returns the widths of input, cell and projection."""
     table, like, _, _, projection = each[0]
-    if like.dim() != 2 or table.dim() != 2 or input.dim() == 0 or not like.numel():
-        raise RuntimeError("the weights must be matrices, and the input needs a row for each token")
-    tokens, width = input.shape[0], table.shape[not sparse]
-    hidden, projected = like.shape[0] // cell.gates, each[0].projected
+    if like.dim() != 2 or table.dim() != 2 or not like.numel():
+        raise RuntimeError("the weights must be matrices")
+    width, hidden, projected = (
+        table.shape[not sparse],
+        like.shape[0] // cell.gates,
+        each[0].projected,
+    )
     if projection is not None and not (cell.can_project and projected < hidden):
         raise RuntimeError("only an LSTM has a projection, which must be narrower than its cell")
     shapes = cell.weight_shapes(width, hidden, projected)
-    _check_input(input, width, like, sparse)
-    table_type = (
-        table.dtype if table.is_floating_point() and not input.is_floating_point() else None
-    )
+    table_type = table.dtype if takes_ids and table.is_floating_point() else None
     for own in each:
         expect("weight_ih", own[0], shapes[0][::-1] if sparse else shapes[0], like, table_type)
         for field, weight, shape in zip(Weights._fields[1:], own[1:], shapes[1:], strict=True):
             expect(field, weight, shape, like)
+    return width, hidden, projected
+
+
+def _check(arguments: Arguments) -> _Sizes:
+    """Checks every shape and type, and returns the shapes of the results."""
+    input, weights, initial, batch_sizes, resets, name, batch, directions, sparse, _ = arguments
+    cell, each = cell_named(name), list(map(as_weights, by_direction(weights, directions)))
+    width, hidden, projected = _check_weights(cell, each, not input.is_floating_point(), sparse)
+    if input.dim() == 0:
+        raise RuntimeError("the input must have a row for each token")
+    tokens, like = input.shape[0], weights[1]
+    _check_input(input, width, like, sparse)
     states = [(directions, batch, size) for size in cell.state_sizes(hidden, projected)]
     if len(initial) not in (0, cell.states):
         raise RuntimeError(f"there must be {cell.states} initial states or none")
