@@ -3,6 +3,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 NATIVE := $(shell find csrc tests -name '*.h' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh')
 BUILD_INPUTS := pyproject.toml CMakeLists.txt $(filter csrc/%,$(NATIVE))
+# Idle OpenMP threads must sleep, or they would spin on the other process's cores.
+PYTEST := OMP_WAIT_POLICY=passive $(BIN)/pytest -n 2 --dist loadfile
 
 .PHONY: demo test test-slow lint bench
 
@@ -11,11 +13,11 @@ demo: .venv/.installed
 	$(BIN)/pyrecipe ground run --room kitchen --text "Make ramen in the microwave."
 
 test: lint
-	$(BIN)/pytest -m "not slow" $(OPTIONS)
+	$(PYTEST) -m "not slow" $(OPTIONS)
 
 # The sanitizer builds, the CUDA emulator, the kills, and training on the public data.
 test-slow: .venv/.installed-dev
-	$(BIN)/pytest -m slow $(OPTIONS)
+	$(PYTEST) -m slow $(OPTIONS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -10,7 +10,7 @@ from cpuinfo import get_cpu_info
 
 from benchmarks.floors import peak_bandwidth, peak_flops
 from benchmarks.variants import PRECISIONS
-from pyrecipe.ops.cpu_build import cpu_build
+from pyrecipe.runtime.build import cpu_build
 
 OURS = "pyrecipe"
 WHOLE_MODELS = "Training step of whole models under accelerate() (float32)"

@@ -10,8 +10,8 @@ from benchmarks.results import OURS
 from benchmarks.workload import batches
 from pyrecipe import ops
 from pyrecipe.ops.backend import Gradients, Layer, as_weights
-from pyrecipe.ops.cells import cell_named
 from pyrecipe.ops.devices import layer_backend, update_backend
+from pyrecipe.runtime.cells import cell_named
 
 pytestmark = pytest.mark.sides({OURS: []})
 WORK = "Kernels"

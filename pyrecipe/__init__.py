@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from pyrecipe import ground
+    from pyrecipe import ground, runtime
     from pyrecipe.actions.model.export.writer import export_onnx
     from pyrecipe.actions.model.recipe_model import load
     from pyrecipe.actions.training.trainer import Trainer
@@ -12,7 +12,16 @@ if TYPE_CHECKING:
     from pyrecipe.text import read
 
 __version__ = "0.2.0"
-__all__ = ["Trainer", "__version__", "accelerate", "export_onnx", "ground", "load", "read"]
+__all__ = [
+    "Trainer",
+    "__version__",
+    "accelerate",
+    "export_onnx",
+    "ground",
+    "load",
+    "read",
+    "runtime",
+]
 
 # Imported at first use: torch takes a second, which `pyrecipe --help` should not pay.
 _MODULES = {
@@ -25,8 +34,8 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> object:
-    if name == "ground":
-        return import_module("pyrecipe.ground")
+    if name in ("ground", "runtime"):
+        return import_module(f"pyrecipe.{name}")
     if name in _MODULES:
         return getattr(import_module(_MODULES[name]), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

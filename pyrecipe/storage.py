@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import IO, Any, ClassVar, NamedTuple
 
 from pyrecipe.errors import InputError
-from pyrecipe.text.io.lines import PathName
+
+PathName = str | os.PathLike[str]
 
 
 class Format(NamedTuple):

@@ -5,7 +5,6 @@
 #include "../cells/all.h"
 #include "backward.h"
 #include "forward.h"
-#include "int8_weights.h"
 #include "layer_gradients.h"
 
 // Every processor with AVX512-BF16 has VNNI, so only that build holds the bfloat16 kernels.
@@ -133,31 +132,6 @@ void bind_stepping(pybind11::module_ module) {
       WithoutGil());
 }
 
-// `Weights` that are packed once, and a `forward` that takes them in place of addresses.
-template <class Cell, class Format>
-void bind_frozen(pybind11::module_ module) {
-  using Weights = LayerWeights<Cell, Format>;
-  pybind11::class_<Weights>(module, "Weights", pybind11::module_local())
-      .def(pybind11::init([](const WeightFields<float>& fields, const SizesFields& sizes_fields) {
-        const auto matrices = from<WeightArrays<float>>(fields);
-        const auto sizes = from<Sizes>(sizes_fields);
-        auto weights = std::make_unique<Weights>();
-        if (matrices.ih) weights->ih.emplace(matrices.ih, sizes.hidden, sizes.width);
-        weights->hh.emplace(matrices.hh, sizes.hidden, sizes.output());
-        if (sizes.projected) weights->hr.emplace(matrices.hr, sizes.projected, sizes.hidden);
-        weights->pack({0, weights->panels()}, true);
-        return weights;
-      }));
-  module.def(
-      "forward",
-      [](const Weights& weights, const SizesFields&, const ForwardFields<float>& arrays,
-         const StepsFields& steps, int threads) {
-        ForwardRecurrence<Cell, Format>(forward_arrays(arrays), weights, from<Steps>(steps))
-            .run(threads, false);
-      },
-      WithoutGil());
-}
-
 // `cells` maps each cell's name to a module with its counts, and a submodule for each format.
 inline void bind_cells(pybind11::module_ module) {
   pybind11::dict cells;
@@ -174,8 +148,6 @@ inline void bind_cells(pybind11::module_ module) {
     bind_training<Cell, double>(own.def_submodule("float64"));
     bind_stepping<Cell, float>(own.attr("float32"));
     bind_stepping<Cell, double>(own.attr("float64"));
-    bind_frozen<Cell, FloatFormat<float>>(own.def_submodule("packed"));
-    bind_frozen<Cell, Int8Format>(own.def_submodule("int8"));
 #ifdef __AVX512VNNI__
     if (!has_bfloat16()) return;
     bind_training<Cell, float, Bfloat16Format, Bfloat16BackwardWeights,
@@ -183,7 +155,6 @@ inline void bind_cells(pybind11::module_ module) {
 #endif
   });
   module.attr("cells") = cells;
-  module.attr("max_int8_depth") = kMaxInt8Depth;
 }
 
 }  // namespace pyrecipe::cpu

@@ -1,8 +1,8 @@
 // The CPU kernels' Python module. CMake builds it once for each instruction set.
 #include "../rmsprop_fields.h"
 #include "clip.h"
-#include "layer_bindings.h"
 #include "rmsprop.h"
+#include "stack_bindings.h"
 #include "token_rows.h"
 
 namespace pyrecipe::cpu {
@@ -106,6 +106,7 @@ PYBIND11_MODULE(PYRECIPE_MODULE, module) {
   bind_kernels<float>(module.def_submodule("float32"));
   bind_kernels<double>(module.def_submodule("float64"));
   bind_cells(module);
+  bind_stacks(module);
   describe_processor(module);
   module.attr("compiler") = __VERSION__;
 #ifdef _OPENMP

@@ -12,6 +12,7 @@ from pyrecipe.nn.sequence_layer import SequenceLayer, State
 from pyrecipe.nn.stack import WeightStack
 from pyrecipe.ops.modes import is_traced
 from pyrecipe.ops.recurrent_cell import direct_step
+from pyrecipe.storage import PathName
 
 
 class RecurrentCell(nn.RNNCellBase, Generic[State]):
@@ -82,6 +83,10 @@ class FrozenCell(nn.Module, Generic[State]):
         for name in self._parameters:
             refuse_weight(name)
         return _step(self.layer, input, hx)
+
+    def save(self, path: PathName) -> None:
+        """Writes the cell as a layer, whose stream takes its steps."""
+        self.layer.save(path)
 
 
 def _step(layer: SequenceLayer[Any], input: Tensor, hx: State | None) -> State:

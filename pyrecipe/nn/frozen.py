@@ -1,7 +1,7 @@
 """A layer's weights, packed once for inference on the CPU."""
 
 import copy
-from functools import partial
+from dataclasses import replace
 from typing import Any, Self
 
 import torch
@@ -11,14 +11,16 @@ from pyrecipe.nn.module import prepare_to_freeze, refuse_script, refuse_weight
 from pyrecipe.nn.packing import Packing
 from pyrecipe.nn.sequence_layer import SequenceLayer, State, States, check_types
 from pyrecipe.nn.stack import Stack
-from pyrecipe.ops.checks import is_readable
+from pyrecipe.ops.checks import check_storage, expect, is_readable
 from pyrecipe.ops.cpu import inference
-from pyrecipe.ops.cpu.recurrent import Direction
 from pyrecipe.ops.modes import is_observed
+from pyrecipe.runtime import serialization
+from pyrecipe.runtime.weights import StackShape, StackWeights, weight_shapes
+from pyrecipe.storage import PathName
 
 _NOT_SAVED = (
-    "a frozen layer cannot be saved or exported, since its weights suit only this processor: "
-    "save the layer, and freeze it after loading"
+    "a frozen layer cannot be pickled or exported, and has no state_dict: "
+    "call its `save`, or save the layer and freeze it after loading"
 )
 # The kernels trust these to describe the packed weights.
 _FIXED = (
@@ -39,14 +41,11 @@ class FrozenLayer(SequenceLayer[State], nn.Module):
     _cell: str
     __prepare_scriptable__ = refuse_script
 
-    def __init__(
-        self, layer: SequenceLayer[State], layers: list[list[Direction]], int8: bool
-    ) -> None:
+    def __init__(self, layer: SequenceLayer[State], weights: StackWeights) -> None:
         super().__init__()
         for name in *_FIXED, "batch_first":
             setattr(self, name, getattr(layer, name))
-        self.int8 = int8
-        self._layers = layers
+        self.int8, self._source, self._packed = weights.int8, weights, weights.pack()
         self.eval()
 
     @classmethod
@@ -54,8 +53,20 @@ class FrozenLayer(SequenceLayer[State], nn.Module):
         """Packs a copy of the weights of `stack`."""
         if isinstance(stack, nn.Module):
             prepare_to_freeze(stack, SequenceLayer.forward)
-        layers = stack._each_direction(stack._weights(), partial(inference.packed, int8=int8))
-        return cls(stack, layers, int8)
+        shape, flat = stack._flat(stack._weights())
+        shape = StackShape._make([*map(int, shape[:5]), *shape[5:]])  # Not NumPy's integers.
+        names = weight_shapes(stack._cell, shape)
+        if len(names) != len(flat):
+            raise RuntimeError("the layer's settings no longer match its weights")
+        for weight, own in zip(flat, names.values(), strict=True):
+            expect("a weight", weight, own, weight)
+        check_storage(*flat)
+        arrays = dict(zip(names, map(_copied, flat), strict=True))
+        return cls(stack, StackWeights(stack._cell, shape, arrays, stack.batch_first, bool(int8)))
+
+    def save(self, path: PathName) -> None:
+        """Writes a safetensors file that `pyrecipe.runtime.load` opens, on any processor."""
+        serialization.write(replace(self._source, batch_first=bool(self.batch_first)), path)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in _FIXED and vars(self).get(name, value) != value:
@@ -69,7 +80,7 @@ class FrozenLayer(SequenceLayer[State], nn.Module):
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """The weights never change, so a copy shares them."""
         twin = memo[id(self)] = type(self).__new__(type(self))
-        memo[id(self._layers)] = self._layers
+        memo |= {id(self._source): self._source, id(self._packed): self._packed}
         vars(twin).update(copy.deepcopy(vars(self), memo))
         return twin
 
@@ -104,9 +115,15 @@ class FrozenLayer(SequenceLayer[State], nn.Module):
                 )
             if tensor.requires_grad and torch.is_grad_enabled():
                 raise RuntimeError("a frozen layer has no gradient; call it under torch.no_grad()")
-        shape = resets, packing.batch_sizes, packing.batch, packing.steps
-        return inference.run(self._layers, self._state_sizes(), rows, states, *shape)
+        shape, steps = self._source.shape, (packing.batch_sizes, packing.batch, packing.steps)
+        bound = inference.packed(self._packed, shape, rows)
+        return inference.run(bound, shape, self._state_sizes(), rows, states, resets, *steps)
 
 
 class FrozenGRU(FrozenLayer[Tensor]):
     """What `GRU.freeze` returns."""
+
+
+def _copied(weight: Tensor) -> Any:
+    options = {"copy": True, "memory_format": torch.contiguous_format}
+    return weight.detach().to("cpu", torch.float32, **options).numpy(force=True)  # type: ignore[call-overload]

@@ -24,7 +24,7 @@ from pyrecipe.nn.single_step import single_step
 from pyrecipe.nn.stack import AllWeights, Stack
 from pyrecipe.nn.tracing import trace_padded, untraceable
 from pyrecipe.ops import devices
-from pyrecipe.ops.cpu_build import DTYPES
+from pyrecipe.ops.cpu.dtypes import DTYPES
 from pyrecipe.ops.cuda.rule import CUDNN
 from pyrecipe.ops.modes import is_observed, is_traced, is_transformed
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -13,12 +13,11 @@ from pyrecipe.nn import autocast
 from pyrecipe.nn.packing import Packing
 from pyrecipe.nn.sequence_layer import SequenceLayer, State, States, check_types
 from pyrecipe.ops import devices
-from pyrecipe.ops.cells import Cell, cell_named
 from pyrecipe.ops.checks import is_readable
 from pyrecipe.ops.cpu import bfloat16, inference
 from pyrecipe.ops.modes import is_observed
+from pyrecipe.runtime.weights import StackShape
 
-T = TypeVar("T")
 AllWeights = Sequence[Sequence[Tensor]]  # As torch's `all_weights`: by layer, then direction.
 Operator = Callable[..., tuple[Tensor, list[Tensor]]]  # With the arguments of `ops.recurrent`.
 
@@ -42,11 +41,11 @@ class Stack(SequenceLayer[State]):
         self, weights: AllWeights, packing: Packing, rows: Tensor, states: States
     ) -> tuple[Tensor, States]:
         if self._is_plain_inference(weights, rows, states, packing.resets):
-            layers: Any = self._each_direction(weights, inference.in_place)
-            if all(map(all, layers)):
+            shape, flat = self._flat(weights)
+            if bound := inference.in_place(self._cell, shape, flat, rows):
                 check_types(rows, states, torch.float32, self.takes_ids)
-                shape = packing.resets, packing.batch_sizes, packing.batch, packing.steps
-                return inference.run(layers, self._state_sizes(), rows, states, *shape)
+                steps = packing.resets, packing.batch_sizes, packing.batch, packing.steps
+                return inference.run(bound, shape, self._state_sizes(), rows, states, *steps)
         state_type, kernel_type = self._types(weights[0][1], rows, states)
         operator: Operator = ops.recurrent
         product_type, types = state_type, (state_type, state_type)
@@ -63,20 +62,13 @@ class Stack(SequenceLayer[State]):
             return rows, last
         return rows.to(types[0]), [state.to(types[index]) for index, state in enumerate(last)]
 
-    def _each_direction(
-        self,
-        weights: AllWeights,
-        make: Callable[[Cell, Sequence[Tensor], inference.Sizes, bool], T],
-    ) -> list[list[T]]:
-        """Calls `make(cell, weights, sizes, takes ids)` for each layer and direction."""
-        count, cell = 2 if self.bidirectional else 1, cell_named(self._cell)
-        first = self._in_torchs_layout(weights[:count])
-        sizes = self.input_size, self.hidden_size, self.proj_size
-        layers = [[make(cell, own, sizes, self.takes_ids) for own in first]]
-        for start in range(count, len(weights), count):
-            sizes = count * (self.proj_size or self.hidden_size), *sizes[1:]
-            layers.append([make(cell, own, sizes, False) for own in weights[start : start + count]])
-        return layers
+    def _flat(self, weights: AllWeights) -> tuple[StackShape, list[Tensor]]:
+        """Returns the stack's sizes, and its weights in torch's order and layout."""
+        sizes = self.input_size, self.hidden_size, self.proj_size, self.num_layers
+        shape = StackShape(
+            *sizes, 2 if self.bidirectional else 1, len(weights[0]) > 3, self.takes_ids
+        )
+        return shape, [weight for own in self._in_torchs_layout(weights) for weight in own]
 
     def _in_torchs_layout(self, weights: AllWeights) -> AllWeights:
         if not self.sparse:

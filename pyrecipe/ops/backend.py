@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 import torch
 from torch import Tensor
 
-from pyrecipe.ops.cells import Cell
+from pyrecipe.runtime.cells import Cell
 
 
 class Weights(NamedTuple):

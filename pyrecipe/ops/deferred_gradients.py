@@ -12,8 +12,8 @@ import torch
 from torch import Tensor
 
 from pyrecipe.ops import modes
-from pyrecipe.ops.cells import Cell
 from pyrecipe.ops.cpu import step
+from pyrecipe.runtime.cells import Cell
 
 _MOST_ROWS = 512  # Enough for a product at full speed. More would only hold memory.
 

@@ -8,11 +8,11 @@ import torch
 
 from pyrecipe.errors import KernelFallback
 from pyrecipe.ops.cpu import bfloat16
-from pyrecipe.ops.cpu_build import CHOICE_VARIABLE, cpu_build
 from pyrecipe.ops.cuda import build as cuda_build
 from pyrecipe.ops.cuda import first_use, paths, runtime
 from pyrecipe.ops.cuda.rule import Call
 from pyrecipe.ops.tan_loss import TRITON_PROBLEM
+from pyrecipe.runtime.build import CHOICE_VARIABLE, cpu_build
 
 _TRIED_SHAPE = 64, 20, 20, 2  # Units, sequences, steps and directions.
 

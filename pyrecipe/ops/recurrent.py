@@ -7,7 +7,6 @@ import torch
 from torch import Tensor
 
 from pyrecipe.ops import recurrent_passes as passes
-from pyrecipe.ops.cells import cell_named
 from pyrecipe.ops.library import LIBRARY, define
 from pyrecipe.ops.modes import (
     is_forward_mode,
@@ -18,6 +17,7 @@ from pyrecipe.ops.modes import (
 )
 from pyrecipe.ops.recurrent_passes import Arguments, by_direction
 from pyrecipe.ops.recurrent_reference import recurrent_reference
+from pyrecipe.runtime.cells import cell_named
 
 
 def recurrent(

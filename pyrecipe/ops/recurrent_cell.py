@@ -7,12 +7,12 @@ import torch
 from torch import Tensor
 
 from pyrecipe.ops import modes
-from pyrecipe.ops.cells import Cell, cell_named
 from pyrecipe.ops.checks import all_fit, fits
 from pyrecipe.ops.cpu import step
-from pyrecipe.ops.cpu_build import DTYPES
+from pyrecipe.ops.cpu.dtypes import DTYPES
 from pyrecipe.ops.deferred_gradients import handle_for, pending_rows
 from pyrecipe.ops.recurrent import recomputed_gradients, recurrent
+from pyrecipe.runtime.cells import Cell, cell_named
 
 
 def recurrent_cell(

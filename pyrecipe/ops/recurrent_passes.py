@@ -10,10 +10,10 @@ import torch
 from torch import Tensor
 
 from pyrecipe.ops.backend import Gradients, Layer, Weights, as_weights, contiguous
-from pyrecipe.ops.cells import Cell, cell_named
 from pyrecipe.ops.checks import check_storage, expect
 from pyrecipe.ops.devices import layer_backend, update_backend
 from pyrecipe.ops.sparse import sparse_gradient
+from pyrecipe.runtime.cells import Cell, cell_named
 
 
 class Arguments(NamedTuple):

@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from pyrecipe import ops
-from pyrecipe.ops.cpu_build import BASELINE, cpu_build
+from pyrecipe.runtime.build import BASELINE, cpu_build
 from tests.csrc.builds import build, call, run_tests, sanitized_environment
 from tests.nn.cases import relative_error
 from tests.paths import ROOT
@@ -21,6 +21,7 @@ KERNEL_TESTS = [
     "tests/nn/test_inference.py",
     "tests/nn/test_int8.py",
     "tests/nn/test_bfloat16.py",
+    "tests/runtime/test_layer.py",
     "tests/optim/test_optim.py",
     "tests/ops/test_matmul.py",
 ]

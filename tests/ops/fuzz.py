@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import PackedSequence
 
 from pyrecipe import nn, ops, optim
-from pyrecipe.ops.cells import cell_named
+from pyrecipe.runtime.cells import cell_named
 from tests.nn.cases import as_hx
 from tests.nn.kinds import tensors_of
 

@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 import torch
 
-from pyrecipe.ops.cpu_build import cpu_build
+from pyrecipe.runtime.build import cpu_build
 from tests.ops.fuzz import TARGETS, run_case
 
 CASES = int(os.environ.get("PYRECIPE_FUZZ_CASES", "400"))

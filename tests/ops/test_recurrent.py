@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from pyrecipe import ops
-from pyrecipe.ops.cells import cell_named
+from pyrecipe.runtime.cells import cell_named
 from tests.nn.cases import relative_error
 
 each_cell = pytest.mark.parametrize("cell", ["gru", "lstm", "projected", "rnn_tanh", "rnn_relu"])

@@ -3,7 +3,7 @@
 from functools import cache
 
 from pyrecipe.ops.backend import Layer
-from pyrecipe.ops.cpu_build import cpu_build
+from pyrecipe.runtime.build import cpu_build
 
 PATH = "bfloat16"  # The `path` of `ops.recurrent` that allows them.
 

@@ -1,44 +1,30 @@
 """A recurrent layer's passes on the CPU. `LayerBackend` documents `forward` and `backward`."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from pyrecipe.ops import cpu_build
 from pyrecipe.ops.backend import Gradients, Layer, Weights, address
-from pyrecipe.ops.cells import Cell
 from pyrecipe.ops.checks import check_batch_sizes, check_ids
-from pyrecipe.ops.cpu import bfloat16
-from pyrecipe.ops.cpu_build import kernels_for
+from pyrecipe.ops.cpu import bfloat16, dtypes
+from pyrecipe.ops.cpu.dtypes import kernels_for
 
-DTYPES = cpu_build.DTYPES
-
-
-class Direction(NamedTuple):
-    """One layer's weights for one direction, as the forward kernel takes them."""
-
-    kernels: Any
-    weights: Any  # The addresses of W_ih, W_hh and W_hr, or those weights packed.
-    sizes: tuple[int, int, int]  # Of the input, the cell and the projection.
-    biases: tuple[int, int]  # Addresses.
-    table: Tensor | None  # [vocabulary, gates * H] with any strides, if the input is ids.
-    owners: object  # Of the addresses.
+DTYPES = dtypes.DTYPES
 
 
-def direction_of(cell: Cell, weights: Weights, takes_ids: bool, rounds: bool = False) -> Direction:
-    """Points to checked weights where they lie. If `rounds`, float32 products are in bfloat16."""
-    weight_ih, weight_hh, bias_ih, bias_hh, weight_hr = weights
-    dtype = weight_hh.dtype
-    return Direction(
-        cell.kernels.bfloat16 if rounds and dtype is torch.float32 else cell.kernels_for(dtype),
-        (weight_ih.data_ptr(), weight_hh.data_ptr(), address(weight_hr)),
-        (weight_ih.shape[1], weights.hidden, weights.projected),
-        (address(bias_ih), address(bias_hh)),
-        weight_ih.t() if takes_ids else None,
-        weights,
-    )
+def _kernels(layer: Layer) -> Any:
+    dtype = layer.directions[0].weight_hh.dtype
+    rounds = dtype is torch.float32 and bfloat16.is_used(layer)
+    return layer.cell.kernels.bfloat16 if rounds else layer.cell.kernels_for(dtype)
+
+
+def _matrices(weights: Weights) -> tuple[tuple[int, int, int], tuple[int, int, int]]:
+    """Returns the addresses of W_ih, W_hh and W_hr, and the layer's three sizes."""
+    weight_ih, weight_hh, _, _, weight_hr = weights
+    addresses = weight_ih.data_ptr(), weight_hh.data_ptr(), address(weight_hr)
+    return addresses, (weight_ih.shape[1], weights.hidden, weights.projected)
 
 
 def _checked_steps(layer: Layer, *results: Tensor | None) -> tuple[int, int, int]:
@@ -75,37 +61,20 @@ def forward(
     saved: Tensor | None,
 ) -> None:
     steps, takes_ids = _checked_steps(layer, output, saved), not layer.input.is_floating_point()
+    kernels, stride = _kernels(layer), output.shape[1]
     for index, weights in enumerate(layer.directions):
-        run_direction(
-            direction_of(layer.cell, weights, takes_ids, bfloat16.is_used(layer)),
-            layer.input,
-            layer.resets,
-            output,
-            state_addresses(initial, index),
-            state_addresses(last, index),
+        inputs, ids = layer.input, None
+        if takes_ids:
+            inputs, ids = table_rows(weights.weight_ih.t(), inputs, output.dtype)
+        arrays = (
+            *map(address, (inputs, ids, layer.resets, weights.bias_ih, weights.bias_hh)),
+            *state_addresses(initial, index),
+            output.data_ptr() + (index and stride // 2 * output.itemsize),
+            stride,
+            *state_addresses(last, index),
             _address_of(saved, index),
-            (*steps, index == 1),
         )
-
-
-def run_direction(
-    direction: Direction,
-    input: Tensor,
-    resets: Tensor | None,
-    output: Tensor,
-    initial_at: tuple[int, int],
-    last_at: tuple[int, int],
-    saved_at: int,
-    steps: tuple[int, int, int, bool],
-) -> None:
-    """Calls the forward kernel, which writes its direction's columns. Nothing is checked."""
-    kernels, weights, sizes, biases, table, _ = direction
-    inputs, ids = (input, None) if table is None else table_rows(table, input, output.dtype)
-    stride, is_reverse = output.shape[1], steps[3]
-    output_at = output.data_ptr() + (stride // 2 * output.itemsize if is_reverse else 0)
-    given = inputs.data_ptr(), address(ids), address(resets), *biases, *initial_at
-    arrays = *given, output_at, stride, *last_at, saved_at
-    kernels.forward(weights, sizes, arrays, steps, torch.get_num_threads())
+        kernels.forward(*_matrices(weights), arrays, (*steps, index == 1), torch.get_num_threads())
 
 
 def table_rows(table: Tensor, ids: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
@@ -147,15 +116,11 @@ def backward(
     for d_state, given in zip(d_states, d_last, strict=True):
         d_state.zero_() if given is None else d_state.copy_(given)
     for index, weights in enumerate(layer.directions):
-        d_input, direction = (
-            gradients.input,
-            direction_of(cell, weights, False, bfloat16.is_used(layer)),
-        )
+        d_input = gradients.input
         if index and d_input is not None:
             d_input = torch.empty_like(d_input)
-        direction.kernels.backward(
-            direction.weights,
-            direction.sizes,
+        _kernels(layer).backward(
+            *_matrices(weights),
             layer.input.data_ptr(),
             address(layer.resets),
             _address_of(saved, index),

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 
 from pyrecipe.ops.backend import address, contiguous
-from pyrecipe.ops.cells import Cell
 from pyrecipe.ops.cpu.recurrent import state_addresses
+from pyrecipe.runtime.cells import Cell
 
 
 def forward(

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from pyrecipe.ops.backend import RmspropSettings, RmspropTable, SparseRows, address
 from pyrecipe.ops.checks import check_ids
-from pyrecipe.ops.cpu_build import DTYPES, kernels_for
+from pyrecipe.ops.cpu.dtypes import DTYPES, kernels_for
 
 
 def sum_by_token(

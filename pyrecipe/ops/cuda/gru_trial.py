@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 
 from pyrecipe.ops.backend import Gradients, Layer, as_weights
-from pyrecipe.ops.cells import cell_named
 from pyrecipe.ops.cuda import first_use, launch
 from pyrecipe.ops.recurrent_reference import recurrent_reference
+from pyrecipe.runtime.cells import cell_named
 
 # Enough barriers for a race between blocks to show.
 STEPS = 24

@@ -1,4 +1,7 @@
-"""Finds the build of the CPU kernels that suits this processor."""
+"""Finds the build of the CPU kernels that suits this processor.
+
+The kernels and torch each need `libgomp.so.1`, so they share whichever copy is loaded first.
+"""
 
 import os
 import platform
@@ -7,13 +10,9 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from types import ModuleType
-from typing import Any
-
-import torch  # First, so that the kernels bind to its OpenMP and share its threads.
 
 from pyrecipe.errors import PyrecipeError
 
-DTYPES: tuple[torch.dtype, ...] = (torch.float32, torch.float64)
 CHOICE_VARIABLE = "PYRECIPE_CPU"
 BASELINE = "neon" if platform.machine() in ("aarch64", "arm64") else "sse2"
 
@@ -50,9 +49,3 @@ def cpu_build() -> CpuBuild:
         )
     reason = f"set by {CHOICE_VARIABLE}" if asked else "the widest that this processor runs"
     return CpuBuild(module, name, reason, runnable)
-
-
-def kernels_for(tensor: torch.Tensor) -> Any:
-    """Returns the kernels for a tensor of one of `DTYPES`."""
-    module = cpu_build().module
-    return module.float32 if tensor.dtype == torch.float32 else module.float64

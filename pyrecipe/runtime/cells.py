@@ -3,9 +3,7 @@
 from functools import cache
 from typing import Any, NamedTuple
 
-import torch
-
-from pyrecipe.ops.cpu_build import cpu_build
+from pyrecipe.runtime.build import cpu_build
 
 
 class Cell(NamedTuple):
@@ -19,8 +17,9 @@ class Cell(NamedTuple):
     can_project: bool
     kernels: Any  # A module with a submodule for each number format.
 
-    def kernels_for(self, dtype: torch.dtype) -> Any:
-        return self.kernels.float32 if dtype is torch.float32 else self.kernels.float64
+    def kernels_for(self, dtype: Any) -> Any:
+        """Returns the kernels for float32 or float64."""
+        return self.kernels.float32 if dtype.itemsize == 4 else self.kernels.float64
 
     def weight_shapes(self, width: int, hidden: int, projected: int) -> list[tuple[int, ...]]:
         """Returns the shapes of W_ih, W_hh, the two biases and W_hr."""

@@ -1,0 +1,93 @@
+"""A saved layer, called on NumPy arrays as torch's is on tensors."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyrecipe.runtime import serialization
+from pyrecipe.runtime.weights import StackWeights
+from pyrecipe.storage import PathName
+
+Array = NDArray[Any]
+State = Array | tuple[Array, Array]  # h, or an LSTM's h and c.
+
+_MOST_THREADS = 1024
+
+
+class Stream(Protocol):
+    """Takes a sequence a piece at a time, and keeps the state. It serves one thread at a time."""
+
+    state: State  # Reading and setting it both copy.
+
+    def __call__(self, input: Array, /) -> Array:
+        """Returns the output of a frame, [batch, width], or of a block, [steps, batch, width]."""
+
+    def reset(self) -> None:
+        """Sets the state to zero."""
+
+
+class Layer:
+    """What `load` returns. Threads may call it at the same time."""
+
+    def __init__(self, weights: StackWeights, threads: int) -> None:
+        if type(threads) is not int or not 1 <= threads <= _MOST_THREADS:
+            raise ValueError(f"threads must be from 1 to {_MOST_THREADS}, not {threads!r}")
+        shape, self._stack, self._threads = weights.shape, weights.pack(), threads
+        self.cell, self.int8, self.batch_first = weights.cell, weights.int8, weights.batch_first
+        self.input_size, self.hidden_size, self.proj_size, self.num_layers = shape[:4]
+        self.bidirectional, self.takes_ids = shape.directions == 2, shape.takes_ids
+
+    def __repr__(self) -> str:
+        return f"Layer({self.cell}, {self.input_size}, {self.hidden_size}, int8={self.int8})"
+
+    def __call__(self, input: Array, state: State | None = None) -> tuple[Array, State]:
+        """Returns every step's output and the last state, shaped as torch's layer has them."""
+        if not isinstance(input, np.ndarray):
+            raise TypeError(f"the input must be a NumPy array, not {type(input).__name__}")
+        width = () if self.takes_ids else (self.input_size,)
+        leading = input.ndim - len(width)
+        if leading not in (1, 2) or input.shape[leading:] != width:
+            batched = ["batch", "steps"] if self.batch_first else ["steps", "batch"]
+            shapes = (", ".join(map(str, [*own, *width])) for own in (batched, ["steps"]))
+            raise ValueError(
+                "the input must have shape [{}] or [{}], not {}".format(*shapes, list(input.shape))
+            )
+        if leading == 1:
+            output, last = self._run(input[:, None], _each(_with_batch, state))
+            return output[:, 0], _each(lambda array: array[:, 0], last)
+        if not self.batch_first:
+            return self._run(input, state)
+        output, last = self._run(input.swapaxes(0, 1), state)
+        return output.swapaxes(0, 1), last
+
+    def stream(self, batch: int = 1) -> Stream:
+        """Returns a stream of `batch` sequences, whose state starts at zero."""
+        if self.bidirectional:
+            raise ValueError("a bidirectional layer needs the whole sequence, so it cannot stream")
+        return self._stack.stream(batch, self._threads)  # type: ignore[no-any-return]
+
+    def _run(self, block: Array, state: State | None) -> tuple[Array, State]:
+        stream = self._stack.stream(block.shape[1], self._threads)
+        if state is not None:
+            stream.state = state
+        return stream(block), stream.state
+
+
+def load(path: PathName, threads: int = 1) -> Layer:
+    """Opens a file that `layer.freeze().save(path)` wrote, and packs it for this processor."""
+    return Layer(serialization.read(path), threads)
+
+
+def _each(change: Callable[[Any], Any], state: Any) -> Any:
+    return tuple(map(change, state)) if isinstance(state, (tuple, list)) else change(state)
+
+
+def _with_batch(state: Any) -> Any:
+    """Gives an unbatched state a batch of one, and leaves what is no array to be refused."""
+    if not isinstance(state, np.ndarray):
+        return state
+    if state.ndim != 2:
+        raise ValueError(f"for unbatched input the state must be 2-D, not {state.ndim}-D")
+    return state[:, None]

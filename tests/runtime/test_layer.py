@@ -1,0 +1,149 @@
+"""Saved layers on NumPy arrays, beside the frozen layers that they came from."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pyrecipe import nn, runtime
+from tests.nn.cases import as_hx, as_states, cell_cases, make_layer, threads
+
+ROWS, STATE = np.zeros((4, 2, 3), np.float32), np.zeros((1, 2, 5), np.float32)
+
+
+@pytest.fixture(scope="module")
+def load(tmp_path_factory):
+    def saved_and_loaded(frozen, **options):
+        frozen.save(path := tmp_path_factory.getbasetemp() / "layer.safetensors")
+        return runtime.load(path, **options)
+
+    return saved_and_loaded
+
+
+def arrays(results):
+    output, last = results
+    return [np.asarray(each) for each in (output, *(last if type(last) is tuple else [last]))]
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(case=cell_cases(), int8=st.booleans(), batched=st.booleans(), count=st.integers(1, 3))
+def test_it_gives_the_frozen_layers_bits(load, case, int8, batched, count):
+    layer = make_layer(case)
+    frozen, shape = layer.freeze(int8), (5, len(case.lengths))[: 1 + batched]
+    input = (
+        torch.randn(*shape, case.width)
+        if case.kind == "dense"
+        else torch.randint(case.width, shape)
+    )
+    with torch.no_grad():
+        initial = as_states(frozen(input)[1]) * case.initial
+        expected = frozen(input, as_hx(initial))
+        if not int8:
+            torch.testing.assert_close(expected, layer(input, as_hx(initial)), rtol=1e-4, atol=1e-5)
+    found = load(frozen, threads=count)(input.numpy(), as_hx([s.numpy() for s in initial]))
+    for pair in zip(arrays(found), arrays(expected), strict=True):
+        np.testing.assert_array_equal(*pair, strict=True)
+
+
+@pytest.mark.parametrize("count", [2, 3])
+def test_directions_on_their_own_threads_give_the_same_bits(count):
+    frozen, input = nn.LSTM(40, 70, 3, bidirectional=True).freeze(), torch.randn(30, 2, 40)
+    with threads(1):
+        alone = frozen(input)
+    with threads(count):
+        torch.testing.assert_close(frozen(input), alone, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("kind", [nn.GRU, nn.LSTM, nn.RNN, nn.OneHotGRU])
+def test_a_stream_of_frames_and_blocks_gives_the_whole_sequences_output(load, kind):
+    layer = load(kind(3, 21, 2).freeze())
+    input = np.random.default_rng(0).random((7, 2, 6), np.float32)[..., ::2]  # With gaps.
+    input = (3 * input[..., 0]).astype(np.uint8) if layer.takes_ids else input
+    (expected, last), stream = layer(input), layer.stream(batch=2)
+    for _ in range(2):
+        found = [
+            stream(input[0])[None],
+            stream(input[1:1]),
+            stream(input[1:6]),
+            stream(input[6])[None],
+        ]
+        np.testing.assert_array_equal(np.concatenate(found), expected)
+        np.testing.assert_array_equal(stream.state, last)
+        stream.reset()
+
+
+def test_a_cell_streams_its_steps(load):
+    cell, frames = nn.LSTMCell(3, 5), torch.randn(2, 1, 3)
+    stream = load(cell.freeze()).stream()
+    stream(frames[0].numpy())
+    expected = cell(frames[1], cell(frames[0]))[0].detach()
+    np.testing.assert_allclose(stream(frames[1].numpy()), expected, atol=1e-6)
+
+
+def test_empty_and_unaligned_input(load):
+    layer = load(nn.GRU(3, 5).freeze())
+    assert layer(ROWS[:, :0])[0].shape == (4, 0, 5)
+    np.testing.assert_array_equal(layer(ROWS[:0], STATE + 1)[1], STATE + 1)
+    unaligned = np.frombuffer(b"\0" + (ROWS + 1).tobytes(), np.float32, offset=1).reshape(
+        ROWS.shape
+    )
+    np.testing.assert_array_equal(layer(unaligned)[0], layer(ROWS + 1)[0])
+
+
+def test_threads_share_a_layer(load):
+    layer = load(nn.GRU(64, 64).freeze())
+    inputs = np.random.default_rng(0).random((8, 50, 4, 64), np.float32)
+    with ThreadPoolExecutor(4) as pool:
+        found = [output for output, _ in pool.map(layer, inputs)]
+    np.testing.assert_array_equal(found, [layer(input)[0] for input in inputs])
+
+
+@pytest.mark.parametrize(
+    ("kind", "arguments", "error", "message"),
+    [
+        (nn.GRU, [ROWS.astype(float)], TypeError, "input must be float32, not float64"),
+        (nn.GRU, [ROWS.astype(">f4")], TypeError, "input must be float32, not >f4"),
+        (nn.GRU, [ROWS.tolist()], TypeError, "NumPy array, not list"),
+        (nn.GRU, [torch.zeros(4, 2, 3)], TypeError, "NumPy array, not Tensor"),
+        (
+            nn.GRU,
+            [ROWS[..., :2]],
+            ValueError,
+            r"\[steps, batch, 3\] or \[steps, 3\], not \[4, 2, 2",
+        ),
+        (nn.GRU, [ROWS[0, 0]], ValueError, r"not \[3\]"),
+        (nn.GRU, [ROWS, STATE[:, :1]], ValueError, r"shape \[1, 2, 5\], not \[1, 1, 5\]"),
+        (nn.GRU, [ROWS, STATE.astype(int)], TypeError, "state must be float32"),
+        (nn.GRU, [ROWS, (STATE, STATE)], TypeError, "NumPy array, not tuple"),
+        (nn.GRU, [ROWS[:, 0], STATE], ValueError, "must be 2-D"),
+        (nn.LSTM, [ROWS, STATE], TypeError, "two arrays, h and c"),
+        (nn.LSTM, [ROWS, (STATE, None)], TypeError, "not NoneType"),
+        (nn.OneHotGRU, [ROWS[0]], TypeError, "integer token ids, not float32"),
+        (nn.OneHotGRU, [np.array([0, 3])], IndexError, "id 3 is out of range"),
+        (nn.OneHotGRU, [np.array([2**64 - 1], np.uint64)], IndexError, "out of range"),
+    ],
+)
+def test_bad_arguments_are_refused(load, kind, arguments, error, message):
+    with pytest.raises(error, match=message):
+        load(kind(3, 5).freeze())(*arguments)
+
+
+@pytest.mark.parametrize("frame", [ROWS[0, :1], ROWS[0, 0], ROWS[None], np.float32(0)[...]])
+def test_a_refused_frame_leaves_the_state(load, frame):
+    stream = load(nn.GRU(3, 5).freeze()).stream(2)
+    stream.state = STATE + 1
+    with pytest.raises(ValueError, match=r"shape \[2, 3\] or \[steps, 2, 3\]"):
+        stream(frame)
+    np.testing.assert_array_equal(stream.state, STATE + 1)
+
+
+def test_bad_settings_are_refused(load):
+    with pytest.raises(ValueError, match="cannot stream"):
+        load(nn.GRU(3, 5, bidirectional=True).freeze()).stream()
+    with pytest.raises(ValueError, match="batch size must be from 0"):
+        load(nn.GRU(3, 5).freeze()).stream(-1)
+    with pytest.raises(ValueError, match="threads must be from 1"):
+        load(nn.GRU(3, 5).freeze(), threads=0)
