@@ -136,7 +136,7 @@ def append_temporary(file: IO[bytes], content: bytes) -> None:
 
 @contextmanager
 def _blaming(place: PathName) -> Iterator[None]:
-    """Yields a failed write names no file, or one that the user has never heard of."""
+    """Names `place` in an OSError, which would name no file, or one that the user never chose."""
     try:
         yield
     except OSError as error:

@@ -4,6 +4,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Self
 
+from pyrecipe.storage import PathName
 from pyrecipe.text.english.context import Context
 from pyrecipe.text.english.destinations import destination
 from pyrecipe.text.english.imperatives import is_gerund_action, is_imperative
@@ -12,7 +13,7 @@ from pyrecipe.text.english.morphology import is_base_form
 from pyrecipe.text.english.negation import NegationScope, unnegated
 from pyrecipe.text.english.word_classes import DETERMINERS
 from pyrecipe.text.io.fields import Fields
-from pyrecipe.text.io.lines import Line, PathName, read_lines, source_name
+from pyrecipe.text.io.lines import Line, read_lines, source_name
 
 _NEAR_A_NEGATION = 3  # Tokens. An unknown verb counts only there: "do not ever over-egg".
 

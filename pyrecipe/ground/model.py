@@ -21,8 +21,8 @@ from pyrecipe.ground.tasks import (
 )
 from pyrecipe.ground.world.export import Exporter
 from pyrecipe.ground.world.pddl import DOMAIN
+from pyrecipe.storage import PathName
 from pyrecipe.text.io.fields import show
-from pyrecipe.text.io.lines import PathName
 
 _END_ONLY = "; The text has prohibitions. The goal holds a plan to them only at its end.\n"
 

@@ -11,8 +11,9 @@ from pyrecipe.errors import InputError
 from pyrecipe.ground.world.room import AFFORDANCES, ROBOT, Pairs, Room
 from pyrecipe.ground.world.simulator import World, world_of
 from pyrecipe.ground.world.terms import Notation, State
+from pyrecipe.storage import PathName
 from pyrecipe.text.io.fields import Fields, show
-from pyrecipe.text.io.lines import MAX_LINE, PathName, parse_json, read_lines, source_name
+from pyrecipe.text.io.lines import MAX_LINE, parse_json, read_lines, source_name
 from pyrecipe.text.tokens import tokenize
 
 MAX_OBJECTS = 1_000

@@ -7,11 +7,12 @@ from importlib import import_module
 from pathlib import Path
 
 from pyrecipe.errors import InputError, NoRecipe, SkippedFile
+from pyrecipe.storage import PathName
 from pyrecipe.text.folders import folder_files
 from pyrecipe.text.formats.detect import reader_name
 from pyrecipe.text.formats.json.objects import object_records
 from pyrecipe.text.io.fields import show
-from pyrecipe.text.io.lines import STDIN, PathName, Stream, Waiting
+from pyrecipe.text.io.lines import STDIN, Stream, Waiting
 from pyrecipe.text.schema import Record
 
 Item = PathName | Mapping[str, object] | Record

@@ -21,8 +21,8 @@ from pyrecipe.actions.model.serialization import MODEL, ModelFolder, read_model
 from pyrecipe.actions.runtime import find_device, seeded, total_memory
 from pyrecipe.actions.settings import Settings
 from pyrecipe.errors import InputError, NonFiniteOutput
+from pyrecipe.storage import PathName
 from pyrecipe.text import Data
-from pyrecipe.text.io.lines import PathName
 from pyrecipe.text.label_keys import KINDS
 
 BUNDLED = Path(__file__).with_name("bundled")

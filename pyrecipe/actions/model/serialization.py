@@ -13,8 +13,7 @@ from safetensors import SafetensorError
 from torch import Tensor
 
 from pyrecipe.errors import InputError
-from pyrecipe.storage import Folder, Format
-from pyrecipe.text.io.lines import PathName
+from pyrecipe.storage import Folder, Format, PathName
 
 MODEL_FORMAT = Format("pyrecipe model", 2)
 CHECKPOINT_FORMAT = Format("pyrecipe checkpoint", 2)

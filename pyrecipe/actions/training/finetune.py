@@ -21,8 +21,8 @@ from pyrecipe.actions.settings import Settings
 from pyrecipe.actions.training.disk_cache import ExampleCache
 from pyrecipe.actions.training.weak_labels import replaced_kinds
 from pyrecipe.errors import InputError
+from pyrecipe.storage import PathName
 from pyrecipe.text import Recipe
-from pyrecipe.text.io.lines import PathName
 
 _SHAPE = ("encoder", "hidden_sizes", "head_size", "embedding_size")
 

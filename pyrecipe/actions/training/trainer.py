@@ -31,8 +31,9 @@ from pyrecipe.actions.training.weak_labels import (
     report_label_counts,
 )
 from pyrecipe.errors import InputError, PyrecipeError
+from pyrecipe.storage import PathName
 from pyrecipe.text import Data
-from pyrecipe.text.io.lines import STDIN, PathName
+from pyrecipe.text.io.lines import STDIN
 
 
 class DivergenceWarning(PyrecipeError, RuntimeWarning):

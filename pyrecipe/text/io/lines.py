@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import cast
 
 from pyrecipe.errors import InputError
+from pyrecipe.storage import PathName
 from pyrecipe.text.io.fields import REPEATED
 
 MAX_LINE = 1_000_000  # characters in one line
@@ -22,7 +23,6 @@ TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
 
 STDIN = "-"
 
-PathName = str | os.PathLike[str]
 Line = tuple[int, str]
 Waiting = Callable[[], None]
 

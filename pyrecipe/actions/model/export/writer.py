@@ -9,8 +9,7 @@ from pathlib import Path
 from pyrecipe.actions.model.export.onnx_vocabulary import number_tokens
 from pyrecipe.actions.model.recipe_model import RecipeModel
 from pyrecipe.errors import InputError, PyrecipeError
-from pyrecipe.storage import Format, staged
-from pyrecipe.text.io.lines import PathName
+from pyrecipe.storage import Format, PathName, staged
 
 _VOCABULARY = Format("pyrecipe vocabulary", 2)
 _MOST_BYTES = 2_000_000_000  # Of weights: a protocol buffer ends at 2 GiB.
