@@ -14,6 +14,7 @@ struct StackShape {
 
   Index count() const { return layers * directions; }
   Index output() const { return projected ? projected : hidden; }
+  Index state_width(int s) const { return s ? hidden : output(); }
   Index weights_each() const { return 2 + 2 * has_biases + (projected > 0); }
   Sizes sizes(Index layer) const {
     return {layer ? directions * output() : width, hidden, projected};
@@ -106,7 +107,7 @@ void run_stack(const StackShape& shape, const std::vector<DirectionWeights>& wei
                                   {},
                                   nullptr};
       for (int s = 0; s < Cell::kStates; ++s) {
-        const Index offset = index * call.batch * (s ? shape.hidden : shape.output());
+        const Index offset = index * call.batch * shape.state_width(s);
         if (call.initial[s]) arrays.initial[s] = call.initial[s] + offset;
         arrays.last[s] = call.last[s] + offset;
       }

@@ -67,9 +67,13 @@ inline void bind_stacks(pybind11::module_ module) {
           "run",
           [](const PackedStack& stack, const CallFields& call) { stack.run(stack_call(call)); },
           WithoutGil())
-      .def("stream", [](std::shared_ptr<PackedStack> stack, Index batch, int threads) {
-        return std::make_unique<Stream>(std::move(stack), batch, threads);
+      .def("for_numpy", [](std::shared_ptr<PackedStack> stack, int threads) {
+        return NumpyStack(std::move(stack), threads);
       });
+  pybind11::class_<NumpyStack>(module, "NumpyStack", pybind11::module_local())
+      .def("padded", &NumpyStack::padded)
+      .def("packed", &NumpyStack::packed)
+      .def("stream", [](const NumpyStack& layer, Index batch) { return Stream(layer, batch); });
   for_each_cell([&](auto cell) { bind_stack_of<decltype(cell)>(module.attr(cell.kName)); });
   module.attr("max_int8_depth") = kMaxInt8Depth;
 }

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyrecipe.runtime import serialization
+from pyrecipe.runtime.padding import Lengths, pack_order
 from pyrecipe.runtime.weights import StackWeights
 from pyrecipe.storage import PathName
 
@@ -31,10 +32,10 @@ class Stream(Protocol):
 class Layer:
     """What `load` returns. Threads may call it at the same time."""
 
-    def __init__(self, weights: StackWeights, threads: int) -> None:
+    def __init__(self, weights: StackWeights, threads: int = 1) -> None:
         if type(threads) is not int or not 1 <= threads <= _MOST_THREADS:
             raise ValueError(f"threads must be from 1 to {_MOST_THREADS}, not {threads!r}")
-        shape, self._stack, self._threads = weights.shape, weights.pack(), threads
+        shape, self._stack = weights.shape, weights.pack().for_numpy(threads)
         self.cell, self.int8, self.batch_first = weights.cell, weights.int8, weights.batch_first
         self.input_size, self.hidden_size, self.proj_size, self.num_layers = shape[:4]
         self.bidirectional, self.takes_ids = shape.directions == 2, shape.takes_ids
@@ -42,8 +43,13 @@ class Layer:
     def __repr__(self) -> str:
         return f"Layer({self.cell}, {self.input_size}, {self.hidden_size}, int8={self.int8})"
 
-    def __call__(self, input: Array, state: State | None = None) -> tuple[Array, State]:
-        """Returns every step's output and the last state, shaped as torch's layer has them."""
+    def __call__(
+        self, input: Array, state: State | None = None, lengths: Lengths | None = None
+    ) -> tuple[Array, State]:
+        """Returns every step's output and the last state, shaped as torch's layer has them.
+
+        With `lengths`, each sequence ends at its own, and its later outputs are zero.
+        """
         if not isinstance(input, np.ndarray):
             raise TypeError(f"the input must be a NumPy array, not {type(input).__name__}")
         width = () if self.takes_ids else (self.input_size,)
@@ -55,29 +61,53 @@ class Layer:
                 "the input must have shape [{}] or [{}], not {}".format(*shapes, list(input.shape))
             )
         if leading == 1:
-            output, last = self._run(input[:, None], _each(_with_batch, state))
+            output, last = self._run(input[:, None], _each(_with_batch, state), lengths)
             return output[:, 0], _each(lambda array: array[:, 0], last)
         if not self.batch_first:
-            return self._run(input, state)
-        output, last = self._run(input.swapaxes(0, 1), state)
+            return self._run(input, state, lengths)
+        output, last = self._run(input.swapaxes(0, 1), state, lengths)
         return output.swapaxes(0, 1), last
+
+    def packed(
+        self, rows: Array, batch_sizes: Array, state: State | None = None
+    ) -> tuple[Array, State]:
+        """Returns every token's output and the last state, for a PackedSequence's two arrays.
+
+        The tokens, [tokens, width] or ids, lie step by step, longest sequence first. The states
+        have the sequences in that order too.
+        """
+        return self._stack.packed(rows, batch_sizes, state)  # type: ignore[no-any-return]
 
     def stream(self, batch: int = 1) -> Stream:
         """Returns a stream of `batch` sequences, whose state starts at zero."""
         if self.bidirectional:
             raise ValueError("a bidirectional layer needs the whole sequence, so it cannot stream")
-        return self._stack.stream(batch, self._threads)  # type: ignore[no-any-return]
+        return self._stack.stream(batch)  # type: ignore[no-any-return]
 
-    def _run(self, block: Array, state: State | None) -> tuple[Array, State]:
-        stream = self._stack.stream(block.shape[1], self._threads)
-        if state is not None:
-            stream.state = state
-        return stream(block), stream.state
+    def _run(
+        self, block: Array, state: State | None, lengths: Lengths | None
+    ) -> tuple[Array, State]:
+        if lengths is None:
+            return self._stack.padded(block, state)  # type: ignore[no-any-return]
+        batch_sizes, order, positions = pack_order(lengths, *block.shape[:2])
+        # No steps give a checked copy of the state, which is also the last of an empty sequence.
+        _, last = self._stack.padded(block[:0], state)
+        initial = None if state is None else _each(lambda array: array[:, order], last)
+        rows, ends = self.packed(block[positions], batch_sizes, initial)
+        output = np.zeros((*block.shape[:2], rows.shape[1]), np.float32)
+        output[positions] = rows
+        for whole, part in zip(_parts(last), _parts(ends), strict=True):
+            whole[:, order] = part
+        return output, last
 
 
 def load(path: PathName, threads: int = 1) -> Layer:
     """Opens a file that `layer.freeze().save(path)` wrote, and packs it for this processor."""
     return Layer(serialization.read(path), threads)
+
+
+def _parts(state: State) -> tuple[Array, ...]:
+    return state if isinstance(state, tuple) else (state,)
 
 
 def _each(change: Callable[[Any], Any], state: Any) -> Any:

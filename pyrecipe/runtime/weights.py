@@ -1,8 +1,10 @@
 """A stack of recurrent layers as plain arrays, which any processor can pack."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple
+from itertools import count
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,8 +48,34 @@ class StackWeights:
     cell: str
     shape: StackShape
     arrays: dict[str, NDArray[np.float32]]
-    batch_first: bool
-    int8: bool
+    batch_first: bool = False
+    int8: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        cell: str,
+        arrays: Mapping[str, NDArray[np.float32]],
+        *,
+        takes_ids: bool = False,
+        batch_first: bool = False,
+        int8: bool = False,
+    ) -> Self:
+        """Finds the sizes from the arrays, which have the names and shapes of torch's."""
+        for name in "weight_ih_l0", "weight_hh_l0":
+            if np.ndim(arrays.get(name, 0)) != 2:
+                raise ValueError(f"{name} {'must be a matrix' if name in arrays else 'is missing'}")
+        rows, recurrent = np.shape(arrays["weight_hh_l0"])
+        shape = StackShape(
+            input_size=np.shape(arrays["weight_ih_l0"])[1],
+            hidden_size=rows // cell_named(cell).gates,
+            proj_size=recurrent if "weight_hr_l0" in arrays else 0,
+            num_layers=next(n for n in count(1) if f"weight_hh_l{n}" not in arrays),
+            directions=2 if "weight_hh_l0_reverse" in arrays else 1,
+            bias="bias_hh_l0" in arrays,
+            takes_ids=bool(takes_ids),
+        )
+        return cls(cell, shape, dict(arrays), bool(batch_first), bool(int8))
 
     def __post_init__(self) -> None:
         self._check_shape()
@@ -56,6 +84,8 @@ class StackWeights:
             raise ValueError(f"{odd[0]} is {'missing' if odd[0] in wanted else 'not expected'}")
         for name, shape in wanted.items():
             array = self.arrays[name]
+            if not isinstance(array, np.ndarray):
+                raise TypeError(f"{name} must be a NumPy array, not {type(array).__name__}")
             if array.dtype != np.float32 or array.shape != shape:
                 raise ValueError(
                     f"{name} must be float32 of shape {list(shape)}, "

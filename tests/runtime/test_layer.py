@@ -7,6 +7,7 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from torch.nn.utils.rnn import pack_padded_sequence
 
 from pyrecipe import nn, runtime
 from tests.nn.cases import as_hx, as_states, cell_cases, make_layer, threads
@@ -46,6 +47,76 @@ def test_it_gives_the_frozen_layers_bits(load, case, int8, batched, count):
     found = load(frozen, threads=count)(input.numpy(), as_hx([s.numpy() for s in initial]))
     for pair in zip(arrays(found), arrays(expected), strict=True):
         np.testing.assert_array_equal(*pair, strict=True)
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(case=cell_cases(), int8=st.booleans(), empties=st.integers(0, 2), count=st.integers(1, 3))
+def test_uneven_sequences_give_the_frozen_layers_bits(case, int8, empties, count):
+    layer, lengths = make_layer(case), [0] * empties + list(case.lengths)
+    weights = {name: weight.float().numpy() for name, weight in layer.state_dict().items()}
+    options = {"takes_ids": layer.takes_ids, "batch_first": layer.batch_first, "int8": int8}
+    ours = runtime.Layer(runtime.StackWeights.of(layer._cell, weights, **options), count)
+    frozen, shape = layer.freeze(int8), [max(lengths) + 1, len(lengths)]
+    shape = shape[::-1] if layer.batch_first else shape
+    input = torch.randint(case.width, shape) if layer.takes_ids else torch.randn(*shape, case.width)
+    initial = as_states(frozen(input)[1]) * case.initial
+    found = ours(input.numpy(), as_hx([s.numpy() for s in initial]), lengths)
+    for pair in zip(arrays(found), arrays(frozen(input, as_hx(initial), lengths)), strict=True):
+        np.testing.assert_array_equal(*pair, strict=True)
+
+    descending = sorted((max(length, 1) for length in lengths), reverse=True)
+    packed = pack_padded_sequence(input, descending, layer.batch_first)
+    output, last = frozen(packed, as_hx(initial))
+    given = packed.data.numpy(), packed.batch_sizes.numpy(), as_hx([s.numpy() for s in initial])
+    for pair in zip(arrays(ours.packed(*given)), arrays((output.data, last)), strict=True):
+        np.testing.assert_array_equal(*pair, strict=True)
+
+
+def test_padding_is_never_read_and_every_sequence_may_be_empty(load):
+    layer = load(nn.OneHotGRU(3, 5).freeze())
+    output, last = layer(np.array([2, 1, -100]), lengths=[2])
+    np.testing.assert_array_equal(output, [*layer(np.array([2, 1]))[0], np.zeros(5)])
+    np.testing.assert_array_equal(last[0], output[1])
+    output, last = layer(np.full((4, 2), -100), STATE + 1, [0, 0])
+    np.testing.assert_array_equal(output, np.zeros((4, 2, 5)))
+    np.testing.assert_array_equal(last, STATE + 1)
+    assert layer.packed(np.zeros(0, int), np.zeros(0, int))[0].shape == (0, 5)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "message"),
+    [
+        ([ROWS[:, 0], [2, 2]], TypeError, "batch_sizes must be a NumPy array"),
+        ([ROWS[:, 0], np.array([2.0, 2.0])], TypeError, "must be integers"),
+        ([ROWS[:, 0], np.array([[2, 2]])], ValueError, r"shape \[steps\]"),
+        ([ROWS[:, 0], np.array([1, 3])], ValueError, "never rise"),
+        ([ROWS[:, 0], np.array([5, -1])], ValueError, "positive"),
+        ([ROWS[:, 0], np.array([2, 1])], ValueError, "add up to the number of tokens, 4"),
+        ([ROWS[:, 0], np.array([2**62] * 4 + [4])], ValueError, "add up"),
+        ([ROWS, np.array([2, 2])], ValueError, r"shape \[tokens, 3\]"),
+        ([ROWS[:, 0], np.array([3, 1]), STATE], ValueError, r"state must have shape \[1, 3, 5\]"),
+    ],
+)
+def test_bad_packed_arguments_are_refused(load, arguments, error, message):
+    with pytest.raises(error, match=message):
+        load(nn.GRU(3, 5).freeze()).packed(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("change", "error", "message"),
+    [
+        ({"weight_ih_l0": None}, ValueError, "weight_ih_l0 is missing"),
+        ({"bias_ih_l0": None}, ValueError, "bias_ih_l0 is missing"),
+        ({"weight_hh_l0": np.zeros(3)}, ValueError, "must be a matrix"),
+        ({"weight_hh_l0": np.zeros((15, 5))}, ValueError, "must be float32"),
+        ({"bias_hh_l0": torch.zeros(15)}, TypeError, "NumPy array, not Tensor"),
+        ({"scale": np.zeros(3)}, ValueError, "scale is not expected"),
+    ],
+)
+def test_bad_weights_are_refused(change, error, message):
+    weights = {name: each.numpy() for name, each in nn.GRU(3, 5).state_dict().items()} | change
+    with pytest.raises(error, match=message):
+        runtime.StackWeights.of("gru", {k: v for k, v in weights.items() if v is not None})
 
 
 @pytest.mark.parametrize("count", [2, 3])
@@ -119,6 +190,11 @@ def test_threads_share_a_layer(load):
         (nn.GRU, [ROWS, STATE.astype(int)], TypeError, "state must be float32"),
         (nn.GRU, [ROWS, (STATE, STATE)], TypeError, "NumPy array, not tuple"),
         (nn.GRU, [ROWS[:, 0], STATE], ValueError, "must be 2-D"),
+        (nn.GRU, [ROWS, None, [1]], ValueError, r"lengths of shape \[1\] for a batch of 2"),
+        (nn.GRU, [ROWS, None, [1, 5]], ValueError, "from 0 to the input's 4 steps"),
+        (nn.GRU, [ROWS, None, [1, -1]], ValueError, "from 0 to"),
+        (nn.GRU, [ROWS, None, [1.0, 2.0]], TypeError, "lengths must be integers"),
+        (nn.GRU, [ROWS, STATE[:, :1], [1, 0]], ValueError, r"shape \[1, 2, 5\]"),
         (nn.LSTM, [ROWS, STATE], TypeError, "two arrays, h and c"),
         (nn.LSTM, [ROWS, (STATE, None)], TypeError, "not NoneType"),
         (nn.OneHotGRU, [ROWS[0]], TypeError, "integer token ids, not float32"),
