@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pyrecipe import ground, runtime
     from pyrecipe.actions.model.export.writer import export_onnx
+    from pyrecipe.actions.model.reader import Reader
     from pyrecipe.actions.model.recipe_model import load
     from pyrecipe.actions.training.trainer import Trainer
     from pyrecipe.nn import accelerate
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.2.0"
 __all__ = [
+    "Reader",
     "Trainer",
     "__version__",
     "accelerate",
@@ -25,6 +27,7 @@ __all__ = [
 
 # Imported at first use: torch takes a second, which `pyrecipe --help` should not pay.
 _MODULES = {
+    "Reader": "pyrecipe.actions.model.reader",
     "Trainer": "pyrecipe.actions.training.trainer",
     "accelerate": "pyrecipe.nn",
     "export_onnx": "pyrecipe.actions.model.export.writer",

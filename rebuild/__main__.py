@@ -6,7 +6,7 @@ import statistics
 from collections.abc import Sequence
 from pathlib import Path
 
-from pyrecipe.actions.model.recipe_model import BUNDLED
+from pyrecipe.actions.model.loading import BUNDLED
 from pyrecipe.text import Sentence
 from rebuild import corpora, student
 from rebuild.augmentation import substitutions

@@ -43,7 +43,17 @@ def predict(arguments: Namespace) -> None:
     """Show what each sentence does, to which food, and how that food changes."""
     from pyrecipe.cli.predict import write_predictions
 
-    write_predictions(arguments.inputs, arguments.model, arguments.device, arguments.format)
+    if arguments.device in ("cpu", "cpu:0"):
+        from pyrecipe.actions.model.parallel import available_cores
+        from pyrecipe.actions.model.reader import Reader
+
+        reader = Reader(arguments.model, workers=available_cores())
+        write_predictions(reader, arguments.inputs, arguments.format)
+    else:
+        from pyrecipe.actions.model.recipe_model import load
+
+        model = load(arguments.model, arguments.device)
+        write_predictions(model.predictor(), arguments.inputs, arguments.format)
 
 
 def evaluate(arguments: Namespace) -> None:

@@ -5,26 +5,26 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from pyrecipe.actions.model.parallel import ParallelPredictor
-from pyrecipe.actions.model.predict import Prediction
-from pyrecipe.actions.model.recipe_model import load
+from pyrecipe.actions.model.parallel import BatchPipeline
+from pyrecipe.actions.model.predict import predict_batch
+from pyrecipe.actions.model.predictor import Predictor
 from pyrecipe.errors import InputError
 from pyrecipe.terminal import report
-from pyrecipe.text import records
+from pyrecipe.text import Record, records
 from pyrecipe.text.files import warn_skipped
 
 _MOST_NAMED = 10  # Of the recipes in other languages.
 
 
-def write_predictions(inputs: Sequence[str], folder: str | None, device: str, style: str) -> None:
+def write_predictions(model: Predictor, inputs: Sequence[str], style: str) -> None:
     output = import_module(f"pyrecipe.cli.output.{style}")
     if style in ("csv", "html") and isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)  # As they declare.
-    model = load(folder, device)
     head = [output.head()]  # It waits for the first result, so that a refusal leaves no page.
     foreign = 0
 
-    def render(batch: list[Prediction]) -> tuple[str, list[str]]:
+    def render(given: list[Record]) -> tuple[str, list[str]]:
+        batch = predict_batch(model, given)
         unread = [
             f"{record['source']}: not read: the text is not English ({record['language']})"
             for record in batch
@@ -42,13 +42,13 @@ def write_predictions(inputs: Sequence[str], folder: str | None, device: str, st
         foreign += len(unread)
 
     def on_error(error: InputError) -> None:
-        predictor.flush()
+        pipeline.flush()
         warn_skipped(error)
 
-    with ParallelPredictor(model, render, write) as predictor:
-        for record in records(inputs, on_error, before_waiting=predictor.flush):
-            predictor.add(record)
-        predictor.flush()
+    with BatchPipeline(render, write, model.processes) as pipeline:
+        for record in records(inputs, on_error, before_waiting=pipeline.flush):
+            pipeline.add(record)
+        pipeline.flush()
     if not head:
         print(output.foot(), end="", flush=True)
     if foreign > _MOST_NAMED:

@@ -53,9 +53,9 @@ def test_help_imports_nothing_heavy():
     assert not imported_by("train", "--help") & {"torch", "numpy", "rich"}
 
 
-def test_predict_imports_no_compiler_and_no_plotting(model):
+def test_predict_imports_no_torch_no_compiler_and_no_plotting(model):
     modules = imported_by("predict", SENTENCES, "--model", model)
-    assert "torch" in modules
+    assert {"numpy", "torch"} & modules == {"numpy"}
     assert not modules & {"torch._dynamo", "numba", "matplotlib", "triton"}
 
 

@@ -1,4 +1,4 @@
-"""Encodes tokens as feature ids, and labels as targets, with a model's vocabularies."""
+"""Encodes tokens as feature ids, with a model's vocabularies."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -8,12 +8,9 @@ from itertools import chain, count
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import torch
-from numpy.typing import NDArray
 
-from pyrecipe.actions.data.batch import Corpus, CorpusLabels, LabelTable, Target
-from pyrecipe.actions.data.examples import Example, Labels, action_name
-from pyrecipe.actions.data.span_tags import SpanLabels, to_tags
+from pyrecipe.actions.data.examples import Example, action_name
+from pyrecipe.actions.data.span_tags import Integers
 from pyrecipe.actions.data.vocabulary import UNK, Vocabulary
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.actions.settings import Settings
@@ -25,7 +22,6 @@ from pyrecipe.text.tokens import fold
 
 Tokens = Sequence[str]
 
-_UNKNOWN = Labels(frozenset(), among=frozenset())
 _NO_FEATURE = ""  # Reads as UNK, so a verb that loses its features looks like an unknown word.
 
 
@@ -43,9 +39,19 @@ class Word(NamedTuple):
     ids: tuple[int, ...]  # of its features, and then of the action and the state that it would name
 
 
+class Encoded(NamedTuple):
+    """Sentences laid end to end. A type is a distinct token."""
+
+    lengths: Integers  # [sentences]
+    types: Integers  # [tokens] indices into the next three
+    features: Integers  # [types, features] input ids; the word is the first
+    named: Integers  # [types, 2] the action and the state that each would name, or UNK
+    words: list[Word]  # [types]
+
+
 @dataclass(frozen=True)
 class Encoding:
-    """A model's lexicon and vocabularies, which turn examples into tensors."""
+    """A model's lexicon and vocabularies, which turn tokens into ids."""
 
     lexicon: Lexicon
     words_only: bool
@@ -136,15 +142,17 @@ class Encoding:
                 known.clear()
             return [known.get(t) or known.setdefault(t, self._word(t)) for t in tokens]
 
-    def corpus(self, sentences: Sequence[Tokens]) -> Corpus:
+    def encode(self, sentences: Sequence[Tokens]) -> Encoded:
+        """Encodes sentences, whose tokens need not be folded."""
         tokens = list(chain.from_iterable(sentences))
         distinct = dict(zip(dict.fromkeys(tokens), count(), strict=False))
-        types = _ids(map(distinct.__getitem__, tokens))
-        width = len(self._word("").ids)
-        ids = _ids(chain.from_iterable(word.ids for word in self.words(distinct))).view(-1, width)
-        lengths = _ids(map(len, sentences))
-        features, named = (part.contiguous() for part in ids.tensor_split([-len(KINDS)], dim=1))
-        return Corpus(lengths.cumsum(0) - lengths, lengths, types, features, named)
+        types = np.fromiter(map(distinct.__getitem__, tokens), np.int64, len(tokens))
+        words = self.words(distinct)
+        ids = np.fromiter(chain.from_iterable(word.ids for word in words), np.int64)
+        ids = ids.reshape(-1, len(self._word("").ids))
+        features, named = map(np.ascontiguousarray, np.hsplit(ids, [-len(KINDS)]))
+        lengths = np.fromiter(map(len, sentences), np.int64, len(sentences))
+        return Encoded(lengths, types, features, named, words)
 
     def _word(self, written: str) -> Word:
         token = self._speller.correct(fold(written))
@@ -174,56 +182,6 @@ class Encoding:
     def _states_by_value(self) -> dict[str, int]:
         states = self.labels["states"]
         return {name.rpartition(":")[2]: states.id(name) for name in states.names}
-
-    def corpus_labels(self, examples: Sequence[Example]) -> CorpusLabels:
-        tables = {
-            kind: label_table([example.labels.get(kind) for example in examples], vocabulary)
-            for kind, vocabulary in self.labels.items()
-        }
-        tags = torch.from_numpy(np.concatenate(list(map(self._tags, examples))))
-        phrases = torch.empty(len(tags), 0, dtype=torch.int8)
-        if self.roles is not None:
-            rows = [to_tags(_learned_spans(e), len(e.tokens), self.roles) for e in examples]
-            phrases = torch.from_numpy(np.concatenate(rows))
-        return CorpusLabels(tables, Target(tags[:, :1], tags[:, 1:]), phrases)
-
-    def _tags(self, example: Example) -> NDArray[np.bool_]:
-        """Flags, for each token, whether it names an action, and whether that is known."""
-        labels, tokens = example.labels.get("actions", _UNKNOWN), example.tokens
-        tags = np.zeros((len(tokens), 2), np.bool_)
-        tags[list(example.positions), 0] = tags[:, 1] = True
-        # Of two tokens that could name a given action, the sentence's loss picks one.
-        unplaced = labels.names - {action_name(tokens[p], self.lexicon) for p in example.positions}
-        if unplaced or labels.among is not None:
-            lemmas = (action_name(token, self.lexicon) for token in tokens)
-            tags[:, 1] = [labels.judges(lemma) and lemma not in unplaced for lemma in lemmas]
-        return tags
-
-
-def label_table(rows: Sequence[Labels | None], vocabulary: Vocabulary) -> LabelTable:
-    """Encodes the labels of each row as ids, with UNK for any that the vocabulary lacks."""
-    known = [_UNKNOWN if labels is None else labels for labels in rows]
-    counts = _ids([len(labels.names) for labels in known])
-    ids = _ids([vocabulary.id(name) for labels in known for name in labels.names])
-    distinct: dict[frozenset[str] | None, int] = {}
-    mask_ids = [distinct.setdefault(labels.among, len(distinct)) for labels in known]
-    masks = torch.zeros(len(distinct), len(vocabulary))
-    for mask, among in zip(masks, distinct, strict=True):
-        mask[slice(None) if among is None else [vocabulary.id(name) for name in among]] = 1
-    return LabelTable(
-        counts.cumsum(0) - counts, counts, ids, masks, _ids(mask_ids), int(counts.max())
-    )
-
-
-def _learned_spans(example: Example) -> SpanLabels | None:
-    """Returns the spans, with links to be counted in the actions that training has kept."""
-    if example.spans and "actions" in example.labels:
-        return example.spans._replace(verbs=example.positions)
-    return example.spans
-
-
-def _ids(values: Iterable[int]) -> torch.Tensor:
-    return torch.from_numpy(np.fromiter(values, np.int64))
 
 
 def _features(token: str, lexicon: Lexicon, words_only: bool) -> tuple[str, ...]:

@@ -1,14 +1,13 @@
 """Decodes a network's scores into each sentence's labels, verbs and phrases."""
 
 from collections.abc import Sequence
-from itertools import chain, pairwise
+from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pyrecipe.actions.data.features import Encoding, Tokens, Word
+from pyrecipe.actions.data.features import Encoded, Encoding, Tokens, Word
 from pyrecipe.actions.data.span_tags import (
     ACTION,
     DETAIL,
@@ -23,19 +22,11 @@ from pyrecipe.actions.data.span_tags import (
 )
 from pyrecipe.actions.data.vocabulary import UNK
 from pyrecipe.actions.decoding.negation import Verb, apply_negation
+from pyrecipe.actions.decoding.scores import Floats, Scores
 from pyrecipe.text.english.negation_cues import NEGATIONS
 from pyrecipe.text.label_keys import KINDS
 
-Floats = NDArray[np.float32]
 LabelSets = dict[str, list[set[str]]]  # for each kind of label, those of each sentence
-
-
-class Scores(NamedTuple):
-    """A network's outputs for some sentences, whose tokens are laid end to end."""
-
-    probabilities: dict[str, Floats]  # [sentences, labels], by vocabulary id
-    verbs: Floats | None = None  # [tokens] the probability of naming an action
-    phrases: Floats | None = None  # [tokens, tags] logits
 
 
 class Decoded(NamedTuple):
@@ -69,13 +60,13 @@ class Decoder(Protocol):
 
 
 def decode_scores(
-    sentences: Sequence[Tokens], scores: Scores, encoding: Encoding, threshold: float
+    encoded: Encoded, scores: Scores, encoding: Encoding, threshold: float
 ) -> Decoded:
-    """Turns the `scores` of `sentences` into labels, verbs and phrases. Any scores will do."""
-    labels = _labels_above(threshold, scores, encoding, len(sentences))
-    words = encoding.words(list(chain.from_iterable(sentences)))
-    lengths = np.fromiter(map(len, sentences), np.int64, len(sentences))
-    starts, rows = lengths.cumsum() - lengths, np.repeat(np.arange(len(sentences)), lengths)
+    """Turns the sentences' `scores` into labels, verbs and phrases. Any scores will do."""
+    lengths = encoded.lengths
+    labels = _labels_above(threshold, scores, encoding, len(lengths))
+    words = list(map(encoded.words.__getitem__, encoded.types.tolist()))
+    starts, rows = lengths.cumsum() - lengths, np.repeat(np.arange(len(lengths)), lengths)
     offsets, flat = [*starts.tolist(), len(words)], list(map(attrgetter("token"), words))
     tokens = [flat[start:end] for start, end in pairwise(offsets)]
     if scores.verbs is None:

@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 
 from pyrecipe.actions.data.examples import Example, Labels, batched_by_tokens
-from pyrecipe.actions.data.features import label_table
+from pyrecipe.actions.data.tensors import label_table
 from pyrecipe.actions.data.vocabulary import Vocabulary
 from pyrecipe.actions.decoding.labels import Decoder
 from pyrecipe.actions.evaluation.metrics import tally, total_error

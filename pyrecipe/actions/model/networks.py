@@ -1,7 +1,7 @@
 """The two networks. Each maps a batch to logits by name: `actions` and `states` for every
 sentence and label, and from the tagger also `tags` and `phrases`, for every token."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from itertools import pairwise
 
 import torch
@@ -144,15 +144,3 @@ NETWORKS: dict[str, Callable[[Settings, Encoding], Network]] = {
     "one-hot": OneHotNetwork,
     "tagger": Tagger,
 }
-
-
-def could_hold(weights: Mapping[str, Tensor], settings: Settings, encoding: Encoding) -> bool:
-    """Whether `weights` are enough for this network, so that building it is safe to try.
-
-    A lower bound, since counting on the meta device would import dynamo.
-    """
-    sizes, labels = settings.hidden_sizes, sum(map(len, encoding.labels.values()))
-    embedding = [] if settings.encoder == "one-hot" else [settings.embedding_size]
-    widths = [len(encoding.inputs), *embedding, *sizes, settings.head_size, labels]
-    least = sum(a * b for a, b in pairwise(widths)) + sum(size * size for size in sizes)
-    return len(sizes) < len(weights) and least <= sum(map(Tensor.numel, weights.values()))

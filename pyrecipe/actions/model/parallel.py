@@ -1,109 +1,99 @@
-"""Predicts in worker processes, and writes the results in order as they are made.
+"""Works through records in batches, and hands over the results in order as they are made.
 
-Most of a prediction's time is Python's, which threads do not share out. So once the input shows
+Much of a prediction's time is Python's, which threads do not share out. So once the input shows
 itself to be large, forked processes take a batch each.
 """
 
-import gc
-import multiprocessing
 import os
-import signal
 import sys
-import threading
 from collections import deque
-from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-from typing import Generic, Self, TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
-import torch
+from pyrecipe.text import Recipe, Record
 
-from pyrecipe.actions.model.predict import Batcher, Prediction, predict_batch
-from pyrecipe.actions.model.recipe_model import RecipeModel
-from pyrecipe.errors import PyrecipeError
-from pyrecipe.text import Record
+if TYPE_CHECKING:
+    from pyrecipe.actions.model.worker_pool import WorkerPool
 
 T = TypeVar("T")
 
+CAN_FORK = sys.platform == "linux"  # Elsewhere a fork is unsafe.
+
+# Of text in a batch: some 500 sentences, whose states stay in the cache.
+_BATCH_CHARACTERS = 40_000
+_LEAST_CHARACTERS = 20  # That a record counts as, so that empty ones fill a batch too.
 _BATCHES_BEFORE_FORKING = 2
-_MOST_WORKERS = 16  # One process cannot read for more.
+_MOST_PROCESSES = 16  # One process cannot read for more.
+MOST_CORES = 1024
 
-_work: Callable[[list[Record]], object]  # Set in each worker.
+
+def available_cores() -> int:
+    """Returns OMP_NUM_THREADS, or else the number of cores that this process may run on."""
+    asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return min((int(asked[:9]) if asked.isdecimal() else 0) or cores, MOST_CORES)
 
 
-class ParallelPredictor(Generic[T]):
-    """Passes each batch's predictions through `render` to `write`, in order.
+class BatchPipeline(Generic[T]):
+    """Gathers whole records into batches, and passes each through `work` to `write`, in order.
 
-    `render` may run in another process.
+    With more than one of `processes`, `work` may run in another.
     """
 
     def __init__(
-        self,
-        model: RecipeModel,
-        render: Callable[[list[Prediction]], T],
-        write: Callable[[T], None],
+        self, work: Callable[[list[Record]], T], write: Callable[[T], None], processes: int
     ) -> None:
-        self._model, self._render, self._write = model, render, write
-        self._batcher, self._batches = Batcher(), 0
-        # Elsewhere a fork is unsafe, and a new process would take a second to import torch.
-        can_fork = sys.platform == "linux" and model.device.type == "cpu"
-        self._workers = min(torch.get_num_threads(), _MOST_WORKERS) if can_fork else 1
-        self._pool: ProcessPoolExecutor | None = None
-        self._pending = deque[Future[T]]()
+        self._work, self._write = work, write
+        self._processes = min(processes, _MOST_PROCESSES)
+        self._batch: list[Record] = []
+        self._characters = self._full_batches = 0
+        self._pool: WorkerPool[list[Record], T] | None = None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         if self._pool:
-            self._pool.shutdown(cancel_futures=True)
+            self._pool.close()
 
     def add(self, record: Record) -> None:
-        if self._batcher.add(record):
-            self._batches += 1
-            if self._workers > 1 and self._batches > _BATCHES_BEFORE_FORKING:
-                self._submit(self._batcher.take())
-            else:
-                self.flush()
+        self._batch.append(record)
+        length = sum(map(len, record.steps)) if isinstance(record, Recipe) else len(record.text)
+        self._characters += max(length, _LEAST_CHARACTERS)
+        if self._characters < _BATCH_CHARACTERS:
+            return
+        self._full_batches += 1
+        if self._processes == 1 or self._full_batches <= _BATCHES_BEFORE_FORKING:
+            self.flush()
+            return
+        if self._pool is None:
+            # Small input is spared the import of multiprocessing.
+            from pyrecipe.actions.model.worker_pool import WorkerPool
+
+            self._pool = WorkerPool(self._work, self._write, self._processes)
+        self._pool.submit(self._take())
 
     def flush(self) -> None:
         """Writes all that has been added."""
-        self._write_all_but(0)
-        if batch := self._batcher.take():
-            self._write(self._predict(batch))
+        if self._pool:
+            self._pool.drain()
+        if batch := self._take():
+            self._write(self._work(batch))
 
-    def _predict(self, batch: list[Record]) -> T:
-        return self._render(predict_batch(self._model, batch))
-
-    def _submit(self, batch: list[Record]) -> None:
-        if self._pool is None:
-            gc.freeze()  # Or the workers' collections would copy every page that they share.
-            context = multiprocessing.get_context("fork")
-            self._pool = ProcessPoolExecutor(self._workers, context, _start, (self._predict,))
-        self._write_all_but(2 * self._workers)
-        self._pending.append(self._pool.submit(_run, batch))  # type: ignore[arg-type]
-
-    def _write_all_but(self, count: int) -> None:
-        while len(self._pending) > count or (self._pending and self._pending[0].done()):
-            try:
-                self._write(self._pending.popleft().result())
-            except BrokenExecutor:
-                raise PyrecipeError("a worker process was killed, perhaps for memory") from None
+    def _take(self) -> list[Record]:
+        batch, self._batch, self._characters = self._batch, [], 0
+        return batch
 
 
-def _start(work: Callable[[list[Record]], object]) -> None:
-    global _work
-    _work = work
-    torch.set_num_threads(1)  # OpenMP's threads do not survive a fork.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _end_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    os._exit(1)
-
-
-def _run(batch: list[Record]) -> object:
-    return _work(batch)
+def map_batches(
+    work: Callable[[list[Record]], T], records: Iterable[Record], processes: int
+) -> Iterator[T]:
+    """Yields what `work` gives for each batch of `records`, in order."""
+    results = deque[T]()
+    with BatchPipeline(work, results.append, processes) as pipeline:
+        for record in records:
+            pipeline.add(record)
+            while results:
+                yield results.popleft()
+        pipeline.flush()
+    yield from results

@@ -17,10 +17,6 @@ from pyrecipe.text.tokens import scan
 Input = str | Mapping[str, object] | Record
 Prediction = dict[str, Any]
 
-# Of text in a batch: some 500 sentences, whose states stay in the cache.
-_BATCH_CHARACTERS = 40_000
-_LEAST_CHARACTERS = 20  # That a record counts as, so that empty ones fill a batch too.
-
 
 def as_records(inputs: Iterable[Input]) -> Iterator[Record]:
     if isinstance(inputs, str | bytes | os.PathLike | Mapping) or not isinstance(inputs, Iterable):
@@ -29,34 +25,6 @@ def as_records(inputs: Iterable[Input]) -> Iterator[Record]:
             "[record], or pyrecipe.read(path) for a file"
         )
     return records({"text": item} if isinstance(item, str) else item for item in inputs)
-
-
-class Batcher:
-    """Gathers whole records, some hundreds of sentences at a time."""
-
-    def __init__(self) -> None:
-        self._records: list[Record] = []
-        self._size = 0
-
-    def add(self, record: Record) -> bool:
-        """Adds a record, and returns whether the batch is now full."""
-        self._records.append(record)
-        length = sum(map(len, record.steps)) if isinstance(record, Recipe) else len(record.text)
-        self._size += max(length, _LEAST_CHARACTERS)
-        return self._size >= _BATCH_CHARACTERS
-
-    def take(self) -> list[Record]:
-        batch, self._records, self._size = self._records, [], 0
-        return batch
-
-
-def in_batches(inputs: Iterable[Record]) -> Iterator[list[Record]]:
-    batcher = Batcher()
-    for record in inputs:
-        if batcher.add(record):
-            yield batcher.take()
-    if rest := batcher.take():
-        yield rest
 
 
 @infrequent_gc()

@@ -1,33 +1,29 @@
 """A trained model: it predicts, is scored, and is saved and loaded."""
 
 import dataclasses
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
+from pyrecipe.actions.data.array_batch import ArrayBatch
 from pyrecipe.actions.data.batch import Batch
 from pyrecipe.actions.data.blank_labels import BlankLabels
 from pyrecipe.actions.data.examples import name_of, read_examples
 from pyrecipe.actions.data.features import Encoding, Tokens
-from pyrecipe.actions.decoding.labels import Decoded, Scores, decode_scores
-from pyrecipe.actions.model.networks import NETWORKS, could_hold
-from pyrecipe.actions.model.predict import Input, Prediction, as_records, in_batches, predict_batch
-from pyrecipe.actions.model.serialization import MODEL, ModelFolder, read_model
+from pyrecipe.actions.decoding.labels import Decoded
+from pyrecipe.actions.decoding.scores import Floats
+from pyrecipe.actions.model.loading import load_saved
+from pyrecipe.actions.model.networks import NETWORKS
+from pyrecipe.actions.model.predict import Input, Prediction
+from pyrecipe.actions.model.predictor import Predictor
+from pyrecipe.actions.model.serialization import ModelFolder
 from pyrecipe.actions.runtime import find_device, seeded, total_memory
 from pyrecipe.actions.settings import Settings
-from pyrecipe.errors import InputError, NonFiniteOutput
+from pyrecipe.errors import InputError
 from pyrecipe.storage import PathName
 from pyrecipe.text import Data
-from pyrecipe.text.label_keys import KINDS
-
-BUNDLED = Path(__file__).with_name("bundled")
-
-_SURE = 1e30  # A logit far beyond any real one, and far below overflow.
 
 
 class RecipeModel(nn.Module):
@@ -55,11 +51,11 @@ class RecipeModel(nn.Module):
 
         `inputs` holds sentences, sentence records and recipes. Only recipes are split.
         """
-        return [record for batch in self.predict_batches(inputs) for record in batch]
+        return self.predictor().predict(inputs)
 
     def predict_batches(self, inputs: Iterable[Input]) -> Iterator[list[Prediction]]:
         """Yields `predict`'s records a few hundred at a time, for input of any size."""
-        return (predict_batch(self, batch) for batch in in_batches(as_records(inputs)))
+        return self.predictor().predict_batches(inputs)
 
     def evaluate(
         self, data: Data, split: str | None = None, *, blank_labels: BlankLabels | None = None
@@ -96,60 +92,30 @@ class RecipeModel(nn.Module):
 
     def decode(self, sentences: Sequence[Tokens]) -> Decoded:
         """Runs the network on one batch of tokenized sentences, and decodes its scores."""
-        return decode_scores(
-            sentences, self._scores(sentences), self.encoding, self.settings.threshold
-        )
+        return self.predictor().decode(sentences)
+
+    def predictor(self) -> Predictor:
+        return Predictor(self._logits, self.encoding, self.settings.threshold)
 
     @torch.no_grad()
-    def _scores(self, sentences: Sequence[Tokens]) -> Scores:
-        probabilities = {
-            kind: np.zeros((len(sentences), len(vocabulary)), np.float32)
-            for kind, vocabulary in self.encoding.labels.items()
-        }
-        if not any(sentences):
-            return Scores(probabilities)
-        corpus = self.encoding.corpus(sentences)
-        present = corpus.lengths.nonzero()[:, 0]
-        batch, (order, tokens, _) = corpus.batch(present, corpus.capacity(present))
+    def _logits(self, arrays: ArrayBatch) -> dict[str, Floats]:
+        parts = arrays.features, arrays.named, arrays.rows, arrays.batch_sizes
+        features, named, rows, batch_sizes = map(torch.from_numpy, parts)
+        batch = Batch(features, named, rows, batch_sizes, len(arrays)).to(self.device)
         was_training = self.training
         try:
-            outputs = self.eval()(batch.to(self.device))
+            outputs = self.eval()(batch)
         finally:
             self.train(was_training)
-        logits = {name: _finite(output.float().cpu()) for name, output in outputs.items()}
-        for kind in KINDS:
-            probabilities[kind][order.numpy()] = logits[kind].sigmoid().numpy()
-        if "tags" not in logits:
-            return Scores(probabilities)
-        slots = torch.empty_like(tokens).scatter_(0, tokens, torch.arange(len(tokens)))
-        phrases = logits["phrases"].index_select(0, slots).numpy() if "phrases" in logits else None
-        return Scores(probabilities, logits["tags"][slots, 0].sigmoid().numpy(), phrases)
-
-
-def _finite(logits: Tensor) -> Tensor:
-    """Bounds logits so that decoding can add them, and reads NaN as a sure "no"."""
-    if not logits.numel() or all(abs(extreme) <= _SURE for extreme in map(float, logits.aminmax())):
-        return logits
-    if logits.isnan().any():
-        message = "some of the network's outputs are NaN, and give no label; its weights are bad"
-        warnings.warn(NonFiniteOutput(message), stacklevel=1)
-    return logits.nan_to_num(-_SURE).clamp(-_SURE, _SURE)
+        return {name: output.float().cpu().numpy() for name, output in outputs.items()}
 
 
 def load(path: PathName | None = None, device: str | torch.device = "cpu") -> RecipeModel:
     """Loads the bundled model, or the one that `train` or `save` wrote into the folder `path`."""
-    path = BUNDLED if path is None else path
     device = find_device(device)
-    description, weights = read_model(path)
-    try:
-        settings = Settings().replace(**description["settings"])
-        encoding = Encoding.from_json(description["encoding"])
-        if not could_hold(weights, settings, encoding):
-            raise ValueError("the sizes are too large for the weights")
-        model = RecipeModel(settings, encoding)
-        model.network.load_state_dict(weights)
-    except (AttributeError, KeyError, TypeError, ValueError, RuntimeError) as error:
-        raise InputError(f"{path}: {MODEL} is damaged, or does not fit its weights") from error
+    settings, encoding, weights = load_saved(path)
+    model = RecipeModel(settings, encoding)
+    model.network.load_state_dict({name: torch.from_numpy(each) for name, each in weights.items()})
     return model.to(device)
 
 

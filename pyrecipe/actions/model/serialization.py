@@ -1,25 +1,17 @@
-"""Writes and reads the files of a recipe model's folder."""
+"""Writes the files of a recipe model's folder."""
 
-import hashlib
 import json
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
-from fnmatch import fnmatchcase
-from pathlib import Path
 from typing import Any, ClassVar
 
 import safetensors.torch
-from safetensors import SafetensorError
 from torch import Tensor
 
-from pyrecipe.errors import InputError
-from pyrecipe.storage import Folder, Format, PathName
+from pyrecipe.actions.model.loading import MODEL, MODEL_FORMAT, WEIGHTS, weights_name
+from pyrecipe.storage import Folder, Format
 
-MODEL_FORMAT = Format("pyrecipe model", 2)
 CHECKPOINT_FORMAT = Format("pyrecipe checkpoint", 2)
 
-MODEL = "model.json"
-WEIGHTS = f"weights-{'[0-9a-f]' * 16}.safetensors"
 CHECKPOINT = "checkpoint.safetensors"
 TAGGER_CHECKPOINT = "checkpoint-tagger.safetensors"
 LOG = "training-log.jsonl"
@@ -53,7 +45,7 @@ class ModelFolder(Folder):
         `ends_run` deletes the checkpoints, the log and the curve, once the model is on the disk.
         """
         content = safetensors.torch.save({k: v.cpu().contiguous() for k, v in weights.items()})
-        name = _weights_name(content)
+        name = weights_name(content)
         is_new = not self.has(name)
         self.write(name, content)
         document = MODEL_FORMAT.header() | {"weights": name} | description
@@ -64,35 +56,9 @@ class ModelFolder(Folder):
             self._remove([name] if is_new else ())  # Give a full disk its room back.
             raise
         for path in self.path.glob(WEIGHTS):
-            if path.name != name and path.name == _weights_name(path.read_bytes()):
+            if path.name != name and path.name == weights_name(path.read_bytes()):
                 path.unlink()
 
     def _remove(self, names: Iterable[str]) -> None:
         for name in names:
             (self.path / name).unlink(missing_ok=True)
-
-
-def read_model(folder: PathName) -> tuple[dict[str, Any], dict[str, Tensor]]:
-    """Returns the description and the weights that `ModelFolder.write_model` saved."""
-    path = Path(folder) / MODEL
-    if not path.is_file():
-        raise InputError(f"{folder}: no model here: expected a folder with {MODEL} in it")
-    text = path.read_bytes()
-    document = MODEL_FORMAT.parse(text, path)
-    if not fnmatchcase(name := str(document.get("weights")), WEIGHTS):
-        raise InputError(f"{path}: is damaged: it names no weights")
-    weights = path.with_name(name)
-    try:
-        content = weights.read_bytes()
-    except FileNotFoundError:
-        if path.read_bytes() != text:  # A run has just put a better model in its place.
-            return read_model(folder)
-        raise InputError(f"{weights}: the model's weights are missing") from None
-    if name == _weights_name(content):
-        with suppress(SafetensorError):
-            return document, safetensors.torch.load(content)
-    raise InputError(f"{weights}: is truncated or damaged")
-
-
-def _weights_name(content: bytes) -> str:
-    return f"weights-{hashlib.sha256(content).hexdigest()[:16]}.safetensors"

@@ -18,6 +18,7 @@ from pyrecipe.actions.data.batch import (
 )
 from pyrecipe.actions.data.examples import Example, batched
 from pyrecipe.actions.data.features import Encoding
+from pyrecipe.actions.data.tensors import encode_corpus, encode_labels
 from pyrecipe.actions.settings import Settings
 from pyrecipe.actions.training.disk_cache import ExampleCache
 from pyrecipe.actions.training.memory_map import Columns, concatenate
@@ -41,8 +42,8 @@ class Dataset:
         labels = {kind: Columns(starts="ids", mask_ids="masks") for kind in KINDS}
         repeats = _repeater(examples, settings)
         for number, chunk in enumerate(batched(examples, _CHUNK)):
-            corpus.append(encoding.corpus([example.tokens for example in chunk]).tensors())
-            encoded = encoding.corpus_labels(chunk)
+            corpus.append(encode_corpus([example.tokens for example in chunk], encoding).tensors())
+            encoded = encode_labels(chunk, encoding)
             tags.append(encoded.tags._asdict() | {"phrases": encoded.phrases})
             for kind, table in encoded.tables.items():
                 labels[kind].append(table.tensors())

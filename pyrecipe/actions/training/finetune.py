@@ -16,7 +16,8 @@ from pyrecipe.actions.data.features import Encoding
 from pyrecipe.actions.data.span_tags import FIRST_ROLE
 from pyrecipe.actions.data.vocabulary import UNK, Vocabulary
 from pyrecipe.actions.lexicon import Lexicon
-from pyrecipe.actions.model.recipe_model import BUNDLED, RecipeModel, load
+from pyrecipe.actions.model.loading import BUNDLED
+from pyrecipe.actions.model.recipe_model import RecipeModel, load
 from pyrecipe.actions.settings import Settings
 from pyrecipe.actions.training.disk_cache import ExampleCache
 from pyrecipe.actions.training.weak_labels import replaced_kinds

@@ -8,6 +8,7 @@ from torch.nn.utils.rnn import pack_sequence
 
 from pyrecipe.actions.data.examples import read_examples
 from pyrecipe.actions.data.features import Encoding
+from pyrecipe.actions.data.tensors import encode_corpus, encode_labels
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.actions.settings import PRESETS, Settings
 from pyrecipe.actions.training.disk_cache import ExampleCache
@@ -30,9 +31,9 @@ def split(examples, valid, settings, note=print):
 def targets_of(record, others=()):
     examples = examples_of([record, *others])
     encoding = Encoding.build(examples, LEXICON, Settings())
-    corpus, first = encoding.corpus([e.tokens for e in examples]), torch.tensor([0])
+    corpus, first = encode_corpus([e.tokens for e in examples], encoding), torch.tensor([0])
     _, packing = corpus.batch(first, corpus.capacity(first))
-    return encoding.corpus_labels(list(examples)).targets(packing)
+    return encode_labels(list(examples), encoding).targets(packing)
 
 
 def test_a_file_with_no_label_key_is_refused_with_its_keys(tmp_path):
@@ -46,7 +47,7 @@ def test_batches_are_in_packed_order():
     sentences = [["a"], ["b", "c", "d"], ["e", "f"], ["g", "h", "i"]]
     examples = examples_of({"text": " ".join(words), "actions": []} for words in sentences)
     encoding = Encoding.build(examples, LEXICON, PRESETS["paper"].replace(min_count=1))
-    corpus, chosen = encoding.corpus(sentences), torch.tensor([0, 3, 2])
+    corpus, chosen = encode_corpus(sentences, encoding), torch.tensor([0, 3, 2])
     batch, packing = corpus.batch(chosen, corpus.capacity(chosen))
     assert packing.sentences.tolist() == [3, 2, 0]
     ids = [torch.tensor([encoding.inputs.id(word) for word in sentences[i]]) for i in (3, 2, 0)]

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 import pyrecipe
 from pyrecipe.actions.data.examples import read_examples
+from pyrecipe.actions.data.tensors import encode_labels
 from pyrecipe.actions.training.weak_labels import add_weak_labels
 from pyrecipe.cli.output import csv as csv_format
 from pyrecipe.cli.output import html, jsonl, table
@@ -124,7 +125,7 @@ def test_random_answers_become_training_targets(model, steps, noise):
     labellers = {"actions": "tagger", "states": "tagger"}
     tagger = with_random_logits(model, noise)
     examples = list(add_weak_labels(plain, labellers, encoding.lexicon, tagger))
-    assert len(encoding.corpus_labels(examples).phrases) == sum(len(e.tokens) for e in plain)
+    assert len(encode_labels(examples, encoding).phrases) == sum(len(e.tokens) for e in plain)
 
 
 def test_outputs_that_are_not_numbers_give_a_warning_and_no_labels():

@@ -3,7 +3,7 @@
 import pytest
 
 import pyrecipe
-from pyrecipe.actions.model.recipe_model import BUNDLED
+from pyrecipe.actions.model.loading import BUNDLED
 from tests.paths import PUBLIC_DATA
 
 

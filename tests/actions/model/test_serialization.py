@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 import pyrecipe
-from pyrecipe.actions.model.serialization import CHECKPOINT_FORMAT, MODEL_FORMAT
+from pyrecipe.actions.model.loading import MODEL_FORMAT
+from pyrecipe.actions.model.serialization import CHECKPOINT_FORMAT
 
 FORMATS = Path(__file__).with_name("formats")
 

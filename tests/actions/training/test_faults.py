@@ -17,7 +17,8 @@ import safetensors.torch
 import torch
 
 import pyrecipe
-from pyrecipe.actions.model.serialization import CHECKPOINT, MODEL, ModelFolder
+from pyrecipe.actions.model.loading import MODEL
+from pyrecipe.actions.model.serialization import CHECKPOINT, ModelFolder
 from pyrecipe.cli import main
 from pyrecipe.errors import InputError
 from tests.actions.model.test_serialization import FORMATS

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
 
+from pyrecipe.actions.data.tensors import encode_corpus
 from pyrecipe.actions.model.export.onnx_vocabulary import number_tokens
 from pyrecipe.actions.model.recipe_model import RecipeModel
 from pyrecipe.errors import InputError, PyrecipeError
@@ -49,7 +50,7 @@ def export_onnx(
         "spelling": encoding.spelling,
         **numbering.tables,
     }
-    graph = to_onnx(model.network, encoding.corpus([numbering.tokens]))
+    graph = to_onnx(model.network, encode_corpus([numbering.tokens], encoding))
     _write({network: graph.SerializeToString(), vocabulary: json.dumps(document).encode()})
     return network, vocabulary
 

@@ -1,0 +1,162 @@
+"""The two networks of networks.py for inference, on NumPy arrays and the CPU kernels."""
+
+from collections.abc import Mapping
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from pyrecipe.actions.data.array_batch import ArrayBatch
+from pyrecipe.actions.data.features import Encoding
+from pyrecipe.actions.data.span_tags import FIRST_ROLE
+from pyrecipe.actions.decoding.scores import Floats
+from pyrecipe.actions.settings import Settings
+from pyrecipe.runtime import Layer, StackWeights
+from pyrecipe.runtime.build import cpu_build
+from pyrecipe.runtime.weights import StackShape, weight_shapes
+from pyrecipe.text.label_keys import KINDS
+
+Weights = Mapping[str, Floats]  # a network's `state_dict`
+Shapes = dict[str, tuple[int, ...]]
+
+
+class Linear:
+    """`nn.Linear` on our kernels. NumPy's BLAS would start its own threads in every worker."""
+
+    def __init__(self, weights: Weights, name: str, threads: int) -> None:
+        self._weight = np.ascontiguousarray(weights[f"{name}.weight"].T)
+        self._bias, self._threads = weights[f"{name}.bias"], threads
+
+    def __call__(self, input: Floats) -> Floats:
+        (depth, width), rows = self._weight.shape, len(input)
+        input = np.ascontiguousarray(input, np.float32).reshape(rows, depth)
+        output = np.empty((rows, width), np.float32)
+        operands = input.ctypes.data, depth, 1, self._weight.ctypes.data, width, 1
+        matmul = cpu_build().module.float32.matmul
+        matmul(*operands, output.ctypes.data, rows, width, depth, self._threads)
+        output += self._bias
+        return output
+
+
+class ArrayNetwork:
+    """The base of both networks: a head for each kind of label."""
+
+    def __init__(self, settings: Settings, weights: Weights, threads: int) -> None:
+        self._heads = {
+            kind: [
+                Linear(weights, f"heads.{kind}.{part}", threads) for part in ("hidden", "output")
+            ]
+            for kind in KINDS
+        }
+
+    @staticmethod
+    def weight_shapes(settings: Settings, encoding: Encoding) -> Shapes:
+        """Returns the name and the shape of each weight that a saved model must have."""
+        raise NotImplementedError
+
+    def __call__(self, batch: ArrayBatch) -> dict[str, Floats]:
+        with np.errstate(all="ignore"):  # Decoding reports what bad weights give.
+            return self._forward(batch)
+
+    def _forward(self, batch: ArrayBatch) -> dict[str, Floats]:
+        raise NotImplementedError
+
+    def _classify(self, sentences: Floats) -> dict[str, Floats]:
+        heads = self._heads.items()
+        return {kind: output(np.tanh(hidden(sentences))) for kind, (hidden, output) in heads}
+
+
+class OneHotNetwork(ArrayNetwork):
+    def __init__(self, settings: Settings, weights: Weights, threads: int) -> None:
+        super().__init__(settings, weights, threads)
+        upper = range(len(settings.hidden_sizes) - 1)
+        self._layers = [_gru(weights, "first", threads, takes_ids=True)]
+        self._layers += [_gru(weights, f"upper.{index}", threads) for index in upper]
+
+    @staticmethod
+    def weight_shapes(settings: Settings, encoding: Encoding) -> Shapes:
+        sizes = settings.hidden_sizes
+        shapes = _head_shapes(settings, encoding, sizes[-1])
+        shapes |= _gru_shapes("first", len(encoding.inputs), sizes[0], directions=1)
+        for index, (below, size) in enumerate(pairwise(sizes)):
+            shapes |= _gru_shapes(f"upper.{index}", below, size, directions=1)
+        return shapes
+
+    def _forward(self, batch: ArrayBatch) -> dict[str, Floats]:
+        states = batch.features[:, 0]
+        for layer in self._layers:
+            states, final = layer.packed(states, batch.batch_sizes)
+        return self._classify(final[0])
+
+
+class Tagger(ArrayNetwork):
+    def __init__(self, settings: Settings, weights: Weights, threads: int) -> None:
+        super().__init__(settings, weights, threads)
+        self._embedding = weights["embedding.weight"]
+        layers = range(len(settings.hidden_sizes))
+        self._layers = [_gru(weights, f"layers.{index}", threads) for index in layers]
+        self._tag = Linear(weights, "tag", threads)
+        self._phrases = Linear(weights, "phrases", threads) if "phrases.bias" in weights else None
+
+    @staticmethod
+    def weight_shapes(settings: Settings, encoding: Encoding) -> Shapes:
+        widths = [settings.embedding_size, *(2 * size for size in settings.hidden_sizes)]
+        shapes = _head_shapes(settings, encoding, widths[-1])
+        shapes["embedding.weight"] = len(encoding.inputs), widths[0]
+        for index, (below, width) in enumerate(pairwise(widths)):
+            shapes |= _gru_shapes(f"layers.{index}", below, width // 2, directions=2)
+        shapes |= _linear_shapes("tag", widths[-1], len(KINDS))
+        if encoding.roles is not None:
+            shapes |= _linear_shapes("phrases", widths[-1], FIRST_ROLE + len(encoding.roles))
+        return shapes
+
+    def _forward(self, batch: ArrayBatch) -> dict[str, Floats]:
+        types = self._embedding.take(batch.encoded.features.T, axis=0).sum(axis=0)
+        tokens = types.take(batch.types, axis=0)
+        for layer in self._layers:
+            tokens = layer.packed(tokens, batch.batch_sizes)[0]
+        tags, named = self._tag(tokens), batch.named
+        logits = self._classify(_max_pool(tokens, batch))
+        for index, whole in enumerate(logits.values()):
+            cells = batch.rows * whole.shape[1] + named[:, index]
+            np.maximum.at(whole.reshape(-1), cells, tags[:, index])
+        logits["tags"] = tags[:, :1]
+        if self._phrases:
+            logits["phrases"] = self._phrases(tokens)
+        return logits
+
+
+NETWORKS: dict[str, type[ArrayNetwork]] = {"one-hot": OneHotNetwork, "tagger": Tagger}
+
+
+def _max_pool(tokens: Floats, batch: ArrayBatch) -> Floats:
+    """Returns the largest value that each column takes in each sentence."""
+    pooled = tokens[: len(batch)].copy()
+    for start, end in pairwise(accumulate(batch.batch_sizes.tolist())):
+        active = pooled[: end - start]
+        np.maximum(active, tokens[start:end], out=active)
+    return pooled
+
+
+def _gru(weights: Weights, name: str, threads: int, takes_ids: bool = False) -> Layer:
+    prefix = f"{name}."
+    own = {
+        key.removeprefix(prefix): each for key, each in weights.items() if key.startswith(prefix)
+    }
+    return Layer(StackWeights.of("gru", own, takes_ids=takes_ids), threads)
+
+
+def _gru_shapes(name: str, width: int, hidden: int, directions: int) -> Shapes:
+    shapes = weight_shapes("gru", StackShape(width, hidden, 0, 1, directions, True, False))
+    return {f"{name}.{key}": shape for key, shape in shapes.items()}
+
+
+def _linear_shapes(name: str, inputs: int, outputs: int) -> Shapes:
+    return {f"{name}.weight": (outputs, inputs), f"{name}.bias": (outputs,)}
+
+
+def _head_shapes(settings: Settings, encoding: Encoding, width: int) -> Shapes:
+    shapes: Shapes = {}
+    for kind, labels in encoding.labels.items():
+        shapes |= _linear_shapes(f"heads.{kind}.hidden", width, settings.head_size)
+        shapes |= _linear_shapes(f"heads.{kind}.output", settings.head_size, len(labels))
+    return shapes
