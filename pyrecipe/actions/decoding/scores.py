@@ -77,5 +77,5 @@ def _finite(logits: Floats) -> Floats:
 
 def _sigmoid(logits: Floats) -> Floats:
     with np.errstate(over="ignore", under="ignore"):
-        odds: Floats = np.exp(-logits)
-    return np.reciprocal(odds + np.float32(1))
+        probabilities: Floats = np.reciprocal(np.exp(-logits) + np.float32(1))
+    return probabilities
