@@ -42,6 +42,16 @@ class FloatWeights {
     }
   }
 
+  // Writes the matrix that was packed for good.
+  void unpack(T* matrix) const {
+    for (Index row = 0; row < kGates * hidden_; ++row) {
+      const Index gate = row / hidden_, unit = row % hidden_;
+      const T* column = panels_.data() + unit / Layout::kUnits * panel_size() +
+                        gate * Layout::kUnits + unit % Layout::kUnits;
+      for (Index k = 0; k < depth_; ++k) matrix[row * depth_ + k] = column[k * Layout::kWidth];
+    }
+  }
+
   // A zero state needs no product, but an infinite weight must still make it NaN, as in torch.
   void find_zero_products(Range panels) const {
     for (Index panel = panels.begin; panel < panels.end; ++panel) {

@@ -67,8 +67,10 @@ class ForwardRecurrence {
   static constexpr int kGates = Cell::kGates;
 
  public:
-  ForwardRecurrence(const ForwardArrays<T>& arrays, const Weights& weights, const Steps& steps)
-      : arrays_(arrays),
+  ForwardRecurrence(const ForwardArrays<T>& arrays, const Weights& weights, const Steps& steps,
+                    Arena* arena)
+      : arena_(arena),
+        arrays_(arrays),
         weights_(weights),
         weight_ih_(weights.ih ? &*weights.ih : nullptr),
         weight_hh_(*weights.hh),
@@ -77,7 +79,7 @@ class ForwardRecurrence {
         saved_width_(Sizes{0, hidden_, weights.hr ? weight_hh_.depth() : 0}.saved_width<Cell>()),
         panels_(weights.panels()),
         chunk_tokens_(chunk_tokens(steps)),
-        unprojected_(projects() && !arrays.saved ? steps.batch() * hidden_ : 0),
+        unprojected_(projects() && !arrays.saved ? steps.batch() * hidden_ : 0, arena),
         prefetches_(hidden_ >= kWorthPrefetching ||
                     (arrays.saved && leaves_caches<T>(steps.tokens() * saved_width_))) {}
 
@@ -93,9 +95,9 @@ class ForwardRecurrence {
                   projects() ? weights_.hr->scratch_size(steps_.batch()) : 0});
     const bool gathers = weight_ih_ && schedule.row_shares() > 1;
     const Index gathered_size = gathers ? chunk_tokens_ * weight_ih_->depth() : 0;
-    const Scratch<T> products(schedule.row_shares() * products_size);
-    const Scratch<T> gathered(schedule.row_shares() * gathered_size);
-    const Scratch<T> scratch(schedule.threads() * scratch_size);
+    const Scratch<T> products(schedule.row_shares() * products_size, arena_);
+    const Scratch<T> gathered(schedule.row_shares() * gathered_size, arena_);
+    const Scratch<T> scratch(schedule.threads() * scratch_size, arena_);
     prefer_huge_pages(arrays_.output.data, steps_.tokens() * weight_hh_.depth());
     prefer_huge_pages(arrays_.saved, steps_.tokens() * saved_width_);
 
@@ -338,6 +340,7 @@ class ForwardRecurrence {
     });
   }
 
+  Arena* const arena_;
   const ForwardArrays<T> arrays_;
   const Weights& weights_;
   const typename Weights::Gates* const weight_ih_;
@@ -357,7 +360,7 @@ struct WeightArrays {
 // Runs a layer on weights that are packed for this call only, and only if that pays.
 template <class Cell, class Format, class T>
 void forward(const ForwardArrays<T>& arrays, const WeightArrays<T>& matrices, const Sizes& sizes,
-             const Steps& steps, int threads) {
+             const Steps& steps, int threads, Arena* arena = nullptr) {
   const Index tokens = steps.tokens(), skipped = arrays.initial[0] ? 0 : 1;
   LayerWeights<Cell, Format> weights;
   if (!arrays.ids) {
@@ -369,7 +372,7 @@ void forward(const ForwardArrays<T>& arrays, const WeightArrays<T>& matrices, co
   if (sizes.projected) {
     weights.hr.emplace(matrices.hr, sizes.projected, sizes.hidden, Usage{tokens, steps.count()});
   }
-  ForwardRecurrence<Cell, Format>(arrays, weights, steps).run(threads, true);
+  ForwardRecurrence<Cell, Format>(arrays, weights, steps, arena).run(threads, true);
 }
 
 }  // namespace pyrecipe::cpu

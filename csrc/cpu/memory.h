@@ -8,11 +8,9 @@
 #include <cstdint>
 #include <new>
 
-#include "../portable.h"
+#include "arena.h"
 
 namespace pyrecipe::cpu {
-
-inline constexpr Index kCacheLineBytes = 64;
 
 inline Index level2_cache_bytes() {
   constexpr Index kTypical = 512 << 10;
@@ -48,22 +46,32 @@ void prefer_huge_pages([[maybe_unused]] T* array, [[maybe_unused]] Index count) 
 #endif
 }
 
+// An array that is not initialized: from an arena if one is given and has room, or from the heap.
 template <class T>
 class Scratch {
  public:
-  explicit Scratch(Index count)
-      : data_(count ? static_cast<T*>(::operator new(count * sizeof(T), kAlignment)) : nullptr) {
+  explicit Scratch(Index count, Arena* arena = nullptr)
+      : arena_(count ? arena : nullptr), bytes_(count * sizeof(T)) {
+    if (arena_) data_ = static_cast<T*>(arena_->take(bytes_));
+    if (data_ || !count) return;
+    data_ = owned_ = static_cast<T*>(::operator new(bytes_, kLineAlignment, std::nothrow));
+    if (!data_ && arena_) arena_->give_back(bytes_);
+    if (!data_) throw std::bad_alloc();
     prefer_huge_pages(data_, count);
   }
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
-  ~Scratch() { ::operator delete(data_, kAlignment); }
+  ~Scratch() {
+    if (owned_) ::operator delete(owned_, kLineAlignment);
+    if (arena_) arena_->give_back(bytes_);
+  }
 
   T* data() const { return data_; }
 
  private:
-  static constexpr std::align_val_t kAlignment{kCacheLineBytes};
-  T* const data_;
+  Arena* const arena_;
+  const Index bytes_;
+  T *data_ = nullptr, *owned_ = nullptr;
 };
 
 }  // namespace pyrecipe::cpu

@@ -108,6 +108,7 @@ PYBIND11_MODULE(PYRECIPE_MODULE, module) {
   bind_cells(module);
   bind_stacks(module);
   describe_processor(module);
+  prepare_for_forks();
   module.attr("compiler") = __VERSION__;
 #ifdef _OPENMP
   module.attr("has_threads") = true;

@@ -14,6 +14,19 @@ namespace pyrecipe::cpu {
 using Floats = pybind11::array_t<float, pybind11::array::c_style>;
 using Shape = std::vector<Index>;
 
+// pybind11's constructor would also allocate the shape and the strides.
+template <int kDims>
+Floats new_floats(const Index (&sizes)[kDims]) {
+  Py_intptr_t shape[kDims];
+  std::copy_n(sizes, kDims, shape);
+  const auto& api = pybind11::detail::npy_api::get();
+  PyObject* const array =
+      api.PyArray_NewFromDescr_(api.PyArray_Type_, pybind11::dtype::of<float>().release().ptr(),
+                                kDims, shape, nullptr, nullptr, 0, nullptr);
+  if (!array) throw pybind11::error_already_set();
+  return pybind11::reinterpret_steal<Floats>(array);
+}
+
 inline std::string listed(const Index* sizes, Index count) {
   std::string text;
   for (Index i = 0; i < count; ++i) text += (i ? ", " : "") + std::to_string(sizes[i]);
@@ -95,7 +108,10 @@ struct StateArrays {
   }
 
   void allocate() {
-    for (int s = 0; s < stack.states; ++s) parts[s].emplace(shape_of(s));
+    for (int s = 0; s < stack.states; ++s) {
+      const auto [count, rows, width] = shape_of(s);
+      parts[s] = new_floats({count, rows, width});
+    }
   }
 
   void borrow(pybind11::handle given) {

@@ -20,7 +20,8 @@ class NumpyStack {
     const pybind11::array input = checked_input(given);
     if (leading_dims(input) != 2) throw wrong_shape("the input", spelled("steps, batch"), input);
     const Index steps = input.shape(0), batch = input.shape(1);
-    return results(input, state, Floats({steps, batch, output_width()}), nullptr, steps, batch);
+    return results(input, state, new_floats({steps, batch, output_width()}), nullptr, steps, batch,
+                   *stack_->borrow_workspace());
   }
 
   // The same for [tokens, width], in a PackedSequence's order.
@@ -31,11 +32,13 @@ class NumpyStack {
     if (leading_dims(input) != 1) throw wrong_shape("the input", spelled("tokens"), input);
     if (sizes.ndim() != 1) throw wrong_shape("batch_sizes", "[steps]", sizes);
     const Index steps = sizes.size(), tokens = input.shape(0);
-    const Scratch<Index> copy(steps);
+    const auto workspace = stack_->borrow_workspace();
+    const Scratch<Index> copy(steps, &workspace->front());
     copy_integers(sizes, copy.data());
     check_batch_sizes(copy.data(), steps, tokens);
     const Index batch = steps ? copy.data()[0] : 0;
-    return results(input, state, Floats({tokens, output_width()}), copy.data(), steps, batch);
+    return results(input, state, new_floats({tokens, output_width()}), copy.data(), steps, batch,
+                   *workspace);
   }
 
   pybind11::array checked_input(pybind11::handle given) const {
@@ -54,11 +57,11 @@ class NumpyStack {
   }
 
   // Gives `call` its input and threads, and runs it. The input's type and shape have been checked.
-  void run(const pybind11::array& input, StackCall call) const {
+  void run(const pybind11::array& input, StackCall call, Workspace& workspace) const {
     // Multiply-adds that take about 20 microseconds. Taking the GIL back can take much longer.
     constexpr double kWorthReleasing = 1e6;
     const Index tokens = shape().takes_ids ? input.size() : input.size() / shape().width;
-    const Scratch<Index> ids(shape().takes_ids ? tokens : 0);
+    const Scratch<Index> ids(shape().takes_ids ? tokens : 0, &workspace[0]);
     std::optional<Floats> rows;
     if (shape().takes_ids) {
       copy_integers(input, ids.data());
@@ -72,12 +75,13 @@ class NumpyStack {
     std::optional<pybind11::gil_scoped_release> released;
     if (4 * depth * shape().hidden * shape().count() * tokens >= kWorthReleasing)
       released.emplace();
-    stack_->run(call);
+    stack_->run(call, workspace);
   }
 
  private:
   pybind11::tuple results(const pybind11::array& input, pybind11::handle state, Floats output,
-                          const Index* batch_sizes, Index steps, Index batch) const {
+                          const Index* batch_sizes, Index steps, Index batch,
+                          Workspace& workspace) const {
     StateArrays initial{*stack_, batch}, last{*stack_, batch};
     if (!state.is_none()) initial.borrow(state);
     last.allocate();
@@ -91,7 +95,7 @@ class NumpyStack {
     call.last = {last.mutable_data(0), last.mutable_data(1)};
     call.output = output.mutable_data();
     call.batch_sizes = batch_sizes, call.steps = steps, call.batch = batch;
-    run(input, call);
+    run(input, call, workspace);
     return pybind11::make_tuple(output, last.to_python());
   }
 

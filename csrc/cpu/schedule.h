@@ -1,8 +1,6 @@
 // Which tokens each time step holds, and which thread takes which part of it.
 #pragma once
 
-#include <vector>
-
 #include "tile.h"
 
 namespace pyrecipe::cpu {
@@ -12,22 +10,22 @@ namespace pyrecipe::cpu {
 class Steps {
  public:
   // With no `batch_sizes`, every step has the whole batch.
-  Steps(const Index* batch_sizes, Index count, Index batch, bool reverse)
-      : steps_(count), batch_(batch) {
+  Steps(const Index* batch_sizes, Index count, Index batch, bool reverse, Arena* arena = nullptr)
+      : steps_(count, arena), count_(count), batch_(batch) {
     for (Index t = 0; t < count; ++t) {
       const Index rows = batch_sizes ? batch_sizes[t] : batch;
-      steps_[reverse ? count - 1 - t : t] = {tokens_, rows};
+      steps_.data()[reverse ? count - 1 - t : t] = {tokens_, rows};
       tokens_ += rows;
     }
   }
 
-  Index count() const { return steps_.size(); }
+  Index count() const { return count_; }
   Index tokens() const { return tokens_; }
   Index batch() const { return batch_; }
-  Index first_token(Index step) const { return steps_[step].first_token; }
+  Index first_token(Index step) const { return steps_.data()[step].first_token; }
 
   // The sequences that have a token at `step`; none outside the recurrence.
-  Index rows(Index step) const { return step < 0 || step >= count() ? 0 : steps_[step].rows; }
+  Index rows(Index step) const { return step < 0 || step >= count_ ? 0 : steps_.data()[step].rows; }
 
   // Adjacent sequences that hold about an equal share of the tokens.
   Range share_of_rows(Worker worker) const {
@@ -46,14 +44,14 @@ class Steps {
     while (search.size() > 0) {
       const Index middle = (search.begin + search.end) / 2;
       Index held = 0;
-      for (const Step& step : steps_) held += std::min(step.rows, middle);
+      for (Index step = 0; step < count_; ++step) held += std::min(rows(step), middle);
       search = held >= tokens ? Range{search.begin, middle} : Range{middle + 1, search.end};
     }
     return search.begin;
   }
 
-  std::vector<Step> steps_;
-  const Index batch_;
+  const Scratch<Step> steps_;
+  const Index count_, batch_;
   Index tokens_ = 0;
 };
 

@@ -3,6 +3,8 @@
 
 #include <exception>
 #include <memory>
+#include <stdexcept>
+#include <vector>
 
 #include "forward.h"
 
@@ -15,30 +17,31 @@ struct StackShape {
   Index count() const { return layers * directions; }
   Index output() const { return projected ? projected : hidden; }
   Index state_width(int s) const { return s ? hidden : output(); }
-  Index weights_each() const { return 2 + 2 * has_biases + (projected > 0); }
   Sizes sizes(Index layer) const {
     return {layer ? directions * output() : width, hidden, projected};
   }
 };
 
 // One layer and direction. With ids, the first layer's `ih` is transposed.
-struct DirectionWeights {
-  WeightArrays<float> matrices;
-  const float *bias_ih, *bias_hh;
+template <class T>
+struct DirectionArrays {
+  T *ih, *hh, *hr, *bias_ih, *bias_hh;
 
   // From torch's flat list of all the weights.
   template <class List>
-  static DirectionWeights at(const List& flat, Index index, const StackShape& shape) {
-    const Index first = index * shape.weights_each(), last = first + shape.weights_each() - 1;
-    const auto get = [&](Index i, bool is_there) -> const float* {
-      if (!is_there) return nullptr;
-      return flat.at(i);
-    };
-    return {{get(first, true), get(first + 1, true), get(last, shape.projected)},
-            get(first + 2, shape.has_biases),
-            get(first + 3, shape.has_biases)};
+  static std::vector<DirectionArrays> of(const List& flat, const StackShape& shape) {
+    std::vector<DirectionArrays> found(shape.count());
+    Index taken = 0;
+    for (DirectionArrays& own : found) {
+      own.ih = flat.at(taken++), own.hh = flat.at(taken++);
+      if (shape.has_biases) own.bias_ih = flat.at(taken++), own.bias_hh = flat.at(taken++);
+      if (shape.projected) own.hr = flat.at(taken++);
+    }
+    return found;
   }
 };
+
+using DirectionWeights = DirectionArrays<const float>;
 
 // Arrays are contiguous, and tokens lie as `Steps` has them.
 struct StackCall {
@@ -79,25 +82,26 @@ void run_directions_together(int threads, const Run& run) {
   }
 }
 
-// `run(index, arrays, steps, threads)` takes one layer and direction through all the steps.
+// `run(index, arrays, steps, threads, arena)` takes one layer and direction through all the steps.
 template <class Cell, class Run>
 void run_stack(const StackShape& shape, const std::vector<DirectionWeights>& weights,
-               const StackCall& call, const Run& run) {
+               const StackCall& call, Workspace& workspace, const Run& run) {
   if (call.batch == 0 || call.steps == 0) return;
   const bool is_both = shape.directions == 2;
-  const Steps steps[] = {{call.batch_sizes, call.steps, call.batch, false},
-                         {call.batch_sizes, is_both ? call.steps : 0, call.batch, true}};
+  Arena* const arena = &workspace[0];
+  const Steps steps[] = {{call.batch_sizes, call.steps, call.batch, false, arena},
+                         {call.batch_sizes, is_both ? call.steps : 0, call.batch, true, arena}};
   const Index stride = shape.directions * shape.output(), size = steps[0].tokens() * stride;
   // Layers write to this and to the output in turn, so that the last writes to the output.
-  const Scratch<float> spare(shape.layers > 1 ? size : 0);
+  const Scratch<float> spare(shape.layers > 1 ? size : 0, arena);
   const float* input = call.input;
   for (Index layer = 0; layer < shape.layers; ++layer) {
     float* const output = (shape.layers - layer) % 2 ? call.output : spare.data();
     const bool has_ids = shape.takes_ids && layer == 0;
-    const auto run_direction = [&](int direction, int threads) {
+    const auto run_direction = [&](int direction, int threads, Arena* own_arena) {
       const Index index = layer * shape.directions + direction;
       const DirectionWeights& own = weights[index];
-      ForwardArrays<float> arrays{has_ids ? own.matrices.ih : input,
+      ForwardArrays<float> arrays{has_ids ? own.ih : input,
                                   has_ids ? call.ids[direction] : nullptr,
                                   call.resets,
                                   own.bias_ih,
@@ -111,30 +115,40 @@ void run_stack(const StackShape& shape, const std::vector<DirectionWeights>& wei
         if (call.initial[s]) arrays.initial[s] = call.initial[s] + offset;
         arrays.last[s] = call.last[s] + offset;
       }
-      run(index, arrays, steps[direction], threads);
+      run(index, arrays, steps[direction], threads, own_arena);
     };
     const Index depth = shape.output() + (has_ids ? 0 : shape.sizes(layer).width);
     const Index bytes = Cell::kGates * shape.hidden * depth * sizeof(float);
     if (is_both && splits_directions(bytes, steps[0], call.threads)) {
-      run_directions_together(call.threads, [&](int direction) { run_direction(direction, 1); });
+      run_directions_together(
+          call.threads, [&](int direction) { run_direction(direction, 1, &workspace[direction]); });
     } else {
-      for (int d = 0; d < shape.directions; ++d) run_direction(d, call.threads);
+      for (int d = 0; d < shape.directions; ++d) run_direction(d, call.threads, arena);
     }
     input = output;
   }
 }
 
-// A stack that owns its weights, packed for this processor. Threads may run it at the same time.
+// A stack that owns its weights, packed for this processor, and its scratch memory. Threads may run
+// it at the same time, each in a workspace that it has borrowed.
 class PackedStack {
  public:
   const StackShape shape;
   const int states;
 
   virtual ~PackedStack() = default;
-  virtual void run(const StackCall& call) const = 0;
+  virtual void run(const StackCall& call, Workspace& workspace) const = 0;
+
+  // Writes the weights as torch's flat list has them. Rounding to int8 cannot be undone.
+  virtual void unpack(const std::vector<DirectionArrays<float>>& weights) const = 0;
+
+  auto borrow_workspace() const { return workspaces_.borrow(); }
 
  protected:
   PackedStack(const StackShape& shape, int states) : shape(shape), states(states) {}
+
+ private:
+  mutable WorkspacePool workspaces_;
 };
 
 template <class Cell, class Format>
@@ -145,42 +159,65 @@ class PackedStackOf final : public PackedStack {
       : PackedStack(shape, Cell::kStates), packed_(shape.count()) {
     const Index rows = Cell::kGates * shape.hidden;
     for (Index index = 0; index < shape.count(); ++index) {
-      const auto& [matrices, bias_ih, bias_hh] = given[index];
+      const auto& [ih, hh, hr, bias_ih, bias_hh] = given[index];
       const Sizes sizes = shape.sizes(index / shape.directions);
       const bool has_ids = shape.takes_ids && index < shape.directions;
       LayerWeights<Cell, Format>& own = packed_[index];
-      if (!has_ids) own.ih.emplace(matrices.ih, sizes.hidden, sizes.width);
-      own.hh.emplace(matrices.hh, sizes.hidden, sizes.output());
-      if (sizes.projected) own.hr.emplace(matrices.hr, sizes.projected, sizes.hidden);
+      if (!has_ids) own.ih.emplace(ih, sizes.hidden, sizes.width);
+      own.hh.emplace(hh, sizes.hidden, sizes.output());
+      if (sizes.projected) own.hr.emplace(hr, sizes.projected, sizes.hidden);
       own.pack({0, own.panels()}, true);
-      const float* table = has_ids ? transposed(matrices.ih, rows, sizes.width) : nullptr;
+      const float* table = has_ids ? transposed(ih, rows, sizes.width) : nullptr;
       copied_.push_back(
-          {{table, nullptr, nullptr}, transposed(bias_ih, rows, 1), transposed(bias_hh, rows, 1)});
+          {table, nullptr, nullptr, transposed(bias_ih, rows, 1), transposed(bias_hh, rows, 1)});
     }
   }
 
-  void run(const StackCall& call) const override {
+  void run(const StackCall& call, Workspace& workspace) const override {
     run_stack<Cell>(
-        shape, copied_, call,
-        [&](Index index, const auto& arrays, const Steps& steps, int threads) {
-          ForwardRecurrence<Cell, Format>(arrays, packed_[index], steps).run(threads, false);
+        shape, copied_, call, workspace,
+        [&](Index index, const auto& arrays, const Steps& steps, int threads, Arena* arena) {
+          ForwardRecurrence<Cell, Format>(arrays, packed_[index], steps, arena).run(threads, false);
         });
   }
 
+  void unpack([[maybe_unused]] const std::vector<DirectionArrays<float>>& weights) const override {
+    if constexpr (std::is_same_v<Format, FloatFormat<float>>) {
+      const Index rows = Cell::kGates * shape.hidden;
+      for (Index index = 0; index < shape.count(); ++index) {
+        const auto& [ih, hh, hr, bias_ih, bias_hh] = weights[index];
+        const LayerWeights<Cell, Format>& own = packed_[index];
+        if (own.ih) own.ih->unpack(ih);
+        if (!own.ih) transpose(copied_[index].ih, shape.width, rows, ih);
+        own.hh->unpack(hh);
+        if (own.hr) own.hr->unpack(hr);
+        if (!shape.has_biases) continue;
+        std::copy_n(copied_[index].bias_ih, rows, bias_ih);
+        std::copy_n(copied_[index].bias_hh, rows, bias_hh);
+      }
+    } else {
+      throw std::logic_error("rounded weights cannot be unpacked");
+    }
+  }
+
  private:
-  // Returns a copy that lives as long as the stack, or null for null.
-  const float* transposed(const float* matrix, Index rows, Index columns) {
-    if (!matrix) return nullptr;
+  static void transpose(const float* matrix, Index rows, Index columns, float* to) {
     constexpr Index kBand = 16;
-    float* const copy =
-        arrays_.emplace_back(std::make_unique<Scratch<float>>(rows * columns))->data();
     for (Index first = 0; first < rows; first += kBand) {
       for (Index j = 0; j < columns; ++j) {
         for (Index i = first; i < std::min(first + kBand, rows); ++i) {
-          copy[j * rows + i] = matrix[i * columns + j];
+          to[j * rows + i] = matrix[i * columns + j];
         }
       }
     }
+  }
+
+  // Returns a copy that lives as long as the stack, or null for null.
+  const float* transposed(const float* matrix, Index rows, Index columns) {
+    if (!matrix) return nullptr;
+    float* const copy =
+        arrays_.emplace_back(std::make_unique<Scratch<float>>(rows * columns))->data();
+    transpose(matrix, rows, columns, copy);
     return copy;
   }
 

@@ -20,11 +20,10 @@ inline StackCall stack_call(const CallFields& fields) {
           output, batch_sizes,        steps,  batch,  threads};
 }
 
-inline std::vector<DirectionWeights> by_direction(const std::vector<In<float>>& flat,
-                                                  const StackShape& shape) {
-  std::vector<DirectionWeights> weights(shape.count());
-  for (Index i = 0; i < shape.count(); ++i) weights[i] = DirectionWeights::at(flat, i, shape);
-  return weights;
+// For the layers that run on torch's weights. It is never destroyed, as a thread may outlast it.
+inline WorkspacePool& shared_workspaces() {
+  static WorkspacePool& pool = *new WorkspacePool;
+  return pool;
 }
 
 template <class Cell>
@@ -33,13 +32,15 @@ void bind_stack_of(pybind11::module_ module) {
       "run_in_place",
       [](const ShapeFields& fields, const std::vector<In<float>>& flat, const CallFields& call) {
         const auto shape = from<StackShape>(fields);
-        const auto weights = by_direction(flat, shape);
-        run_stack<Cell>(shape, weights, stack_call(call),
-                        [&](Index index, const auto& arrays, const Steps& steps, int threads) {
-                          forward<Cell, FloatFormat<float>>(arrays, weights[index].matrices,
-                                                            shape.sizes(index / shape.directions),
-                                                            steps, threads);
-                        });
+        const auto weights = DirectionWeights::of(flat, shape);
+        const auto run = [&](Index index, const auto& arrays, const Steps& steps, int threads,
+                             Arena* arena) {
+          const DirectionWeights& own = weights[index];
+          forward<Cell, FloatFormat<float>>(arrays, {own.ih, own.hh, own.hr},
+                                            shape.sizes(index / shape.directions), steps, threads,
+                                            arena);
+        };
+        run_stack<Cell>(shape, weights, stack_call(call), *shared_workspaces().borrow(), run);
       },
       WithoutGil());
 
@@ -48,24 +49,52 @@ void bind_stack_of(pybind11::module_ module) {
       [](const ShapeFields& fields, const std::vector<In<float>>& flat,
          bool int8) -> std::shared_ptr<PackedStack> {
         const auto shape = from<StackShape>(fields);
-        const auto weights = by_direction(flat, shape);
+        const auto weights = DirectionWeights::of(flat, shape);
         if (int8) return std::make_shared<PackedStackOf<Cell, Int8Format>>(shape, weights);
         return std::make_shared<PackedStackOf<Cell, FloatFormat<float>>>(shape, weights);
       },
       WithoutGil());
 }
 
+// Stands in the type's own slot, since pybind11's dispatch takes as long as a small frame.
+inline PyObject* call_stream(PyObject* self, PyObject* arguments, PyObject* keywords) {
+  if (PyTuple_GET_SIZE(arguments) != 1 || (keywords && PyDict_Size(keywords))) {
+    return PyErr_Format(PyExc_TypeError, "a stream takes one positional argument, the input");
+  }
+  try {
+    return pybind11::handle(self).cast<Stream&>()(PyTuple_GET_ITEM(arguments, 0)).release().ptr();
+  } catch (pybind11::error_already_set& error) {
+    error.restore();
+  } catch (const pybind11::builtin_exception& error) {
+    error.set_error();
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_RuntimeError, error.what());
+  }
+  return nullptr;
+}
+
 // Call after `bind_cells`.
 inline void bind_stacks(pybind11::module_ module) {
-  pybind11::class_<Stream>(module, "Stream", pybind11::module_local())
-      .def("__call__", &Stream::operator())
+  pybind11::class_<Stream>(module, "Stream", pybind11::module_local(),
+                           pybind11::custom_type_setup(
+                               [](PyHeapTypeObject* type) { type->ht_type.tp_call = call_stream; }))
       .def("reset", &Stream::reset)
       .def_property("state", &Stream::state, &Stream::set_state);
   pybind11::class_<PackedStack, std::shared_ptr<PackedStack>>(module, "PackedStack",
                                                               pybind11::module_local())
       .def(
           "run",
-          [](const PackedStack& stack, const CallFields& call) { stack.run(stack_call(call)); },
+          [](const PackedStack& stack, const CallFields& call) {
+            stack.run(stack_call(call), *stack.borrow_workspace());
+          },
+          WithoutGil())
+      .def(
+          "unpack",
+          [](const PackedStack& stack, const std::vector<Out<float>>& flat) {
+            stack.unpack(DirectionArrays<float>::of(flat, stack.shape));
+          },
           WithoutGil())
       .def("for_numpy", [](std::shared_ptr<PackedStack> stack, int threads) {
         return NumpyStack(std::move(stack), threads);

@@ -25,7 +25,7 @@ class Stream {
                         layer_.spelled(batch) + " or " + layer_.spelled("steps, " + batch), input);
     }
     const Index steps = dims == 2 ? input.shape(0) : 1, width = layer_.output_width();
-    Floats output = dims == 2 ? Floats({steps, batch_, width}) : Floats({batch_, width});
+    Floats output = dims == 2 ? new_floats({steps, batch_, width}) : new_floats({batch_, width});
     advance(input, steps, output.mutable_data());
     return output;
   }
@@ -67,7 +67,7 @@ class Stream {
     // The GIL is held again before the flag is cleared.
     is_running_ = true;
     const std::unique_ptr<bool, void (*)(bool*)> clear(&is_running_, [](bool* on) { *on = false; });
-    layer_.run(input, call);
+    layer_.run(input, call, *layer_.stack().borrow_workspace());
     std::swap(states_[0], states_[1]);
   }
 

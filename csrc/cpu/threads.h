@@ -2,7 +2,9 @@
 #pragma once
 
 #ifdef _OPENMP
+#include <dlfcn.h>
 #include <omp.h>
+#include <pthread.h>
 #endif
 #ifdef __x86_64__
 #include <xmmintrin.h>
@@ -71,6 +73,22 @@ class FlushSubnormals {
 #endif
 };
 
+#ifdef _OPENMP
+// Set for a thread whose team stayed behind in the process that this one was forked from.
+inline thread_local bool has_lost_team = false;
+#endif
+
+// A forked child has none of libgomp's threads, and would wait for them for ever. So they end
+// before a fork, and both processes start new ones. A libgomp before GCC 9's cannot end them.
+inline void prepare_for_forks() {
+#if defined(_OPENMP) && defined(_LIBGOMP_OMP_LOCK_DEFINED)
+  static const auto pause = reinterpret_cast<decltype(&omp_pause_resource_all)>(
+      dlsym(RTLD_DEFAULT, "omp_pause_resource_all"));
+  if (pause) pthread_atfork([] { pause(omp_pause_soft); }, nullptr, nullptr);
+  if (!pause) pthread_atfork(nullptr, nullptr, [] { has_lost_team = true; });
+#endif
+}
+
 // Runs `work(Worker)`, which must not throw, on each thread. Callers ask for one thread or for all
 // of torch's: libgomp ends the threads that a smaller team leaves idle, and must start them again.
 template <class Work>
@@ -80,7 +98,7 @@ void run_team(int threads, const Work& work) {
     work(worker);
   };
 #ifdef _OPENMP
-  if (threads > 1) {
+  if (threads > 1 && !has_lost_team) {
     Barrier barrier;
 #pragma omp parallel num_threads(threads)
     run({omp_get_thread_num(), omp_get_num_threads(), &barrier});

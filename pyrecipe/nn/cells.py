@@ -82,7 +82,9 @@ class FrozenCell(nn.Module, Generic[State]):
     def forward(self, input: Tensor, hx: State | None = None) -> State:
         for name in self._parameters:
             refuse_weight(name)
-        return _step(self.layer, input, hx)
+        layer: Any = self._modules["layer"]  # Without the cost of a module's attribute look-up.
+        found = layer._infer_dense(input, layer._states_of(hx), dims_of_time=0, is_cell=True)
+        return found[1] if found else _step(layer, input, hx)
 
     def save(self, path: PathName) -> None:
         """Writes the cell as a layer, whose stream takes its steps."""

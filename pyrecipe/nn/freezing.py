@@ -5,7 +5,7 @@ import warnings
 from itertools import chain
 from typing import Any, cast
 
-from torch import Tensor, nn
+from torch import Tensor, jit, nn
 
 from pyrecipe.nn.convert import OURS, recurrent_modules, warn_of_layers_left
 from pyrecipe.nn.module import CELL_WEIGHTS, WEIGHT_HOOKS
@@ -23,6 +23,11 @@ def freeze(model: nn.Module, int8: bool = False) -> Any:
     with weights that other code sets, is copied as it is, and named in a warning.
     """
     names = [name for name, _ in recurrent_modules(model)]
+    if scripted := _scripted_layer(model):
+        raise TypeError(
+            f"{scripted} is scripted or traced, so it cannot be frozen: freeze the original model, "
+            "or run this one under pyrecipe.nn.accelerate()"
+        )
     if not names:
         warnings.warn("the model has no recurrent layer or cell to freeze", stacklevel=2)
     twin, left = _copy_of(model).cpu().float().eval().requires_grad_(False), {}
@@ -34,6 +39,19 @@ def freeze(model: nn.Module, int8: bool = False) -> Any:
             _replace(layer, _frozen(layer, int8))
     warn_of_layers_left(dict(reversed(left.items())))
     return twin
+
+
+def _scripted_layer(model: nn.Module) -> str | None:
+    """Names the first TorchScript module that is a recurrent layer or cell, or is the model."""
+    if isinstance(model, jit.ScriptModule):
+        return "the model"
+    for name, module in model.named_modules():
+        # A subclass has another name, but the same weights.
+        if isinstance(module, jit.ScriptModule) and any(
+            own.startswith("weight_hh") for own, _ in module.named_parameters(recurse=False)
+        ):
+            return str(name)
+    return None
 
 
 def _reason_to_leave(layer: Any) -> str | None:

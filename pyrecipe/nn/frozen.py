@@ -1,7 +1,6 @@
 """A layer's weights, packed once for inference on the CPU."""
 
 import copy
-from dataclasses import replace
 from typing import Any, Self
 
 import torch
@@ -11,11 +10,11 @@ from pyrecipe.nn.module import prepare_to_freeze, refuse_script, refuse_weight
 from pyrecipe.nn.packing import Packing
 from pyrecipe.nn.sequence_layer import SequenceLayer, State, States, check_types
 from pyrecipe.nn.stack import Stack
-from pyrecipe.ops.checks import check_storage, expect, is_readable
+from pyrecipe.ops.checks import check_storage, is_readable
 from pyrecipe.ops.cpu import inference
 from pyrecipe.ops.modes import is_observed
 from pyrecipe.runtime import serialization
-from pyrecipe.runtime.weights import StackShape, StackWeights, weight_shapes
+from pyrecipe.runtime.weights import StackShape, StackWeights, WeightError, unpack, weight_shapes
 from pyrecipe.storage import PathName
 
 _NOT_SAVED = (
@@ -39,13 +38,16 @@ class FrozenLayer(SequenceLayer[State], nn.Module):
     """What a layer's `freeze` returns. It is called like the layer, on float32 CPU tensors."""
 
     _cell: str
+    _is_trainable = False
     __prepare_scriptable__ = refuse_script
 
     def __init__(self, layer: SequenceLayer[State], weights: StackWeights) -> None:
         super().__init__()
         for name in *_FIXED, "batch_first":
             setattr(self, name, getattr(layer, name))
-        self.int8, self._source, self._packed = weights.int8, weights, weights.pack()
+        self.int8, self._shape, self._packed = weights.int8, weights.shape, weights.pack()
+        # For `save`. Packed float32 weights can be unpacked, but rounded ones cannot.
+        self._unrounded = copy.deepcopy(weights.arrays) if weights.int8 else None
         self.eval()
 
     @classmethod
@@ -58,15 +60,19 @@ class FrozenLayer(SequenceLayer[State], nn.Module):
         names = weight_shapes(stack._cell, shape)
         if len(names) != len(flat):
             raise RuntimeError("the layer's settings no longer match its weights")
-        for weight, own in zip(flat, names.values(), strict=True):
-            expect("a weight", weight, own, weight)
         check_storage(*flat)
-        arrays = dict(zip(names, map(_copied, flat), strict=True))
-        return cls(stack, StackWeights(stack._cell, shape, arrays, stack.batch_first, bool(int8)))
+        arrays = dict(zip(names, map(_as_array, flat), strict=True))
+        try:
+            weights = StackWeights(stack._cell, shape, arrays, bool(stack.batch_first), bool(int8))
+        except WeightError as error:  # The type of error that calling the layer gives.
+            raise RuntimeError(error) from None
+        return cls(stack, weights)
 
     def save(self, path: PathName) -> None:
         """Writes a safetensors file that `pyrecipe.runtime.load` opens, on any processor."""
-        serialization.write(replace(self._source, batch_first=bool(self.batch_first)), path)
+        arrays = self._unrounded or unpack(self._packed, self._cell, self._shape)
+        options = bool(self.batch_first), self._unrounded is not None
+        serialization.write(StackWeights(self._cell, self._shape, arrays, *options), path)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in _FIXED and vars(self).get(name, value) != value:
@@ -80,7 +86,7 @@ class FrozenLayer(SequenceLayer[State], nn.Module):
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """The weights never change, so a copy shares them."""
         twin = memo[id(self)] = type(self).__new__(type(self))
-        memo |= {id(self._source): self._source, id(self._packed): self._packed}
+        memo |= {id(self._unrounded): self._unrounded, id(self._packed): self._packed}
         vars(twin).update(copy.deepcopy(vars(self), memo))
         return twin
 
@@ -93,6 +99,11 @@ class FrozenLayer(SequenceLayer[State], nn.Module):
     def flatten_parameters(self) -> None:
         """Does nothing, for models that call this on their layer."""
 
+    def _bind(self, rows: Tensor) -> inference.Bound:
+        for name in self._parameters:  # Some wrappers write there, and not to the attribute.
+            refuse_weight(name)
+        return inference.packed(self._packed, self._shape, rows)
+
     def _recur(self, packing: Packing, rows: Tensor, states: States) -> tuple[Tensor, States]:
         if torch.compiler.is_dynamo_compiling():
             return torch.compiler.disable(self._recur)(packing, rows, states)  # type: ignore[no-any-return]
@@ -101,8 +112,6 @@ class FrozenLayer(SequenceLayer[State], nn.Module):
                 "a frozen layer cannot be traced, exported, counted or transformed; "
                 "use the layer itself"
             )
-        for name in self._parameters:  # Some wrappers write there, and not to the attribute.
-            refuse_weight(name)
         if torch.is_autocast_enabled("cpu"):
             rows = rows.float() if rows.is_floating_point() else rows
             states = [state.float() for state in states]
@@ -115,8 +124,8 @@ class FrozenLayer(SequenceLayer[State], nn.Module):
                 )
             if tensor.requires_grad and torch.is_grad_enabled():
                 raise RuntimeError("a frozen layer has no gradient; call it under torch.no_grad()")
-        shape, steps = self._source.shape, (packing.batch_sizes, packing.batch, packing.steps)
-        bound = inference.packed(self._packed, shape, rows)
+        shape, steps = self._shape, (packing.batch_sizes, packing.batch, packing.steps)
+        bound = self._bind(rows)
         return inference.run(bound, shape, self._state_sizes(), rows, states, resets, *steps)
 
 
@@ -124,6 +133,5 @@ class FrozenGRU(FrozenLayer[Tensor]):
     """What `GRU.freeze` returns."""
 
 
-def _copied(weight: Tensor) -> Any:
-    options = {"copy": True, "memory_format": torch.contiguous_format}
-    return weight.detach().to("cpu", torch.float32, **options).numpy(force=True)  # type: ignore[call-overload]
+def _as_array(weight: Tensor) -> Any:
+    return weight.detach().to("cpu", torch.float32).numpy(force=True)

@@ -17,6 +17,8 @@ from pyrecipe.nn.packing import (
     from_padded,
     from_step,
 )
+from pyrecipe.ops import devices
+from pyrecipe.ops.cpu import inference
 
 State = TypeVar("State")  # A tensor, or an LSTM's pair of them.
 States = Sequence[Tensor]  # All of a cell's, or none for zeros.
@@ -42,7 +44,9 @@ class LayerShape:
 
 # Python lets `convert` swap a module's class only while the first base is a plain one.
 class SequenceLayer(LayerShape, Generic[State]):
-    """Gives `forward` and `step` to a class that has `_recur`."""
+    """Gives `forward` and `step` to a class that has `_recur` and `_bind`."""
+
+    _is_trainable = True
 
     @overload
     def forward(
@@ -74,6 +78,9 @@ class SequenceLayer(LayerShape, Generic[State]):
         if resets is not None and self.bidirectional:
             raise ValueError("resets need a layer with one direction")
         if isinstance(input, Tensor):
+            is_dense = lengths is None and resets is None
+            if is_dense and (found := self._infer_dense(input, states, dims_of_time=1)):
+                return found
             if self._is_batched(input, dims_of_time=1):
                 return self._run_padded(input, states, lengths, resets)
             dim = 0 if self.batch_first else 1
@@ -92,6 +99,8 @@ class SequenceLayer(LayerShape, Generic[State]):
         if self.bidirectional:
             raise RuntimeError("a bidirectional layer needs the whole sequence, so it cannot step")
         states = self._states_of(hx)
+        if resets is None and (found := self._infer_dense(input, states, dims_of_time=0)):
+            return found
         if self._is_batched(input, dims_of_time=0):
             return self._run_step(input, states, resets)  # type: ignore[return-value]
         given = input.unsqueeze(0), _with_batch(states), _batched(resets, 0)
@@ -101,11 +110,47 @@ class SequenceLayer(LayerShape, Generic[State]):
         """Returns each token's output and the last states. `states` are checked and sorted."""
         raise NotImplementedError
 
+    def _bind(self, rows: Tensor) -> inference.Bound | None:
+        """Binds the input to a kernel for the whole stack, if one can serve it in inference."""
+        raise NotImplementedError
+
+    def _infer_dense(
+        self, input: Tensor, states: States, dims_of_time: int, is_cell: bool = False
+    ) -> tuple[Tensor, State] | None:
+        """Runs a whole batch of float32 in inference on the CPU, and returns None for other calls.
+
+        It makes no view, since each takes longer than a small layer's step. A cell's states have
+        no dimension for the layers.
+        """
+        if (self._is_trainable and torch.is_grad_enabled()) or self.takes_ids:
+            return None
+        if devices.on_gpu(input) or not inference.are_plain_floats(input, *states):
+            return None
+        is_transposed, shape = dims_of_time and self.batch_first, input.shape
+        if len(shape) != 2 + dims_of_time or shape[-1] != self.input_size or 0 in shape:
+            return None
+        leading = (shape[1], shape[0]) if is_transposed else tuple(shape)[:-1]
+        directions, sizes = 2 if self.bidirectional else 1, self._state_sizes()
+        count = leading if is_cell else (directions * self.num_layers, leading[-1])
+        for state, size in zip(states, sizes, strict=False):
+            if state.shape != (*count, size):
+                return None
+        if not (bound := self._bind(input.transpose(0, 1) if is_transposed else input)):
+            return None
+        last = [input.new_empty(*count, size) for size in sizes]
+        output = last[0] if is_cell else input.new_empty(*leading, directions * sizes[0])
+        inference.launch(
+            bound, states, last, output, leading[0] if dims_of_time else 1, leading[-1]
+        )
+        return output.transpose_(0, 1) if is_transposed else output, self._hx_of(last)
+
     def _states_of(self, hx: Any) -> States:
         if hx is None:
             return ()
+        if self._state_count == 1 and isinstance(hx, Tensor):
+            return (hx,)
         # As for torch's LSTM, one tensor that stacks h and c will do.
-        states = (hx,) if self._state_count == 1 else tuple(hx)
+        states = tuple(hx) if self._state_count > 1 else ()
         if len(states) != self._state_count or not all(isinstance(s, Tensor) for s in states):
             wanted = "a tensor" if self._state_count == 1 else "two tensors, h and c"
             raise TypeError(f"{type(self).__name__}: hx must be {wanted}")

@@ -23,7 +23,7 @@ Operator = Callable[..., tuple[Tensor, list[Tensor]]]  # With the arguments of `
 
 
 class Stack(SequenceLayer[State]):
-    """Gives `_recur` to a class that has `_cell`, `_weights` and `_dropout`."""
+    """Gives `_recur` and `_bind` to a class that has `_cell`, `_weights` and `_dropout`."""
 
     _cell: str  # As `ops.recurrent` names it.
     sparse = False  # If so, the first layer's W_ih is transposed, and its gradient is sparse.
@@ -36,6 +36,11 @@ class Stack(SequenceLayer[State]):
 
     def _recur(self, packing: Packing, rows: Tensor, states: States) -> tuple[Tensor, States]:
         return self._recur_on_cpu(self._weights(), packing, rows, states)
+
+    def _bind(self, rows: Tensor) -> inference.Bound | None:
+        if self._dropout():
+            return None
+        return inference.in_place(self._cell, *self._flat(self._weights()), rows)
 
     def _recur_on_cpu(
         self, weights: AllWeights, packing: Packing, rows: Tensor, states: States

@@ -22,7 +22,9 @@ _SETTINGS = {"cell": str, **get_type_hints(StackShape), "batch_first": bool, "in
 def write(weights: StackWeights, name: PathName) -> None:
     """Writes the whole file, or leaves what was there."""
     path, header = Path(name), FORMAT.header() | _settings(weights) | {"crc32": _checksum(weights)}
-    content = save(weights.arrays, {_KEY: json.dumps(header)})
+    # safetensors would write a transposed array's memory as it lies.
+    arrays = {name: np.ascontiguousarray(array) for name, array in weights.arrays.items()}
+    content = save(arrays, {_KEY: json.dumps(header)})
     with staged(path, content, path.parent / f".pyrecipe-{uuid4().hex}.partial"):
         pass
 

@@ -13,6 +13,10 @@ from pyrecipe.runtime.build import cpu_build
 from pyrecipe.runtime.cells import cell_named
 
 
+class WeightError(ValueError):
+    """An array does not have the type or the shape that its stack needs."""
+
+
 class StackShape(NamedTuple):
     """The sizes of a stack, as csrc/cpu/stack.h has them."""
 
@@ -86,11 +90,10 @@ class StackWeights:
             array = self.arrays[name]
             if not isinstance(array, np.ndarray):
                 raise TypeError(f"{name} must be a NumPy array, not {type(array).__name__}")
-            if array.dtype != np.float32 or array.shape != shape:
-                raise ValueError(
-                    f"{name} must be float32 of shape {list(shape)}, "
-                    f"not {array.dtype} of shape {list(array.shape)}"
-                )
+            if array.dtype != np.float32:
+                raise WeightError(f"{name} must be float32, not {array.dtype}")
+            if array.shape != shape:
+                raise WeightError(f"{name} must have shape {list(shape)}, not {list(array.shape)}")
 
     def _check_shape(self) -> None:
         width, hidden, projected, layers, directions, _, takes_ids = self.shape
@@ -113,3 +116,10 @@ class StackWeights:
         arrays = [np.require(self.arrays[name], requirements=["C", "A"]) for name in names]
         addresses = [array.ctypes.data for array in arrays]
         return cell_named(self.cell).kernels.pack(self.shape, addresses, self.int8)
+
+
+def unpack(stack: Any, cell: str, shape: StackShape) -> dict[str, NDArray[np.float32]]:
+    """Returns the arrays of a float32 stack that was packed with this cell and shape."""
+    arrays = {name: np.empty(own, np.float32) for name, own in weight_shapes(cell, shape).items()}
+    stack.unpack([array.ctypes.data for array in arrays.values()])
+    return arrays

@@ -160,3 +160,11 @@ def test_a_new_weight_is_not_ignored(kind, put):
 
     with pytest.raises(AttributeError, match="cannot change"):
         call_with_a_new_weight()
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_scripted_layer_is_named_as_such():
+    scripted = torch.jit.script(torch.nn.GRU(3, 5))
+    for model, name in (scripted, "the model"), (torch.nn.ModuleDict({"rnn": scripted}), "rnn"):
+        with pytest.raises(TypeError, match=f"{name} is scripted.*freeze the original"):
+            freeze(model)

@@ -12,6 +12,8 @@ from torch.testing import assert_close
 
 from pyrecipe import ops
 from pyrecipe.nn import GRU, OneHotGRU, PackedBuffer
+from pyrecipe.nn.sequence_layer import SequenceLayer
+from pyrecipe.ops.cpu import inference
 from tests.nn.cases import Case, as_hx, cases, cell_cases, make_layer, relative_error, threads
 from tests.nn.kinds import (
     each_kind,
@@ -181,6 +183,23 @@ def test_freeze_and_step_see_weights_that_a_hook_computes(hook, kind):
         layer = hook(make(7, 5), "weight_hh_l0")
         layer.load_state_dict(trained.state_dict())
         assert_close(use(layer)(input, state)[1], expected)
+
+
+@each_kind
+def test_a_dense_batch_in_inference_makes_no_view(kind):
+    layer = makers(kind)[0](7, 5)
+    inputs = input_for(layer), state_for(layer, 3)
+    expected, frozen = layer(*inputs), layer.freeze()
+    with torch.no_grad(), patch.object(SequenceLayer, "_run", None):
+        assert_close([layer(*inputs), frozen(*inputs)], [expected] * 2)
+
+
+def test_no_rows_are_gathered_for_weights_that_do_not_fit():
+    layer, ids = OneHotGRU(7, 5), torch.arange(7)
+    layer.weight_hh_l0.data = layer.weight_hh_l0.data.t().contiguous().t()
+    expected = layer(ids)
+    with torch.no_grad(), patch.object(inference, "table_rows", None):
+        assert_close(layer(ids), expected)
 
 
 def test_a_pruned_embedding_follows_its_original():

@@ -4,6 +4,8 @@ import json
 import random
 import subprocess
 import sys
+from copy import deepcopy
+from functools import partial
 
 import numpy as np
 import pytest
@@ -36,6 +38,26 @@ def test_the_file_is_torchs_state_dict(path):
     )
 
 
+@pytest.mark.parametrize("int8", [False, True])
+@pytest.mark.parametrize(
+    "make",
+    [
+        partial(nn.LSTM, proj_size=19),
+        partial(nn.RNN, bias=False),
+        partial(nn.OneHotGRU, sparse=True),
+        nn.GRU,
+    ],
+)
+@pytest.mark.parametrize("hidden", [20, 32, 55])
+def test_the_weights_are_saved_exactly_as_they_were_when_frozen(tmp_path, make, hidden, int8):
+    layer = make(21, hidden, 2, bidirectional=True)
+    expected, frozen = deepcopy(layer.state_dict()), layer.freeze(int8)
+    for parameter in layer.parameters():
+        parameter.data.zero_()
+    frozen.save(tmp_path / "layer")
+    torch.testing.assert_close(load_file(tmp_path / "layer"), expected, rtol=0, atol=0)
+
+
 def test_a_file_of_version_1_opens(tmp_path):
     header = {"format": "pyrecipe layer", "version": 1, "cell": "rnn_relu", "crc32": 2266357912}
     header |= {"input_size": 1, "hidden_size": 1, "proj_size": 0, "num_layers": 1, "directions": 1}
@@ -52,7 +74,7 @@ def test_a_file_of_version_1_opens(tmp_path):
         ({"version": 2}, "format version 2.*upgrade pyrecipe"),
         ({"cell": "sru"}, "cell must be one of"),
         ({"cell": "gru"}, "no gru layer has these sizes"),
-        ({"hidden_size": 2**62}, "weight_ih_l0 must be float32 of shape"),
+        ({"hidden_size": 2**62}, "weight_ih_l0 must have shape"),
         ({"hidden_size": "5"}, "hidden_size must be int"),
         ({"num_layers": 10**12}, "no lstm layer has these sizes"),
         ({"directions": 2}, "_reverse is missing"),

@@ -15,8 +15,10 @@ from pyrecipe.ops.checks import (
     check_storage,
     expect,
     fits,
+    is_readable,
 )
 from pyrecipe.ops.cpu.recurrent import state_addresses, table_rows
+from pyrecipe.ops.modes import is_observed
 from pyrecipe.runtime.cells import cell_named
 from pyrecipe.runtime.weights import StackShape, weight_shapes
 
@@ -27,21 +29,35 @@ Bound = tuple[Kernel, tuple[int, int, int], object]  # With those first three, a
 
 def in_place(cell: str, shape: StackShape, weights: list[Tensor], rows: Tensor) -> Bound | None:
     """Binds the input to torch's flat list of weights, if the kernel can read them as they lie."""
-    shapes, tables = list(weight_shapes(cell, shape).values()), []
+    shapes, rows = [*weight_shapes(cell, shape).values()], rows.contiguous()
     if len(weights) != len(shapes):
         return None
-    each, rows = len(shapes) // (shape.num_layers * shape.directions), rows.contiguous()
-    for index in range(0, shape.directions * each, each) if shape.takes_ids else ():
-        if not fits(weights[index], shapes[index], torch.float32):
+    if shape.takes_ids:
+        if (ids := _look_up_tables(shape, weights, shapes, rows)) is None:
             return None
-        table, ids = table_rows(weights[index].t(), rows, torch.float32)
-        weights[index], shapes[index] = table, table.shape
-        tables.append(ids)
-    if not all_fit(weights, shapes, torch.float32):
+        given, owners = (0, ids[0].data_ptr(), ids[-1].data_ptr()), ids
+    elif all_fit(weights, shapes, torch.float32):
+        given, owners = (rows.data_ptr(), 0, 0), [rows]
+    else:
         return None
     kernel = partial(cell_named(cell).kernels.run_in_place, shape, [*map(Tensor.data_ptr, weights)])
-    given = (0, tables[0].data_ptr(), tables[-1].data_ptr()) if tables else (rows.data_ptr(), 0, 0)
-    return kernel, given, (weights, tables, rows)
+    return kernel, given, (weights, owners)
+
+
+def _look_up_tables(
+    shape: StackShape, weights: list[Tensor], shapes: list[tuple[int, ...]], ids: Tensor
+) -> list[Tensor] | None:
+    """If all the weights fit, makes each first W_ih a table of rows, and returns ids for each."""
+    each = len(shapes) // (shape.num_layers * shape.directions)
+    tables = range(0, shape.directions * each, each)
+    for index, (weight, own) in enumerate(zip(weights, shapes, strict=True)):
+        if not fits(weight, own, torch.float32) or not (index in tables or weight.is_contiguous()):
+            return None
+    found = []
+    for index in tables:
+        weights[index], positions = table_rows(weights[index].t(), ids, torch.float32)
+        found.append(positions)
+    return found
 
 
 def packed(stack: Any, shape: StackShape, rows: Tensor) -> Bound:
@@ -73,11 +89,37 @@ def run(
         batch_sizes = batch_sizes.resolve_neg().contiguous()
         if check_batch_sizes(batch_sizes, batch, tokens) < tokens:
             new = torch.zeros  # For the rows that are unused.
-    resets, initial = contiguous(resets), [state.contiguous() for state in initial]
     output = new(tokens, shape.directions * state_sizes[0], dtype=torch.float32, device="cpu")
     last = [new(count, batch, size, dtype=torch.float32, device="cpu") for size in state_sizes]
+    launch(bound, initial, last, output, steps, batch, contiguous(resets), batch_sizes)
+    return output, last
+
+
+def launch(
+    bound: Bound,
+    initial: Sequence[Tensor],
+    last: Sequence[Tensor],
+    output: Tensor,
+    steps: int,
+    batch: int,
+    resets: Tensor | None = None,
+    batch_sizes: Tensor | None = None,
+) -> None:
+    """Fills `last` and `output`. Every tensor has been checked."""
     kernel, given, _ = bound
+    initial = [*map(Tensor.contiguous, initial)]
     states = *state_addresses(initial, 0), *state_addresses(last, 0), output.data_ptr()
     sizes = address(batch_sizes), steps, batch, torch.get_num_threads()
     kernel((*given, address(resets), *states, *sizes))
-    return output, last
+
+
+def are_plain_floats(*tensors: Tensor) -> bool:
+    """Whether they are float32 that a kernel may read, with nothing to record or cast for them."""
+    if is_observed() or torch.is_autocast_enabled("cpu"):
+        return False
+    for tensor in tensors:
+        if tensor.dtype is not torch.float32 or not is_readable(tensor):
+            return False
+        if tensor.requires_grad and torch.is_grad_enabled():
+            return False
+    return True
