@@ -6,6 +6,7 @@ import sys
 import warnings
 from argparse import Namespace
 
+from pyrecipe.actions.gc_threshold import infrequent_gc
 from pyrecipe.actions.settings import Settings
 from pyrecipe.terminal import printable
 
@@ -39,6 +40,7 @@ def train(arguments: Namespace) -> None:
         raise
 
 
+@infrequent_gc()
 def predict(arguments: Namespace) -> None:
     """Show what each sentence does, to which food, and how that food changes."""
     from pyrecipe.cli.predict import write_predictions

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from pyrecipe.actions.model.parallel import BatchPipeline
-from pyrecipe.actions.model.predict import predict_batch
 from pyrecipe.actions.model.predictor import Predictor
 from pyrecipe.errors import InputError
 from pyrecipe.terminal import report
@@ -24,7 +23,7 @@ def write_predictions(model: Predictor, inputs: Sequence[str], style: str) -> No
     foreign = 0
 
     def render(given: list[Record]) -> tuple[str, list[str]]:
-        batch = predict_batch(model, given)
+        batch = model.predict_batch(given)
         unread = [
             f"{record['source']}: not read: the text is not English ({record['language']})"
             for record in batch

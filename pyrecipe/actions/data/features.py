@@ -1,16 +1,17 @@
 """Encodes tokens as feature ids, with a model's vocabularies."""
 
+from array import array
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, count
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from pyrecipe.actions.data.examples import Example, action_name
 from pyrecipe.actions.data.span_tags import Integers
+from pyrecipe.actions.data.token_index import TokenIndex
 from pyrecipe.actions.data.vocabulary import UNK, Vocabulary
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.actions.settings import Settings
@@ -19,8 +20,6 @@ from pyrecipe.text.label_keys import KINDS
 from pyrecipe.text.language import foreign_language
 from pyrecipe.text.spelling import Speller
 from pyrecipe.text.tokens import fold
-
-Tokens = Sequence[str]
 
 _NO_FEATURE = ""  # Reads as UNK, so a verb that loses its features looks like an unknown word.
 
@@ -36,7 +35,7 @@ class Word(NamedTuple):
 
     token: str  # folded, and with any typo put right
     action: str  # that it would name
-    ids: tuple[int, ...]  # of its features, and then of the action and the state that it would name
+    ids: bytes  # int64: of its features, and then of the action and the state that it would name
 
 
 class Encoded(NamedTuple):
@@ -142,17 +141,13 @@ class Encoding:
                 known.clear()
             return [known.get(t) or known.setdefault(t, self._word(t)) for t in tokens]
 
-    def encode(self, sentences: Sequence[Tokens]) -> Encoded:
+    def encode(self, index: TokenIndex) -> Encoded:
         """Encodes sentences, whose tokens need not be folded."""
-        tokens = list(chain.from_iterable(sentences))
-        distinct = dict(zip(dict.fromkeys(tokens), count(), strict=False))
-        types = np.fromiter(map(distinct.__getitem__, tokens), np.int64, len(tokens))
-        words = self.words(distinct)
-        ids = np.fromiter(chain.from_iterable(word.ids for word in words), np.int64)
-        ids = ids.reshape(-1, len(self._word("").ids))
-        features, named = map(np.ascontiguousarray, np.hsplit(ids, [-len(KINDS)]))
-        lengths = np.fromiter(map(len, sentences), np.int64, len(sentences))
-        return Encoded(lengths, types, features, named, words)
+        words = self.words(index.written)
+        ids = np.frombuffer(b"".join([word.ids for word in words]), np.int64)
+        ids = ids.reshape(-1, len(self.words([""])[0].ids) // ids.itemsize)
+        features, named = ids[:, : -len(KINDS)].copy(), ids[:, -len(KINDS) :].copy()
+        return Encoded(index.lengths, index.types, features, named, words)
 
     def _word(self, written: str) -> Word:
         token = self._speller.correct(fold(written))
@@ -162,7 +157,8 @@ class Encoding:
         features = map(self.inputs.id, _features(token, self.lexicon, self.words_only))
         by_value = self._states_by_value
         state = by_value.get(token) or by_value.get(self.lexicon.places.get(token, ""), UNK)
-        return Word(token, action, (*features, self.labels["actions"].id(action), state))
+        ids = array("q", [*features, self.labels["actions"].id(action), state])
+        return Word(token, action, ids.tobytes())
 
     def _stem(self, token: str) -> str:
         """Returns the known word behind an -ing form, unless the form is itself a label."""

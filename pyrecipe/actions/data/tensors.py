@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from pyrecipe.actions.data.batch import Corpus, CorpusLabels, LabelTable, Target
 from pyrecipe.actions.data.examples import Example, Labels, action_name
-from pyrecipe.actions.data.features import Encoding, Tokens
+from pyrecipe.actions.data.features import Encoding
 from pyrecipe.actions.data.span_tags import SpanLabels, to_tags
+from pyrecipe.actions.data.token_index import Tokens, index_tokens
 from pyrecipe.actions.data.vocabulary import Vocabulary
 from pyrecipe.actions.lexicon import Lexicon
 
@@ -17,7 +18,7 @@ _UNKNOWN = Labels(frozenset(), among=frozenset())
 
 
 def encode_corpus(sentences: Sequence[Tokens], encoding: Encoding) -> Corpus:
-    encoded = encoding.encode(sentences)
+    encoded = encoding.encode(index_tokens(sentences))
     arrays = encoded.lengths, encoded.types, encoded.features, encoded.named
     lengths, types, features, named = map(torch.from_numpy, arrays)
     return Corpus(lengths.cumsum(0) - lengths, lengths, types, features, named)

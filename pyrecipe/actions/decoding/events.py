@@ -1,11 +1,19 @@
-"""Builds a sentence's events: each action with its arguments and the states that it causes."""
+"""Builds sentences' events: each action with its arguments and the states that it causes.
+
+The phrases of a whole batch are sorted out in NumPy, which leaves little to do for each sentence.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from itertools import repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from pyrecipe.actions.data.features import Encoding
-from pyrecipe.actions.data.span_tags import ACTION, FOOD, NONE, TOOL, Phrase
+from pyrecipe.actions.data.span_tags import ACTION, FOOD, NONE, TOOL, Integers, Phrases
+from pyrecipe.actions.decoding.columns import named_tuples, pick, split_by
 from pyrecipe.actions.decoding.labels import Decoded
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.text.english.lexicon_file import NAMED_PLACE
@@ -33,86 +41,139 @@ class Event:
     arguments: list[Argument] = field(default_factory=list)
     # Each state that it causes, with the things that take it. None may be named.
     changes: dict[str, list[str]] = field(default_factory=dict)
+    # The texts of its arguments: the foods, the tools, and those that it is done to.
+    foods: list[str] = field(default_factory=list)
+    tools: list[str] = field(default_factory=list)
+    patients: list[str] = field(default_factory=list)
     ingredients: list[str] | None = None  # that it works on; None outside a recipe
 
 
 class Parse(NamedTuple):
+    """What a sentence says, as the keys of its record have it."""
+
+    actions: list[str]
+    states: list[str]
     events: list[Event]  # in the order of the text
-    unattached: list[Argument]  # phrases that belong to no action
+    action_spans: list[Offsets]
+    food_spans: list[Offsets]
+    tool_spans: list[Offsets]
+    links: list[dict[str, Any]]
 
 
 def parse(
-    texts: Sequence[str], offsets: Sequence[list[int]], decoded: Decoded, encoding: Encoding
+    texts: Sequence[str], spans: Integers, decoded: Decoded, encoding: Encoding
 ) -> Iterator[Parse]:
-    """Yields each sentence's events. `offsets` are those that `scan` gave for its tokens."""
-    known = encoding.labels["actions"]
-    for row, (text, edges, verbs) in enumerate(zip(texts, offsets, decoded.verbs, strict=True)):
-        by_position = {
-            p: Event(a, edges[2 * p : 2 * p + 2], round(c, 3), n) for p, a, c, n in verbs
-        }
-        phrases = decoded.phrases[row] if decoded.phrases else ()
-        unattached = _add_arguments(by_position, phrases, text, edges, decoded.tokens[row])
-        events = [*by_position.values()]
-        actions, states = decoded.labels["actions"][row], decoded.labels["states"][row]
-        for action in sorted(actions.difference([e.action for e in events if not e.negated])):
+    """Returns the parse of each sentence. `spans` are those of its tokens, from `index_texts`."""
+    phrases, verbs = _PhraseTable(texts, spans, decoded), decoded.all_verbs
+    confidences = verbs.confidences.astype(np.float64).round(3).tolist()
+    events = map(
+        Event,
+        verbs.actions,
+        phrases.verb_spans,
+        confidences,
+        verbs.negated.tolist(),
+        phrases.arguments(),
+        map(dict, repeat(())),
+        *phrases.argument_texts(),
+    )
+    by_sentence = split_by(list(events), decoded.rows[verbs.tokens], decoded.count)
+    actions, states = (list(map(sorted, decoded.labels[kind])) for kind in ("actions", "states"))
+    known, lexicon = encoding.labels["actions"], encoding.lexicon
+    for row, own in enumerate(by_sentence):
+        done, unplaced = [], decoded.labels["actions"][row].copy()
+        for event in own:
+            if not event.negated:
+                done.append(event)
+                unplaced.discard(event.action)
+        for action in sorted(unplaced) if unplaced else ():
             probability = decoded.probabilities["actions"].item(row, known.id(action))
-            events.append(Event(action, None, round(probability, 3), False))
-        if states and actions:
-            _assign_states(sorted(states), [e for e in events if not e.negated], encoding.lexicon)
-        yield Parse(events, unattached)
+            own.append(Event(action, None, round(probability, 3), False))
+            done.append(own[-1])
+        if done:
+            _assign_states(states[row], done, lexicon)
+    spans_by_kind = map(phrases.spans_by_sentence, (ACTION, FOOD, TOOL))
+    return iter(named_tuples(Parse, actions, states, by_sentence, *spans_by_kind, phrases.links()))
 
 
-def _add_arguments(
-    events: dict[int, Event],
-    phrases: Sequence[Phrase],
-    text: str,
-    edges: list[int],
-    tokens: list[str],
-) -> list[Argument]:
-    """Gives the events, by their verbs' positions, their phrases. Returns those that have none."""
-    unattached: list[Argument] = []
-    for start, end, kind, role, verb in phrases:
-        span = [left := edges[2 * start], right := edges[2 * end - 1]]
-        if kind == ACTION:
-            events[start].span = span  # With its particle.
-            if verb == NONE:
-                continue
-        argument = Argument(kind, role, span, text[left:right], tokens[start:end])
-        (unattached if verb == NONE else events[verb].arguments).append(argument)
-    return unattached
+class _PhraseTable:
+    """The phrases of a batch in columns. Each verb is one, with its particle."""
+
+    def __init__(self, texts: Sequence[str], token_spans: Integers, decoded: Decoded) -> None:
+        tokens = decoded.all_verbs.tokens
+        none = np.full_like(tokens, NONE)
+        only_verbs = Phrases(tokens, tokens + 1, np.full_like(tokens, ACTION), none, none)
+        starts, ends, self._kinds, roles, owners = decoded.all_phrases or only_verbs
+        self._decoded, self._rows = decoded, decoded.rows[starts]
+        offsets = np.stack([token_spans[starts, 0], token_spans[ends - 1, 1]], axis=1)
+        self._spans: list[Offsets] = offsets.tolist()
+        self._verbs = np.flatnonzero(self._kinds == ACTION)
+        self.verb_spans = pick(self._spans, self._verbs)
+
+        # From here on, only the phrases that are a verb's arguments, in the order of the verbs.
+        attached = np.flatnonzero(owners != NONE)
+        attached = attached[owners[attached].argsort(kind="stable")]
+        self._owners = self._verbs.searchsorted(owners[attached])
+        self._attached, self._roles = attached, roles[attached]
+        self._role_names: list[str] = decoded.role_names(self._roles).tolist()
+        self._argument_spans = pick(self._spans, attached)
+        places = zip(self._rows[attached].tolist(), self._argument_spans, strict=True)
+        self._texts = [texts[row][start:end] for row, (start, end) in places]
+        tokens_of = zip(starts[attached].tolist(), ends[attached].tolist(), strict=True)
+        words = decoded.tokens
+        self._words = [words[start:end] for start, end in tokens_of]
+
+    def arguments(self) -> list[list[Argument]]:
+        """Returns each verb's arguments."""
+        kinds = self._kinds[self._attached].tolist()
+        columns = kinds, self._role_names, self._argument_spans, self._texts, self._words
+        return split_by(named_tuples(Argument, *columns), self._owners, len(self._verbs))
+
+    def argument_texts(self) -> Iterator[list[list[str]]]:
+        """Yields the foods of each verb, then its tools, and then its patients."""
+        kinds, owners = self._kinds[self._attached], self._owners
+        is_food, is_tool = kinds == FOOD, kinds == TOOL
+        marks_patient = [role.endswith(_PATIENTS) for role in self._decoded.roles]
+        # Without roles, every food is a patient. A tool is one only if no food is.
+        has_role = np.array([*marks_patient, False])[self._roles]
+        is_patient = is_food & (has_role | (self._roles == NONE))
+        has_patient = np.bincount(owners[is_patient], minlength=len(self._verbs)) > 0
+        is_patient |= is_tool & has_role & ~has_patient[owners]
+        for chosen in map(np.flatnonzero, (is_food, is_tool, is_patient)):
+            yield split_by(pick(self._texts, chosen), owners[chosen], len(self._verbs))
+
+    def spans_by_sentence(self, kind: int) -> list[list[Offsets]]:
+        """Returns each sentence's spans of this kind, without those of negated verbs."""
+        is_chosen: NDArray[np.bool_] = self._kinds == kind
+        is_chosen[self._verbs[self._decoded.all_verbs.negated]] = False
+        chosen = np.flatnonzero(is_chosen)
+        return split_by(pick(self._spans, chosen), self._rows[chosen], self._decoded.count)
+
+    def links(self) -> list[list[dict[str, Any]]]:
+        """Returns each sentence's links, in the form that `train` reads."""
+        verbs = pick(self.verb_spans, self._owners)
+        columns = zip(verbs, self._role_names, self._argument_spans, strict=True)
+        links = [{"action": v, "role": role, "argument": span} for v, role, span in columns if role]
+        has_role = np.array([*map(bool, self._decoded.roles), False])[self._roles]
+        return split_by(links, self._rows[self._attached[has_role]], self._decoded.count)
 
 
 def _assign_states(states: Sequence[str], events: Sequence[Event], lexicon: Lexicon) -> None:
     """Assigns each of the sentence's predicted states to the events that cause it."""
     for state in states:
-        causes = events if len(events) == 1 else _causes(state, events, lexicon)
-        for event in causes:
-            event.changes[state] = _bearers(state, event)
+        for event in events if len(events) == 1 else _causes(state, events, lexicon):
+            bearers = event.foods if state == "composition:composed" else event.patients
+            event.changes[state] = bearers.copy()
 
 
 def _causes(state: str, events: Sequence[Event], lexicon: Lexicon) -> Sequence[Event]:
-    effects = lexicon.verbs
+    effects, places = lexicon.verbs, lexicon.places
     if causes := [event for event in events if state in effects.get(event.action, ())]:
         return causes
     dimension, _, value = state.rpartition(":")
     for event in events:
-        if any(value in (w, lexicon.places.get(w)) for each in event.arguments for w in each.words):
-            return [event]  # "into a bowl", "with hot water"
+        for argument in event.arguments:
+            if value in argument.words or value in map(places.get, argument.words):
+                return [event]  # "into a bowl", "with hot water"
     if dimension == "location":
         causes = [event for event in events if NAMED_PLACE in effects.get(event.action, ())]
     return causes[-1:] or events[-1:]
-
-
-def _bearers(state: str, event: Event) -> list[str]:
-    """Returns the event's own phrases that take this state."""
-    foods = [each for each in event.arguments if each.kind == FOOD]
-    if state == "composition:composed":
-        return [food.text for food in foods]
-    if patients := [food.text for food in foods if is_patient(food)]:
-        return patients
-    return [each.text for each in event.arguments if each.kind == TOOL and is_patient(each)]
-
-
-def is_patient(argument: Argument) -> bool:
-    """Whether this is what the action is done to. Without roles, every food is."""
-    return argument.role.endswith(_PATIENTS) if argument.role else argument.kind == FOOD

@@ -1,13 +1,13 @@
 """Decodes a network's scores into each sentence's labels, verbs and phrases."""
 
 from collections.abc import Sequence
-from itertools import pairwise
-from operator import attrgetter
+from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pyrecipe.actions.data.features import Encoded, Encoding, Tokens, Word
+from pyrecipe.actions.data.features import Encoded, Encoding
 from pyrecipe.actions.data.span_tags import (
     ACTION,
     DETAIL,
@@ -20,24 +20,77 @@ from pyrecipe.actions.data.span_tags import (
     SpanLabels,
     from_tags,
 )
-from pyrecipe.actions.data.vocabulary import UNK
+from pyrecipe.actions.data.token_index import Tokens
+from pyrecipe.actions.data.vocabulary import UNK, Vocabulary
+from pyrecipe.actions.decoding.columns import named_tuples, pick, split_by
 from pyrecipe.actions.decoding.negation import Verb, apply_negation
 from pyrecipe.actions.decoding.scores import Floats, Scores
 from pyrecipe.text.english.negation_cues import NEGATIONS
 from pyrecipe.text.label_keys import KINDS
 
-LabelSets = dict[str, list[set[str]]]  # for each kind of label, those of each sentence
+
+class Verbs(NamedTuple):
+    """The verbs of many sentences laid end to end, in order."""
+
+    tokens: Integers
+    actions: list[str]
+    confidences: Floats
+    negated: NDArray[np.bool_]
 
 
-class Decoded(NamedTuple):
-    """A model's answers for some sentences. Each list has an item for each sentence."""
+class Decoded:
+    """A model's answers for some sentences, whose tokens are laid end to end. Any scores will do.
 
-    tokens: list[list[str]]  # folded, and with typos corrected
-    labels: LabelSets
-    probabilities: dict[str, Floats]
-    verbs: list[list[Verb]]  # in order
-    phrases: list[list[Phrase]] | None  # in order, with one of the kind ACTION for each verb
-    has_roles: bool
+    `labels`, `verbs` and `phrases` have an item for each sentence.
+    """
+
+    def __init__(
+        self, encoded: Encoded, scores: Scores, encoding: Encoding, threshold: float
+    ) -> None:
+        lengths = encoded.lengths
+        self.count, self.probabilities = len(lengths), scores.probabilities
+        self.starts: Integers = lengths.cumsum() - lengths  # of each sentence
+        self.rows: Integers = np.arange(self.count).repeat(lengths)  # the sentence of each token
+        # Folded, and with typos corrected.
+        folded = np.array([word.token for word in encoded.words], object)
+        self.tokens: list[str] = folded[encoded.types].tolist()
+        self.labels = {
+            kind: _labels_above(threshold, scores.probabilities[kind], vocabulary)
+            for kind, vocabulary in encoding.labels.items()
+        }
+        self.roles = encoding.roles or ()
+        self.all_verbs = Verbs(self.rows[:0], [], np.zeros(0, np.float32), np.zeros(0, np.bool_))
+        self.all_phrases: Phrases | None = None  # with one of the kind ACTION for each verb
+        if scores.verbs is not None:
+            self.all_verbs = self._find_verbs(encoded, scores.verbs.copy(), encoding, threshold)
+        if scores.phrases is not None:
+            is_verb = np.zeros(len(self.rows), np.bool_)
+            is_verb[self.all_verbs.tokens] = True
+            self.all_phrases = from_tags(scores.phrases, is_verb, self.rows)
+
+    @cached_property
+    def verbs(self) -> list[list[Verb]]:
+        tokens, actions, confidences, negated = self.all_verbs
+        rows = self.rows[tokens]
+        positions = (tokens - self.starts[rows]).tolist()
+        verbs = named_tuples(Verb, positions, actions, confidences.tolist(), negated.tolist())
+        return split_by(verbs, rows, self.count)
+
+    @cached_property
+    def phrases(self) -> list[list[Phrase]] | None:
+        """Positions are counted within each sentence."""
+        if self.all_phrases is None:
+            return None
+        starts, ends, kinds, roles, owners = self.all_phrases
+        rows = self.rows[starts]
+        first = self.starts[rows]
+        verbs = np.where(owners == NONE, NONE, starts[owners] - first)
+        columns = starts - first, ends - first, kinds, self.role_names(roles), verbs
+        phrases = named_tuples(Phrase, *(column.tolist() for column in columns))
+        return split_by(phrases, rows, self.count)
+
+    def role_names(self, roles: Integers) -> NDArray[np.object_]:
+        return np.array([*self.roles, ""], object)[roles]  # NONE picks the last.
 
     def span_labels(self, row: int) -> SpanLabels | None:
         """Returns a sentence's phrases as a labelled example has them, without negated links."""
@@ -46,12 +99,45 @@ class Decoded(NamedTuple):
         done = tuple(verb.position for verb in self.verbs[row] if not verb.negated)
         kept = {*done, NONE}
         phrases = (p if p.verb in kept else p._replace(verb=NONE) for p in self.phrases[row])
-        judged = (ACTION, FOOD, TOOL, DETAIL) if self.has_roles else (ACTION, FOOD, TOOL)
+        judged = (ACTION, FOOD, TOOL, DETAIL) if self.roles else (ACTION, FOOD, TOOL)
         return SpanLabels(judged, tuple(phrases), done)
+
+    def _find_verbs(
+        self, encoded: Encoded, confidences: Floats, encoding: Encoding, threshold: float
+    ) -> Verbs:
+        """Finds the verbs, by their tags and by the rules of negation, and updates the labels."""
+        types, words = encoded.types, encoded.words
+        actions = np.array([word.action for word in words], object)[types]
+        is_verb, is_negated = np.zeros((2, len(types)), np.bool_)
+        known, labels = encoding.labels["actions"], self.labels["actions"]
+        tagged = np.flatnonzero(confidences > threshold)
+        found = []
+        for token, row, action in zip(
+            tagged.tolist(), self.rows[tagged].tolist(), actions[tagged].tolist(), strict=True
+        ):
+            if (encoding.open_actions and action.isalpha()) or action in known:
+                labels[row].add(action)
+                found.append(token)
+        is_verb[found] = True
+
+        is_negation = np.array([word.token in NEGATIONS for word in words])
+        for row in dict.fromkeys(self.rows[is_negation[types]].tolist()):
+            own = slice(start := self.starts.item(row), start + encoded.lengths.item(row))
+            names = actions[own].tolist()
+            positions = is_verb[own].nonzero()[0].tolist()
+            verbs = [Verb(p, names[p], confidences.item(start + p), False) for p in positions]
+            answers = (self.labels[kind][row] for kind in KINDS)
+            is_verb[own] = False
+            for verb in apply_negation(self.tokens[own], names, verbs, encoding, *answers):
+                token = start + verb.position
+                is_verb[token], is_negated[token] = True, verb.negated
+                confidences[token] = verb.confidence
+        tokens = np.flatnonzero(is_verb)
+        return Verbs(tokens, actions[tokens].tolist(), confidences[tokens], is_negated[tokens])
 
 
 class Decoder(Protocol):
-    """What prediction and scoring need of a model."""
+    """What scoring needs of a model."""
 
     @property
     def encoding(self) -> Encoding: ...
@@ -59,75 +145,11 @@ class Decoder(Protocol):
     def decode(self, sentences: Sequence[Tokens]) -> Decoded: ...
 
 
-def decode_scores(
-    encoded: Encoded, scores: Scores, encoding: Encoding, threshold: float
-) -> Decoded:
-    """Turns the sentences' `scores` into labels, verbs and phrases. Any scores will do."""
-    lengths = encoded.lengths
-    labels = _labels_above(threshold, scores, encoding, len(lengths))
-    words = list(map(encoded.words.__getitem__, encoded.types.tolist()))
-    starts, rows = lengths.cumsum() - lengths, np.repeat(np.arange(len(lengths)), lengths)
-    offsets, flat = [*starts.tolist(), len(words)], list(map(attrgetter("token"), words))
-    tokens = [flat[start:end] for start, end in pairwise(offsets)]
-    if scores.verbs is None:
-        return Decoded(tokens, labels, scores.probabilities, [[] for _ in tokens], None, False)
-
-    verbs = _verbs_above(threshold, scores.verbs, words, rows, offsets, encoding)
-    for row, sentence in enumerate(tokens):
-        labels["actions"][row].update([verb.action for verb in verbs[row]])
-        if not NEGATIONS.isdisjoint(sentence):
-            names = [word.action for word in words[offsets[row] : offsets[row + 1]]]
-            answers = (labels[kind][row] for kind in KINDS)
-            verbs[row] = apply_negation(sentence, names, verbs[row], encoding, *answers)
-
-    phrases, roles = None, encoding.roles or ()
-    if scores.phrases is not None:
-        is_verb = np.zeros(len(words), np.bool_)
-        found = zip(offsets, verbs, strict=False)
-        is_verb[[start + verb.position for start, each in found for verb in each]] = True
-        phrases = _by_sentence(from_tags(scores.phrases, is_verb, rows), rows, starts, roles)
-    return Decoded(tokens, labels, scores.probabilities, verbs, phrases, bool(roles))
-
-
-def _labels_above(threshold: float, scores: Scores, encoding: Encoding, count: int) -> LabelSets:
-    labels: LabelSets = {kind: [set() for _ in range(count)] for kind in KINDS}
-    for kind, vocabulary in encoding.labels.items():
-        for row, label in np.argwhere(scores.probabilities[kind] > threshold).tolist():
-            if label != UNK:
-                labels[kind][row].add(vocabulary.name(label))
+def _labels_above(threshold: float, probabilities: Floats, names: Vocabulary) -> list[set[str]]:
+    is_above = probabilities > threshold
+    is_above[:, UNK] = False
+    rows, ids = np.divmod(np.flatnonzero(is_above), len(names))
+    labels: list[set[str]] = [set() for _ in range(len(probabilities))]
+    for row, name in zip(rows.tolist(), pick(names.names, ids - 1), strict=True):
+        labels[row].add(name)
     return labels
-
-
-def _verbs_above(
-    threshold: float,
-    probabilities: Floats,
-    words: Sequence[Word],
-    rows: Integers,
-    offsets: Sequence[int],
-    encoding: Encoding,
-) -> list[list[Verb]]:
-    """Returns each sentence's tagged tokens, of those that can name an action."""
-    verbs: list[list[Verb]] = [[] for _ in offsets[1:]]
-    tagged, known = np.flatnonzero(probabilities > threshold), encoding.labels["actions"]
-    for index, row, confidence in zip(
-        tagged.tolist(), rows[tagged].tolist(), probabilities[tagged].tolist(), strict=True
-    ):
-        action = words[index].action
-        if action in known or (encoding.open_actions and action.isalpha()):
-            verbs[row].append(Verb(index - offsets[row], action, confidence, False))
-    return verbs
-
-
-def _by_sentence(
-    phrases: Phrases, rows: Integers, sentence_starts: Integers, role_names: Sequence[str]
-) -> list[list[Phrase]]:
-    """Groups a batch's phrases by sentence, with positions counted within each."""
-    starts, ends, kinds, roles, owners = phrases
-    rows = rows[starts]
-    first = sentence_starts[rows]
-    verbs = np.where(owners == NONE, NONE, starts[owners] - first)
-    names = np.array([*role_names, ""], object)[roles]  # NONE picks the last.
-    columns = starts - first, ends - first, kinds, names, verbs
-    flat = list(map(Phrase._make, zip(*(column.tolist() for column in columns), strict=True)))
-    edges = np.searchsorted(rows, np.arange(len(sentence_starts) + 1)).tolist()
-    return [flat[start:end] for start, end in pairwise(edges)]

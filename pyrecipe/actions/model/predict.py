@@ -1,18 +1,15 @@
-"""Builds the records that `predict` returns, a batch of recipes and sentences at a time."""
+"""Builds the records that `predict` returns, from sentences and their parses."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from pyrecipe.actions.data.span_tags import FOOD, TOOL
-from pyrecipe.actions.decoding.events import Argument, Event, Parse, parse
-from pyrecipe.actions.decoding.labels import Decoder
-from pyrecipe.actions.gc_threshold import infrequent_gc
+from pyrecipe.actions.data.features import Encoding
+from pyrecipe.actions.decoding.events import Event, Parse
 from pyrecipe.actions.tracking.tracker import Tracker
 from pyrecipe.errors import InputError
 from pyrecipe.text import Recipe, Record, records, split_sentences
 from pyrecipe.text.language import foreign_language
-from pyrecipe.text.tokens import scan
 
 Input = str | Mapping[str, object] | Record
 Prediction = dict[str, Any]
@@ -27,34 +24,7 @@ def as_records(inputs: Iterable[Input]) -> Iterator[Record]:
     return records({"text": item} if isinstance(item, str) else item for item in inputs)
 
 
-@infrequent_gc()
-def predict_batch(model: Decoder, batch: Sequence[Record]) -> list[Prediction]:
-    groups = [_blank_records(record) for record in batch]
-    predictions = [prediction for group in groups for prediction in group]
-    texts = [prediction["text"] for prediction in predictions]
-    scans = list(map(scan, texts))
-    decoded = model.decode([tokens for tokens, _ in scans])
-    parses = parse(texts, [offsets for _, offsets in scans], decoded, model.encoding)
-    labels = zip(decoded.labels["actions"], decoded.labels["states"], strict=True)
-    finds_phrases = model.encoding.roles is not None
-    for record, group in zip(batch, groups, strict=True):
-        text = " ".join(record.steps) if isinstance(record, Recipe) else record.text
-        language = foreign_language(text) if model.encoding.is_english else None
-        tracker = None
-        if finds_phrases and isinstance(record, Recipe):
-            tracker = Tracker(record.ingredients)
-        for prediction, sentence, (actions, states) in zip(group, parses, labels, strict=False):
-            if language:  # Unknown, which is not the same as none.
-                prediction.update(actions=None, states=None, language=language)
-                continue
-            prediction["actions"], prediction["states"] = sorted(actions), sorted(states)
-            if tracker:
-                prediction["ingredients"] = tracker.follow(sentence.events, prediction["text"])
-            _describe(sentence, prediction, finds_phrases)
-    return predictions
-
-
-def _blank_records(record: Record) -> list[Prediction]:
+def blank_records(record: Record) -> list[Prediction]:
     """Returns a record with no labels for each sentence, which says where it comes from."""
     origin: dict[str, object] = {"source": record.place} if record.source else {}
     if not isinstance(record, Recipe):
@@ -71,22 +41,28 @@ def _blank_records(record: Record) -> list[Prediction]:
     ]
 
 
-def _describe(sentence: Parse, prediction: Prediction, with_phrases: bool) -> None:
-    """Adds the events, and their spans and links in the form that `train` reads."""
-    events = sentence.events
-    prediction["events"] = list(map(_event_record, events))
-    prediction["action_spans"] = [e.span for e in events if e.span and not e.negated]
-    if with_phrases:
-        phrases: list[Argument] = [each for event in events for each in event.arguments]
-        phrases += sentence.unattached
-        prediction["food_spans"] = sorted([each.span for each in phrases if each.kind == FOOD])
-        prediction["tool_spans"] = sorted([each.span for each in phrases if each.kind == TOOL])
-        prediction["links"] = [
-            {"action": event.span, "role": each.role, "argument": each.span}
-            for event in events
-            for each in event.arguments
-            if each.role
-        ]
+def complete(
+    record: Record, predictions: list[Prediction], parses: Iterator[Parse], encoding: Encoding
+) -> None:
+    """Fills in the `blank_records` of a record, and takes one of `parses` for each."""
+    text = " ".join(record.steps) if isinstance(record, Recipe) else record.text
+    if encoding.is_english and (language := foreign_language(text)):
+        for prediction, _ in zip(predictions, parses, strict=False):
+            # Unknown, which is not the same as none.
+            prediction.update(actions=None, states=None, language=language)
+        return
+    finds_phrases = encoding.roles is not None
+    tracker = Tracker(record.ingredients) if finds_phrases and isinstance(record, Recipe) else None
+    for prediction, sentence in zip(predictions, parses, strict=False):
+        actions, states, events, action_spans, food_spans, tool_spans, links = sentence
+        prediction["actions"], prediction["states"] = actions, states
+        if tracker:
+            prediction["ingredients"] = tracker.follow(events, prediction["text"])
+        prediction["events"] = list(map(_event_record, events))
+        prediction["action_spans"] = action_spans
+        if finds_phrases:
+            prediction["food_spans"], prediction["tool_spans"] = food_spans, tool_spans
+            prediction["links"] = links
 
 
 def _event_record(event: Event) -> dict[str, Any]:
@@ -95,8 +71,8 @@ def _event_record(event: Event) -> dict[str, Any]:
         "span": event.span,
         "confidence": event.confidence,
         "negated": event.negated,
-        "foods": [each.text for each in event.arguments if each.kind == FOOD],
-        "tools": [each.text for each in event.arguments if each.kind == TOOL],
+        "foods": event.foods,
+        "tools": event.tools,
         "changes": event.changes,
     }
     if event.ingredients is not None:

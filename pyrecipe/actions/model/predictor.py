@@ -1,13 +1,16 @@
 """Encoding, decoding and tracking around a network, whatever runs that."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 
-from pyrecipe.actions.data.features import Encoding, Tokens
-from pyrecipe.actions.decoding.labels import Decoded, decode_scores
+from pyrecipe.actions.data.features import Encoding
+from pyrecipe.actions.data.token_index import TokenIndex, Tokens, index_texts, index_tokens
+from pyrecipe.actions.decoding.events import parse
+from pyrecipe.actions.decoding.labels import Decoded
 from pyrecipe.actions.decoding.scores import Network, score
+from pyrecipe.actions.gc_threshold import infrequent_gc
 from pyrecipe.actions.model.parallel import map_batches
-from pyrecipe.actions.model.predict import Input, Prediction, as_records, predict_batch
+from pyrecipe.actions.model.predict import Input, Prediction, as_records, blank_records, complete
+from pyrecipe.text import Record
 
 
 class Predictor:
@@ -19,6 +22,7 @@ class Predictor:
         self.network, self.encoding = network, encoding
         self.threshold, self.processes = threshold, processes
 
+    @infrequent_gc()
     def predict(self, inputs: Iterable[Input]) -> list[Prediction]:
         """Returns a record for each sentence of `inputs`, as docs/predictions.md describes it.
 
@@ -28,10 +32,24 @@ class Predictor:
 
     def predict_batches(self, inputs: Iterable[Input]) -> Iterator[list[Prediction]]:
         """Yields `predict`'s records a few hundred at a time, for input of any size."""
-        return map_batches(partial(predict_batch, self), as_records(inputs), self.processes)
+        return map_batches(self.predict_batch, as_records(inputs), self.processes)
+
+    @infrequent_gc()
+    def predict_batch(self, batch: Sequence[Record]) -> list[Prediction]:
+        groups = list(map(blank_records, batch))
+        predictions = [prediction for group in groups for prediction in group]
+        texts = [prediction["text"] for prediction in predictions]
+        index, spans = index_texts(texts)
+        parses = parse(texts, spans, self._decode(index), self.encoding)
+        for record, group in zip(batch, groups, strict=True):
+            complete(record, group, parses, self.encoding)
+        return predictions
 
     def decode(self, sentences: Sequence[Tokens]) -> Decoded:
         """Runs the network on one batch of tokenized sentences, and decodes its scores."""
-        encoded = self.encoding.encode(sentences)
+        return self._decode(index_tokens(sentences))
+
+    def _decode(self, index: TokenIndex) -> Decoded:
+        encoded = self.encoding.encode(index)
         scores = score(encoded, self.network, self.encoding)
-        return decode_scores(encoded, scores, self.encoding, self.threshold)
+        return Decoded(encoded, scores, self.encoding, self.threshold)

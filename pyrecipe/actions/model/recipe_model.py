@@ -11,7 +11,8 @@ from pyrecipe.actions.data.array_batch import ArrayBatch
 from pyrecipe.actions.data.batch import Batch
 from pyrecipe.actions.data.blank_labels import BlankLabels
 from pyrecipe.actions.data.examples import name_of, read_examples
-from pyrecipe.actions.data.features import Encoding, Tokens
+from pyrecipe.actions.data.features import Encoding
+from pyrecipe.actions.data.token_index import Tokens
 from pyrecipe.actions.decoding.labels import Decoded
 from pyrecipe.actions.decoding.scores import Floats
 from pyrecipe.actions.model.loading import load_saved
