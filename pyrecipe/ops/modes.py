@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from types import MethodType
 from typing import Any, TypeVar
 
 import torch
@@ -73,6 +74,17 @@ def constant_when_compiled(function: Function) -> Function:
     """Does what `torch.compiler.assume_constant_result` does, without importing dynamo."""
     vars(function)["_dynamo_marked_constant"] = True
     return function
+
+
+_DISABLES_DYNAMO = torch._disable_dynamo(len).__code__  # type: ignore[attr-defined]
+
+
+def sparing_dynamo(method: Callable[..., Any]) -> Callable[..., Any]:
+    """Returns a bound method without torch's guard against dynamo, if that would import dynamo."""
+    if torch.compiler.is_compiling() or "torch._dynamo" in sys.modules:
+        return method
+    is_guard = getattr(method, "__code__", None) is _DISABLES_DYNAMO
+    return MethodType(method.__wrapped__, method.__self__) if is_guard else method  # type: ignore[attr-defined]
 
 
 @constant_when_compiled  # Dynamo would answer False, whoever is running it.

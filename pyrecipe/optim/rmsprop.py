@@ -13,6 +13,7 @@ from torch.autograd.graph import increment_version
 from pyrecipe import ops
 from pyrecipe.ops.backend import RmspropSettings, RmspropTensors
 from pyrecipe.ops.devices import find_update_backend
+from pyrecipe.ops.modes import sparing_dynamo
 from pyrecipe.ops.tensor_lists import are_like
 from pyrecipe.optim.shards import are_sharded_alike, is_sharded, local_parts
 
@@ -47,6 +48,13 @@ class RMSprop(torch.optim.RMSprop):
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_deferred": self._deferred}
 
+    # Torch's own methods would import dynamo, which takes as long as importing torch.
+    def add_param_group(self, param_group: dict[str, Any]) -> None:
+        sparing_dynamo(super().add_param_group)(param_group)
+
+    def zero_grad(self, set_to_none: bool = True) -> None:
+        sparing_dynamo(super().zero_grad)(set_to_none)
+
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         if self.defaults["differentiable"]:
             return super().step(closure)
@@ -58,12 +66,14 @@ class RMSprop(torch.optim.RMSprop):
                     self._update(parameters, grads, group)
         return loss
 
+    def row_steps(self, parameter: Tensor) -> Tensor | None:
+        """Returns the step that last touched each row, if `parameter` is being updated by rows."""
+        deferred = self._deferred.get(parameter)
+        return deferred.row_steps if deferred else None
+
     def _update(self, parameters: list[Tensor], grads: list[Tensor], group: dict[str, Any]) -> None:
         """Updates parameters of one kind: those that go by rows singly, and the rest together."""
-        # Converted, since a setting may be a tensor.
-        fields = RmspropSettings.__annotations__.items()
-        settings = RmspropSettings(*(convert(group[name]) for name, convert in fields))
-        lr = group["lr"]
+        settings, lr = settings_of(group), group["lr"]
         if not isinstance(lr, Tensor):
             lr = torch.tensor(lr, dtype=torch.float64, device="cpu")
         states = self._states_of(parameters, group)
@@ -146,7 +156,7 @@ class RMSprop(torch.optim.RMSprop):
 
         A decay applied in two parts rounds differently, so the live state is left as it is.
         """
-        saved = super().state_dict()
+        saved: dict[str, Any] = sparing_dynamo(super().state_dict)()
         saved["deferred"] = {}
         for key, parameter in self._parameters_by_key(saved).items():
             deferred, state = self._deferred.get(parameter), saved["state"].get(key)
@@ -156,7 +166,7 @@ class RMSprop(torch.optim.RMSprop):
         return saved
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        super().load_state_dict(state_dict)
+        sparing_dynamo(super().load_state_dict)(state_dict)
         parameters = self._parameters_by_key(state_dict)
         self._deferred = {}
         for key, saved in state_dict.get("deferred", {}).items():
@@ -167,6 +177,12 @@ class RMSprop(torch.optim.RMSprop):
             # With `capturable`, torch has rounded the count to float32.
             step = self.state[parameter]["step"]
             self.state[parameter]["step"] = state_dict["state"][key]["step"].to(step.device)
+
+
+def settings_of(group: dict[str, Any]) -> RmspropSettings:
+    """Returns a group's options as numbers, though it may hold them as tensors."""
+    fields = RmspropSettings.__annotations__.items()
+    return RmspropSettings(*(convert(group[name]) for name, convert in fields))
 
 
 def _by_kind(parameters: list[Tensor]) -> list[tuple[list[Tensor], list[Tensor]]]:

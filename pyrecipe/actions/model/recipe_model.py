@@ -1,6 +1,7 @@
 """A trained model: it predicts, is scored, and is saved and loaded."""
 
 import dataclasses
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -15,6 +16,7 @@ from pyrecipe.actions.data.features import Encoding
 from pyrecipe.actions.data.token_index import Tokens
 from pyrecipe.actions.decoding.labels import Decoded
 from pyrecipe.actions.decoding.scores import Floats
+from pyrecipe.actions.model import array_networks
 from pyrecipe.actions.model.loading import load_saved
 from pyrecipe.actions.model.networks import NETWORKS
 from pyrecipe.actions.model.predict import Input, Prediction
@@ -122,9 +124,8 @@ def load(path: PathName | None = None, device: str | torch.device = "cpu") -> Re
 
 def check_size(settings: Settings, encoding: Encoding, device: torch.device) -> None:
     """Refuses a network that `device` could never train, without allocating it."""
-    with torch.device("meta"):
-        network = NETWORKS[settings.encoder](settings, encoding)
-    weights = sum(weight.nbytes for weight in network.parameters())
+    shapes = array_networks.NETWORKS[settings.encoder].weight_shapes(settings, encoding)
+    weights = torch.float32.itemsize * sum(map(math.prod, shapes.values()))
     needed = 3 * weights  # With their gradients and mean squares.
     if needed > (total := total_memory(device)):
         raise InputError(

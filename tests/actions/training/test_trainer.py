@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -9,7 +11,7 @@ from pyrecipe.actions.training.dataset import Dataset
 from pyrecipe.actions.training.preparation import prepare_examples
 from pyrecipe.errors import InputError
 from pyrecipe.text import Sentence
-from tests.paths import PUBLIC_DATA
+from tests.paths import EXAMPLES, PUBLIC_DATA
 
 DATA = PUBLIC_DATA / "actions"
 
@@ -197,3 +199,15 @@ def test_a_kind_that_few_sentences_have_gets_the_steps_that_it_would_get_alone(t
     encoding = Encoding.build(examples, fitter.lexicon, fitter.settings)
     visits = torch.cat(list(Dataset(examples, encoding, fitter.settings).shuffle())).bincount()
     assert visits.tolist() == [1] * 200 + [5] * 20
+
+
+def test_training_and_resuming_do_not_import_dynamo(tmp_path):
+    """That takes as long as importing torch."""
+    code = f"""
+import sys, pyrecipe
+for epochs in 1, 2:
+    trainer = pyrecipe.Trainer(epochs=epochs, min_steps=1)
+    trainer.fit({str(EXAMPLES / "sentences.jsonl")!r}, out={str(tmp_path)!r}, resume=True)
+assert "torch._dynamo" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
