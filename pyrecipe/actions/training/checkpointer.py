@@ -18,8 +18,8 @@ from pyrecipe.errors import InputError
 
 CHECKPOINTS = {"model": CHECKPOINT, "tagger": TAGGER_CHECKPOINT}
 
-# After a shorter epoch the curve waits for the end: drawing it would cost more than the epoch.
-_SECONDS_WORTH_A_CURVE = 2
+# Of training between two drawings of the curve, which take a sixth of a second each.
+_SECONDS_WORTH_A_CURVE = 30
 
 
 class Checkpointer:
@@ -31,7 +31,7 @@ class Checkpointer:
 
     def __init__(self, folder: ModelFolder, fingerprint: Fingerprint, *, overwrite: bool) -> None:
         self.folder, self.fingerprint = folder, fingerprint
-        self.published_epoch = 0
+        self.published_epoch = self._drawn_epoch = 0
         self._has_earlier_run = overwrite and folder.is_used()
         self._unwritten: dict[str, bytes] = {}
         for name in filter(self._has, CHECKPOINTS.values()):
@@ -73,8 +73,10 @@ class Checkpointer:
             self.folder.write_model(loop.model.describe(), loop.kept)
             self.published_epoch = loop.kept_epoch
         self.folder.write(LOG, "".join(json.dumps(row) + "\n" for row in loop.log).encode())
-        if last or loop.log[-1]["seconds"] > _SECONDS_WORTH_A_CURVE:
+        undrawn = loop.log[self._drawn_epoch :]
+        if last or sum(row["seconds"] for row in undrawn) > _SECONDS_WORTH_A_CURVE:
             self.folder.write(CURVE, draw_curve(loop.log))
+            self._drawn_epoch = loop.epoch
 
     def _has(self, name: str) -> bool:
         """Whether the folder has this file, and it is not the replaced run's."""

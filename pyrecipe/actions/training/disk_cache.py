@@ -5,6 +5,7 @@ import tempfile
 import weakref
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from pyrecipe.actions.data.examples import Example, Labels, batched
@@ -13,28 +14,29 @@ from pyrecipe.storage import append_temporary
 
 
 class ExampleCache:
-    """Stores `examples` on disk, and iterates over them in order any number of times."""
+    """Stores `examples` on disk, and iterates over them in order any number of times.
+
+    Each line holds a block of them, after a mark that says if they are given, or from recipes.
+    """
 
     def __init__(self, examples: Iterable[Example] = ()) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._counts = Counter[tuple[bool, str | None]]()
+        self.has_splits = False
         for block in batched(examples):
-            self._counts.update((e.given, kind) for e in block for kind in (None, *e.labels))
-            line = json.dumps(list(map(_row, block)), separators=(",", ":")) + "\n"
+            counts = Counter((e.given, kind) for e in block for kind in (None, *e.labels))
+            self._counts.update(counts)
+            self.has_splits = self.has_splits or any(e.split for e in block)
+            mark = "".join("01"[(given, None) in counts] for given in (False, True))
+            line = mark + json.dumps(list(map(_row, block)), separators=(",", ":")) + "\n"
             append_temporary(self._file, line.encode())
 
     def __len__(self) -> int:
         return self.count(given=True) + self.count(given=False)
 
     def __iter__(self) -> Iterator[Example]:
-        offset = 0  # Each pass keeps its own place.
-        while True:
-            self._file.seek(offset)
-            if not (line := self._file.readline()):
-                return
-            offset += len(line)
-            yield from map(_example, json.loads(line))
+        return chain.from_iterable(map(_block, self._lines()))
 
     def count(self, kind: str | None = None, *, given: bool) -> int:
         """Counts the sentence records, or those from plain recipes, that have labels of `kind`."""
@@ -45,9 +47,25 @@ class ExampleCache:
 
     def only(self, *, given: bool) -> "ExampleCache":
         """Returns only the sentence records, or only the sentences of plain recipes."""
-        if not self.count(given=not given):
-            return self
-        return self.where(lambda e: e.given == given) if self.count(given=given) else ExampleCache()
+        return ExampleCache(self.each(given=given)) if self.count(given=not given) else self
+
+    def each(self, *, given: bool) -> Iterator[Example]:
+        """Yields the examples of `only`, and parses no block that has none of them."""
+        blocks = (_block(line) for line in self._lines() if line[given] == ord("1"))
+        return (example for block in blocks for example in block if example.given == given)
+
+    def _lines(self) -> Iterator[bytes]:
+        offset = 0  # Each pass keeps its own place.
+        while True:
+            self._file.seek(offset)
+            if not (line := self._file.readline()):
+                return
+            offset += len(line)
+            yield line
+
+
+def _block(line: bytes) -> Iterator[Example]:
+    return map(_example, json.loads(line[2:]))
 
 
 def _row(example: Example) -> list[Any]:

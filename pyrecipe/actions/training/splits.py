@@ -19,7 +19,7 @@ def reserve(
     examples: ExampleCache, valid: ExampleCache | None, settings: Settings, note: Note
 ) -> tuple[ExampleCache, ExampleCache]:
     """Returns the examples that may be learned from, and the user's `valid` or dev split."""
-    train = _without_splits(examples, note)
+    train = _without_splits(examples, note) if examples.has_splits else examples
     if valid is not None:
         return _without_copies(train, valid, note), valid
     has_dev = settings.use_dev and len(train) < len(examples)
@@ -39,7 +39,7 @@ def hold_out(
     any_given = any(part.count(given=True) for part in (train, valid))
     if valid := valid.only(given=any_given):
         return train, valid
-    candidates = _Names(e.recipe for e in train if e.given == any_given)
+    candidates = _Names(e.recipe for e in train.each(given=any_given))
     if len(candidates) > 1 and settings.valid_share:
         count = max(round(settings.valid_share * len(candidates)), 1)
         drawn = candidates.draw(min(count, len(candidates) - 1, settings.max_valid), rng)

@@ -23,6 +23,17 @@ def test_a_spool_gives_back_what_it_took(sentences, recipes):
     assert list(zip(spool, spool, strict=True)) == [(e, e) for e in examples]
     assert (len(spool), spool.count(given=False)) == (425, 24)
     assert (spool.count("actions", given=True), spool.count("states", given=True)) == (400, 401)
+    assert spool.has_splits
+
+
+@pytest.mark.parametrize("given", [False, True])
+def test_one_kind_of_example_is_found_in_pure_and_mixed_blocks(sentences, recipes, given):
+    records = [*sentences * 10, *recipes * 30, sentences[0]]
+    examples = list(read_examples(records, Lexicon.load()))
+    cache, expected = ExampleCache(examples), [e for e in examples if e.given == given]
+    assert list(cache.each(given=given)) == list(cache.only(given=given)) == expected
+    assert not cache.only(given=given).only(given=not given)
+    assert not cache.has_splits
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
