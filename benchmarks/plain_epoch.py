@@ -11,6 +11,7 @@ from torch.nn.utils.rnn import PackedSequence
 from benchmarks.floors import finish
 from pyrecipe.actions.data.batch import Batch, LabelledBatch
 from pyrecipe.actions.model.networks import Tagger
+from pyrecipe.actions.model.operations import Operations
 from pyrecipe.actions.settings import Settings
 from pyrecipe.nn import revert
 
@@ -20,6 +21,17 @@ EPOCH_WORK, PLAIN = "An epoch of the default preset", "plain torch"
 class _PackedBatch(Batch):
     def packed(self, data: Tensor) -> PackedSequence:
         return PackedSequence(data, self.batch_sizes)
+
+
+class _TunedOperations(Operations):
+    def dropout(self, input: Tensor, rate: float) -> Tensor:
+        """Draws 16 random bits a value on the CPU. Torch's 64 would cost a tenth of a step."""
+        if not input.is_cpu:
+            return super().dropout(input, rate)
+        bits = torch.empty(input.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None)
+        draws = bits.view(torch.int16)[: input.numel()].view(input.shape)
+        is_kept = draws >= int(rate * 2**16) - 2**15
+        return input * is_kept.to(input.dtype).mul_(1 / (1 - rate))
 
 
 def plain_network(network: Tagger) -> Tagger:
@@ -41,7 +53,7 @@ def plain_batch(labelled: LabelledBatch, device: torch.device) -> LabelledBatch:
 def plain_loss(network: Tagger, labelled: LabelledBatch, dtype: torch.dtype) -> Tensor:
     batch, targets, size = labelled
     with torch.autocast(batch.rows.device.type, dtype, enabled=dtype != torch.float32):
-        logits = network(batch)
+        logits = network(batch, _TunedOperations())
     losses = [
         binary_cross_entropy_with_logits(logits[name].float(), *targets[name], reduction="sum")
         for name in logits

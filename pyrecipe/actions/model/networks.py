@@ -6,28 +6,15 @@ from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import pad
 
 from pyrecipe.actions.data.batch import Batch
 from pyrecipe.actions.data.features import Encoding
 from pyrecipe.actions.data.span_tags import FIRST_ROLE
-from pyrecipe.actions.data.vocabulary import UNK
+from pyrecipe.actions.model.operations import PLAIN, Operations
 from pyrecipe.actions.settings import Settings
 from pyrecipe.nn import GRU, OneHotGRU
 
 _RARE = -2.0  # The first logit of a tag, so that one which no sentence teaches stays off.
-
-
-class Dropout(nn.Dropout):
-    """Dropout that draws 16 random bits a value on the CPU. Torch's 64 cost a tenth of a step."""
-
-    def forward(self, input: Tensor) -> Tensor:
-        if not (self.training and self.p and input.is_cpu):
-            return super().forward(input)
-        bits = torch.empty(input.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None)
-        draws = bits.view(torch.int16)[: input.numel()].view(input.shape)
-        is_kept = draws >= int(self.p * 2**16) - 2**15
-        return input * is_kept.to(input.dtype).mul_(1 / (1 - self.p))
 
 
 class Head(nn.Module):
@@ -38,10 +25,8 @@ class Head(nn.Module):
         self.hidden = nn.Linear(input_size, hidden_size)
         self.output = nn.Linear(hidden_size, labels)
 
-    def forward(self, sentences: Tensor) -> Tensor:
-        # Most targets are 0, and RMSprop's large first steps towards them kill ReLU units.
-        logits: Tensor = self.output(self.hidden(sentences).tanh())
-        return logits
+    def forward(self, sentences: Tensor, ops: Operations = PLAIN) -> Tensor:
+        return ops.mlp(sentences, self.hidden, self.output)
 
 
 class Network(nn.Module):
@@ -50,25 +35,22 @@ class Network(nn.Module):
     def __init__(self, settings: Settings, encoding: Encoding, width: int) -> None:
         super().__init__()
         self.inputs = len(encoding.inputs)
-        self.word_dropout = settings.word_dropout
-        self.dropout = Dropout(settings.dropout)
+        self.dropout, self.word_dropout = settings.dropout, settings.word_dropout
         self.heads = nn.ModuleDict(
             {kind: Head(width, settings.head_size, len(v)) for kind, v in encoding.labels.items()}
         )
 
-    def drop_words(self, features: Tensor) -> Tensor:
-        """Reads some words as UNK in training, so that context learns to stand in for them.
+    def features(self, batch: Batch, ops: Operations) -> Tensor:
+        """Hides some words in training, so that context learns to stand in for them."""
+        is_dropping = self.training and self.word_dropout
+        return ops.drop_words(batch.features, self.word_dropout) if is_dropping else batch.features
 
-        The later a feature, the fewer of those words lose it too.
-        """
-        if not (self.training and self.word_dropout):
-            return features
-        tokens, count = features.shape
-        rates = torch.arange(count, 0, -1, device=features.device) * (self.word_dropout / count)
-        return features.masked_fill(torch.rand(tokens, 1, device=features.device) < rates, UNK)
+    def drop(self, rows: Tensor, ops: Operations) -> Tensor:
+        return ops.dropout(rows, self.dropout) if self.training and self.dropout else rows
 
-    def classify(self, sentences: Tensor) -> dict[str, Tensor]:
-        return {kind: head(sentences) for kind, head in self.heads.items()}
+    def classify(self, sentences: Tensor, ops: Operations) -> dict[str, Tensor]:
+        sentences = self.drop(sentences, ops)
+        return {kind: head(sentences, ops) for kind, head in self.heads.items()}
 
     @torch.no_grad()
     def set_prior_bias(self, kind: str, frequencies: Tensor) -> None:
@@ -87,12 +69,11 @@ class OneHotNetwork(Network):
         self.first.weight_ih_l0.detach().mul_(settings.input_std * (3 * sizes[0]) ** 0.5)
         self.upper = nn.ModuleList(GRU(below, size) for below, size in pairwise(sizes))
 
-    def forward(self, batch: Batch) -> dict[str, Tensor]:
-        words = self.drop_words(batch.features)[:, 0]
-        states, final = self.first(batch.packed(words))
+    def forward(self, batch: Batch, ops: Operations = PLAIN) -> dict[str, Tensor]:
+        states, final = ops.recur(self.first, self.features(batch, ops)[:, 0], batch)
         for layer in self.upper:
-            states, final = layer(batch.packed(self.dropout(states.data)))
-        return self.classify(self.dropout(final[0]))
+            states, final = ops.recur(layer, self.drop(states, ops), batch)
+        return self.classify(final[0], ops)
 
 
 class Tagger(Network):
@@ -119,24 +100,17 @@ class Tagger(Network):
             self.phrases = nn.Linear(widths[-1], FIRST_ROLE + len(encoding.roles))
             nn.init.constant_(self.phrases.bias, _RARE)
 
-    def forward(self, batch: Batch) -> dict[str, Tensor]:
-        tokens = self.embedding(self.drop_words(batch.features)).sum(dim=1)
+    def forward(self, batch: Batch, ops: Operations = PLAIN) -> dict[str, Tensor]:
+        tokens = ops.embed(self.embedding, self.features(batch, ops))
         for layer in self.layers:
-            tokens = layer(batch.packed(self.dropout(tokens)))[0].data
-        # Spare token slots go into one more row, which is then dropped.
-        pooled = tokens.new_zeros(batch.size + 1, tokens.shape[1]).scatter_reduce(
-            0, batch.rows[:, None].expand_as(tokens), tokens, "amax", include_self=False
-        )[:-1]
-        tags = self.tag(tokens)
+            tokens = ops.recur(layer, self.drop(tokens, ops), batch)[0]
+        tags, *phrases = ops.linear(tokens, *filter(None, (self.tag, self.phrases)))
         logits = {"tags": tags[:, :1]}  # Spans tell where the actions are, but not the states.
-        if self.phrases is not None:
-            logits["phrases"] = self.phrases(tokens)
-        for index, (kind, whole) in enumerate(self.classify(self.dropout(pooled)).items()):
-            cells = batch.rows * whole.shape[1] + batch.named[:, index]
-            largest = (
-                pad(whole, (0, 0, 0, 1)).flatten().scatter_reduce(0, cells, tags[:, index], "amax")
-            )
-            logits[kind] = largest.view(batch.size + 1, -1)[:-1]
+        if phrases:
+            logits["phrases"] = phrases[0]
+        wholes = self.classify(ops.max_pool(tokens, batch), ops)
+        for column, (kind, whole) in enumerate(wholes.items()):
+            logits[kind] = ops.max_with_tags(whole, tags, column, batch)
         return logits
 
 

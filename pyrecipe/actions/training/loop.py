@@ -8,6 +8,7 @@ from contextlib import nullcontext
 from statistics import fmean
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -18,6 +19,7 @@ from pyrecipe.actions.training.cuda_graphs import GraphedStep, fits_on_gpu
 from pyrecipe.actions.training.dataset import Dataset
 from pyrecipe.actions.training.disk_cache import ExampleCache
 from pyrecipe.actions.training.distributed import ProcessGroup
+from pyrecipe.actions.training.fused.batches import BatchCutter
 from pyrecipe.actions.training.reporting import Advance, Note
 from pyrecipe.actions.training.step import TrainStep
 from pyrecipe.errors import NonFiniteOutput
@@ -46,6 +48,7 @@ class TrainingLoop:
         self.model, self.settings, self.group = model, model.settings, group
         self.train, self.valid = train, valid
         check_ids(train.corpus.features, model.network.inputs)  # Here a failure is recoverable.
+        self.cut = BatchCutter(train.corpus, train.labels)
         self.step = TrainStep(model.network, self.settings, group)
         # A graph would not repeat what DistributedDataParallel does on the host.
         uses_graphs = (
@@ -140,6 +143,7 @@ class TrainingLoop:
     def _train_on(self, batches: Iterator[Tensor], advance: Advance) -> float:
         """Takes a step on each of `batches`, and returns the mean loss."""
         self.model.train()
+        _keep_freed_memory()
         device, last = self.model.device, self.train.steps
         total, unread = 0.0, torch.zeros((), device=device)
         for steps, sentences in enumerate(batches, start=1):
@@ -169,9 +173,17 @@ class TrainingLoop:
         mine = sentences[self.group.rank :: self.group.size]
         if not len(mine):
             return self.step(self.train.empty_batch())
-        return self.step(self.train.batch(mine, self.train.corpus.capacity(mine), len(sentences)))
+        return self.step(self.cut(mine, len(sentences)))
 
     def _keep(self) -> None:
         weights = self.model.network.state_dict()
         self.kept = {name: weight.to("cpu", copy=True) for name, weight in weights.items()}
         self.log[-1]["kept_epoch"] = self.epoch
+
+
+def _keep_freed_memory() -> None:
+    """Stops glibc from handing a step's memory back, only to fault it in again at the next step.
+
+    It keeps up to twice the largest block, of under 32 MiB, that it has seen freed.
+    """
+    np.empty(31 << 20, np.uint8)

@@ -6,7 +6,6 @@ import pytest
 import torch
 
 import pyrecipe
-from pyrecipe.actions.model.networks import Dropout
 from pyrecipe.actions.model.serialization import ModelFolder
 from pyrecipe.errors import InputError
 
@@ -126,11 +125,3 @@ def test_a_truncated_file_is_named(saved, pattern):
 def test_a_folder_with_no_model_is_named(tmp_path):
     with pytest.raises(InputError, match="no model here"):
         pyrecipe.load(tmp_path)
-
-
-@pytest.mark.parametrize("rate", [0.1, 0.5, 0.999])
-def test_dropout_drops_its_share_and_keeps_the_mean(rate):
-    torch.manual_seed(0)
-    dropped = Dropout(rate)(torch.ones(1001, 999))
-    assert (dropped == 0).float().mean() == pytest.approx(rate, abs=2e-3)
-    assert dropped.mean() == pytest.approx(1, abs=0.1)
