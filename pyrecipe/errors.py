@@ -24,6 +24,10 @@ class SkippedFile(UserWarning):
     """A file in a folder could not be used. The others were."""
 
 
+class DoubtfulReading(UserWarning):
+    """A recipe was read, but perhaps not as its writer meant. The message names the place."""
+
+
 class NonFiniteOutput(RuntimeWarning):
     """A network gave NaN for some outputs, which were decoded as no label."""
 

@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import NamedTuple
 
 from pyrecipe.text.io.fields import Fields, show
@@ -45,6 +46,35 @@ class Sentence:
     blank: tuple[str, ...] | None = None  # in a table's row, the label keys whose cells are blank
 
 
+class Kind(StrEnum):
+    """What a block of a recipe's source is. Only furniture is left out of the recipe."""
+
+    TITLE = "title"
+    INGREDIENT = "ingredient"
+    STEP = "step"
+    SECTION = "section"  # a heading
+    NOTE = "note"
+    YIELD = "yield"
+    TIME = "time"
+    FURNITURE = "furniture"
+
+
+class SourceLine(NamedTuple):
+    """What became of one block of the source, and in a few words why."""
+
+    kind: Kind
+    text: str
+    line: int = 0  # in the file; 0 if the format does not say
+    reason: str = ""
+
+
+class RecipeSection(NamedTuple):
+    """A named run of steps, such as "For the icing"."""
+
+    name: str
+    start: int  # the index of its first step
+
+
 @dataclass(frozen=True, slots=True)
 class Recipe:
     """A recipe. It has no labels."""
@@ -56,6 +86,13 @@ class Recipe:
     source: str = ""
     place: str = ""
     near_miss: tuple[str, str] | None = None  # as for a sentence
+    notes: tuple[str, ...] = ()
+    sections: tuple[RecipeSection, ...] = ()
+    yields: tuple[str, ...] = ()
+    times: tuple[str, ...] = ()
+    # Every block of the source, in order. Empty for a record, which is taken as written.
+    lines: tuple[SourceLine, ...] = field(default=(), compare=False, repr=False)
+    doubts: tuple[str, ...] = field(default=(), compare=False)  # each starts with its place
 
     def sentences(self) -> list[Sentence]:
         """Splits the steps into sentences, with a digest of the content as their `recipe`."""

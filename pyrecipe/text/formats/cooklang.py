@@ -7,9 +7,9 @@ from itertools import groupby, takewhile
 from pathlib import Path
 
 from pyrecipe.text.io.lines import MAX_LINE, Stream
-from pyrecipe.text.layout.cleanup import make_recipe
+from pyrecipe.text.layout.cleanup import declared, make_recipe
 from pyrecipe.text.layout.front_matter import split_front_matter
-from pyrecipe.text.schema import Recipe
+from pyrecipe.text.schema import Kind, Recipe, SourceLine
 
 _COMMENT = re.compile(r"\[-.*?(?:-\]|\Z)|(?<![-\\])--(?!-)[^\n]*+", re.DOTALL)
 _OLD_TITLE = re.compile(r"^>>[ \t]*+title[ \t]*+:(.*)", re.IGNORECASE | re.MULTILINE)
@@ -36,7 +36,12 @@ def read(stream: Stream) -> Iterator[Recipe]:
         _COMPONENT.sub(lambda found: _component_text(found, ingredients), paragraph)
         for paragraph in _paragraphs(text)
     ]
-    recipe = make_recipe(title, ingredients, steps, f"{stream.source}:1", stream.source)
+    lines = [
+        SourceLine(Kind.TITLE, title),
+        *declared(Kind.INGREDIENT, ingredients),
+        *declared(Kind.STEP, steps),
+    ]
+    recipe = make_recipe(lines, f"{stream.source}:1", stream.source)
     if recipe.steps:
         yield recipe
 

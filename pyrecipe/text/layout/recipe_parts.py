@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from pyrecipe.text.language import foreign_language
 from pyrecipe.text.layout.blocks import Role, TaggedLine
-from pyrecipe.text.layout.cleanup import make_recipe
+from pyrecipe.text.layout.cleanup import declared, make_recipe
 from pyrecipe.text.layout.line_patterns import (
     has_amount,
     has_stop,
@@ -16,7 +16,7 @@ from pyrecipe.text.layout.line_patterns import (
     strip_numbering,
 )
 from pyrecipe.text.layout.sections import Section
-from pyrecipe.text.schema import Recipe
+from pyrecipe.text.schema import Kind, Recipe
 from pyrecipe.text.sentences import split_sentences, unwrap
 
 _STATEMENTS_PER_STEP = 3  # with more, text that has no sections is prose
@@ -43,13 +43,12 @@ def parse_recipe(
     if needs_sections:
         steps = _without_trailing_labels(steps)
     first = parts.title or lines[0]
-    recipe = make_recipe(
-        parts.title.text if parts.title else "",
-        parts.ingredients,
-        _steps(steps),
-        f"{source}:{first.block.line}",
-        source,
-    )
+    found = [
+        *declared(Kind.TITLE, [parts.title.text] if parts.title else []),
+        *declared(Kind.INGREDIENT, parts.ingredients),
+        *declared(Kind.STEP, _steps(steps)),
+    ]
+    recipe = make_recipe(found, f"{source}:{first.block.line}", source)
     return recipe if recipe.steps else None
 
 

@@ -11,8 +11,8 @@ from pyrecipe.text.io.fields import REPEATED, Fields, show
 from pyrecipe.text.io.json_stream import MAX_VALUE
 from pyrecipe.text.io.lines import MAX_DEPTH, TOO_DEEP, too_long
 from pyrecipe.text.label_keys import near_miss_in_recipe
-from pyrecipe.text.layout.cleanup import make_recipe, split_ingredients
-from pyrecipe.text.schema import Recipe, read_split
+from pyrecipe.text.layout.cleanup import declared, make_recipe, split_ingredients
+from pyrecipe.text.schema import Kind, Recipe, read_split
 
 # Keys, in lower case and in order of preference.
 STEPS = ("recipeinstructions", "instructions", "directions", "steps", "step", "method")
@@ -43,7 +43,12 @@ def find_recipes(value: object, place: str, source: str) -> Iterator[Recipe]:
         steps = reader.lines(reader.first(node, STEPS))
         split = reader.first(node, ("partition", "split"))
         split = read_split(Fields({"split": "dev" if split == "val" else split}, place))
-        recipe = make_recipe(title[0] if title else "", ingredients, steps, place, source, split)
+        lines = [
+            *declared(Kind.TITLE, title[:1]),
+            *declared(Kind.INGREDIENT, ingredients),
+            *declared(Kind.STEP, steps),
+        ]
+        recipe = make_recipe(lines, place, source, split)
         if recipe.steps:
             yield replace(recipe, near_miss=near_miss_in_recipe(node, recipe.steps))
 

@@ -13,8 +13,8 @@ from pyrecipe.text.formats.table.header import Header, find_header, with_near_mi
 from pyrecipe.text.io.fields import Fields, show
 from pyrecipe.text.io.lines import MAX_LINE, Line, Stream, parse_json, too_long
 from pyrecipe.text.label_keys import BETWEEN_LABELS, KINDS, LABEL_KEYS, near_miss_in_recipe
-from pyrecipe.text.layout.cleanup import MAX_BARE_STEPS, make_recipe, split_ingredients
-from pyrecipe.text.schema import Recipe, Record, Sentence, as_record, read_split
+from pyrecipe.text.layout.cleanup import MAX_BARE_STEPS, declared, make_recipe, split_ingredients
+from pyrecipe.text.schema import Kind, Recipe, Record, Sentence, SourceLine, as_record, read_split
 
 _LIST = re.compile(r"""(?:\[|c\()\s*+(?:["']|\]$)""")  # as JSON, Python or R writes one
 # Autocorrection turns a lone hyphen into a dash.
@@ -120,10 +120,12 @@ class _Draft:
     near_miss: tuple[str, str] | None = None
 
     def finish(self, source: str) -> Recipe:
-        parts = self.title, self.ingredients, self.steps
-        return replace(
-            make_recipe(*parts, self.place, source, self.split), near_miss=self.near_miss
-        )
+        lines = [
+            SourceLine(Kind.TITLE, self.title),
+            *declared(Kind.INGREDIENT, self.ingredients),
+            *declared(Kind.STEP, self.steps),
+        ]
+        return replace(make_recipe(lines, self.place, source, self.split), near_miss=self.near_miss)
 
 
 def _recipes(rows: Iterator[Row], source: str) -> Iterator[Recipe]:
