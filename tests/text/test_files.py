@@ -178,13 +178,11 @@ FAULTS = [
     ("a.pdf", "Stir.", " cannot read .pdf files; save it as plain text"),
     ("a", "{\\rtf1 Stir.}", " cannot read .rtf files"),
     ("a.xlsx", b"PK\3\4\0", " cannot read .xlsx files; save it as CSV"),
-    ("a.txt", "Stir.\nSauté.".encode("cp1252"), "2: not UTF-8 text (byte 0xe9)"),
-    ("a.txt", "Stir.".encode("utf-16"), "1: not UTF-8 text"),
     ("a.txt", "Labelled\n" + LINES, "2: found JSON, but line 1 is plain text"),
     ("a.txt", '\nMine\n\n{\n"text": "Stir."}', "4: found JSON, but line 2 is plain text"),
     ("a.jsonl", '{"text": "a", "recipe": NaN}', "1: 'recipe' must be a string"),
     ("a.jsonl", '{"id": 1, "ID": 2}', "1: no recipe found: a sentence needs 'text' and"),
-    ("a.png", b"\x89PNG\r\n\x1a\n\0", "1: not UTF-8 text"),
+    ("a.png", b"\x89PNG\r\n\x1a\n\0", "1: not text in UTF-8"),
 ]
 
 

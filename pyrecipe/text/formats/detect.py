@@ -48,6 +48,8 @@ def reader_name(stream: Stream, suffix: str) -> str:
     """Returns the name of the module in this package that reads `stream`."""
     _refuse_unsupported(stream.source, suffix)
     named = READERS.get(suffix)
+    if named == "html.page" and stream.first_bytes().lstrip().startswith(b"<"):
+        return named  # A page may declare any encoding.
     head = _head(stream)
     if not head:
         raise NoRecipe(stream.source, "it is empty")

@@ -1,13 +1,11 @@
 """Reads numbered lines as they arrive, and parses JSON, within stated limits."""
 
-import codecs
 import io
 import json
 import os
-import re
 import select
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
@@ -15,6 +13,7 @@ from typing import cast
 
 from pyrecipe.errors import InputError
 from pyrecipe.storage import PathName
+from pyrecipe.text.io.decoding import decoded
 from pyrecipe.text.io.fields import REPEATED
 
 MAX_LINE = 1_000_000  # characters in one line
@@ -31,7 +30,6 @@ PAUSE: Line = (0, "")
 
 _PAUSE_SECONDS = 0.25
 _BRIEF_SECONDS = 0.002  # A busy writer refills its pipe within this.
-_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")  # in text that another command printed
 _CHUNK = 1 << 16  # bytes
 
 
@@ -40,25 +38,53 @@ def source_name(path: PathName) -> str:
 
 
 def read_lines(path: PathName) -> Iterator[Line]:
-    """Yields each line of a UTF-8 file, stripped, with its number."""
+    """Yields each line of a text file, stripped, with its number."""
     return ((number, line.strip()) for number, line in Stream(path).lines())
 
 
 class Stream:
-    """A UTF-8 file's text, with any line ending as a newline. It can be read once."""
+    """A file's text, with any line ending as a newline, or else its bytes. It can be read once.
 
-    def __init__(self, path: PathName, before_waiting: Waiting | None = None) -> None:
+    `path` is opened, unless the bytes are given as `pieces`: then it is only a name.
+    """
+
+    def __init__(
+        self,
+        path: PathName,
+        before_waiting: Waiting | None = None,
+        pieces: Iterable[bytes] | None = None,
+    ) -> None:
         self.source = source_name(path)
-        self._rest = _decoded(_read_bytes(path, before_waiting), self.source)
+        self._bytes = _Replay(_read_bytes(path, before_waiting) if pieces is None else pieces)
+        self._rest = decoded(iter(self._bytes), self.source)
         self._seen: list[str] = []
+
+    def first_bytes(self) -> bytes:
+        """Returns the first bytes that arrived, which stay to be read."""
+        return next(iter(self._bytes), b"")
 
     def peek(self) -> str:
         """Returns more of the text, which stays to be read. Empty at a pause and at the end."""
         self._seen.append(next(self._rest, ""))
         return self._seen[-1]
 
+    def pieces(self) -> Iterator[bytes]:
+        """Yields the bytes in pieces of any size. An empty one marks a pause."""
+        self._bytes.is_recording = False
+        return iter(self._bytes)
+
+    def raw(self, limit: int) -> bytes:
+        """Returns all of the bytes, for a format that declares its own encoding."""
+        data = bytearray()
+        for piece in self.pieces():
+            data += piece
+            if len(data) > limit:
+                raise InputError(f"{self.source}: the file is longer than {limit:,} bytes")
+        return bytes(data)
+
     def chunks(self) -> Iterator[str]:
         """Yields the text in pieces of any size. An empty one marks a pause."""
+        self._bytes.is_recording = False
         return chain(self._seen, self._rest)
 
     def lines(self, pauses: bool = False) -> Iterator[Line]:
@@ -85,6 +111,22 @@ class Stream:
             if size > limit:
                 raise too_long(self.source, "the file", limit)
         return "".join(chunks)
+
+
+class _Replay:
+    """Bytes that can be read again from their start, as far as they were recorded."""
+
+    def __init__(self, pieces: Iterable[bytes]) -> None:
+        self.is_recording = True
+        self._recorded: list[bytes] = []
+        self._rest = iter(pieces)
+
+    def __iter__(self) -> Iterator[bytes]:
+        yield from self._recorded
+        for piece in self._rest:
+            if self.is_recording:
+                self._recorded.append(piece)
+            yield piece
 
 
 def too_long(place: str, what: str, limit: int) -> InputError:
@@ -124,29 +166,6 @@ def _is_quiet(file: io.BufferedIOBase, seconds: float) -> bool:
         return not select.select([file], [], [], seconds)[0]
     except (OSError, ValueError):  # a stream in memory, or Windows, which selects only sockets
         return False
-
-
-def _decoded(pieces: Iterator[bytes], source: str) -> Iterator[str]:
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8")(), translate=True)
-    line = 1
-    for data in chain(pieces, [None]):
-        fault = None
-        try:
-            text = decoder.decode(data or b"", final=data is None)
-        except UnicodeDecodeError as error:
-            text = io.StringIO(error.object[: error.start].decode(), newline=None).read()
-            fault = f"not UTF-8 text (byte 0x{error.object[error.start]:02x})"
-        if "\0" in text:
-            text, fault = text.partition("\0")[0], "not UTF-8 text: a binary file, or UTF-16"
-        # Files joined with `cat` keep a byte-order mark at the start of each part.
-        text = text.replace("\ufeff", "")
-        if "\x1b" in text:
-            text = _COLOUR.sub("", text)
-        if text or data == b"":
-            yield text
-        line += text.count("\n")
-        if fault:
-            raise InputError(f"{source}:{line}: {fault}; save it as UTF-8")
 
 
 def _marking_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:

@@ -1,0 +1,78 @@
+"""Turns bytes into text as they arrive."""
+
+import codecs
+import io
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+from pyrecipe.errors import InputError
+
+# Given more code pages to choose from, every detector misreads some short English recipes.
+_ENCODINGS = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+# Accents, fractions and curly quotes in UTF-8, which Windows-1252 would turn into "Ã©".
+_UTF8 = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\x85][\x80-\xbf]")
+_MIXED = "part of the file is UTF-8 and part is not; save it as UTF-8"
+_NOT_TEXT = "not text in UTF-8, UTF-16 or Windows-1252; is it a binary file?"
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")  # in text that another command printed
+
+
+def decoded(pieces: Iterator[bytes], source: str) -> Iterator[str]:
+    """Yields the text of `pieces`, with any line ending as a newline. Empty pieces are passed on.
+
+    The text before a fault is yielded before the error is raised.
+    """
+    decoder, newlines = _Decoder(), io.IncrementalNewlineDecoder(None, translate=True)
+    line = 1
+    for data in chain(pieces, [None]):
+        text, fault = decoder.decode(data or b"", final=data is None)
+        # Files joined with `cat` keep a byte-order mark at the start of each part.
+        text = newlines.decode(text, final=data is None or bool(fault)).replace("\ufeff", "")
+        if "\x1b" in text:
+            text = _COLOUR.sub("", text)
+        if text or data == b"":
+            yield text
+        line += text.count("\n")
+        if fault:
+            raise InputError(f"{source}:{line}: {fault}")
+
+
+class _Decoder:
+    """Reads UTF-8, unless the first bytes beyond ASCII are not: then chardet names the encoding."""
+
+    def __init__(self) -> None:
+        self._encoding = "utf-8"
+        self._decoder = codecs.getincrementaldecoder(self._encoding)()
+        self._is_ascii = True  # so far, which leaves the encoding open
+
+    def decode(self, data: bytes, final: bool) -> tuple[str, str]:
+        """Returns the text up to the first fault, and that fault."""
+        held = self._decoder.getstate()[0]
+        text, fault = self._until_fault(data, final)
+        self._is_ascii = self._is_ascii and text.isascii()
+        if fault and self._is_ascii:
+            self._is_ascii = False
+            if not (encoding := _detect(held + data)):
+                return text, _NOT_TEXT
+            self._encoding, self._decoder = encoding, codecs.getincrementaldecoder(encoding)()
+            return self._until_fault(held + data, final)
+        return text, fault
+
+    def _until_fault(self, data: bytes, final: bool) -> tuple[str, str]:
+        fault = ""
+        if self._encoding == "cp1252" and (other := _UTF8.search(data)):
+            data, fault = data[: other.start()], _MIXED
+        try:
+            text = self._decoder.decode(data, final)
+        except UnicodeDecodeError as error:
+            text = error.object[: error.start].decode(self._encoding, "ignore")
+            fault = _MIXED if self._encoding == "utf-8" else _NOT_TEXT
+        except UnicodeError:  # UTF-16 that has lost its byte-order mark
+            return "", _NOT_TEXT
+        return (text.partition("\0")[0], _NOT_TEXT) if "\0" in text else (text, fault)
+
+
+def _detect(data: bytes) -> str | None:
+    import chardet
+
+    return chardet.detect(data, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
