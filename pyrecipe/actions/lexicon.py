@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 from pyrecipe.storage import PathName
@@ -94,8 +95,8 @@ class Lexicon:
 
         `verbs` are known ones.
         """
-        plain = (Context(tokens, p) for p, token in enumerate(tokens) if token in self._plain)
-        transitive = (word.position for word in plain if word.next in DETERMINERS)
+        pairs = enumerate(pairwise(tokens))
+        transitive = [p for p, (word, then) in pairs if then in DETERMINERS and word in self._plain]
         scope = NegationScope(tokens, {*verbs, *transitive})
         near = {cue.end + offset for cue in scope.cues for offset in range(_NEAR_A_NEGATION)}
         return [
@@ -107,8 +108,11 @@ class Lexicon:
 
     def find_affirmed(self, tokens: Sequence[str]) -> list[int]:
         """Returns the positions of the verbs after phrases like "do not forget to"."""
+        scope = NegationScope(tokens)
+        if all(cue.negates for cue in scope.cues):
+            return []
         verbs = (position for position, token in enumerate(tokens) if token in self._plain)
-        return list(filter(NegationScope(tokens).is_affirmed, verbs))
+        return list(filter(scope.is_affirmed, verbs))
 
     @cached_property
     def _plain(self) -> frozenset[str]:

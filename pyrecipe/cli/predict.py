@@ -2,10 +2,12 @@
 
 import io
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from importlib import import_module
 
 from pyrecipe.actions.model.parallel import BatchPipeline
+from pyrecipe.actions.model.predict import Prediction
 from pyrecipe.actions.model.predictor import Predictor
 from pyrecipe.errors import InputError
 from pyrecipe.terminal import report
@@ -13,6 +15,7 @@ from pyrecipe.text import Record, records
 from pyrecipe.text.files import warn_skipped
 
 _MOST_NAMED = 10  # Of the recipes in other languages.
+_RENDERED_AT_ONCE = 24  # Records.
 
 
 def write_predictions(model: Predictor, inputs: Sequence[str], style: str) -> None:
@@ -21,15 +24,6 @@ def write_predictions(model: Predictor, inputs: Sequence[str], style: str) -> No
         sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)  # As they declare.
     head = [output.head()]  # It waits for the first result, so that a refusal leaves no page.
     foreign = 0
-
-    def render(given: list[Record]) -> tuple[str, list[str]]:
-        batch = model.predict_batch(given)
-        unread = [
-            f"{record['source']}: not read: the text is not English ({record['language']})"
-            for record in batch
-            if "language" in record and record.get("sentence", 1) == 1
-        ]
-        return output.render(batch), unread
 
     def write(rendered: tuple[str, list[str]]) -> None:
         nonlocal foreign
@@ -44,7 +38,7 @@ def write_predictions(model: Predictor, inputs: Sequence[str], style: str) -> No
         pipeline.flush()
         warn_skipped(error)
 
-    with BatchPipeline(render, write, model.processes) as pipeline:
+    with BatchPipeline(partial(_render, model, output.render), write, model.processes) as pipeline:
         for record in records(inputs, on_error, before_waiting=pipeline.flush):
             pipeline.add(record)
         pipeline.flush()
@@ -52,3 +46,21 @@ def write_predictions(model: Predictor, inputs: Sequence[str], style: str) -> No
         print(output.foot(), end="", flush=True)
     if foreign > _MOST_NAMED:
         report(f"{foreign - _MOST_NAMED:,} more were not read, as they are not English")
+
+
+def _render(
+    model: Predictor, render: Callable[[list[Prediction]], str], batch: list[Record]
+) -> tuple[str, list[str]]:
+    """Returns a batch's output, and a message for each input that was not read.
+
+    Records are rendered and dropped a few at a time, while they are still in the cache.
+    """
+    pieces, unread, waiting = [], [], []
+    for own in model.predict_each(batch):
+        waiting += own
+        if len(waiting) >= _RENDERED_AT_ONCE:
+            pieces.append(render(waiting))
+            waiting = []
+        if own and (language := own[0].get("language")):
+            unread.append(f"{own[0]['source']}: not read: the text is not English ({language})")
+    return "".join([*pieces, render(waiting)]), unread

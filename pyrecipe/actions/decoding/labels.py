@@ -1,8 +1,10 @@
 """Decodes a network's scores into each sentence's labels, verbs and phrases."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from itertools import pairwise
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,11 +24,14 @@ from pyrecipe.actions.data.span_tags import (
 )
 from pyrecipe.actions.data.token_index import Tokens
 from pyrecipe.actions.data.vocabulary import UNK, Vocabulary
-from pyrecipe.actions.decoding.columns import named_tuples, pick, split_by
 from pyrecipe.actions.decoding.negation import Verb, apply_negation
-from pyrecipe.actions.decoding.scores import Floats, Scores
+from pyrecipe.actions.decoding.scores import Floats, Scores, sigmoid
 from pyrecipe.text.english.negation_cues import NEGATIONS
 from pyrecipe.text.label_keys import KINDS
+
+T = TypeVar("T")
+
+_TINY = 1e-50  # Below any float32 but 0.
 
 
 class Verbs(NamedTuple):
@@ -48,14 +53,14 @@ class Decoded:
         self, encoded: Encoded, scores: Scores, encoding: Encoding, threshold: float
     ) -> None:
         lengths = encoded.lengths
-        self.count, self.probabilities = len(lengths), scores.probabilities
+        self.count, self.logits = len(lengths), scores.labels
         self.starts: Integers = lengths.cumsum() - lengths  # of each sentence
         self.rows: Integers = np.arange(self.count).repeat(lengths)  # the sentence of each token
         # Folded, and with typos corrected.
         folded = np.array([word.token for word in encoded.words], object)
         self.tokens: list[str] = folded[encoded.types].tolist()
         self.labels = {
-            kind: _labels_above(threshold, scores.probabilities[kind], vocabulary)
+            kind: _labels_above(threshold, scores.labels[kind], vocabulary)
             for kind, vocabulary in encoding.labels.items()
         }
         self.roles = encoding.roles or ()
@@ -69,12 +74,17 @@ class Decoded:
             self.all_phrases = from_tags(scores.phrases, is_verb, self.rows)
 
     @cached_property
+    def probabilities(self) -> dict[str, Floats]:
+        """[sentences, labels] for each kind, by vocabulary id."""
+        return {kind: sigmoid(logits) for kind, logits in self.logits.items()}
+
+    @cached_property
     def verbs(self) -> list[list[Verb]]:
         tokens, actions, confidences, negated = self.all_verbs
         rows = self.rows[tokens]
         positions = (tokens - self.starts[rows]).tolist()
-        verbs = named_tuples(Verb, positions, actions, confidences.tolist(), negated.tolist())
-        return split_by(verbs, rows, self.count)
+        verbs = map(Verb, positions, actions, confidences.tolist(), negated.tolist())
+        return self._by_sentence(list(verbs), rows)
 
     @cached_property
     def phrases(self) -> list[list[Phrase]] | None:
@@ -86,8 +96,8 @@ class Decoded:
         first = self.starts[rows]
         verbs = np.where(owners == NONE, NONE, starts[owners] - first)
         columns = starts - first, ends - first, kinds, self.role_names(roles), verbs
-        phrases = named_tuples(Phrase, *(column.tolist() for column in columns))
-        return split_by(phrases, rows, self.count)
+        phrases = map(Phrase._make, zip(*(column.tolist() for column in columns), strict=True))
+        return self._by_sentence(list(phrases), rows)
 
     def role_names(self, roles: Integers) -> NDArray[np.object_]:
         return np.array([*self.roles, ""], object)[roles]  # NONE picks the last.
@@ -101,6 +111,10 @@ class Decoded:
         phrases = (p if p.verb in kept else p._replace(verb=NONE) for p in self.phrases[row])
         judged = (ACTION, FOOD, TOOL, DETAIL) if self.roles else (ACTION, FOOD, TOOL)
         return SpanLabels(judged, tuple(phrases), done)
+
+    def _by_sentence(self, items: list[T], rows: Integers) -> list[list[T]]:
+        edges = rows.searchsorted(np.arange(self.count + 1)).tolist()
+        return [items[start:end] for start, end in pairwise(edges)]
 
     def _find_verbs(
         self, encoded: Encoded, confidences: Floats, encoding: Encoding, threshold: float
@@ -145,11 +159,12 @@ class Decoder(Protocol):
     def decode(self, sentences: Sequence[Tokens]) -> Decoded: ...
 
 
-def _labels_above(threshold: float, probabilities: Floats, names: Vocabulary) -> list[set[str]]:
-    is_above = probabilities > threshold
-    is_above[:, UNK] = False
-    rows, ids = np.divmod(np.flatnonzero(is_above), len(names))
-    labels: list[set[str]] = [set() for _ in range(len(probabilities))]
-    for row, name in zip(rows.tolist(), pick(names.names, ids - 1), strict=True):
-        labels[row].add(name)
+def _labels_above(threshold: float, logits: Floats, names: Vocabulary) -> list[set[str]]:
+    # Few logits are worth a sigmoid: a probability is less than the exponential of its logit.
+    cells = np.flatnonzero(logits > math.log(max(threshold, _TINY) / 2))
+    cells = cells[(sigmoid(logits.take(cells)) > threshold) & (cells % len(names) != UNK)]
+    rows, ids = np.divmod(cells, len(names))
+    labels: list[set[str]] = [set() for _ in range(len(logits))]
+    for row, label in zip(rows.tolist(), ids.tolist(), strict=True):
+        labels[row].add(names.name(label))
     return labels

@@ -1,4 +1,4 @@
-"""Runs a network on encoded sentences, and puts its answers in their order, as probabilities."""
+"""Runs a network on encoded sentences, and puts its answers in their order."""
 
 import warnings
 from collections.abc import Callable, Mapping
@@ -22,30 +22,30 @@ _SURE = 1e30  # A logit far beyond any real one, and far below overflow.
 class Scores(NamedTuple):
     """A network's outputs for some sentences, whose tokens are laid end to end."""
 
-    probabilities: dict[str, Floats]  # [sentences, labels], by vocabulary id
+    labels: dict[str, Floats]  # [sentences, labels] logits, by vocabulary id
     verbs: Floats | None = None  # [tokens] the probability of naming an action
     phrases: Floats | None = None  # [tokens, tags] logits
 
 
 def score(encoded: Encoded, network: Network, encoding: Encoding) -> Scores:
     """Returns the network's scores. An empty sentence gets probabilities of 0."""
-    probabilities = {
-        kind: np.zeros((len(encoded.lengths), len(vocabulary)), np.float32)
+    labels = {
+        kind: np.full((len(encoded.lengths), len(vocabulary)), -_SURE, np.float32)
         for kind, vocabulary in encoding.labels.items()
     }
     if not len(encoded.types):
-        return Scores(probabilities)
+        return Scores(labels)
     batch = ArrayBatch(encoded)
     outputs, shapes = network(batch), output_shapes(batch, encoding)
     logits = {name: _finite(_output(outputs, name, shape)) for name, shape in shapes.items()}
-    for kind, rows in probabilities.items():
-        rows[batch.sentences] = _sigmoid(logits[kind])
+    for kind, rows in labels.items():
+        rows[batch.sentences] = logits[kind]
     if "tags" not in logits:
-        return Scores(probabilities)
+        return Scores(labels)
     slots = np.empty_like(batch.tokens)
     slots[batch.tokens] = np.arange(len(slots))
     phrases = logits["phrases"].take(slots, axis=0) if "phrases" in logits else None
-    return Scores(probabilities, _sigmoid(logits["tags"][slots, 0]), phrases)
+    return Scores(labels, sigmoid(logits["tags"][slots, 0]), phrases)
 
 
 def output_shapes(batch: ArrayBatch, encoding: Encoding) -> dict[str, tuple[int, int]]:
@@ -75,7 +75,7 @@ def _finite(logits: Floats) -> Floats:
     return np.nan_to_num(logits, nan=-_SURE).clip(-_SURE, _SURE)
 
 
-def _sigmoid(logits: Floats) -> Floats:
+def sigmoid(logits: Floats) -> Floats:
     with np.errstate(over="ignore", under="ignore"):
         probabilities: Floats = np.reciprocal(np.exp(-logits) + np.float32(1))
     return probabilities

@@ -24,45 +24,52 @@ def as_records(inputs: Iterable[Input]) -> Iterator[Record]:
     return records({"text": item} if isinstance(item, str) else item for item in inputs)
 
 
-def blank_records(record: Record) -> list[Prediction]:
-    """Returns a record with no labels for each sentence, which says where it comes from."""
-    origin: dict[str, object] = {"source": record.place} if record.source else {}
+def sentences_of(record: Record) -> list[tuple[int, str]]:
+    """Returns the text of each sentence, after the number of its step. Only a recipe is split."""
     if not isinstance(record, Recipe):
-        if record.recipe is not None:
-            origin["recipe"] = record.recipe
-        return [{"text": record.text, "actions": [], "states": [], **origin}]
-    if record.title:
-        origin["title"] = record.title
+        return [(0, record.text)]
     steps = enumerate(filter(None, map(split_sentences, record.steps)), start=1)
-    sentences = [(step, text) for step, texts in steps for text in texts]
-    return [
-        {"text": text, "actions": [], "states": [], **origin, "step": step, "sentence": number}
-        for number, (step, text) in enumerate(sentences, start=1)
-    ]
+    return [(step, text) for step, texts in steps for text in texts]
 
 
-def complete(
-    record: Record, predictions: list[Prediction], parses: Iterator[Parse], encoding: Encoding
-) -> None:
-    """Fills in the `blank_records` of a record, and takes one of `parses` for each."""
-    text = " ".join(record.steps) if isinstance(record, Recipe) else record.text
-    if encoding.is_english and (language := foreign_language(text)):
-        for prediction, _ in zip(predictions, parses, strict=False):
-            # Unknown, which is not the same as none.
+def predictions_of(
+    record: Record, sentences: list[tuple[int, str]], parses: Iterator[Parse], encoding: Encoding
+) -> list[Prediction]:
+    """Returns a record for each of the `sentences_of` an input, and takes one parse for each."""
+    is_recipe, origin = isinstance(record, Recipe), _origin(record)
+    whole = " ".join(record.steps) if isinstance(record, Recipe) else record.text
+    language = foreign_language(whole) if encoding.is_english else None
+    finds_phrases, tracker = encoding.roles is not None, None
+    if finds_phrases and isinstance(record, Recipe) and not language:
+        tracker = Tracker(record.ingredients)
+    predictions: list[Prediction] = []
+    for (step, text), parse in zip(sentences, parses, strict=False):
+        prediction = {"text": text, "actions": parse.actions, "states": parse.states, **origin}
+        predictions.append(prediction)
+        if is_recipe:
+            prediction["step"], prediction["sentence"] = step, len(predictions)
+        if language:  # Unknown, which is not the same as none.
             prediction.update(actions=None, states=None, language=language)
-        return
-    finds_phrases = encoding.roles is not None
-    tracker = Tracker(record.ingredients) if finds_phrases and isinstance(record, Recipe) else None
-    for prediction, sentence in zip(predictions, parses, strict=False):
-        actions, states, events, action_spans, food_spans, tool_spans, links = sentence
-        prediction["actions"], prediction["states"] = actions, states
+            continue
         if tracker:
-            prediction["ingredients"] = tracker.follow(events, prediction["text"])
-        prediction["events"] = list(map(_event_record, events))
-        prediction["action_spans"] = action_spans
+            prediction["ingredients"] = tracker.follow(parse.events, text)
+        prediction["events"] = list(map(_event_record, parse.events))
+        prediction["action_spans"] = parse.action_spans
         if finds_phrases:
-            prediction["food_spans"], prediction["tool_spans"] = food_spans, tool_spans
-            prediction["links"] = links
+            prediction["food_spans"], prediction["tool_spans"] = parse.food_spans, parse.tool_spans
+            prediction["links"] = parse.links
+    return predictions
+
+
+def _origin(record: Record) -> dict[str, Any]:
+    """Returns the keys that say where a record's sentences come from."""
+    origin = {"source": record.place} if record.source else {}
+    if isinstance(record, Recipe):
+        if record.title:
+            origin["title"] = record.title
+    elif record.recipe is not None:
+        origin["recipe"] = record.recipe
+    return origin
 
 
 def _event_record(event: Event) -> dict[str, Any]:

@@ -9,7 +9,13 @@ from pyrecipe.actions.decoding.labels import Decoded
 from pyrecipe.actions.decoding.scores import Network, score
 from pyrecipe.actions.gc_threshold import infrequent_gc
 from pyrecipe.actions.model.parallel import map_batches
-from pyrecipe.actions.model.predict import Input, Prediction, as_records, blank_records, complete
+from pyrecipe.actions.model.predict import (
+    Input,
+    Prediction,
+    as_records,
+    predictions_of,
+    sentences_of,
+)
 from pyrecipe.text import Record
 
 
@@ -32,22 +38,24 @@ class Predictor:
 
     def predict_batches(self, inputs: Iterable[Input]) -> Iterator[list[Prediction]]:
         """Yields `predict`'s records a few hundred at a time, for input of any size."""
-        return map_batches(self.predict_batch, as_records(inputs), self.processes)
+        return map_batches(self._predict_batch, as_records(inputs), self.processes)
 
-    @infrequent_gc()
-    def predict_batch(self, batch: Sequence[Record]) -> list[Prediction]:
-        groups = list(map(blank_records, batch))
-        predictions = [prediction for group in groups for prediction in group]
-        texts = [prediction["text"] for prediction in predictions]
+    def predict_each(self, batch: Sequence[Record]) -> Iterator[list[Prediction]]:
+        """Runs the network on one batch, and yields the records of each input as they are made."""
+        sentences = list(map(sentences_of, batch))
+        texts = [text for own in sentences for _, text in own]
         index, spans = index_texts(texts)
         parses = parse(texts, spans, self._decode(index), self.encoding)
-        for record, group in zip(batch, groups, strict=True):
-            complete(record, group, parses, self.encoding)
-        return predictions
+        for record, own in zip(batch, sentences, strict=True):
+            yield predictions_of(record, own, parses, self.encoding)
 
     def decode(self, sentences: Sequence[Tokens]) -> Decoded:
         """Runs the network on one batch of tokenized sentences, and decodes its scores."""
         return self._decode(index_tokens(sentences))
+
+    @infrequent_gc()
+    def _predict_batch(self, batch: Sequence[Record]) -> list[Prediction]:
+        return [record for own in self.predict_each(batch) for record in own]
 
     def _decode(self, index: TokenIndex) -> Decoded:
         encoded = self.encoding.encode(index)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from pyrecipe.actions.data.span_tags import DETAIL, FOOD, TOOL
 from pyrecipe.actions.decoding.events import Event
@@ -49,9 +50,11 @@ class EventArguments:
         self.source: Vessel | None = None
         verb_end = event.span[1] if event.span else -1
         role, last_label = PATIENT, ""
-        for kind, label, (start, _), phrase, _ in event.arguments[:MAX_INGREDIENTS]:
+        for argument in event.arguments[:MAX_INGREDIENTS]:
+            kind, label, phrase = argument.kind, argument.role, argument.text
             if kind == FOOD:
                 # Prepositions are surer than labels, and RISeC's Arg2_PPT is both "to" and "with".
+                start = argument.span[0]
                 before = "" if start == verb_end + 1 else _word_before(text, start)
                 if before in _ROLE_OF_PREPOSITION:
                     role = _ROLE_OF_PREPOSITION[before]
@@ -63,7 +66,7 @@ class EventArguments:
                 for mention in read_phrase(phrase):
                     self.foods.append((role, mention))
             elif kind == TOOL:
-                self._add_tool(phrase, label, _word_before(text, start))
+                self._add_tool(phrase, label, _word_before(text, argument.span[0]))
             elif kind == DETAIL and event.action in _HEAT_VERBS:
                 self._add_appliance(phrase, event.action)
 
@@ -96,6 +99,8 @@ def read_arguments(events: Sequence[Event], text: str) -> list[EventArguments]:
 
     In "peel and slice the pears", both verbs take the pears.
     """
+    if len(events) == 1:
+        return [EventArguments(events[0], text)]
     all_arguments = [EventArguments(event, text) for event in events]
     for index in range(len(events) - 1, 0, -1):
         if events[index].action in words.CUTTING and not all_arguments[index - 1].foods:
@@ -109,6 +114,7 @@ def _word_before(text: str, start: int) -> str:
     return text[text.rfind(" ", 0, start - 1) + 1 : start - 1].lower().lstrip("(") if start else ""
 
 
+@lru_cache(1 << 12)
 def _role_of(label: str, action: str) -> int:
     """Returns the semantic role that one of RISeC's link labels stands for."""
     if label.endswith("_DIR"):

@@ -1,8 +1,8 @@
 """Parses ingredient lines and phrases into mentions: "2 cups chopped onion" names onion."""
 
 import re
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 from pyrecipe.actions.tracking import kitchen_words as words
 from pyrecipe.text.english.morphology import singular
@@ -24,25 +24,28 @@ _WORD, _AMBIGUOUS, _AMOUNT, _END, _CHOICE, _FILLER = range(6)
 NAME, PRODUCT, PRONOUN, GROUP = range(4)
 
 
-class Mention(NamedTuple):
+# Not named tuples, whose fields take twice as long to read. They are shared: change none.
+@dataclass(slots=True)
+class Mention:
     """A reference to a food, in an ingredient line or a step."""
 
     kind: int
     name: str
     keys: tuple[str, ...]  # the name's words, in the singular; the last is its head
-    aliases: tuple[str, ...]  # the words of its alternatives: "butter or margarine"
-    is_portion: bool  # "1 cup of", "the remaining": not what is already in a mixture
-    is_rest: bool
-    is_definite: bool
-    is_staple: bool  # Salt and oil go into one mixture after another.
-    is_part: bool  # "the skin", of a food that it does not name
+    aliases: tuple[str, ...] = ()  # the words of its alternatives: "butter or margarine"
+    is_portion: bool = False  # "1 cup of", "the remaining": not what is already in a mixture
+    is_rest: bool = False
+    is_definite: bool = False
+    is_staple: bool = False  # Salt and oil go into one mixture after another.
+    is_part: bool = False  # "the skin", of a food that it does not name
 
 
-_ANAPHOR = Mention(PRONOUN, "", (), (), False, False, True, False, False)
-_SOME_PIECES = _ANAPHOR._replace(kind=PRODUCT, name="pieces", keys=("piece",))
+_ANAPHOR = Mention(PRONOUN, "", (), is_definite=True)
+_SOME_PIECES = Mention(PRODUCT, "pieces", ("piece",), is_definite=True)
 
 
-class Vessel(NamedTuple):
+@dataclass(slots=True)
+class Vessel:
     """A reference to a container, a utensil or an appliance."""
 
     family: str  # empty for a spoon or an oven
@@ -87,7 +90,7 @@ def read_vessel(text: str) -> Vessel:
 
 
 def _tokens(text: str) -> list[str]:
-    return [token for token in _TOKEN.findall(text[:_MAX_TEXT].lower()) if token]
+    return [*filter(None, _TOKEN.findall(text[:_MAX_TEXT].lower()))]
 
 
 def _read(text: str) -> tuple[Mention, ...]:

@@ -63,7 +63,8 @@ class Mixture:
             if self.location:
                 other.change(other.members, (self.location,))
             for name, states in other.members.items():
-                members.setdefault(name, states)
+                if name not in members:
+                    members[name] = states
             other.merged_into = self
         if len(members) > MAX_INGREDIENTS:
             self.members = dict(list(members.items())[-MAX_INGREDIENTS:])
@@ -165,9 +166,7 @@ class RecipeState:
     def refer(self, mention: Mention, taken: Sequence[Mixture]) -> list[Mixture]:
         """Finds the mixture, not among `taken`, that "the dough" or "the egg mixture" means."""
         keys, head = mention.keys, mention.keys[-1]
-        if len(keys) > 1 and (
-            known := self._mixture_named(mention._replace(kind=NAME, name="", keys=keys[:-1]))
-        ):
+        if len(keys) > 1 and (known := self._mixture_named(keys[:-1])):
             return [known]  # "the flour mixture"
         if head in self._labelled:
             return [self._labelled[head].resolve()]
@@ -230,11 +229,11 @@ class RecipeState:
             recent[:] = self.others(())[MAX_RECENT - 2 :: -1]
         recent.append(mixture)
 
-    def _mixture_named(self, mention: Mention) -> Mixture | None:
-        head = mention.keys[-1]
+    def _mixture_named(self, keys: tuple[str, ...]) -> Mixture | None:
+        head = keys[-1]
         if head in self._labelled:
             return self._labelled[head].resolve()
-        for name in self.index.find(mention):
+        for name in self.index.find(Mention(NAME, "", keys)):
             if holder := self._mixture_of.get(f"{name}:{head}") or self._mixture_of.get(name):
                 return holder.resolve()
         return None

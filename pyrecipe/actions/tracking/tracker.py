@@ -32,13 +32,15 @@ class Tracker:
         self._current: Mixture | None = None  # what "add the eggs" adds to
         self._hot_pan: Mixture | None = None  # empty, and waiting for the next food
         self._text = ""
-        self._touched: dict[str, list[str]] = {}  # by this sentence
+        self._touched: dict[str, States] = {}  # by this sentence
 
     def follow(self, events: Sequence[Event], text: str = "") -> dict[str, list[str]]:
         """Completes a sentence's events, and returns the states of the ingredients that it touches.
 
         With the sentence's `text`, prepositions and words such as "meanwhile" count too.
         """
+        if not events:
+            return {}
         self._text, self._touched = text, {}
         for event, arguments in zip(events, read_arguments(events, text), strict=True):
             if event.negated:
@@ -51,7 +53,7 @@ class Tracker:
                         event.changes[state] = names.copy()
             else:
                 event.ingredients = []
-        return self._touched
+        return {name: [*states] for name, states in self._touched.items()}
 
     def _apply(self, event: Event, arguments: EventArguments) -> list[str]:
         """Moves the food, changes its states, and returns its names."""
@@ -91,8 +93,7 @@ class Tracker:
             names = [name for name in members if name in only] if only else [*members]
             if changes:
                 mixture.change(names, changes)
-            for name in names:
-                touched[name] = [*members[name]]
+            touched.update({name: members[name] for name in names} if only else members)
             found += names
         return found if len(mixtures) == 1 else [*dict.fromkeys(found)]
 

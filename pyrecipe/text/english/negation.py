@@ -1,6 +1,7 @@
 """The scope of negation: which verbs each cue applies to, for the reader and the grounder."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import dropwhile, pairwise, takewhile
 
 from pyrecipe.text.english import word_classes as classes
@@ -40,8 +41,7 @@ class NegationScope:
 
     def __init__(self, tokens: Sequence[str], verbs: Iterable[int] = ()) -> None:
         """Finds the cues. `verbs`, the positions of known verbs, show where list items begin."""
-        self._tokens = list(map(standard_spelling, tokens))
-        self.cues = list(find_cues(self._tokens))
+        self._tokens, self.cues = _spelling_and_cues(tuple(tokens))
         self._cue_at = {at: cue for cue in self.cues for at in range(cue.start, cue.end)}
         self._conditional = {cue for cue in self.cues if self._is_in_condition(cue)}
         self._listed: dict[int, Cue] = {}
@@ -203,6 +203,12 @@ def unnegated(tokens: Sequence[str], verbs: Iterable[int]) -> list[int]:
         return verbs
     scope = NegationScope(tokens, verbs)
     return [position for position in verbs if not scope.is_negated(position)]
+
+
+@lru_cache(maxsize=4)  # A sentence gets several scopes in a row, for different verbs.
+def _spelling_and_cues(tokens: tuple[str, ...]) -> tuple[list[str], tuple[Cue, ...]]:
+    words = list(map(standard_spelling, tokens))
+    return words, tuple(find_cues(words))
 
 
 def _may_be_main_verb(word: Context) -> bool:

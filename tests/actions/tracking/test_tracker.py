@@ -2,6 +2,7 @@
 
 import copy
 import re
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -175,7 +176,7 @@ def test_roles_stand_in_for_the_text():
     tracker.follow(*read(DOUGH))
     (event,), _ = read("<Pour> [milk] over [the oats]")
     roles = zip(event.arguments, ["Arg1_PPT", "Arg3_GOL"], strict=True)
-    event.arguments = [argument._replace(role=role) for argument, role in roles]
+    event.arguments = [replace(argument, role=role) for argument, role in roles]
     assert list(tracker.follow([event])) == ["oats", "milk"]
 
 
