@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pyrecipe import ground, runtime
+    from pyrecipe.actions.model.export.reader import load_onnx
     from pyrecipe.actions.model.export.writer import export_onnx
     from pyrecipe.actions.model.reader import Reader
     from pyrecipe.actions.model.recipe_model import load
@@ -21,6 +22,7 @@ __all__ = [
     "export_onnx",
     "ground",
     "load",
+    "load_onnx",
     "read",
     "runtime",
 ]
@@ -32,6 +34,7 @@ _MODULES = {
     "accelerate": "pyrecipe.nn",
     "export_onnx": "pyrecipe.actions.model.export.writer",
     "load": "pyrecipe.actions.model.recipe_model",
+    "load_onnx": "pyrecipe.actions.model.export.reader",
     "read": "pyrecipe.text",
 }
 

@@ -12,7 +12,7 @@ from pyrecipe.ops.backend import Weights, as_weights
 Equations = Callable[..., list[Tensor]]
 
 
-def _gru(x: Tensor, a: Tensor, h: Tensor) -> list[Tensor]:
+def gru_equations(x: Tensor, a: Tensor, h: Tensor) -> list[Tensor]:
     (x_r, x_z, x_n), (a_r, a_z, a_n) = x.chunk(3, dim=1), a.chunk(3, dim=1)
     reset, update = torch.sigmoid(x_r + a_r), torch.sigmoid(x_z + a_z)
     return [(1 - update) * torch.tanh(x_n + reset * a_n) + update * h]
@@ -25,7 +25,7 @@ def _lstm(x: Tensor, a: Tensor, h: Tensor, c: Tensor) -> list[Tensor]:
 
 
 _CELLS: dict[str, tuple[Equations, int]] = {  # With the number of states.
-    "gru": (_gru, 1),
+    "gru": (gru_equations, 1),
     "lstm": (_lstm, 2),
     "rnn_tanh": (lambda x, a, h: [torch.tanh(x + a)], 1),
     "rnn_relu": (lambda x, a, h: [torch.relu(x + a)], 1),

@@ -1,1 +1,1 @@
-"""Exports a trained model to ONNX."""
+"""Exports a trained model to ONNX, and reads recipes with the result."""

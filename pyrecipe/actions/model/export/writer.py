@@ -7,12 +7,11 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from pyrecipe.actions.data.tensors import encode_corpus
-from pyrecipe.actions.model.export.onnx_vocabulary import number_tokens
+from pyrecipe.actions.model.export.vocabulary import DIGEST_KEY, VOCABULARY, digest, number_tokens
 from pyrecipe.actions.model.recipe_model import RecipeModel
 from pyrecipe.errors import InputError, PyrecipeError
-from pyrecipe.storage import Format, PathName, staged
+from pyrecipe.storage import PathName, staged
 
-_VOCABULARY = Format("pyrecipe vocabulary", 2)
 _MOST_BYTES = 2_000_000_000  # Of weights: a protocol buffer ends at 2 GiB.
 
 
@@ -23,9 +22,9 @@ def export_onnx(
 
     docs/export.md describes the files. Existing ones stay unless `overwrite`.
     """
-    if find_spec("onnx") is None:
-        raise PyrecipeError("export needs the onnx package: pip install onnx")
-    from pyrecipe.actions.model.export.onnx_networks import to_onnx
+    if not all(map(find_spec, ("onnx", "onnxscript"))):
+        raise PyrecipeError("export needs two more packages: pip install onnx onnxscript")
+    from pyrecipe.actions.model.export.graph import to_onnx
 
     if not os.fspath(path):
         raise InputError("the name of the ONNX file is empty")
@@ -36,21 +35,23 @@ def export_onnx(
         if os.path.lexists(file) and not overwrite:
             raise InputError(f"{file}: exists; --overwrite (overwrite=True) replaces it")
     if vocabulary.exists():  # The user did not name this file, so it must be an earlier export's.
-        _VOCABULARY.parse(vocabulary.read_bytes(), vocabulary)
+        VOCABULARY.parse(vocabulary.read_bytes(), vocabulary)
     if (size := 4 * sum(weight.numel() for weight in model.parameters())) > _MOST_BYTES:
         raise InputError(f"{network}: an ONNX file holds 2 GB, and the model has {size / 1e9:.1f}")
 
     encoding = model.encoding
     numbering = number_tokens(encoding)
-    document = _VOCABULARY.header() | {
+    document = VOCABULARY.header() | {
         "threshold": model.settings.threshold,
         "labels": {kind: labels.names for kind, labels in encoding.labels.items()},
         "open_actions": encoding.open_actions,
         "roles": encoding.roles,
         "spelling": encoding.spelling,
         **numbering.tables,
+        "model": model.describe(),
     }
     graph = to_onnx(model.network, encode_corpus([numbering.tokens], encoding))
+    graph.metadata_props.add(key=DIGEST_KEY, value=digest(document))
     _write({network: graph.SerializeToString(), vocabulary: json.dumps(document).encode()})
     return network, vocabulary
 

@@ -1,12 +1,19 @@
-"""Gives every possible token one id, so that an exported network needs no lexicon.
+"""The JSON file beside an exported network, which gives every possible token one id.
 
 To the tagger, a token that no vocabulary holds is its shape and its last three characters. So the
 ids are a block for each shape, with a place in it for each known ending, and then the words.
 """
 
-from typing import NamedTuple
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from pyrecipe.actions.data.features import Encoding
+from pyrecipe.storage import Format
+
+VOCABULARY = Format("pyrecipe vocabulary", 3)
+DIGEST_KEY = "pyrecipe vocabulary"  # In the network's metadata.
 
 # These stand for unknown tokens, and so they do before any ending. No word has three clicks.
 _CLICKS = "\N{LATIN LETTER ALVEOLAR CLICK}" * 3
@@ -41,6 +48,7 @@ def number_tokens(encoding: Encoding) -> Numbering:
         *encoding.labels["actions"].names,
         *(state.rpartition(":")[2] for state in encoding.labels["states"].names),
     }
+    candidates |= _gerunds(encoding)
     words = sorted(word for word in candidates if word and " " not in word)
     unknown = [start + ending for start in _STAND_INS.values() for ending in ("", *endings)]
     return Numbering(
@@ -50,3 +58,24 @@ def number_tokens(encoding: Encoding) -> Numbering:
         {ending: index for index, ending in enumerate(endings, start=1)},
         {word.token: word.action for word in encoding.words(words) if word.token != word.action},
     )
+
+
+def _gerunds(encoding: Encoding) -> set[str]:
+    """Returns the -ing forms that name an action, though the lexicon may not know their verb."""
+    actions = encoding.labels["actions"]
+    stems = (stem for name in actions.names for stem in (name, name[:-1], name + name[-1:]))
+    words = encoding.words([f"{stem}ing" for stem in stems])
+    return {word.token for word in words if word.action in actions}
+
+
+def token_id(token: str, tables: Mapping[str, Mapping[str, int]]) -> int:
+    """Returns the id of a folded and corrected token, from a `Numbering`'s tables."""
+    if token in tables["words"]:
+        return tables["words"][token]
+    shape = "word" if token.isalpha() else "number" if token[:1].isnumeric() else "mark"
+    return tables["shapes"][shape] + tables["endings"].get(token[-3:], 0)
+
+
+def digest(document: Mapping[str, Any]) -> str:
+    """Hashes a vocabulary, so that a network can name the one that it belongs with."""
+    return hashlib.sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()
