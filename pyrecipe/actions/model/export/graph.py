@@ -38,6 +38,8 @@ def to_onnx(network: Network, tokens: Corpus) -> onnx.ModelProto:
     assert program is not None
     model: onnx.ModelProto = program.model_proto
     _drop_notes(model.graph)
+    # The oldest format that holds the operators, since runtimes lag behind the onnx package.
+    model.ir_version = onnx.helper.find_min_ir_version_for(model.opset_import)
     return model
 
 

@@ -134,7 +134,9 @@ def test_the_graph_has_standard_operators_and_no_one_hot_or_identity_matrix(expo
     path = exported.folder / "actions.onnx"
     onnx.checker.check_model(path, full_check=True)
     assert b"networks.py" not in path.read_bytes()  # As a stack trace would have, with its path.
-    graph = onnx.load(path).graph
+    model = onnx.load(path)
+    assert (model.ir_version, [each.version for each in model.opset_import]) == (8, [18])
+    graph = model.graph
     graphs = [graph, *(each.g for node in graph.node for each in node.attribute if each.g.node)]
     nodes = [node for each in graphs for node in each.node]
     assert {node.domain for node in nodes} == {""}
