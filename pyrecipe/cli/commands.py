@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import os
 import sys
 import warnings
 from argparse import Namespace
@@ -43,6 +44,8 @@ def train(arguments: Namespace) -> None:
 @infrequent_gc()
 def predict(arguments: Namespace) -> None:
     """Show what each sentence does, to which food, and how that food changes."""
+    # Nothing here uses NumPy's BLAS, which would start a thread for each core and keep it spinning.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from pyrecipe.cli.predict import write_predictions
 
     if arguments.device in ("cpu", "cpu:0"):
