@@ -7,11 +7,11 @@ from functools import partial
 from importlib import import_module
 
 from pyrecipe.actions.model.parallel import BatchPipeline
-from pyrecipe.actions.model.predict import Prediction
+from pyrecipe.actions.model.predict import Passage, Prediction
 from pyrecipe.actions.model.predictor import Predictor
 from pyrecipe.errors import InputError
 from pyrecipe.terminal import report
-from pyrecipe.text import Record, records
+from pyrecipe.text import records
 from pyrecipe.text.files import warn_skipped
 
 _MOST_NAMED = 10  # Of the recipes in other languages.
@@ -40,7 +40,7 @@ def write_predictions(model: Predictor, inputs: Sequence[str], style: str) -> No
 
     with BatchPipeline(partial(_render, model, output.render), write, model.processes) as pipeline:
         for record in records(inputs, on_error, before_waiting=pipeline.flush):
-            pipeline.add(record)
+            pipeline.add(Passage.of(record))
         pipeline.flush()
     if not head:
         print(output.foot(), end="", flush=True)
@@ -49,7 +49,7 @@ def write_predictions(model: Predictor, inputs: Sequence[str], style: str) -> No
 
 
 def _render(
-    model: Predictor, render: Callable[[list[Prediction]], str], batch: list[Record]
+    model: Predictor, render: Callable[[list[Prediction]], str], batch: list[Passage]
 ) -> tuple[str, list[str]]:
     """Returns a batch's output, and a message for each input that was not read.
 

@@ -20,19 +20,12 @@ Shapes = dict[str, tuple[int, ...]]
 
 
 class Linear:
-    """`nn.Linear` on our kernels. NumPy's BLAS would start its own threads in every worker."""
-
     def __init__(self, weights: Weights, name: str, threads: int) -> None:
         self._weight = np.ascontiguousarray(weights[f"{name}.weight"].T)
         self._bias, self._threads = weights[f"{name}.bias"], threads
 
     def __call__(self, input: Floats) -> Floats:
-        (depth, width), rows = self._weight.shape, len(input)
-        input = np.ascontiguousarray(input, np.float32).reshape(rows, depth)
-        output = np.empty((rows, width), np.float32)
-        operands = input.ctypes.data, depth, 1, self._weight.ctypes.data, width, 1
-        matmul = cpu_build().module.float32.matmul
-        matmul(*operands, output.ctypes.data, rows, width, depth, self._threads)
+        output = _matmul(input, self._weight, self._threads)
         output += self._bias
         return output
 
@@ -126,6 +119,16 @@ class Tagger(ArrayNetwork):
 
 
 NETWORKS: dict[str, type[ArrayNetwork]] = {"one-hot": OneHotNetwork, "tagger": Tagger}
+
+
+def _matmul(left: Floats, right: Floats, threads: int) -> Floats:
+    """`left @ right` on our kernels. NumPy's BLAS would start its own threads in every worker."""
+    (depth, width), rows = right.shape, len(left)
+    left = np.ascontiguousarray(left, np.float32).reshape(rows, depth)
+    right, product = np.ascontiguousarray(right, np.float32), np.empty((rows, width), np.float32)
+    operands = left.ctypes.data, depth, 1, right.ctypes.data, width, 1, product.ctypes.data
+    cpu_build().module.float32.matmul(*operands, rows, width, depth, threads)
+    return product
 
 
 def _max_pool(tokens: Floats, batch: ArrayBatch) -> Floats:

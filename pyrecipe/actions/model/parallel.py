@@ -1,4 +1,4 @@
-"""Works through records in batches, and hands over the results in order as they are made.
+"""Works through passages in batches, and hands over the results in order as they are made.
 
 Much of a prediction's time is Python's, which threads do not share out. So once the input shows
 itself to be large, forked processes take a batch each.
@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
-from pyrecipe.text import Recipe, Record
+from pyrecipe.actions.model.predict import Passage
 
 if TYPE_CHECKING:
     from pyrecipe.actions.model.worker_pool import WorkerPool
@@ -19,10 +19,10 @@ T = TypeVar("T")
 
 CAN_FORK = sys.platform == "linux"  # Elsewhere a fork is unsafe.
 
-# Of text in a batch: some 500 sentences, whose states stay in the cache.
-_BATCH_CHARACTERS = 40_000
-_LEAST_CHARACTERS = 20  # That a record counts as, so that empty ones fill a batch too.
-_BATCHES_BEFORE_FORKING = 2
+# Of text in a batch: some 1,000 sentences. Each distinct token is encoded once in it.
+_BATCH_CHARACTERS = 64_000
+_LEAST_CHARACTERS = 20  # That a passage counts as, so that empty ones fill a batch too.
+_BATCHES_BEFORE_FORKING = 1
 _MOST_PROCESSES = 16  # One process cannot read for more.
 MOST_CORES = 1024
 
@@ -35,19 +35,19 @@ def available_cores() -> int:
 
 
 class BatchPipeline(Generic[T]):
-    """Gathers whole records into batches, and passes each through `work` to `write`, in order.
+    """Gathers whole passages into batches, and passes each through `work` to `write`, in order.
 
     With more than one of `processes`, `work` may run in another.
     """
 
     def __init__(
-        self, work: Callable[[list[Record]], T], write: Callable[[T], None], processes: int
+        self, work: Callable[[list[Passage]], T], write: Callable[[T], None], processes: int
     ) -> None:
         self._work, self._write = work, write
         self._processes = min(processes, _MOST_PROCESSES)
-        self._batch: list[Record] = []
+        self._batch: list[Passage] = []
         self._characters = self._full_batches = 0
-        self._pool: WorkerPool[list[Record], T] | None = None
+        self._pool: WorkerPool[list[Passage], T] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -56,10 +56,9 @@ class BatchPipeline(Generic[T]):
         if self._pool:
             self._pool.close()
 
-    def add(self, record: Record) -> None:
-        self._batch.append(record)
-        length = sum(map(len, record.steps)) if isinstance(record, Recipe) else len(record.text)
-        self._characters += max(length, _LEAST_CHARACTERS)
+    def add(self, passage: Passage) -> None:
+        self._batch.append(passage)
+        self._characters += max(sum(map(len, passage.steps)), _LEAST_CHARACTERS)
         if self._characters < _BATCH_CHARACTERS:
             return
         self._full_batches += 1
@@ -80,19 +79,19 @@ class BatchPipeline(Generic[T]):
         if batch := self._take():
             self._write(self._work(batch))
 
-    def _take(self) -> list[Record]:
+    def _take(self) -> list[Passage]:
         batch, self._batch, self._characters = self._batch, [], 0
         return batch
 
 
 def map_batches(
-    work: Callable[[list[Record]], T], records: Iterable[Record], processes: int
+    work: Callable[[list[Passage]], T], passages: Iterable[Passage], processes: int
 ) -> Iterator[T]:
-    """Yields what `work` gives for each batch of `records`, in order."""
+    """Yields what `work` gives for each batch of `passages`, in order."""
     results = deque[T]()
     with BatchPipeline(work, results.append, processes) as pipeline:
-        for record in records:
-            pipeline.add(record)
+        for passage in passages:
+            pipeline.add(passage)
             while results:
                 yield results.popleft()
         pipeline.flush()

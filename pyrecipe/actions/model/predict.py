@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from pyrecipe.actions.data.features import Encoding
 from pyrecipe.actions.decoding.events import Event, Parse
@@ -15,61 +15,68 @@ Input = str | Mapping[str, object] | Record
 Prediction = dict[str, Any]
 
 
-def as_records(inputs: Iterable[Input]) -> Iterator[Record]:
+class Passage(NamedTuple):
+    """What prediction needs of a recipe or a sentence, which is all that a worker is sent."""
+
+    steps: tuple[str, ...]  # A sentence is one, which is not split.
+    ingredients: tuple[str, ...] | None  # None for a sentence
+    origin: dict[str, Any]  # the keys that say where its sentences come from
+
+    @classmethod
+    def of(cls, record: Record) -> Self:
+        origin = {"source": record.place} if record.source else {}
+        if isinstance(record, Recipe):
+            if record.title:
+                origin["title"] = record.title
+            return cls(record.steps, record.ingredients, origin)
+        if record.recipe is not None:
+            origin["recipe"] = record.recipe
+        return cls((record.text,), None, origin)
+
+    def sentences(self) -> list[tuple[int, str]]:
+        """Returns the text of each sentence, after the number of its step."""
+        if self.ingredients is None:
+            return [(1, self.steps[0])]
+        steps = enumerate(filter(None, map(split_sentences, self.steps)), start=1)
+        return [(step, text) for step, texts in steps for text in texts]
+
+
+def as_passages(inputs: Iterable[Input]) -> Iterator[Passage]:
     if isinstance(inputs, str | bytes | os.PathLike | Mapping) or not isinstance(inputs, Iterable):
         raise InputError(
             f"predict takes a list, not a bare {type(inputs).__name__}: pass [sentence] or "
             "[record], or pyrecipe.read(path) for a file"
         )
-    return records({"text": item} if isinstance(item, str) else item for item in inputs)
-
-
-def sentences_of(record: Record) -> list[tuple[int, str]]:
-    """Returns the text of each sentence, after the number of its step. Only a recipe is split."""
-    if not isinstance(record, Recipe):
-        return [(0, record.text)]
-    steps = enumerate(filter(None, map(split_sentences, record.steps)), start=1)
-    return [(step, text) for step, texts in steps for text in texts]
+    items = ({"text": item} if isinstance(item, str) else item for item in inputs)
+    return map(Passage.of, records(items))
 
 
 def predictions_of(
-    record: Record, sentences: list[tuple[int, str]], parses: Iterator[Parse], encoding: Encoding
+    passage: Passage, sentences: list[tuple[int, str]], parses: Iterator[Parse], encoding: Encoding
 ) -> list[Prediction]:
-    """Returns a record for each of the `sentences_of` an input, and takes one parse for each."""
-    is_recipe, origin = isinstance(record, Recipe), _origin(record)
-    whole = " ".join(record.steps) if isinstance(record, Recipe) else record.text
-    language = foreign_language(whole) if encoding.is_english else None
+    """Returns a record for each of a passage's `sentences`, and takes one parse for each."""
+    steps, ingredients, origin = passage
+    language = foreign_language(" ".join(steps)) if encoding.is_english else None
     finds_phrases, tracker = encoding.roles is not None, None
-    if finds_phrases and isinstance(record, Recipe) and not language:
-        tracker = Tracker(record.ingredients)
+    if finds_phrases and ingredients is not None and not language:
+        tracker = Tracker(ingredients)
     predictions: list[Prediction] = []
     for (step, text), parse in zip(sentences, parses, strict=False):
         prediction = {"text": text, "actions": parse.actions, "states": parse.states, **origin}
         predictions.append(prediction)
-        if is_recipe:
+        if ingredients is not None:
             prediction["step"], prediction["sentence"] = step, len(predictions)
         if language:  # Unknown, which is not the same as none.
             prediction.update(actions=None, states=None, language=language)
             continue
         if tracker:
             prediction["ingredients"] = tracker.follow(parse.events, text)
-        prediction["events"] = list(map(_event_record, parse.events))
+        prediction["events"] = [_event_record(event) for event in parse.events]
         prediction["action_spans"] = parse.action_spans
         if finds_phrases:
             prediction["food_spans"], prediction["tool_spans"] = parse.food_spans, parse.tool_spans
             prediction["links"] = parse.links
     return predictions
-
-
-def _origin(record: Record) -> dict[str, Any]:
-    """Returns the keys that say where a record's sentences come from."""
-    origin = {"source": record.place} if record.source else {}
-    if isinstance(record, Recipe):
-        if record.title:
-            origin["title"] = record.title
-    elif record.recipe is not None:
-        origin["recipe"] = record.recipe
-    return origin
 
 
 def _event_record(event: Event) -> dict[str, Any]:

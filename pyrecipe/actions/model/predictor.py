@@ -11,12 +11,11 @@ from pyrecipe.actions.gc_threshold import infrequent_gc
 from pyrecipe.actions.model.parallel import map_batches
 from pyrecipe.actions.model.predict import (
     Input,
+    Passage,
     Prediction,
-    as_records,
+    as_passages,
     predictions_of,
-    sentences_of,
 )
-from pyrecipe.text import Record
 
 
 class Predictor:
@@ -38,23 +37,23 @@ class Predictor:
 
     def predict_batches(self, inputs: Iterable[Input]) -> Iterator[list[Prediction]]:
         """Yields `predict`'s records a few hundred at a time, for input of any size."""
-        return map_batches(self._predict_batch, as_records(inputs), self.processes)
+        return map_batches(self._predict_batch, as_passages(inputs), self.processes)
 
-    def predict_each(self, batch: Sequence[Record]) -> Iterator[list[Prediction]]:
-        """Runs the network on one batch, and yields the records of each input as they are made."""
-        sentences = list(map(sentences_of, batch))
+    def predict_each(self, batch: Sequence[Passage]) -> Iterator[list[Prediction]]:
+        """Runs the network on one batch, and yields the records of each passage in turn."""
+        sentences = [passage.sentences() for passage in batch]
         texts = [text for own in sentences for _, text in own]
         index, spans = index_texts(texts)
         parses = parse(texts, spans, self._decode(index), self.encoding)
-        for record, own in zip(batch, sentences, strict=True):
-            yield predictions_of(record, own, parses, self.encoding)
+        for passage, own in zip(batch, sentences, strict=True):
+            yield predictions_of(passage, own, parses, self.encoding)
 
     def decode(self, sentences: Sequence[Tokens]) -> Decoded:
         """Runs the network on one batch of tokenized sentences, and decodes its scores."""
         return self._decode(index_tokens(sentences))
 
     @infrequent_gc()
-    def _predict_batch(self, batch: Sequence[Record]) -> list[Prediction]:
+    def _predict_batch(self, batch: Sequence[Passage]) -> list[Prediction]:
         return [record for own in self.predict_each(batch) for record in own]
 
     def _decode(self, index: TokenIndex) -> Decoded:

@@ -8,12 +8,13 @@ from pyrecipe.actions.tracking import kitchen_words as words
 from pyrecipe.text.english.morphology import singular
 from pyrecipe.text.tokens import fold
 
-_CACHE_SIZE = 1 << 14
+_CACHE_SIZE = 1 << 15
 _MAX_TEXT = 200  # characters; a name comes early
 _MAX_NAME = 4  # words
 
 _ASIDE = r"\([^()]*\)?|\[[^\[\]]*\]?|<[^<>]*>|bone-in|skin-on"
 _TOKEN = re.compile(rf"{_ASIDE}|([^\W\d_¼-¾⅐-⅞]+(?:['\u2019][a-z]+)?|[\d¼-¾⅐-⅞]+|[,;:&/])")
+_IS_PLAIN = re.compile(r"(?:[0-9]++ )?[a-z ]*+").fullmatch  # Most are, and need only a split.
 _REST = frozenset(["remaining", "rest", "other", "remainder"])
 _STAPLES = words.STAPLES | words.FATS
 _PRODUCTS = words.MIXTURES | words.DOUGHS | words.DRESSINGS | words.DISHES
@@ -90,7 +91,10 @@ def read_vessel(text: str) -> Vessel:
 
 
 def _tokens(text: str) -> list[str]:
-    return [*filter(None, _TOKEN.findall(text[:_MAX_TEXT].lower()))]
+    text = text[:_MAX_TEXT].lower()
+    if _IS_PLAIN(text):
+        return text.split()
+    return [*filter(None, _TOKEN.findall(text))]
 
 
 def _read(text: str) -> tuple[Mention, ...]:

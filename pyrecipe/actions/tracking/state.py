@@ -90,7 +90,7 @@ class Mixture:
                 self.location = "" if state == NO_LOCATION else state
 
 
-@lru_cache(1 << 12)
+@lru_cache(1 << 15)
 def _changed(states: States, changes: States) -> States:
     by_dimension = {state.rpartition(":")[0] or state: state for state in states + changes}
     return tuple(sorted(state for state in by_dimension.values() if state != NO_LOCATION))

@@ -67,8 +67,8 @@ class Fields:
         items = self.sequence(key)
         if items is None:
             return None
-        stripped = (self._checked(item, f"each item of {key!r}").strip() for item in items)
-        return tuple(filter(None, stripped))
+        what = f"each item of {key!r}"
+        return tuple(filter(None, [self._checked(item, what).strip() for item in items]))
 
     def nested(self, key: str) -> "Fields":
         """Returns the object under `key`, empty if there is none."""
