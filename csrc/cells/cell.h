@@ -10,9 +10,10 @@
 //   kGrads          the same for `d_gates`, whose first kGates columns are the gradient of x
 //   kCanProject     whether the old h matters only through a, so that it may be narrower
 //   recurrent_grad  the column of `d_gates` that is the gradient of a gate's a
-//   forward         (x, a, states, saved): takes `states` through a step, and fills `saved`
-//   finish          (states): optional. The rest of the step, if it waits long on `forward`'s
+//   begin           (x, a, states, saved): takes `states` through a step, and fills `saved`
+//   finish          (states, saved): optional. The rest of the step, if it waits long on `begin`'s
 //                   results. Kernels run it for several sequences at once, so the waits overlap
+//   kFinishesSaved  optional: whether `finish` reads or writes `saved`
 //   backward        (saved, d_states, grads): takes `d_states` back through it, apart from what
 //                   passes through W_hh, and fills `grads`
 //
@@ -26,8 +27,10 @@ namespace pyrecipe {
 inline constexpr int kMaxStates = 2;
 
 struct CellDefaults {
-  template <class Math, class States>
-  static PYRECIPE_INLINE void finish(States&) {}
+  static constexpr bool kFinishesSaved = false;
+
+  template <class Math, class States, class Saved>
+  static PYRECIPE_INLINE void finish(States&, Saved&) {}
 };
 
 // The defaults of a cell whose gates see x and a only as their sum.

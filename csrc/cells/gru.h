@@ -13,7 +13,7 @@ namespace pyrecipe {
 struct Gru : CellDefaults {
   static constexpr const char* kName = "gru";
   static constexpr int kGates = 3, kStates = 1;
-  static constexpr bool kCanProject = false;
+  static constexpr bool kCanProject = false, kFinishesSaved = true;
   enum { kReset, kUpdate, kCandidate, kRecurrent, kState, kSaved };
   static constexpr int kGrads = kRecurrent + 1;  // x_n and a_n have a gradient each.
 
@@ -22,14 +22,27 @@ struct Gru : CellDefaults {
   }
 
   template <class Math, class V>
+  static PYRECIPE_INLINE void begin(const V (&x)[kGates], const V (&a)[kGates],
+                                    V (&states)[kStates], V (&saved)[kSaved]) {
+    const V r = saved[kReset] = Math::sigmoid(x[kReset] + a[kReset]);
+    saved[kUpdate] = Math::sigmoid(x[kUpdate] + a[kUpdate]);
+    saved[kCandidate] = x[kCandidate] + r * a[kCandidate];
+    saved[kRecurrent] = a[kCandidate];
+    saved[kState] = states[0];
+  }
+
+  template <class Math, class V>
+  static PYRECIPE_INLINE void finish(V (&states)[kStates], V (&saved)[kSaved]) {
+    const V n = saved[kCandidate] = Math::tanh(saved[kCandidate]);
+    states[0] = n + saved[kUpdate] * (saved[kState] - n);
+  }
+
+  // The whole step, for a GPU, whose other threads hide the waits.
+  template <class Math, class V>
   static PYRECIPE_INLINE void forward(const V (&x)[kGates], const V (&a)[kGates],
                                       V (&states)[kStates], V (&saved)[kSaved]) {
-    const V h = saved[kState] = states[0];
-    const V r = saved[kReset] = Math::sigmoid(x[kReset] + a[kReset]);
-    const V z = saved[kUpdate] = Math::sigmoid(x[kUpdate] + a[kUpdate]);
-    const V n = saved[kCandidate] = Math::tanh(x[kCandidate] + r * a[kCandidate]);
-    saved[kRecurrent] = a[kCandidate];
-    states[0] = n + z * (h - n);
+    begin<Math>(x, a, states, saved);
+    finish<Math>(states, saved);
   }
 
   template <class Math, class V>

@@ -17,8 +17,8 @@ struct Lstm : SummingCell<4> {
   enum { kInput, kForget, kCandidate, kOutput, kMemory, kState, kSaved };
 
   template <class Math, class V>
-  static PYRECIPE_INLINE void forward(const V (&x)[kGates], const V (&a)[kGates],
-                                      V (&states)[kStates], V (&saved)[kSaved]) {
+  static PYRECIPE_INLINE void begin(const V (&x)[kGates], const V (&a)[kGates],
+                                    V (&states)[kStates], V (&saved)[kSaved]) {
     const V i = saved[kInput] = Math::sigmoid(x[kInput] + a[kInput]);
     const V f = saved[kForget] = Math::sigmoid(x[kForget] + a[kForget]);
     const V g = saved[kCandidate] = Math::tanh(x[kCandidate] + a[kCandidate]);
@@ -30,7 +30,7 @@ struct Lstm : SummingCell<4> {
   }
 
   template <class Math, class V>
-  static PYRECIPE_INLINE void finish(V (&states)[kStates]) {
+  static PYRECIPE_INLINE void finish(V (&states)[kStates], V (&)[kSaved]) {
     states[0] *= Math::tanh(states[1]);
   }
 

@@ -13,8 +13,8 @@ struct Rnn : SummingCell<1> {
   enum { kNext, kState, kSaved };
 
   template <class Math, class V>
-  static PYRECIPE_INLINE void forward(const V (&x)[kGates], const V (&a)[kGates],
-                                      V (&states)[kStates], V (&saved)[kSaved]) {
+  static PYRECIPE_INLINE void begin(const V (&x)[kGates], const V (&a)[kGates],
+                                    V (&states)[kStates], V (&saved)[kSaved]) {
     const V sum = x[0] + a[0];
     saved[kState] = states[0];
     if constexpr (kRelu) {

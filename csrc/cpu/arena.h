@@ -69,8 +69,10 @@ class Arena {
   Index capacity_ = 0, used_ = 0, wanted_ = 0;
 };
 
-// One call's arenas: the caller's, and one for a direction that runs on another thread.
-using Workspace = std::array<Arena, 2>;
+struct Workspace {
+  Arena arenas[2];  // The caller's, and one for a direction that runs on another thread.
+  Index calls = 0;
+};
 
 // Has a workspace for each call that has run at one time. It has no lock, which a fork could leave
 // held for ever.
@@ -79,7 +81,8 @@ class WorkspacePool {
     WorkspacePool* pool;
 
     void operator()(Workspace* workspace) const {
-      for (Arena& arena : *workspace) arena.grow();
+      for (Arena& arena : workspace->arenas) arena.grow();
+      ++workspace->calls;
       for (std::atomic<Workspace*>& slot : pool->idle_) {
         Workspace* empty = nullptr;
         if (slot.compare_exchange_strong(empty, workspace)) return;

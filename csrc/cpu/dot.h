@@ -28,13 +28,13 @@ struct DotProducts {
   Matrix<const T> left;
   const T* weights;  // `count` rows, each `depth` long. The depth is at least one vector.
   Index count, depth;
-  Matrix<T> result;  // Gets one vector in each row.
+  const T* upcoming;  // The weights of the next product, or null to prefetch nothing.
+  Matrix<T> result;   // Gets one vector in each row.
 };
 
 template <class T, int kRows>
 void multiply_fixed_dots(const DotProducts<T>& product) {
   constexpr int kTogether = std::min(4, kLanes<T>);
-  constexpr Index kAhead = 8 * kCacheLineBytes / sizeof(T);
   const Index depth = product.depth, ragged = depth % kLanes<T>;
   // A ragged end is read as the last whole vector, less the lanes that have been counted.
   Vec<T> lane;
@@ -47,15 +47,17 @@ void multiply_fixed_dots(const DotProducts<T>& product) {
     for (int j = 0; j < kTogether; ++j) {
       weights[j] = product.weights + std::min<Index>(first + j, product.count - 1) * depth;
     }
+    const bool is_last = first + kTogether >= std::min<Index>(product.count, kLanes<T>);
+    const T* const upcoming =
+        is_last || !product.upcoming ? product.upcoming : weights[0] + kTogether * depth;
     Vec<T> sums[kRows][kTogether] = {};
     const auto add = [&](Index k, auto keep) __attribute__((always_inline)) {
-      // Near the end of these rows, the start of the next ones.
-      const Index ahead = kAhead + (k + kAhead >= depth ? (kTogether - 1) * depth : 0);
       Vec<T> right[kTogether];
 #pragma GCC unroll 4
       for (int j = 0; j < kTogether; ++j) {
         right[j] = keep(load(weights[j] + k));
-        __builtin_prefetch(beyond(weights[j] + k, ahead));
+        // In the order of memory, which is faster than a row beside each of these.
+        if (upcoming) __builtin_prefetch(beyond(upcoming, k * kTogether + j * kLanes<T>), 0, 2);
       }
 #pragma GCC unroll 6
       for (int i = 0; i < kRows; ++i) {

@@ -5,11 +5,13 @@
 #include <limits>
 
 #include "dot.h"
+#include "transposed.h"
 
 namespace pyrecipe::cpu {
 
 enum class Packing {
   kNone,     // Dot products with the rows where they lie.
+  kRows,     // The rows that meet the weights are packed in their place.
   kEachUse,  // One panel at a time, which never leaves the cache.
   kOnce,
 };
@@ -17,6 +19,7 @@ enum class Packing {
 // How much a call will multiply by a matrix.
 struct Usage {
   Index rows, passes;
+  Index rows_each;  // In a typical pass, or 0 if that varies.
 };
 
 template <class T, int kGates>
@@ -71,10 +74,21 @@ class FloatWeights {
   }
 
   // What a thread needs for up to `rows` rows.
-  Index scratch_size(Index) const { return packing_ == Packing::kEachUse ? panel_size() : 0; }
+  Index scratch_size(Index rows) const {
+    if (packing_ == Packing::kRows) return round_up(rows * depth_, kLanes<T>) + kLanes<T>;
+    return packing_ == Packing::kEachUse ? panel_size() : 0;
+  }
 
-  // The rows in the form that `for_each_tile_of` takes.
-  Matrix<const T> prepare(Matrix<const T> rows, Range, T*) const { return rows; }
+  // The rows in the form that `for_each_tile_of` takes, with the same range.
+  Matrix<const T> prepare(Matrix<const T> rows, Range range, T* scratch) const {
+    if (packing_ != Packing::kRows) return rows;
+    for (Range block{range.begin, range.begin}; block.end < range.end;) {
+      block = next_block<T>({block.end, range.end});
+      transpose_rows(rows.from(block.begin, 0), block.size(), depth_,
+                     scratch + block.begin * depth_);
+    }
+    return {scratch, depth_};
+  }
 
   // Calls `visit(tile, multiply)`. `multiply(sums)` writes a panel's width for each of its rows.
   template <class Visit>
@@ -90,13 +104,26 @@ class FloatWeights {
     }
     const bool packs_next = packing_ == Packing::kEachUse && next >= 0;
     Index to_prefetch = 0, end = packs_next ? Layout::used_columns(next, hidden_) : 0;
-    for_each_tile<Layout::kVectors>(range, upcoming, depth_, [&](Range tile, Prefetch prefetch) {
-      if (to_prefetch < end) prefetch = {source(next, to_prefetch), kVectorBytes};
-      to_prefetch += kLanes<T>;
-      visit(tile, [&](T* sums) {
-        multiply(rows.from(tile.begin, 0), tile.size(), panel, weights, prefetch, sums);
+    const bool has_blocks = packing_ == Packing::kRows;
+    alignas(kCacheLineBytes) T block_sums[kPanelWidth<T> * Layout::kWidth];
+    for (Range block{range.begin, range.begin}; block.end < range.end;) {
+      block = has_blocks ? next_block<T>({block.end, range.end}) : range;
+      if (has_blocks)
+        multiply_block(rows, block, panel, block.end == range.end ? next : -1, block_sums);
+      for_each_tile<Layout::kVectors>(block, upcoming, depth_, [&](Range tile, Prefetch prefetch) {
+        if (to_prefetch < end) prefetch = {source(next, to_prefetch), kVectorBytes};
+        to_prefetch += kLanes<T>;
+        visit(tile, [&](T* sums) {
+          if (has_blocks) {
+            std::copy_n(block_sums + (tile.begin - block.begin) * Layout::kWidth,
+                        tile.size() * Layout::kWidth, sums);
+          } else {
+            multiply(rows.from(tile.begin, 0), tile.size(), panel,
+                     tile.end == range.end ? next : -1, weights, prefetch, sums);
+          }
+        });
       });
-    });
+    }
   }
 
  private:
@@ -110,16 +137,22 @@ class FloatWeights {
 
   // Costs are measured ones, in the time that one row takes with packed weights.
   static Packing cheapest_packing(Index hidden, Index depth, Usage usage) {
-    const auto [rows, passes] = usage;
+    const auto [rows, passes, rows_each] = usage;
     if (rows == 0) return Packing::kNone;
-    const bool leaves_cache = kGates * hidden * depth * Index{sizeof(T)} > 2 * level2_cache_bytes();
+    const Index bytes = kGates * hidden * depth * sizeof(T);
+    const bool leaves_cache = bytes > 2 * level2_cache_bytes();
     const double once = leaves_cache ? 32 : 6, each_use = (leaves_cache ? 8.0 : 4.0) * passes;
     constexpr Index kShortRow = 2 << 10;  // Bytes, for which all the operands stay in L1.
     const bool is_short = passes == 1 && depth * Index{sizeof(T)} <= kShortRow;
     const double extra = is_short ? 0.08 : rows > passes * kDotRows ? 0.3 : 0.15;
     const double none = rows * (extra + 1.5 * kLanes<T> / depth);
-    if (depth >= kLanes<T> && none < std::min(once, each_use)) return Packing::kNone;
-    return each_use < once ? Packing::kEachUse : Packing::kOnce;
+    // Lanes are idle unless the rows fill them. Threads may halve the rows of weights that fit.
+    const Index lanes = kLanes<T> * (leaves_cache || rows < 4 * kLanes<T> ? 1 : 2);
+    const double idle = rows_each ? round_up(rows_each, lanes) - rows_each : lanes / 2;
+    const double transposed = passes * (idle + 1) + rows * 0.5 * kLanes<T> / depth;
+    const double least = std::min({once, each_use, transposed});
+    if (depth >= kLanes<T> && none < least) return Packing::kNone;
+    return least == once ? Packing::kOnce : least == each_use ? Packing::kEachUse : Packing::kRows;
   }
 
   // 0, or NaN if any of the values is not finite.
@@ -144,6 +177,13 @@ class FloatWeights {
     return matrix_ + (Layout::gate_of(column) * hidden_ + Layout::unit_of(panel, column)) * depth_;
   }
 
+  // The first row of the vector of columns that follows, or null.
+  const T* source_after(Index panel, Index column, Index next) const {
+    if (column + kLanes<T> < Layout::used_columns(panel, hidden_))
+      return source(panel, column + kLanes<T>);
+    return next >= 0 ? source(next, 0) : nullptr;
+  }
+
   void pack_panel(Index panel, T* to) const {
     for (Index j = 0; j < Layout::used_columns(panel, hidden_); j += kLanes<T>) {
       pack_vector<T, Layout::kWidth>({source(panel, j), 1, depth_}, depth_,
@@ -151,17 +191,31 @@ class FloatWeights {
     }
   }
 
-  PYRECIPE_INLINE void multiply(Matrix<const T> left, Index rows, Index panel, const T* packed,
-                                Prefetch prefetch, T* sums) const {
+  PYRECIPE_INLINE void multiply(Matrix<const T> left, Index rows, Index panel, Index next,
+                                const T* packed, Prefetch prefetch, T* sums) const {
     const Matrix<T> result{sums, Layout::kWidth};
     const Index columns = Layout::used_columns(panel, hidden_);
     if (packed) {
       return multiply_tile<T, Layout::kVectors>(
           rows, {left, packed, depth_, result, columns, false, prefetch, Layout::kWidth});
     }
+    const bool is_far = leaves_caches<T>(kGates * hidden_ * depth_);
     for (Index j = 0; j < columns; j += kLanes<T>) {
       multiply_dots<T>(rows, {left, source(panel, j), hidden_ - Layout::unit_of(panel, j), depth_,
-                              result.from(0, j)});
+                              is_far ? source_after(panel, j, next) : nullptr, result.from(0, j)});
+    }
+  }
+
+  void multiply_block(Matrix<const T> rows, Range block, Index panel, Index next, T* sums) const {
+    const Index columns = Layout::used_columns(panel, hidden_);
+    for (Index j = 0; j < columns; j += kLanes<T>) {
+      multiply_transposed<T>({rows.at(block.begin, 0),
+                              block.size(),
+                              source(panel, j),
+                              hidden_ - Layout::unit_of(panel, j),
+                              depth_,
+                              source_after(panel, j, next),
+                              {sums + j, Layout::kWidth}});
     }
   }
 

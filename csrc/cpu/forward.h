@@ -59,6 +59,12 @@ inline Index chunk_tokens(const Steps& steps) {
   return std::max(steps.batch(), std::clamp<Index>(steps.tokens(), 1, 144));
 }
 
+// What a call has from the calls before it.
+struct History {
+  Arena* arena = nullptr;
+  Index calls = 0;  // Alternate ones start from opposite ends of the weights, as steps do.
+};
+
 template <class Cell, class Format>
 class ForwardRecurrence {
   using T = typename Format::Value;
@@ -68,8 +74,9 @@ class ForwardRecurrence {
 
  public:
   ForwardRecurrence(const ForwardArrays<T>& arrays, const Weights& weights, const Steps& steps,
-                    Arena* arena)
-      : arena_(arena),
+                    History history)
+      : arena_(history.arena),
+        calls_(history.calls),
         arrays_(arrays),
         weights_(weights),
         weight_ih_(weights.ih ? &*weights.ih : nullptr),
@@ -79,7 +86,7 @@ class ForwardRecurrence {
         saved_width_(Sizes{0, hidden_, weights.hr ? weight_hh_.depth() : 0}.saved_width<Cell>()),
         panels_(weights.panels()),
         chunk_tokens_(chunk_tokens(steps)),
-        unprojected_(projects() && !arrays.saved ? steps.batch() * hidden_ : 0, arena),
+        unprojected_(projects() && !arrays.saved ? steps.batch() * hidden_ : 0, arena_),
         prefetches_(hidden_ >= kWorthPrefetching ||
                     (arrays.saved && leaves_caches<T>(steps.tokens() * saved_width_))) {}
 
@@ -89,10 +96,11 @@ class ForwardRecurrence {
     const Index recurrent_bytes = weight_hh_.bytes() + (projects() ? weights_.hr->bytes() : 0);
     const Schedule schedule(steps_, recurrent_bytes, input_bytes, threads);
     const Index products_size = weight_ih_ ? panels_ * chunk_tokens_ * Layout::kWidth : 0;
+    const Index state_scratch =
+        std::max(weight_hh_.scratch_size(steps_.batch()),
+                 projects() ? weights_.hr->scratch_size(steps_.batch()) : 0);
     const Index scratch_size =
-        std::max({weight_hh_.scratch_size(steps_.batch()),
-                  weight_ih_ ? weight_ih_->scratch_size(chunk_tokens_) : 0,
-                  projects() ? weights_.hr->scratch_size(steps_.batch()) : 0});
+        state_scratch + (weight_ih_ ? weight_ih_->scratch_size(chunk_tokens_) : 0);
     const bool gathers = weight_ih_ && schedule.row_shares() > 1;
     const Index gathered_size = gathers ? chunk_tokens_ * weight_ih_->depth() : 0;
     const Scratch<T> products(schedule.row_shares() * products_size, arena_);
@@ -105,11 +113,17 @@ class ForwardRecurrence {
       if (packs) weights_.pack(panels, !arrays_.initial[0] || arrays_.resets);
     };
     schedule.run(steps_, panels_, pack, [&](const Share& share) {
+      T* const own_scratch = scratch.data() + share.thread * scratch_size;
       Work work{share, products.data() + share.row_share * products_size,
-                gathered.data() + share.row_share * gathered_size,
-                scratch.data() + share.thread * scratch_size};
+                gathered.data() + share.row_share * gathered_size, own_scratch,
+                own_scratch + state_scratch};
       for (Index step = 0, chunk_end = 0; step < steps_.count(); ++step) {
-        if (weight_ih_ && step == chunk_end) chunk_end = multiply_chunk(step, work);
+        if (weight_ih_ && step == chunk_end) {
+          chunk_end = prepare_chunk(step, work);
+          if (step > 0)
+            sweep(work.panels, calls_ + step,
+                  [&](Index panel, Index next) { multiply_chunk(panel, next, work); });
+        }
         if (step > 0) work.meet();
         if (work.gathered)
           work.first_token = steps_.first_token(step) + work.rows.begin - work.taken;
@@ -126,7 +140,9 @@ class ForwardRecurrence {
   struct Work : Share {
     T* products;  // W_ih x, as [panel][token of the chunk][the panel's width]
     T* gathered;  // The chunk's inputs, if other threads have the rows between them.
-    T* scratch;
+    T *scratch, *input_scratch;
+    Matrix<const T> chunk = {};  // Its inputs, prepared.
+    Index chunk_tokens = 0;
     Index first_token = 0;  // The one that would have the first row of `products`.
     Index taken = 0;        // The chunk's tokens in the steps so far.
   };
@@ -142,7 +158,7 @@ class ForwardRecurrence {
   }
 
   // Returns the step after the chunk.
-  Index multiply_chunk(Index begin, Work& work) const {
+  Index prepare_chunk(Index begin, Work& work) const {
     const Index width = weight_ih_->depth();
     Index end = begin, tokens = 0;
     for (; end < steps_.count(); ++end) {
@@ -157,14 +173,17 @@ class ForwardRecurrence {
     work.first_token = std::min(steps_.first_token(begin), steps_.first_token(end - 1));
     work.taken = 0;
     const T* inputs = work.gathered ? work.gathered : arrays_.inputs + work.first_token * width;
-    const Matrix<const T> rows = weight_ih_->prepare({inputs, width}, {0, tokens}, work.scratch);
-    sweep(work.panels, begin, [&](Index panel, Index next) {
-      weight_ih_->for_each_tile_of(
-          rows, {0, tokens}, panel, next, work.scratch, [&](Range tile, const auto& multiply) {
-            multiply(input_products(panel, work.first_token + tile.begin, work));
-          });
-    });
+    work.chunk = weight_ih_->prepare({inputs, width}, {0, tokens}, work.input_scratch);
+    work.chunk_tokens = tokens;
     return end;
+  }
+
+  void multiply_chunk(Index panel, Index next, const Work& work) const {
+    weight_ih_->for_each_tile_of(
+        work.chunk, {0, work.chunk_tokens}, panel, next, work.input_scratch,
+        [&](Range tile, const auto& multiply) {
+          multiply(work.products + (panel * chunk_tokens_ + tile.begin) * Layout::kWidth);
+        });
   }
 
   // Some rows of a step, and where their states before it are. Null ones are zeros.
@@ -186,7 +205,9 @@ class ForwardRecurrence {
                                  {arrays_.last[0], arrays_.last[1]});
     const Rows starting =
         from({carried, own.end}, {arrays_.initial[0], weight_hh_.depth()}, arrays_.initial);
-    sweep(work.panels, step, [&](Index panel, Index next) {
+    sweep(work.panels, calls_ + step, [&](Index panel, Index next) {
+      // In one sweep with W_hh, so that a single step starts with what the last call left in cache.
+      if (step == 0 && weight_ih_) multiply_chunk(panel, next, work);
       if (continuing.range.size() > 0) advance(step, continuing, panel, next, work);
       if (starting.range.size() > 0) advance(step, starting, panel, next, work);
     });
@@ -272,42 +293,56 @@ class ForwardRecurrence {
       bias_ih[gate] = load_or_zero(arrays_.bias_ih, gate * hidden + unit, units);
       bias_hh[gate] = load_or_zero(arrays_.bias_hh, gate * hidden + unit, units);
     }
-    Vec<T> unfinished[Layout::kRows][Cell::kStates];
+    // Copies, since the compiler must assume that any store changes a member.
+    const bool* const resets = arrays_.resets;
+    const Matrix<const T> h = rows.h;
+    const auto before = rows.states;
+    const auto last = arrays_.last;
+    T* const saved = arrays_.saved;
+    const auto save = [&](Index row, const auto& parts) __attribute__((always_inline)) {
+      if (!saved) return;
+      T* const own = saved + (first_token + row) * saved_width_;
+#pragma GCC unroll 8
+      for (int part = 0; part < Cell::kSaved; ++part) {
+        store(own + saved_column<Cell>(part, unit, units, hidden), parts[part], units);
+      }
+    };
+    struct {
+      Vec<T> states[Cell::kStates], saved[Cell::kSaved];
+    } begun[Layout::kRows];
     for (Index row = tile.begin; row < tile.end; ++row) {
       const Index token = first_token + row;
-      const bool is_reset = arrays_.resets && arrays_.resets[token];
+      const bool is_reset = resets && resets[token];
       const Matrix<const T> gates = input_gates(token, panel, work);
       const T* own_sums = is_reset ? weight_hh_.zero_products(panel) : sums.at(row - tile.begin, 0);
-      Vec<T> x[kGates], a[kGates], states[Cell::kStates] = {}, saved[Cell::kSaved];
+      Vec<T> x[kGates], a[kGates];
 #pragma GCC unroll 4
       for (int gate = 0; gate < kGates; ++gate) {
         x[gate] = bias_ih[gate] + load(gates.at(gate, column), units);
         a[gate] = bias_hh[gate] + load(own_sums + gate * Layout::kUnits + column);
       }
-      if (rows.h.data && !is_reset) {
-        if (is_output) states[0] = load(rows.h.at(row, unit), units);
-        for (int s = 1; s < Cell::kStates; ++s) {
-          states[s] = load(rows.states[s] + row * hidden + unit, units);
-        }
+      auto& own = begun[row - tile.begin];
+      const bool has_states = h.data && !is_reset;
+      own.states[0] =
+          has_states && is_output ? load(h.data + row * h.row_stride + unit, units) : Vec<T>{};
+      for (int s = 1; s < Cell::kStates; ++s) {
+        own.states[s] = has_states ? load(before[s] + row * hidden + unit, units) : Vec<T>{};
       }
-      Cell::template forward<VectorMath<T>>(x, a, states, saved);
-      for (int s = 0; s < Cell::kStates; ++s) unfinished[row - tile.begin][s] = states[s];
-      if (!arrays_.saved) continue;
-      T* const own_saved = arrays_.saved + token * saved_width_;
-#pragma GCC unroll 8
-      for (int part = 0; part < Cell::kSaved; ++part) {
-        store(own_saved + saved_column<Cell>(part, unit, units, hidden), saved[part], units);
-      }
+      Vec<T> complete[Cell::kSaved];
+      Cell::template begin<VectorMath<T>>(x, a, own.states,
+                                          Cell::kFinishesSaved ? own.saved : complete);
+      if (!Cell::kFinishesSaved) save(row, complete);
     }
     for (Index row = tile.begin; row < tile.end; ++row) {
-      auto& states = unfinished[row - tile.begin];
-      Cell::template finish<VectorMath<T>>(states);
-      store(outputs.at(row, unit), states[0], units);
+      auto& own = begun[row - tile.begin];
+      Cell::template finish<VectorMath<T>>(own.states, own.saved);
+      store(outputs.at(row, unit), own.states[0], units);
       for (int s = 0; s < Cell::kStates; ++s) {
         if (s > 0 || (is_output && row >= surviving)) {
-          store(arrays_.last[s] + row * hidden + unit, states[s], units);
+          store(last[s] + row * hidden + unit, own.states[s], units);
         }
       }
+      if (Cell::kFinishesSaved) save(row, own.saved);
     }
   }
 
@@ -341,6 +376,7 @@ class ForwardRecurrence {
   }
 
   Arena* const arena_;
+  const Index calls_;
   const ForwardArrays<T> arrays_;
   const Weights& weights_;
   const typename Weights::Gates* const weight_ih_;
@@ -360,19 +396,23 @@ struct WeightArrays {
 // Runs a layer on weights that are packed for this call only, and only if that pays.
 template <class Cell, class Format, class T>
 void forward(const ForwardArrays<T>& arrays, const WeightArrays<T>& matrices, const Sizes& sizes,
-             const Steps& steps, int threads, Arena* arena = nullptr) {
+             const Steps& steps, int threads, History history = {}) {
   const Index tokens = steps.tokens(), skipped = arrays.initial[0] ? 0 : 1;
+  const Index batch =
+      tokens == steps.count() * steps.batch() ? steps.batch() : 0;  // If it is even.
   LayerWeights<Cell, Format> weights;
   if (!arrays.ids) {
-    const Usage usage{tokens, ceil_div(tokens, chunk_tokens(steps))};
+    const Index chunk = chunk_tokens(steps);
+    const Usage usage{tokens, ceil_div(tokens, chunk), batch ? chunk / batch * batch : 0};
     weights.ih.emplace(matrices.ih, sizes.hidden, sizes.width, usage);
   }
-  const Usage recurrent{tokens - skipped * steps.batch(), steps.count() - skipped};
+  const Usage recurrent{tokens - skipped * steps.batch(), steps.count() - skipped, batch};
   weights.hh.emplace(matrices.hh, sizes.hidden, sizes.output(), recurrent);
   if (sizes.projected) {
-    weights.hr.emplace(matrices.hr, sizes.projected, sizes.hidden, Usage{tokens, steps.count()});
+    weights.hr.emplace(matrices.hr, sizes.projected, sizes.hidden,
+                       Usage{tokens, steps.count(), batch});
   }
-  ForwardRecurrence<Cell, Format>(arrays, weights, steps, arena).run(threads, true);
+  ForwardRecurrence<Cell, Format>(arrays, weights, steps, history).run(threads, true);
 }
 
 }  // namespace pyrecipe::cpu

@@ -33,7 +33,7 @@ class NumpyStack {
     if (sizes.ndim() != 1) throw wrong_shape("batch_sizes", "[steps]", sizes);
     const Index steps = sizes.size(), tokens = input.shape(0);
     const auto workspace = stack_->borrow_workspace();
-    const Scratch<Index> copy(steps, &workspace->front());
+    const Scratch<Index> copy(steps, &workspace->arenas[0]);
     copy_integers(sizes, copy.data());
     check_batch_sizes(copy.data(), steps, tokens);
     const Index batch = steps ? copy.data()[0] : 0;
@@ -61,7 +61,7 @@ class NumpyStack {
     // Multiply-adds that take about 20 microseconds. Taking the GIL back can take much longer.
     constexpr double kWorthReleasing = 1e6;
     const Index tokens = shape().takes_ids ? input.size() : input.size() / shape().width;
-    const Scratch<Index> ids(shape().takes_ids ? tokens : 0, &workspace[0]);
+    const Scratch<Index> ids(shape().takes_ids ? tokens : 0, &workspace.arenas[0]);
     std::optional<Floats> rows;
     if (shape().takes_ids) {
       copy_integers(input, ids.data());

@@ -168,47 +168,65 @@ PYRECIPE_INLINE Vec<T> clamp(Vec<T> x, T limit) {
   return x < least ? least : x;
 }
 
-// Both activations come from e^x - 1, which keeps tanh's relative accuracy near zero.
+// With x = k ln 2 + r, e^x = 2^k e^r, and |r| <= ln 2 / 2 suits a Taylor series. NaN passes
+// through.
 template <class T>
-struct VectorMath {
-  static PYRECIPE_INLINE Vec<T> sigmoid(Vec<T> x) { return 1 / (2 + expm1(-x)); }
+class VectorMath {
+ public:
+  static PYRECIPE_INLINE Vec<T> sigmoid(Vec<T> x) {
+    const auto [scale, r] = reduce<-1>(x);
+    return 1 / (scale * series<-1, 0, kTerms - 1>(r) + 1);
+  }
 
+  // From e^2x - 1, which keeps the relative accuracy near zero.
   static PYRECIPE_INLINE Vec<T> tanh(Vec<T> x) {
-    const Vec<T> e = expm1(x + x);
+    const auto [scale, r] = reduce<2>(x);
+    const Vec<T> e = scale * r * series<2, 1, kTerms>(r) + (scale - 1);
     return e / (e + 2);
   }
 
  private:
-  // With x = k ln 2 + r, e^x - 1 = 2^k (e^r - 1) + (2^k - 1), and |r| <= ln 2 / 2 suits a Taylor
-  // series. NaN passes through.
-  static PYRECIPE_INLINE Vec<T> expm1(Vec<T> x) {
-    constexpr bool kSingle = std::is_same_v<T, float>;
+  static constexpr bool kSingle = std::is_same_v<T, float>;
+  static constexpr int kTerms = kSingle ? 7 : 13;
+
+  struct Reduced {
+    Vec<T> scale, rest;
+  };
+
+  // Returns 2^k and r / kFactor, for kFactor x. A power of two goes into the constants exactly.
+  template <int kFactor>
+  static PYRECIPE_INLINE Reduced reduce(Vec<T> x) {
     using Bits = std::conditional_t<kSingle, std::uint32_t, std::uint64_t>;
     constexpr int kMantissaBits = kSingle ? 23 : 52, kExponentBias = kSingle ? 127 : 1023;
-    constexpr int kTerms = kSingle ? 7 : 13;
-    constexpr T kLimit = kSingle ? 80 : 700;
+    constexpr T kLimit = (kSingle ? 80 : 700) / (kFactor < 0 ? -kFactor : kFactor);
     constexpr T kLog2E = 1.4426950408889634, kLn2High = 0.693359375;
     constexpr T kLn2Low = -2.1219444005469058e-4;
     // Adding this rounds to an integer, and leaves the biased exponent in the lowest bits.
     constexpr T kRounder = T(Bits{3} << (kMantissaBits - 1)) + kExponentBias;
 
     x = clamp(x, kLimit);
-    const Vec<T> rounded = x * kLog2E + kRounder, k = rounded - kRounder;
-    const Vec<T> r = x - k * kLn2High - k * kLn2Low;
-    Vec<T> series = Vec<T>{} + inverse_factorial(kTerms);
-    // Two terms at a time, which halves the chain of dependent operations.
-#pragma GCC unroll 6
-    for (int term = kTerms - 2; term > 0; term -= 2) {
-      series = series * (r * r) + (inverse_factorial(term) + r * inverse_factorial(term + 1));
-    }
-    const Vec<T> scale = (Vec<T>)((Vec<Bits>)rounded << kMantissaBits);
-    return scale * (series * r) + (scale - 1);
+    const Vec<T> rounded = x * (kFactor * kLog2E) + kRounder, k = rounded - kRounder;
+    return {(Vec<T>)((Vec<Bits>)rounded << kMantissaBits),
+            x - k * (kLn2High / kFactor) - k * (kLn2Low / kFactor)};
   }
 
-  static PYRECIPE_INLINE constexpr T inverse_factorial(int n) {
-    double factorial = 1;
-    for (int i = 2; i <= n; ++i) factorial *= i;
-    return T(1 / factorial);
+  // The terms of e^(kFactor x) from the power kFirst to kLast, over x^kFirst.
+  template <int kFactor, int kFirst, int kLast>
+  static PYRECIPE_INLINE Vec<T> series(Vec<T> x) {
+    Vec<T> sum = Vec<T>{} + coefficient(kFactor, kLast);
+    // Two terms at a time, which halves the chain of dependent operations.
+#pragma GCC unroll 6
+    for (int n = kLast - 2; n >= kFirst; n -= 2) {
+      sum = sum * (x * x) + (coefficient(kFactor, n) + x * coefficient(kFactor, n + 1));
+    }
+    return sum;
+  }
+
+  // factor^n / n!
+  static PYRECIPE_INLINE constexpr T coefficient(int factor, int n) {
+    double value = 1;
+    for (int i = 1; i <= n; ++i) value = value * factor / i;
+    return T(value);
   }
 };
 

@@ -57,9 +57,16 @@ struct StackCall {
 };
 
 // Whether a thread for each direction beats sharing each direction between all the threads.
-inline bool splits_directions(Index weight_bytes, const Steps& steps, int threads) {
+inline bool splits_directions(Index recurrent_bytes, Index input_bytes, const Steps& steps,
+                              int threads) {
   constexpr Index kWorthThreads = 1 << 19, kWorthSharing = 1 << 18, kRowsOfReading = 3;
-  const Index step = weight_bytes * std::max(steps.tokens() / steps.count(), kRowsOfReading);
+  const Index rows = steps.tokens() / steps.count();
+  // Steps of few rows wait for their weights, of which the caches hold more one direction at a
+  // time.
+  constexpr Index kRowsHidingMemory = 24;
+  const bool spills = recurrent_bytes > level2_cache_bytes();
+  if (spills && steps.count() > 1 && rows < kRowsHidingMemory) return false;
+  const Index step = (recurrent_bytes + input_bytes) * std::max(rows, kRowsOfReading);
   return threads > 1 && step >= kWorthThreads / steps.count() &&
          (threads == 2 || step < kWorthSharing);
 }
@@ -82,13 +89,14 @@ void run_directions_together(int threads, const Run& run) {
   }
 }
 
-// `run(index, arrays, steps, threads, arena)` takes one layer and direction through all the steps.
-template <class Cell, class Run>
+// `run(index, arrays, steps, threads, history)` takes one layer and direction through all the
+// steps.
+template <class Cell, Index kWeightBytes = sizeof(float), class Run>
 void run_stack(const StackShape& shape, const std::vector<DirectionWeights>& weights,
                const StackCall& call, Workspace& workspace, const Run& run) {
   if (call.batch == 0 || call.steps == 0) return;
   const bool is_both = shape.directions == 2;
-  Arena* const arena = &workspace[0];
+  Arena* const arena = &workspace.arenas[0];
   const Steps steps[] = {{call.batch_sizes, call.steps, call.batch, false, arena},
                          {call.batch_sizes, is_both ? call.steps : 0, call.batch, true, arena}};
   const Index stride = shape.directions * shape.output(), size = steps[0].tokens() * stride;
@@ -115,13 +123,15 @@ void run_stack(const StackShape& shape, const std::vector<DirectionWeights>& wei
         if (call.initial[s]) arrays.initial[s] = call.initial[s] + offset;
         arrays.last[s] = call.last[s] + offset;
       }
-      run(index, arrays, steps[direction], threads, own_arena);
+      run(index, arrays, steps[direction], threads, History{own_arena, workspace.calls});
     };
-    const Index depth = shape.output() + (has_ids ? 0 : shape.sizes(layer).width);
-    const Index bytes = Cell::kGates * shape.hidden * depth * sizeof(float);
-    if (is_both && splits_directions(bytes, steps[0], call.threads)) {
-      run_directions_together(
-          call.threads, [&](int direction) { run_direction(direction, 1, &workspace[direction]); });
+    const Index column = Cell::kGates * shape.hidden * kWeightBytes;
+    const Index input_bytes = has_ids ? 0 : column * shape.sizes(layer).width;
+    if (is_both &&
+        splits_directions(column * shape.output(), input_bytes, steps[0], call.threads)) {
+      run_directions_together(call.threads, [&](int direction) {
+        run_direction(direction, 1, &workspace.arenas[direction]);
+      });
     } else {
       for (int d = 0; d < shape.directions; ++d) run_direction(d, call.threads, arena);
     }
@@ -153,6 +163,8 @@ class PackedStack {
 
 template <class Cell, class Format>
 class PackedStackOf final : public PackedStack {
+  static constexpr bool kIsFloat = std::is_same_v<Format, FloatFormat<float>>;
+
  public:
   // With ids too, `given` has W_ih as torch does.
   PackedStackOf(const StackShape& shape, const std::vector<DirectionWeights>& given)
@@ -174,15 +186,16 @@ class PackedStackOf final : public PackedStack {
   }
 
   void run(const StackCall& call, Workspace& workspace) const override {
-    run_stack<Cell>(
+    run_stack<Cell, kIsFloat ? sizeof(float) : 1>(
         shape, copied_, call, workspace,
-        [&](Index index, const auto& arrays, const Steps& steps, int threads, Arena* arena) {
-          ForwardRecurrence<Cell, Format>(arrays, packed_[index], steps, arena).run(threads, false);
+        [&](Index index, const auto& arrays, const Steps& steps, int threads, History history) {
+          ForwardRecurrence<Cell, Format>(arrays, packed_[index], steps, history)
+              .run(threads, false);
         });
   }
 
   void unpack([[maybe_unused]] const std::vector<DirectionArrays<float>>& weights) const override {
-    if constexpr (std::is_same_v<Format, FloatFormat<float>>) {
+    if constexpr (kIsFloat) {
       const Index rows = Cell::kGates * shape.hidden;
       for (Index index = 0; index < shape.count(); ++index) {
         const auto& [ih, hh, hr, bias_ih, bias_hh] = weights[index];

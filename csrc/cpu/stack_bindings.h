@@ -34,11 +34,11 @@ void bind_stack_of(pybind11::module_ module) {
         const auto shape = from<StackShape>(fields);
         const auto weights = DirectionWeights::of(flat, shape);
         const auto run = [&](Index index, const auto& arrays, const Steps& steps, int threads,
-                             Arena* arena) {
+                             History history) {
           const DirectionWeights& own = weights[index];
           forward<Cell, FloatFormat<float>>(arrays, {own.ih, own.hh, own.hr},
                                             shape.sizes(index / shape.directions), steps, threads,
-                                            arena);
+                                            history);
         };
         run_stack<Cell>(shape, weights, stack_call(call), *shared_workspaces().borrow(), run);
       },
