@@ -1,35 +1,25 @@
 """Builds a recipe from a reader's raw strings, so that every format gives the same result."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from pyrecipe.text.io.fields import Fields
-from pyrecipe.text.layout.line_patterns import is_label, is_part_heading, is_remark, strip_numbering
-from pyrecipe.text.layout.sections import Section, section_of
+from pyrecipe.text.layout.ingredient_lists import with_ingredient_headings
+from pyrecipe.text.layout.sections import section_of
+from pyrecipe.text.layout.step_lists import cleaned_step, with_colon_lists, with_step_headings
 from pyrecipe.text.schema import Kind, Recipe, RecipeSection, SourceLine
-from pyrecipe.text.sentences import logical_lines, strip_marker
 
 # Instructions with no title have no end either. Cutting them keeps memory flat, and gives
 # training some groups to hold out.
 MAX_BARE_STEPS = 50
 
-_KEPT = (Kind.INGREDIENT, Kind.STEP, Kind.NOTE, Kind.YIELD, Kind.TIME)
 _BETWEEN_INGREDIENTS = re.compile(r"[;|]")
 # Not the commas of "1,5 kg", "(red, green)" and "1 onion, finely chopped".
 _LISTING_COMMA = re.compile(
     r"(?:,(?!\d)|(?<!\d),|、)(?![^()]{0,80}+\))"
     r"(?! ?(?:\w+ly )?(?:\w+ed|beaten|optional)(?:,|$| and\b)| ?(?:to|for|at|plus|or|cut)\b)",
-    re.IGNORECASE,
-)
-# Where a site ran its numbered steps together: "eggs.2. Fry", "eggs Step 2: Fry".
-_BEFORE_STEP_NUMBER = re.compile(
-    r"(?<=[a-zA-Z)]{2}[.!])(?=\d{1,2}[.)] ?[A-Z])"
-    r"|(?<!\b(?i:in|to|of))(?<!\b(?i:see))(?<!\b(?i:from))(?<!(?i:repeat))"
-    r" (?=(?:Step|STEP) \d{1,2}: [A-Z])"
-)
-# A yield is left out on a line of its own, and so also within a paragraph.
-_YIELD = re.compile(
-    r"(?:^|(?<=[.!] ))(?:serves|makes|yields?):? (?:about )?\d[^.,;]{0,40}+(?:\. |\.?$)",
     re.IGNORECASE,
 )
 
@@ -45,28 +35,25 @@ def make_recipe(
 
     A block may hold line breaks, numbers and headings. The first title is the recipe's.
     """
-    cleaned = tuple(each for line in lines for each in _cleaned(line))
-    texts: dict[str, list[str]] = {kind: [] for kind in Kind}
-    sections: dict[int, str] = {}
+    cleaned = with_colon_lists([each for line in lines for each in _cleaned(line)])
+    cleaned = with_ingredient_headings(with_step_headings(cleaned))
+    texts: dict[Kind, list[str]] = defaultdict(list)
     for line in cleaned:
         texts[line.kind].append(line.text)
-        if line.kind is Kind.SECTION and not section_of(line.text):
-            sections[len(texts[Kind.STEP])] = line.text.rstrip(":")
-    checked = {"title": "".join(texts[Kind.TITLE][:1])} | {f"{k}s": texts[k] for k in _KEPT}
-    fields = Fields(checked, place)
-    ingredients, steps, notes, yields, times = (fields.strings(f"{k}s") or () for k in _KEPT)
+    read = {"ingredients": texts[Kind.INGREDIENT], "steps": texts[Kind.STEP]}
+    fields = Fields(read | {"title": "".join(texts[Kind.TITLE][:1])}, place)
     return Recipe(
         title=fields.string("title") or "",
-        ingredients=ingredients,
-        steps=steps,
+        ingredients=fields.strings("ingredients") or (),
+        steps=fields.strings("steps") or (),
         split=split,
         source=source,
         place=place,
-        notes=notes,
-        sections=tuple(RecipeSection(name, at) for at, name in sections.items() if at < len(steps)),
-        yields=yields,
-        times=times,
-        lines=cleaned,
+        notes=tuple(texts[Kind.NOTE]),
+        sections=_sections(cleaned) if Kind.SECTION in texts else (),
+        yields=tuple(texts[Kind.YIELD]),
+        times=tuple(texts[Kind.TIME]),
+        lines=tuple(cleaned),
         doubts=tuple(doubts),
     )
 
@@ -84,37 +71,27 @@ def split_ingredients(text: str) -> list[str]:
     return items if len(items) > 1 else _LISTING_COMMA.split(text)
 
 
-def _cleaned(line: SourceLine) -> Iterator[SourceLine]:
+def _cleaned(line: SourceLine) -> Iterable[SourceLine]:
     if line.kind is Kind.STEP:
-        for text in _step_lines(line.text):
-            yield from _cleaned_step(line._replace(text=text))
-    elif text := " ".join(line.text.split()):
-        if line.kind is not Kind.INGREDIENT:
-            yield line._replace(text=text)
-        elif text.endswith(":"):
-            yield SourceLine(Kind.SECTION, strip_marker(text), line.line, "it ends in a colon")
-        else:
-            yield line._replace(text=strip_marker(text))
+        return cleaned_step(line)
+    text = " ".join(line.text.split())
+    if text == line.text:
+        return (line,) if text else ()
+    return (line._replace(text=text),) if text else ()
 
 
-def _cleaned_step(line: SourceLine) -> Iterator[SourceLine]:
-    text = strip_numbering(line.text)
-    yield from declared(Kind.YIELD, _YIELD.findall(text), line.line, "it gives a yield")
-    step = _YIELD.sub("", text).strip()
-    heading = section_of(step)
-    if heading and heading[0] is Section.STEPS and heading[1]:
-        step, heading = strip_numbering(heading[1]), None
-    if (heading and not heading[1]) or is_label(step) or is_part_heading(step):
-        yield SourceLine(Kind.SECTION, step, line.line, "it only names what follows")
-    elif is_remark(step):
-        yield SourceLine(Kind.NOTE, step, line.line, "it reads as a remark")
-    elif any(map(str.isalpha, step)):
-        yield line._replace(text=step)
-    elif step:
-        yield SourceLine(Kind.FURNITURE, step, line.line, "it has no words")
-
-
-def _step_lines(text: str) -> Iterator[str]:
-    """Yields the logical lines of `text`, split again where numbered steps were run together."""
-    for line in logical_lines(text):
-        yield from _BEFORE_STEP_NUMBER.split(line)
+def _sections(lines: Sequence[SourceLine]) -> tuple[RecipeSection, ...]:
+    """Returns the headings that name a run of steps, and not the whole method or only a list."""
+    kinds = [line.kind for line in lines if line.kind in (Kind.INGREDIENT, Kind.STEP)]
+    # Where each part lists its own ingredients, its heading stands over its steps too.
+    has_parts = (Kind.STEP, Kind.INGREDIENT) in pairwise(kinds)
+    found, name, steps = [], "", 0
+    for line in lines:
+        if line.kind is Kind.SECTION and not section_of(line.text):
+            name = line.text.rstrip(":")
+        elif line.kind is Kind.STEP:
+            found += [RecipeSection(name, steps)] if name else []
+            name, steps = "", steps + 1
+        elif line.kind is Kind.INGREDIENT and not has_parts:
+            name = ""
+    return tuple(found)

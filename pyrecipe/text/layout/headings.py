@@ -1,9 +1,8 @@
 """Finds the titles and subheadings that a document's format does not mark as such."""
 
-import re
 from pathlib import Path
 
-from pyrecipe.text.english.word_lists import WordLists, word_set
+from pyrecipe.text.english.word_lists import WordLists
 from pyrecipe.text.language import foreign_language
 from pyrecipe.text.layout.blocks import Block, Role, TaggedLine
 from pyrecipe.text.layout.line_patterns import (
@@ -12,11 +11,12 @@ from pyrecipe.text.layout.line_patterns import (
     has_stop,
     is_instruction,
     is_label,
-    is_remark,
+    is_title_case,
     names_a_part,
     opens_with_noun_or_verb,
     strip_numbering,
 )
+from pyrecipe.text.layout.remarks import is_remark
 from pyrecipe.text.layout.sections import Section, section_of
 from pyrecipe.text.sentences import is_dangling
 
@@ -24,8 +24,6 @@ MIN_WRAPPED = 30  # characters in the shortest line that an editor would have wr
 _TITLE_WORDS = 10
 _TITLE_SIZE = 80  # characters
 
-_WORD = re.compile(r"[^\W\d_][\w'\u2019-]*+")
-_JOINING = word_set("a and de for in la of on with")
 _DISHES = WordLists(Path(__file__).with_suffix(".toml"))["dishes"]
 
 
@@ -50,8 +48,8 @@ def _is_later_title(line: TaggedLine, previous: TaggedLine, following: Block) ->
     if line.role is Role.PHRASE and _opens_ingredients(following, has_stop(previous.text)):
         return True
     # Here a step is likelier than a title, so a heading must read as a name.
-    is_name = _is_title_case(text) or (len(text.split()) <= 5 and not _has_clause(text))
-    is_command = line.role is Role.INSTRUCTION and not (following.gap or _is_title_case(text))
+    is_name = is_title_case(text) or (len(text.split()) <= 5 and not _has_clause(text))
+    is_command = line.role is Role.INSTRUCTION and not (following.gap or is_title_case(text))
     return (
         is_name and not is_command and _TitleCandidate(line, following, is_first=False).is_title()
     )
@@ -72,12 +70,12 @@ class _TitleCandidate:
     def is_title(self) -> bool:
         text = self._text
         if self._is_amount:  # "3 Bean Salad"
-            return _is_title_case(text) and not _is_title_case(self._after)
+            return is_title_case(text) and not is_title_case(self._after)
         if text.endswith("!") and self._is_first and not self._is_command:
-            return self._opens_recipe or _is_title_case(text)
+            return self._opens_recipe or is_title_case(text)
         if has_stop(text):
             return self._is_title_with_stop()
-        if _is_title_case(text.partition(" (")[0]) or _is_title_case(text):
+        if is_title_case(text.partition(" (")[0]) or is_title_case(text):
             return self._is_capitalised_title()
         return self._is_title_with_verb() if self._is_command else self._is_plain_title()
 
@@ -90,7 +88,7 @@ class _TitleCandidate:
     def _is_capitalised_title(self) -> bool:
         """Whether a line in title case is a title. Every step may be written that way too."""
         is_apart = self._following.gap and not self._is_command
-        return is_apart or not _is_title_case(self._after) or self._opens_recipe
+        return is_apart or not is_title_case(self._after) or self._opens_recipe
 
     def _is_title_with_verb(self) -> bool:
         """Whether a line such as "Roast chicken" is a title, and not a step with no stop."""
@@ -137,16 +135,3 @@ def _has_clause(text: str) -> bool:
 def is_short(text: str) -> bool:
     """Whether the text is no longer than a title may be."""
     return len(text) <= _TITLE_SIZE and len(text.split()) <= _TITLE_WORDS
-
-
-def _is_title_case(text: str) -> bool:
-    """Whether the line starts and ends on a capitalised word, with only small words between."""
-    found = _WORD.findall(text)
-    if len(found) < 2 or text.isupper() or not (found[0][0] + found[-1][0]).isupper():
-        return False
-    small = [word for word in found if word[0].islower()]
-    if len(small) * 2 > len(found):
-        return False
-    if is_instruction(text):  # not "Add the Parmesan", nor "Bake at 350 F"
-        return _JOINING.issuperset(small) and not any(map(str.isdigit, text))
-    return all(len(word) <= 4 for word in small)

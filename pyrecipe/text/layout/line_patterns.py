@@ -1,20 +1,23 @@
-"""Tests on the text of one line: is it an instruction, a statement, an ingredient, a remark?"""
+"""Tests on the text of one line: is it an instruction, a statement, an ingredient, a label?"""
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 
 from pyrecipe.text.english.verbs import imperatives
 from pyrecipe.text.english.word_classes import SUBJECT_PRONOUNS, is_adverb
 from pyrecipe.text.english.word_lists import WordLists, word_set
-from pyrecipe.text.sentences import strip_marker
+from pyrecipe.text.sentences import split_sentences, strip_marker
 from pyrecipe.text.tokens import tokenize
 
-_MAX_READ = 200  # characters of a line that are read
+MAX_READ = 200  # characters of a line that are read
 
 _LISTS = WordLists(Path(__file__).with_suffix(".toml"))
 _GENERAL_VERBS = _LISTS["general_verbs"]
+_ADVICE_VERBS = _LISTS["advice_verbs"]
+_PARTS = _LISTS["parts"]
 _OBJECTS = word_set("the a an it them your each all both everything")
 _COMPLEMENTS = _OBJECTS | word_set("with into in on onto over until off up down out together")
 _NOT_AFTER_VERB = word_set("of is are was were has have will : - time times")
@@ -41,35 +44,14 @@ _AMOUNT = re.compile(
 _LATE_AMOUNT = re.compile(
     r"[\d¼-¾] ?(?:k?g|[mcd]?l|oz|lbs?|cups?|tsp|tbsp|t(?:ea|able)spoons?)\.?\)?$", re.IGNORECASE
 )
-_METADATA = "|".join(sorted(_LISTS["metadata_labels"]))
-_TIMES = r"(?:prep(?:aration)?|cook(?:ing)?|bak(?:e|ing)|total|active|rest(?:ing)?|chill(?:ing)?)"
-_REMARK = re.compile(
-    rf"""\W{{0,6}}+(?:
-      (?: (?:cook's\ |chef's\ )?(?:notes?|tips?)(?:\ \d)? | n\.?b\.? | {_METADATA} )\ ?:
-      | {_TIMES}\ time\ ?(?::|-|\d) | {_TIMES}\ ?:\ ?\d[\w\ ]{{0,12}}(?:$|[|,·•])
-      | ready\ in:?\ \d
-      | (?:serves|makes|yields?|servings)\ (?:about\ )?\d[^.]{{0,40}}+\.?$
-      | \d[\d\ -]{{0,6}}(?:servings|portions)\.?$
-      | (?:recipe\ (?:by|from|courtesy|adapted)|adapted\ from|originally\ published|photo\ by
-          |(?:submitted|contributed|posted|written)\ (?:by|on)|all\ rights\ reserved)\b
-      | by\ (?-i:[A-Z])[\w.'-]*+(?:\ (?-i:[A-Z])[\w.'-]*+){{0,3}}$ | copyright\ (?:©|\(c\)|\d)
-      | (?:https?://|www\.)\S++$ | advertisement$ | .{{0,20}}\byour\ ad\ here\W*$
-      | loading\W*$ | page\ \d+(?:\ of\ \d+)?$
-      | (?:print|pin|save|share|rate|jump\ to)\ (?:this\ |the\ )?recipe\b
-      | (?:subscribe|sign\ up)\ (?:to|for)\ (?:our|my)\b | follow\ (?:us|me)\ on\b
-      | leave\ a\ (?:comment|reply|review)\b | back\ to\ top$
-      | (?:did\ you\ (?:make|try|like|enjoy)|tried|made|loved?)\ this(?:\ recipe)?\?
-      | tag\ (?:us|me)\b | cook\ mode(?:$|\ ?prevent) | mmmmm(?:$|-)
-      | (?:hi|hello|hey|dear)(?:\ \w++){{0,2}}[,!]$
-      | (?:love|cheers|thanks|(?:best\ |kind\ )?regards),(?:\ \w++)?$ | sent\ from\ my\b
-    ) | © | (?:\#[^\W\d]\w*+\s*+)++$""",
-    re.IGNORECASE | re.VERBOSE,
-)
 _PART = re.compile(
     r"(?:for|to|make|making|prepare|preparing|assemble|assembly|assembling|finishing|part|step)\b",
     re.IGNORECASE,
 )
 _PART_HEADING = re.compile(r"for the(?: [^\W\d]++){1,2}", re.IGNORECASE)
+_OPENING_LABEL = re.compile(r"[^\W\d][^:.,]{0,30}+: ")
+_WORD = re.compile(r"[^\W\d_][\w'\u2019-]*+")
+_JOINING = word_set("a and de for in la of on with")
 
 
 def strip_numbering(line: str) -> str:
@@ -92,17 +74,12 @@ def has_stop(text: str) -> bool:
 
 def has_object(text: str) -> bool:
     """Whether the line has an article or a pronoun, as few titles and ingredients do."""
-    return not _OBJECTS.isdisjoint(text[:_MAX_READ].lower().split())
-
-
-def is_remark(text: str) -> bool:
-    """Whether the line is a note, a credit, a time or a yield, or part of a web site."""
-    return _REMARK.match(text[:_MAX_READ]) is not None
+    return not _OBJECTS.isdisjoint(text[:MAX_READ].lower().split())
 
 
 def has_amount(text: str) -> bool:
     """Whether the line reads as an ingredient with its amount: "2 eggs", "Flour, 200 g"."""
-    if has_stop(text) and not _FINITE.isdisjoint(text[:_MAX_READ].lower().split()[:6]):
+    if has_stop(text) and not _FINITE.isdisjoint(text[:MAX_READ].lower().split()[:6]):
         return False  # "2 eggs are beaten in."
     return bool(_AMOUNT.match(text) or (len(text) < 50 and _LATE_AMOUNT.search(text)))
 
@@ -117,6 +94,34 @@ def names_a_part(text: str) -> bool:
     return _PART.match(text) is not None
 
 
+def is_part_name(text: str) -> bool:
+    """Whether a heading is the bare name of a dish's part: "Filling", "The pastry"."""
+    return text.lower().rstrip(":").removeprefix("the ") in _PARTS
+
+
+def ends_in_part_name(text: str) -> bool:
+    """Whether a heading may name a dish's part: "Lemon icing", "Sauce (optional)"."""
+    return not _PARTS.isdisjoint(words(text.partition(" (")[0])[-1:])
+
+
+def words(text: str) -> list[str]:
+    """Returns the words of the text in lower case, without its numbers and punctuation."""
+    return _WORD.findall(text.lower())
+
+
+def is_title_case(text: str) -> bool:
+    """Whether the line starts and ends on a capitalised word, with only small words between."""
+    found = _WORD.findall(text)
+    if len(found) < 2 or text.isupper() or not (found[0][0] + found[-1][0]).isupper():
+        return False
+    small = [word for word in found if word[0].islower()]
+    if len(small) * 2 > len(found):
+        return False
+    if is_instruction(text):  # not "Add the Parmesan", nor "Bake at 350 F"
+        return _JOINING.issuperset(small) and not any(map(str.isdigit, text))
+    return all(len(word) <= 4 for word in small)
+
+
 def is_part_heading(text: str) -> bool:
     """Whether the line is "For the sauce" and no more, even without a colon."""
     return _PART_HEADING.fullmatch(text) is not None and not is_instruction(text)
@@ -126,13 +131,47 @@ def is_label(text: str) -> bool:
     """Whether the line only names what follows: "Sauce:", unlike "Add the following:"."""
     if not text.endswith((":", "\uff1a")) or len(text.split()) > 6:
         return False
-    return names_a_part(text) or not is_instruction(text[:-1])
+    name = text[:-1]
+    if ends_in_part_name(name) and not has_object(name):
+        return True
+    *before, last = words(name) or [""]
+    ends_in_verb = len(before) > 1 and last in imperatives() and not ends_in_part_name(name)
+    if mentions_action(name) or (ends_in_verb and not imperatives()[last]):  # "To the pan add:"
+        return False
+    return (names_a_part(name) and last not in _COMPLEMENTS) or not is_instruction(name)
+
+
+def tells_the_cook(text: str) -> bool:
+    """Whether any sentence of the text is a command to work on the dish, and not small talk."""
+    return any(map(_is_work, split_sentences(text[: 5 * MAX_READ])))
+
+
+def _is_work(sentence: str) -> bool:
+    if is_instruction(sentence, in_kitchen=True):
+        return True
+    opening = [*words(sentence[:MAX_READ])[:2], ""]
+    is_talk = opening[0] in _ADVICE_VERBS or opening[1] in ("me", "us", "your", "this")
+    return not is_talk and is_instruction(sentence)
+
+
+def is_advice(text: str) -> bool:
+    """Whether the line opens as advice on a dish does: "Serve with", "Store in", "If you"."""
+    return not _ADVICE_VERBS.isdisjoint(words(text[:MAX_READ])[:3]) or text[:3] in ("If ", "For")
 
 
 def is_instruction(text: str, in_kitchen: bool = False) -> bool:
-    """Whether the line opens with a command, perhaps after a phrase such as "In a bowl,"."""
-    tokens = [*tokenize(text[:_MAX_READ]), "", ""]
-    is_sentence = has_stop(text)
+    """Whether the line opens with a command, perhaps after "In a bowl," or a label."""
+    is_sentence = has_stop(text) or text.endswith(":")
+    if _opens_with_command(text[:MAX_READ].removesuffix(":"), is_sentence, in_kitchen):
+        return True
+    label = _OPENING_LABEL.match(text)
+    rest = text[label.end() : MAX_READ] if label and is_sentence else ""
+    return " " in rest and _opens_with_command(rest, False, in_kitchen=True)
+
+
+@lru_cache(maxsize=256)  # each stage of the analysis asks again
+def _opens_with_command(text: str, is_sentence: bool, in_kitchen: bool) -> bool:
+    tokens = [*tokenize(text), "", ""]
     if _is_command(tokens, is_sentence, in_kitchen):
         return True
     if tokens[0] not in _FRONTED:
@@ -148,7 +187,7 @@ def is_instruction(text: str, in_kitchen: bool = False) -> bool:
 
 def is_statement(text: str) -> bool:
     """Whether the line is English prose that mentions no action."""
-    tokens = tokenize(text[:_MAX_READ])
+    tokens = tokenize(text[:MAX_READ])
     has_subject = bool(tokens) and (tokens[0] in _SUBJECTS or not _FINITE.isdisjoint(tokens[:12]))
     return has_subject and not mentions_action(text)
 
@@ -156,7 +195,7 @@ def is_statement(text: str) -> bool:
 def mentions_action(text: str) -> bool:
     """Whether the line has an action that is no opening command: "The eggs are beaten"."""
     verbs = imperatives()
-    for previous, word in pairwise(tokenize(text[:_MAX_READ])):
+    for previous, word in pairwise(tokenize(text[:MAX_READ])):
         if previous in _OBLIGATIONS or (previous in ("you", "we", "i", "then") and word in verbs):
             return True
         if previous in (",", ".", "and") and verbs.get(word) is False:

@@ -11,10 +11,10 @@ from pyrecipe.text.layout.line_patterns import (
     has_stop,
     is_instruction,
     is_label,
-    is_remark,
     is_statement,
     strip_numbering,
 )
+from pyrecipe.text.layout.remarks import is_remark
 from pyrecipe.text.layout.sections import Section, section_of
 from pyrecipe.text.sentences import is_dangling
 
