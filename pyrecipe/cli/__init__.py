@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from pyrecipe.cli.arguments import build_parser
-from pyrecipe.errors import PyrecipeError, SkippedFile
+from pyrecipe.errors import DoubtfulReading, PyrecipeError, SkippedFile
 from pyrecipe.terminal import report
 
 if TYPE_CHECKING:
@@ -106,11 +106,17 @@ def _warnings_as_lines() -> Iterator[set[type[Warning]]]:
 
     def show(message: Warning | str, category: type[Warning], *_: object, **__: object) -> None:
         categories.add(category)
-        report(str(message))
+        # Under torchrun, every process reads the same files.
+        if category not in (DoubtfulReading, SkippedFile) or _is_first_process():
+            report(str(message))
 
     with warnings.catch_warnings(action="always", category=SkippedFile):
         warnings.showwarning = show
         yield categories
+
+
+def _is_first_process() -> bool:
+    return os.environ.get("LOCAL_RANK", "0") == "0"
 
 
 def _drop_output() -> None:
@@ -120,6 +126,6 @@ def _drop_output() -> None:
 
 def _fail(message: str, error: BaseException, status: int = 1) -> int:
     # Under torchrun, one process on each machine reports an error that all of them have.
-    if not getattr(error, "is_shared", False) or os.environ.get("LOCAL_RANK", "0") == "0":
+    if not getattr(error, "is_shared", False) or _is_first_process():
         report(message)
     return status

@@ -3,25 +3,31 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from importlib import import_module
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import TYPE_CHECKING
 
-from pyrecipe.errors import InputError, NoRecipe, SkippedFile
+from pyrecipe.errors import DoubtfulReading, InputError, NoRecipe, SkippedFile
 from pyrecipe.storage import PathName
-from pyrecipe.text.folders import folder_files
-from pyrecipe.text.formats.detect import reader_name
+from pyrecipe.text.folders import folder_files, may_hold_recipes
+from pyrecipe.text.formats.detect import COMPRESSED, packing, reader_name
 from pyrecipe.text.formats.json.objects import object_records
 from pyrecipe.text.io.fields import show
 from pyrecipe.text.io.lines import STDIN, Stream, Waiting
-from pyrecipe.text.schema import Record
+from pyrecipe.text.schema import Recipe, Record
+
+if TYPE_CHECKING:
+    from pyrecipe.text.io.archives import Unpacker
 
 Item = PathName | Mapping[str, object] | Record
 Data = PathName | Iterable[Item]
 OnError = Callable[[InputError], None]
+OnDoubt = Callable[[str], None]
 
 
 def read(path: PathName) -> list[Record]:
-    """Reads the records of a file or a folder, in any format. "-" is standard input.
+    """Reads the records of a file, a folder or an archive, in any format. "-" is standard input.
 
     `records` streams them instead.
     """
@@ -29,40 +35,106 @@ def read(path: PathName) -> list[Record]:
 
 
 def records(
-    data: Data, on_error: OnError | None = None, before_waiting: Waiting | None = None
+    data: Data,
+    on_error: OnError | None = None,
+    before_waiting: Waiting | None = None,
+    on_doubt: OnDoubt | None = None,
 ) -> Iterator[Record]:
     """Yields the records of a path, or of any mix of paths, dictionaries and records.
 
     A file that is faulty or holds no recipe is passed to `on_error`, and reading goes on with the
-    next. Without `on_error` it raises, or gives a warning if it was found in a folder.
+    next. Without `on_error` it raises, or gives a warning if it was found in a folder or archive.
+    Each doubt about a reading is passed to `on_doubt`, or else is a `DoubtfulReading` warning.
     `before_waiting` is called whenever a pipe has no more input for the moment.
     """
     if isinstance(data, str | os.PathLike):
         data = [data]
     elif isinstance(data, Mapping | bytes) or not isinstance(data, Iterable):
         raise InputError(f"expected a path, or a list of paths and records; found {show(data)}")
+    reading = _Reading(on_error or warn_skipped, on_doubt or warn_doubtful)
     for number, item in enumerate(data, 1):
-        if not isinstance(item, str | os.PathLike):
-            place = f"record {number}"
-            yield from _at_least_one(object_records(item, place, ""), place)
+        if isinstance(item, Record):  # Its doubts were given when it was read.
+            yield item
+        elif not isinstance(item, str | os.PathLike):
+            yield from reading.value(item, f"record {number}")
         # Path.is_dir raises for a name that is too long, which reading reports better.
         elif item != STDIN and os.path.isdir(item):  # noqa: PTH112
-            yield from _reporting(_read_folder(Path(item), on_error or warn_skipped), on_error)
+            yield from _reporting(reading.folder(Path(item)), on_error)
         else:
-            yield from _reporting(_read_file(item, before_waiting), on_error)
+            yield from _reporting(reading.file(Stream(item, before_waiting), Path(item)), on_error)
 
 
-def _read_folder(folder: Path, on_error: OnError) -> Iterator[Record]:
-    paths = folder_files(folder, on_error)
-    found = (record for path in paths for record in _reporting(_read_file(path), on_error))
-    return _at_least_one(found, str(folder), "no file in this folder has one")
+@dataclass(frozen=True)
+class _Reading:
+    """Reads folders, archives and files. `on_skipped` hears of faulty files among others."""
+
+    on_skipped: OnError
+    on_doubt: OnDoubt
+
+    def value(self, value: object, place: str) -> Iterator[Record]:
+        return self._with_doubts(_at_least_one(object_records(value, place, ""), place))
+
+    def folder(self, folder: Path) -> Iterator[Record]:
+        found = (
+            record
+            for path in folder_files(folder, self.on_skipped)
+            for record in _reporting(self.file(Stream(path), path), self._skip)
+        )
+        return _at_least_one(found, str(folder), "no file in this folder has one")
+
+    def file(
+        self, stream: Stream, name: PurePath, unpacker: "Unpacker | None" = None, depth: int = 0
+    ) -> Iterator[Record]:
+        suffix = name.suffix.lower()
+        kind = packing(stream, suffix)
+        if kind is None:
+            reader = import_module(f"pyrecipe.text.formats.{reader_name(stream, suffix)}")
+            found = _at_least_one(reader.read(stream), stream.source, "it has no steps")
+            yield from self._with_doubts(found)
+            return
+        from pyrecipe.text.io.archives import Unpacker
+
+        unpacker = unpacker or Unpacker(stream.source)
+        if kind in ("zip", "tar"):
+            found = self._members(stream, kind, unpacker, depth)
+            yield from _at_least_one(found, stream.source, "no file in this archive has one")
+        else:
+            name = PurePath(name.stem) if suffix in COMPRESSED else name
+            content = unpacker.decompressed(stream, kind, depth)
+            yield from self.file(content, name, unpacker, depth + 1)
+
+    def _members(
+        self, stream: Stream, kind: str, unpacker: "Unpacker", depth: int
+    ) -> Iterator[Record]:
+        from pyrecipe.text.io.archives import OverLimit
+
+        for name, member in unpacker.members(stream, kind, depth, may_hold_recipes):
+            try:
+                yield from self.file(member, PurePath(name), unpacker, depth + 1)
+            except OverLimit:
+                raise
+            except NoRecipe as error:
+                # Exports hold settings, and recipes that are only a link. Nobody can mend those.
+                if not _is_settings(error):
+                    self.on_doubt(str(error))
+            except InputError as error:
+                self.on_skipped(error)
+
+    def _skip(self, error: InputError) -> None:
+        if not _is_settings(error):
+            self.on_skipped(error)
+
+    def _with_doubts(self, found: Iterator[Record]) -> Iterator[Record]:
+        for record in found:
+            if isinstance(record, Recipe):
+                for doubt in record.doubts:
+                    self.on_doubt(doubt)
+            yield record
 
 
-def _read_file(path: PathName, before_waiting: Waiting | None = None) -> Iterator[Record]:
-    stream = Stream(path, before_waiting)
-    name = reader_name(stream, Path(path).suffix.lower())
-    reader = import_module(f"pyrecipe.text.formats.{name}")
-    yield from _at_least_one(reader.read(stream), stream.source, "it has no steps")
+def _is_settings(error: InputError) -> bool:
+    """Whether an error says only that a YAML file has no recipe, as most have not."""
+    return isinstance(error, NoRecipe) and error.args[0].lower().endswith((".yaml", ".yml"))
 
 
 def _at_least_one(found: Iterable[Record], place: str, cause: str = "") -> Iterator[Record]:
@@ -85,3 +157,9 @@ def _reporting(found: Iterator[Record], on_error: OnError | None) -> Iterator[Re
 def warn_skipped(error: InputError) -> None:
     """Reports a faulty file as a `SkippedFile` warning, which gives a command the status 1."""
     warnings.warn(str(error), SkippedFile, stacklevel=2)
+
+
+def warn_doubtful(doubt: str) -> None:
+    """Reports a doubt as a `DoubtfulReading` warning, which leaves a command's status at 0."""
+    # With no registry, since `warnings.warn` would keep the text of every doubt in a corpus.
+    warnings.warn_explicit(doubt, DoubtfulReading, __file__, 0, __name__, registry=None)

@@ -1,18 +1,18 @@
-"""Lists the files of a folder that may hold recipes."""
+"""Lists the files of a folder or an archive that may hold recipes."""
 
 import os
 import re
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from pyrecipe.errors import InputError
 from pyrecipe.text.formats.bosselut import is_bosselut
-from pyrecipe.text.formats.detect import READERS, UNSUPPORTED
+from pyrecipe.text.formats.detect import ARCHIVES, READERS, UNSUPPORTED
 from pyrecipe.text.io.json_stream import json_values
 from pyrecipe.text.io.lines import Stream
 
 # A document that cannot be read is worth a message. Settings are not, nor images and the like.
-_SUFFIXES = READERS.keys() | (UNSUPPORTED.keys() - {".xml", ".yaml", ".yml"})
+_SUFFIXES = {*READERS, *ARCHIVES, *UNSUPPORTED} - {".xml", ".yaml", ".yml"}
 # Hidden files, editors' locks, what macOS adds to an archive, and the papers of a repository.
 _IGNORED = re.compile(
     r"\.|~\$|__MACOSX$|(?:licen[cs]e|copying|notice)(?:\.txt|\.md)?$|(?:readme|makefile)$",
@@ -35,6 +35,14 @@ def folder_files(folder: Path, on_error: Callable[[InputError], None]) -> Iterat
                 pending += reversed(_entries(path))
             except OSError as error:
                 on_error(InputError(f"{path}: cannot be read: {error.strerror or error}"))
+
+
+def may_hold_recipes(member: str) -> bool:
+    """Whether to read a file of an archive, by the rules for a folder."""
+    path = PurePosixPath(member.replace("\\", "/"))
+    is_ignored = any(_IGNORED.match(part) for part in path.parts if part != "..")
+    is_beside_page = path.parent.name.endswith("_files") and path.suffix in ("", ".html")
+    return path.suffix.lower() in _SUFFIXES and not (is_ignored or is_beside_page)
 
 
 def _bosselut_recipes(folder: Path) -> Path | None:

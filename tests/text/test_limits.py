@@ -19,7 +19,8 @@ DOUBLING += [{"@id": "25", "text": "a" * 50_000}, {"@type": "Recipe", "step": {"
 TOO_MUCH = [
     ("a.txt", lambda: "a" * 1_000_001, "the line is longer than 1,000,000"),
     ("a.txt", lambda: "Stir " * 20_001, "at most 100,000 characters"),
-    ("a.json", lambda: '[{"a": "' + "b" * 10_100_000 + '"}]', "longer than 10,000,000"),
+    ("a.json", lambda: '[{"a": "' + "b" * 100_100_000 + '"}]', "longer than 100,000,000"),
+    ("a.json", lambda: '{"a": [' + "1," * 7_000_000 + "1]}", "more than 3,000,000 parts"),
     ("a.json", lambda: "[" * 200_000, "nested more than 64"),
     ("a.json", lambda: json.dumps(LOOP), "nested more than 64"),
     ("a.json", lambda: json.dumps({"@graph": DOUBLING}), "longer than 10,000,000"),

@@ -13,12 +13,14 @@ from pyrecipe.actions.data.file_checks import FileChecks
 from pyrecipe.actions.data.span_tags import SpanLabels, align_spans
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.text import Data, Recipe, Sentence, records, token_spans, tokenize
+from pyrecipe.text.files import warn_doubtful
 from pyrecipe.text.label_keys import KINDS
 
 T = TypeVar("T")
 
 _BATCH_SIZE = 256
 _BATCH_TOKENS = 20_000
+_MOST_DOUBTS = 10  # That are shown. A large corpus would flood the terminal.
 
 
 class Labels(NamedTuple):
@@ -56,7 +58,15 @@ def read_examples(
     """
     check_choice(blank_labels)
     checks = FileChecks()
-    for record in records(data):
+    doubts = 0
+
+    def on_doubt(doubt: str) -> None:
+        nonlocal doubts
+        doubts += 1
+        if doubts <= _MOST_DOUBTS:
+            warn_doubtful(doubt)
+
+    for record in records(data, on_doubt=on_doubt):
         if isinstance(record, Recipe):
             sentences = record.sentences()
             checks.add_recipe(record, has_sentences=bool(sentences))
@@ -69,6 +79,9 @@ def read_examples(
             checks.add_row(record, example.tokens)
         yield example
     checks.finish(paths_in(data))
+    if doubts > _MOST_DOUBTS:
+        more = f"{doubts - _MOST_DOUBTS:,} more doubts are not shown"
+        warn_doubtful(f"{name_of(data)}: {more}; `pyrecipe predict` prints them all")
 
 
 def action_name(token: str, lexicon: Lexicon) -> str:

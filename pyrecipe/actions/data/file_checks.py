@@ -49,8 +49,11 @@ class FileChecks:
             if source not in self._usable:
                 raise InputError(_no_labels_message(first))
         for path in paths:
-            if source_name(path) not in self._usable and not Path(path).is_dir():
-                raise InputError(f"{source_name(path)}: no sentences found")
+            name = source_name(path)
+            if name in self._usable or Path(path).is_dir():
+                continue
+            if not any(source.startswith(f"{name}/") for source in self._usable):  # an archive
+                raise InputError(f"{name}: no sentences found")
 
     def _check_table(self) -> None:
         for column in self._columns.values():

@@ -14,16 +14,26 @@ READERS: dict[str, str | None] = {
     **dict.fromkeys([".html", ".htm", ".xhtml"], "html.page"),
     **dict.fromkeys([".md", ".markdown"], "markdown"),
     **dict.fromkeys([".csv", ".tsv"], "table.rows"),
+    **dict.fromkeys([".paprikarecipe", ".melarecipe"], "json.document"),
     ".cook": "cooklang",
     **dict.fromkeys([".txt", ".text", ""]),
 }
+
+# Suffixes of archives and compressed files, which are then told apart by their first bytes.
+COMPRESSED = (".gz", ".bz2", ".xz")
+ARCHIVES = (".zip", ".tar", ".tgz", ".paprikarecipes", ".melarecipes", *COMPRESSED)
+_PACKING = re.compile(
+    rb"(?P<zip>PK\x03\x04|PK\x05\x06)|(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh[1-9]1AY&SY)"
+    rb"|(?P<xz>\xfd7zXZ\0)|(?P<tar>.{257}ustar(?:\0|  \0))",
+    re.DOTALL,
+)
 
 # Files that may well hold a recipe, in a form that is not read, and what to do about it.
 UNSUPPORTED = {
     **dict.fromkeys([".pdf", ".rtf", ".doc", ".docx", ".odt", ".pages"], "save it as plain text"),
     **dict.fromkeys([".xls", ".xlsx", ".ods", ".numbers"], "save it as CSV"),
     **dict.fromkeys([".mht", ".mhtml", ".webarchive"], "save the page as HTML"),
-    **dict.fromkeys([".zip", ".gz", ".bz2", ".xz", ".tar"], "unpack it"),
+    **dict.fromkeys([".7z", ".rar", ".zst"], "unpack it"),
     **dict.fromkeys([".xml", ".yaml", ".yml"], "convert it to JSON"),
 }
 _SIGNATURES = {"%PDF-": ".pdf", "{\\rtf": ".rtf"}
@@ -44,9 +54,18 @@ _MARKDOWN = re.compile(
 )
 
 
+def packing(stream: Stream, suffix: str) -> str | None:
+    """Returns how a file is packed, if it is: "zip", "tar", "gzip", "bzip2" or "xz"."""
+    _refuse_unsupported(stream.source, suffix)  # Some documents are zips.
+    found = _PACKING.match(stream.first_bytes())
+    # Browsers unpack a .gz as they download it, and keep its name.
+    if not found and suffix in ARCHIVES and suffix != ".gz":
+        raise InputError(f"{stream.source}: not a {suffix} archive, or one that is damaged")
+    return found.lastgroup if found else None
+
+
 def reader_name(stream: Stream, suffix: str) -> str:
     """Returns the name of the module in this package that reads `stream`."""
-    _refuse_unsupported(stream.source, suffix)
     named = READERS.get(suffix)
     if named == "html.page" and stream.first_bytes().lstrip().startswith(b"<"):
         return named  # A page may declare any encoding.

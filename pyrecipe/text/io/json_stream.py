@@ -7,7 +7,10 @@ from collections.abc import Iterator
 from pyrecipe.errors import InputError
 from pyrecipe.text.io.lines import DECODER, Stream, check_depth, json_error, syntax_error, too_long
 
-MAX_VALUE = 10_000_000  # characters in one object; a list at the top may be of any length
+# For one object. A list at the top may be of any length.
+MAX_OBJECT = 100_000_000  # characters; Paprika and Mela put their photos in strings
+MAX_MARKS = 3_000_000  # commas and opening brackets, each of which may take memory
+MAX_VALUE = 10_000_000  # characters that are read as its recipes' text
 
 _SPACE = re.compile(r"\s*+")
 _LONGEST_TOKEN = len(r"\ud83d\ude00")  # an error this near the end may be only a cut
@@ -63,9 +66,7 @@ class _Cursor:
             except json.JSONDecodeError as error:
                 near_end = len(self._text) - error.pos <= _LONGEST_TOKEN
                 is_cut = near_end or error.msg.startswith("Unterminated string")
-                if is_cut and len(self._text) - self._at > MAX_VALUE:
-                    raise too_long(place, "the JSON value", MAX_VALUE) from None
-                if not (is_cut and self._read_more()):
+                if not (is_cut and self._read_more_of(place)):
                     self._move(error.pos)
                     raise self.error(error.msg) from None
             except (ValueError, RecursionError) as error:
@@ -84,10 +85,18 @@ class _Cursor:
             self._column = to - self._text.rindex("\n", self._at, to) - 1
         self._at = to
 
+    def _read_more_of(self, place: str) -> bool:
+        """Reads more of a value that is cut, unless it is too large already."""
+        if len(self._text) - self._at > MAX_OBJECT:
+            raise too_long(place, "the JSON value", MAX_OBJECT) from None
+        if sum(self._text.count(mark, self._at) for mark in ",[{") > MAX_MARKS:
+            raise InputError(f"{place}: the JSON value has more than {MAX_MARKS:,} parts") from None
+        return self._read_more()
+
     def _read_more(self) -> bool:
         """Doubles the text in hand, so that parsing a long value anew stays linear."""
         held = self._text[self._at :]
-        wanted = min(len(held), MAX_VALUE - len(held))
+        wanted = min(len(held), MAX_OBJECT - len(held))
         more, size = [], 0
         for chunk in self._chunks:
             more.append(chunk)

@@ -20,6 +20,8 @@ MAX_LINE = 1_000_000  # characters in one line
 MAX_DEPTH = 64  # lists and objects inside one another
 TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
 
+CHUNK = 1 << 16  # bytes that are read at a time
+
 STDIN = "-"
 
 Line = tuple[int, str]
@@ -30,7 +32,6 @@ PAUSE: Line = (0, "")
 
 _PAUSE_SECONDS = 0.25
 _BRIEF_SECONDS = 0.002  # A busy writer refills its pipe within this.
-_CHUNK = 1 << 16  # bytes
 
 
 def source_name(path: PathName) -> str:
@@ -55,9 +56,15 @@ class Stream:
         pieces: Iterable[bytes] | None = None,
     ) -> None:
         self.source = source_name(path)
+        self._is_path = pieces is None and path != STDIN
         self._bytes = _Replay(_read_bytes(path, before_waiting) if pieces is None else pieces)
         self._rest = decoded(iter(self._bytes), self.source)
         self._seen: list[str] = []
+
+    @property
+    def is_on_disk(self) -> bool:
+        """Whether `source` is a file that can be opened again, unlike a pipe or a member."""
+        return self._is_path and Path(self.source).is_file()
 
     def first_bytes(self) -> bytes:
         """Returns the first bytes that arrived, which stay to be read."""
@@ -150,7 +157,7 @@ def _arrivals(path: PathName) -> Iterator[bytes | None]:
         # Standard input is not ours to close.
         with nullcontext(sys.stdin.buffer) if path == STDIN else Path(path).open("rb") as opened:
             file = cast(io.BufferedIOBase, opened)
-            while data := file.read1(_CHUNK):
+            while data := file.read1(CHUNK):
                 yield data
                 if _is_quiet(file, _BRIEF_SECONDS):
                     yield None
