@@ -94,15 +94,16 @@ class Stream:
         self._bytes.is_recording = False
         return chain(self._seen, self._rest)
 
-    def lines(self, pauses: bool = False) -> Iterator[Line]:
+    def lines(self, pauses: bool = False, limit: int = MAX_LINE) -> Iterator[Line]:
         """Yields each line without its ending, with its number; and `PAUSE`s, if asked for."""
         number, unfinished = 1, ""
         for chunk in self.chunks():
             if pauses and not (chunk or unfinished):
                 yield PAUSE
-            lines = (unfinished + chunk).split("\n")
-            if len(lines[0]) > MAX_LINE:  # only the first can be longer than a chunk
-                raise too_long(f"{self.source}:{number}", "the line", MAX_LINE)
+            lines = chunk.split("\n")
+            lines[0] = unfinished + lines[0]
+            if len(lines[0]) > limit:  # only the first can be longer than a chunk
+                raise too_long(f"{self.source}:{number}", "the line", limit)
             unfinished = lines.pop()
             yield from enumerate(lines, number)
             number += len(lines)

@@ -1,95 +1,118 @@
-"""Finds a table's header, its separator, and what each column holds."""
+"""Finds a table's header and its separator, by comparing the lines that could be one."""
 
 import csv
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from pyrecipe.text.english.word_lists import WordLists
-from pyrecipe.text.label_keys import nearest_label_key
+from pyrecipe.text.formats.table.cells import is_prose
+from pyrecipe.text.io.fields import MAX_TEXT
 
 MAX_PREAMBLE = 50  # lines above the header
 
 _SEPARATORS = ",;\t|"
+_LONGEST_NAME = 100  # characters
 _NOT_NAME = re.compile(r"\([^()]*+\)|[\W_]")
 _KEY_OF_NAME = WordLists(Path(__file__).with_suffix(".toml")).group_of("columns")
+_PREFERENCE = {name: rank for rank, name in enumerate(_KEY_OF_NAME)}
 _NUMBERED = re.compile(r"(step|direction|instruction|ingredient)s?\d+")
 _OTHER_KEYS = re.compile(r"\w+_(?:among|spans)|links")
+_WITH_WORDS = {"steps", "numbered steps", "text", "step"}
+# A row of data may well have a cell that says "Notes" or "Time", but not these.
+_TELLING = {*_WITH_WORDS, "title", "id", "ingredients", "numbered ingredients", "actions", "states"}
 
 
 @dataclass(frozen=True)
 class Header:
-    """`columns` maps a record's keys to the positions of their cells."""
+    """`named` maps what columns may hold, going by their names, to their positions.
+
+    The positions are in the order of the names' preference.
+    """
 
     separator: str
     cells: list[str]
-    columns: dict[str, list[int]]
+    named: dict[str, list[int]]
+
+    @property
+    def strength(self) -> int:
+        """How many kinds of column it names that make it a header."""
+        return len(self.named.keys() & _TELLING) + (len(self.named.get("numbered steps", ())) > 1)
+
+    def name(self, position: int) -> str:
+        return _name(self.cells[position])
 
 
-def find_header(lines: Iterable[str], least: int = 1) -> Header | None:
-    """Finds the first line that names a column of steps or sentences, among `least` known ones.
+def find_header(lines: Sequence[str]) -> tuple[int, Header] | None:
+    """Returns the header among the first `lines` of a table, after its index.
 
-    Reads `lines` no further than the header.
+    A title such as "Cooking instructions" names a column of steps too, so the first line that
+    names two kinds of column, or is a row of names above some steps, is preferred.
     """
-    for _, line in zip(range(MAX_PREAMBLE), lines, strict=False):
-        found = [header for mark in _SEPARATORS if (header := _header(line, mark))]
-        best = max(found, key=lambda header: len(header.columns), default=None)
-        if best and len(best.columns) >= least:
-            return best
-    return None
-
-
-def with_near_misses(header: Header) -> Header:
-    """Adds the unread columns that are named nearly as labels are, so that they get reported."""
-    read = {position for positions in header.columns.values() for position in positions}
-    near = {
-        cell: [position]
-        for position, cell in enumerate(header.cells)
-        if position not in read and nearest_label_key(cell)
-    }
-    return replace(header, columns=header.columns | near)
+    weak = []
+    for index, header in _candidates(lines):
+        if header.strength > 1 or _is_above_steps(header, lines[index + 1 :]):
+            return index, header
+        weak.append((index, header))
+    # Of a title and the header below it, the header has more cells.
+    return max(weak, key=lambda each: _rank(each[1], lines[each[0] + 1 :]), default=None)
 
 
 def has_header(text: str) -> bool:
     """Whether text of no known format is a table."""
-    header = find_header(text.split("\n"), least=2)
+    strong = (header for _, header in _candidates(text.split("\n")) if header.strength > 1)
+    header = next(strong, None)
     # Markdown draws its tables with bars at each end.
     return header is not None and not (header.separator == "|" and not header.cells[0])
 
 
-def _header(line: str, separator: str) -> Header | None:
+def as_header(cells: list[str], separator: str) -> Header | None:
+    """Returns the header that a row would be, if it names a column of steps or sentences."""
+    named: dict[str, list[int]] = {}
+    names = [_name(cell) for cell in cells]
+    for position in sorted(range(len(cells)), key=lambda at: _PREFERENCE.get(names[at], 0)):
+        if key := _key(cells[position], names[position]):
+            named.setdefault(key, []).append(position)
+    return Header(separator, cells, named) if named.keys() & _WITH_WORDS else None
+
+
+def _candidates(lines: Sequence[str]) -> Iterator[tuple[int, Header]]:
+    for index, line in enumerate(lines[:MAX_PREAMBLE]):
+        found = [h for mark in _SEPARATORS if (h := as_header(_cells(line, mark), mark))]
+        if found:
+            yield index, max(found, key=lambda header: (header.strength, len(header.named)))
+
+
+def _is_above_steps(header: Header, below: Sequence[str]) -> bool:
+    row = _cells(next(filter(str.strip, below), ""), header.separator)
+    steps = [cell for at in header.named.get("steps", []) for cell in row[at : at + 1]]
+    return _rank(header, below)[0] > 1 and any(map(is_prose, steps))
+
+
+def _rank(header: Header, below: Sequence[str]) -> tuple[int, bool]:
+    names = [cell for cell in header.cells if cell.strip()]
+    # A row of data can have a cell that says "Method", beside a sentence or a number.
+    are_names = not any(cell.rstrip().endswith(".") or cell.strip().isdecimal() for cell in names)
+    return len(names) if are_names else 0, any(map(str.strip, below))
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    if len(line) > MAX_TEXT:
+        return []
     try:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     except csv.Error:
-        return None
-    columns = _columns(cells)
-    return Header(separator, cells, columns) if columns.keys() & {"steps", "text"} else None
+        return []
 
 
-def _columns(cells: Sequence[str]) -> dict[str, list[int]]:
-    names = [_NOT_NAME.sub("", cell).lower() for cell in cells]
-    columns: dict[str, list[int]] = {}
-    for name, key in _KEY_OF_NAME.items():
-        if name in names and key not in columns:
-            columns[key] = [position for position, other in enumerate(names) if other == name]
-    numbered: dict[str, list[int]] = {}
-    for position, (cell, name) in enumerate(zip(cells, names, strict=True)):
-        if match := _NUMBERED.fullmatch(name):
-            key = "ingredients" if match[1] == "ingredient" else "steps"
-            numbered.setdefault(key, []).append(position)
-        elif _OTHER_KEYS.fullmatch(key := cell.strip().lower().replace(" ", "_")):
-            columns[key] = [position]
-    return _settled(numbered | columns)
+def _name(cell: str) -> str:
+    return _NOT_NAME.sub("", cell).lower() if len(cell) <= _LONGEST_NAME else ""
 
 
-def _settled(columns: dict[str, list[int]]) -> dict[str, list[int]]:
-    """Leaves either 'text', for a table of sentences, or 'steps', for one of recipes."""
-    step, description = columns.pop("step", None), columns.pop("description", None)
-    text, steps = columns.pop("text", None), columns.pop("steps", None)
-    is_labelled = bool(columns.keys() & {"actions", "states"})
-    has_recipes = steps or "ingredients" in columns or (step and "title" in columns)
-    words = (text or steps if is_labelled else steps or text) or (step and (description or step))
-    if words:
-        columns["text" if is_labelled or (text and not has_recipes) else "steps"] = words
-    return columns
+def _key(cell: str, name: str) -> str | None:
+    if numbered := _NUMBERED.fullmatch(name):
+        return "numbered ingredients" if numbered[1] == "ingredient" else "numbered steps"
+    if name and _OTHER_KEYS.fullmatch(key := cell.strip().lower().replace(" ", "_")):
+        return key
+    return _KEY_OF_NAME.get(name)

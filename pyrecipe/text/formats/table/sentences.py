@@ -1,0 +1,45 @@
+"""Reads a table that has a sentence and its labels in each row."""
+
+import re
+from dataclasses import replace
+
+from pyrecipe.text.formats.table.cells import Row, list_in
+from pyrecipe.text.formats.table.header import Header
+from pyrecipe.text.io.lines import parse_json
+from pyrecipe.text.label_keys import BETWEEN_LABELS, KINDS, LABEL_KEYS
+from pyrecipe.text.schema import Sentence, as_record
+
+# Autocorrection turns a lone hyphen into a dash.
+_NO_LABELS = ("none", "-", "\N{EN DASH}", "\N{EM DASH}")
+_NOT_LABELLED = re.compile(r"\?+|to[ -]?do|tb[acd]", re.IGNORECASE)
+# How people, spreadsheets, pandas and databases write a missing value, or a formula's error.
+_MISSING_LABELS = re.compile(
+    r"#?n/?a|<na>|nan|null|\\N|#(?:value!|ref!|name\?|div/0!|error!)", re.IGNORECASE
+)
+
+
+def row_sentence(row: Row, header: Header, source: str) -> Sentence:
+    place, line, cells, _ = row
+    for key in cells.keys() & KINDS:
+        cells[key] = [cell for cell in cells[key] if not _MISSING_LABELS.fullmatch(cell)]
+    value: dict[str, object] = {}
+    for key, values in cells.items():
+        cell = "\n".join(values)
+        if key not in LABEL_KEYS:
+            value["recipe" if key in ("title", "id") else key] = cell
+        elif key.endswith(("spans", "links")):
+            value[key] = parse_json(cell, source, line) if cell else None
+        else:
+            value[key] = _labels(cell, place) if cell or not key.endswith("among") else None
+    sentence = as_record(value, place, source)
+    assert isinstance(sentence, Sentence)
+    blank = tuple(key for key in KINDS if cells.get(key) == [])
+    return replace(sentence, blank=blank, keys=tuple(filter(None, header.cells)))
+
+
+def _labels(cell: str, place: str) -> list[str] | None:
+    if _NOT_LABELLED.fullmatch(cell):
+        return None
+    if cell.lower() in _NO_LABELS:
+        return []
+    return list_in(cell, place) or BETWEEN_LABELS.split(cell.strip("[]"))
