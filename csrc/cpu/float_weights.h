@@ -49,8 +49,9 @@ class FloatWeights {
   void unpack(T* matrix) const {
     for (Index row = 0; row < kGates * hidden_; ++row) {
       const Index gate = row / hidden_, unit = row % hidden_;
-      const T* column = panels_.data() + unit / Layout::kUnits * panel_size() +
-                        gate * Layout::kUnits + unit % Layout::kUnits;
+      const Index panel = unit / Layout::kUnits;
+      const T* column =
+          panels_.data() + panel * panel_size() + gate * gate_stride(panel) + unit % Layout::kUnits;
       for (Index k = 0; k < depth_; ++k) matrix[row * depth_ + k] = column[k * Layout::kWidth];
     }
   }
@@ -184,10 +185,30 @@ class FloatWeights {
     return next >= 0 ? source(next, 0) : nullptr;
   }
 
+  // The columns from one gate to the next in a packed panel. The last panel's few units lie close
+  // together if they then need fewer vectors: a layer of 100 units multiplies 19, and not 21.
+  Index gate_stride(Index panel) const {
+    const Index units = hidden_ - panel * Layout::kUnits;
+    return kGates > 1 && kGates * units <= Layout::kWidth - kLanes<T> ? units : Layout::kUnits;
+  }
+
   void pack_panel(Index panel, T* to) const {
     for (Index j = 0; j < Layout::used_columns(panel, hidden_); j += kLanes<T>) {
       pack_vector<T, Layout::kWidth>({source(panel, j), 1, depth_}, depth_,
                                      hidden_ - Layout::unit_of(panel, j), to + j);
+    }
+    const Index stride = gate_stride(panel);
+    if (stride < Layout::kUnits) move_gates(to, depth_, Layout::kUnits, stride);
+  }
+
+  // Changes the distance between the gates, of up to a vector each, in rows of a panel's width.
+  static PYRECIPE_INLINE void move_gates(T* rows, Index count, Index from, Index to) {
+    for (T* row = rows; row != rows + count * Layout::kWidth; row += Layout::kWidth) {
+      Vec<T> gates[kGates];
+#pragma GCC unroll 4
+      for (int gate = 0; gate < kGates; ++gate) gates[gate] = load(row + gate * from, from);
+#pragma GCC unroll 4
+      for (int gate = 1; gate < kGates; ++gate) store(row + gate * to, gates[gate]);
     }
   }
 
@@ -196,8 +217,12 @@ class FloatWeights {
     const Matrix<T> result{sums, Layout::kWidth};
     const Index columns = Layout::used_columns(panel, hidden_);
     if (packed) {
-      return multiply_tile<T, Layout::kVectors>(
-          rows, {left, packed, depth_, result, columns, false, prefetch, Layout::kWidth});
+      const Index stride = gate_stride(panel);
+      const Index used = std::min(columns, round_up(kGates * stride, kLanes<T>));
+      multiply_tile<T, Layout::kVectors>(
+          rows, {left, packed, depth_, result, used, false, prefetch, Layout::kWidth});
+      if (stride < Layout::kUnits) move_gates(sums, rows, stride, Layout::kUnits);
+      return;
     }
     const bool is_far = leaves_caches<T>(kGates * hidden_ * depth_);
     for (Index j = 0; j < columns; j += kLanes<T>) {
