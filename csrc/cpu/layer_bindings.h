@@ -5,6 +5,7 @@
 #include "../cells/all.h"
 #include "backward.h"
 #include "forward.h"
+#include "gil.h"
 #include "layer_gradients.h"
 
 // Every processor with AVX512-BF16 has VNNI, so only that build holds the bfloat16 kernels.
@@ -14,8 +15,6 @@
 #endif
 
 namespace pyrecipe::cpu {
-
-using WithoutGil = pybind11::call_guard<pybind11::gil_scoped_release>;
 
 template <class T>
 using In = Address<const T>;

@@ -13,7 +13,7 @@ void bind_kernels(pybind11::module_ module) {
   using In = Address<const T>;
   using Out = Address<T>;
   using Indices = Address<const Index>;
-  const pybind11::call_guard<pybind11::gil_scoped_release> without_gil;
+  const WithoutGil without_gil;
 
   module.def(
       "matmul",

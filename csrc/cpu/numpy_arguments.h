@@ -47,8 +47,11 @@ inline pybind11::array checked_type(pybind11::handle given, const char* name,
     return pybind11::type_error(std::string(name) + " must be " + wanted + ", not " +
                                 std::string(pybind11::str(found)));
   };
-  if (!pybind11::isinstance<pybind11::array>(given)) {
-    throw refuse("a NumPy array", pybind11::type::handle_of(given).attr("__name__"));
+  const bool is_plain = Py_TYPE(given.ptr()) == pybind11::detail::npy_api::get().PyArray_Type_;
+  // A masked array's hidden values would be read.
+  if (!is_plain &&
+      (!pybind11::isinstance<pybind11::array>(given) || pybind11::hasattr(given, "mask"))) {
+    throw refuse("a plain NumPy array", pybind11::type::handle_of(given).attr("__name__"));
   }
   const auto array = pybind11::reinterpret_borrow<pybind11::array>(given);
   if (integers && array.dtype().kind() != 'i' && array.dtype().kind() != 'u') {
@@ -75,11 +78,11 @@ inline void copy_integers(const pybind11::array& array, Index* copy) {
     std::memcpy(copy, static_cast<const pybind11::array&>(cast).data(), cast.nbytes());
 }
 
-inline void check_ids(const Index* ids, Index count, Index vocabulary) {
+inline void check_ids(const Index* ids, Index count, Index vocabulary, bool were_unsigned) {
   for (const Index* id = ids; id != ids + count; ++id) {
     if (*id >= 0 && *id < vocabulary) continue;
-    throw pybind11::index_error("token id " + std::to_string(*id) +
-                                " is out of range for a vocabulary of " +
+    const auto given = were_unsigned ? std::to_string(std::uint64_t(*id)) : std::to_string(*id);
+    throw pybind11::index_error("token id " + given + " is out of range for a vocabulary of " +
                                 std::to_string(vocabulary));
   }
 }

@@ -1,6 +1,7 @@
 // Runs a packed stack on NumPy arrays.
 #pragma once
 
+#include "gil.h"
 #include "numpy_arguments.h"
 
 namespace pyrecipe::cpu {
@@ -65,14 +66,14 @@ class NumpyStack {
     std::optional<Floats> rows;
     if (shape().takes_ids) {
       copy_integers(input, ids.data());
-      check_ids(ids.data(), tokens, shape().width);
+      check_ids(ids.data(), tokens, shape().width, input.dtype().kind() == 'u');
       call.ids = {ids.data(), ids.data()};
     } else {
       call.input = rows.emplace(contiguous(input)).data();
     }
     call.threads = threads_;
     const double depth = shape().output() + (shape().takes_ids ? 0 : shape().width);
-    std::optional<pybind11::gil_scoped_release> released;
+    std::optional<ReleasedGil> released;
     if (4 * depth * shape().hidden * shape().count() * tokens >= kWorthReleasing)
       released.emplace();
     stack_->run(call, workspace);

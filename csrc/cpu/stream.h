@@ -8,10 +8,6 @@ namespace pyrecipe::cpu {
 class Stream {
  public:
   Stream(const NumpyStack& layer, Index batch) : layer_(layer), batch_(batch) {
-    constexpr Index kMostBatch = 1 << 24;
-    if (batch < 0 || batch > kMostBatch) {
-      throw pybind11::value_error("the batch size must be from 0 to " + std::to_string(kMostBatch));
-    }
     for (std::vector<float>& buffer : states_) buffer.resize(offset_of(layer.stack().states));
   }
 

@@ -134,4 +134,6 @@ class FrozenGRU(FrozenLayer[Tensor]):
 
 
 def _as_array(weight: Tensor) -> Any:
+    if not weight.is_floating_point():
+        raise TypeError(f"the weights must be real floating-point numbers, not {weight.dtype}")
     return weight.detach().to("cpu", torch.float32).numpy(force=True)

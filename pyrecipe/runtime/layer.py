@@ -1,7 +1,8 @@
 """A saved layer, called on NumPy arrays as torch's is on tensors."""
 
 from collections.abc import Callable
-from typing import Any, Protocol
+from itertools import chain, repeat
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,7 @@ from pyrecipe.storage import PathName
 Array = NDArray[Any]
 State = Array | tuple[Array, Array]  # h, or an LSTM's h and c.
 
-_MOST_THREADS = 1024
+_MOST_THREADS, _MOST_STREAMED = 1024, 2**24
 
 
 class Stream(Protocol):
@@ -33,8 +34,9 @@ class Layer:
     """What `load` returns. Threads may call it at the same time."""
 
     def __init__(self, weights: StackWeights, threads: int = 1) -> None:
-        if type(threads) is not int or not 1 <= threads <= _MOST_THREADS:
-            raise ValueError(f"threads must be from 1 to {_MOST_THREADS}, not {threads!r}")
+        if not isinstance(weights, StackWeights):
+            raise TypeError(f"expected StackWeights.of(cell, arrays), not {type(weights).__name__}")
+        threads = _checked_count("threads", threads, 1, _MOST_THREADS)
         shape, self._stack = weights.shape, weights.pack().for_numpy(threads)
         self.cell, self.int8, self.batch_first = weights.cell, weights.int8, weights.batch_first
         self.input_size, self.hidden_size, self.proj_size, self.num_layers = shape[:4]
@@ -42,6 +44,14 @@ class Layer:
 
     def __repr__(self) -> str:
         return f"Layer({self.cell}, {self.input_size}, {self.hidden_size}, int8={self.int8})"
+
+    def __deepcopy__(self, _: Any = None) -> Self:
+        return self  # Nothing in it changes.
+
+    __copy__ = __deepcopy__
+
+    def __reduce__(self) -> Any:
+        raise TypeError("a layer is packed for this process: pickle its path, and load it again")
 
     def __call__(
         self, input: Array, state: State | None = None, lengths: Lengths | None = None
@@ -51,7 +61,7 @@ class Layer:
         With `lengths`, each sequence ends at its own, and its later outputs are zero.
         """
         if not isinstance(input, np.ndarray):
-            raise TypeError(f"the input must be a NumPy array, not {type(input).__name__}")
+            raise TypeError(f"the input must be a plain NumPy array, not {type(input).__name__}")
         width = () if self.takes_ids else (self.input_size,)
         leading = input.ndim - len(width)
         if leading not in (1, 2) or input.shape[leading:] != width:
@@ -61,7 +71,7 @@ class Layer:
                 "the input must have shape [{}] or [{}], not {}".format(*shapes, list(input.shape))
             )
         if leading == 1:
-            output, last = self._run(input[:, None], _each(_with_batch, state), lengths)
+            output, last = self._run(input[:, None], self._with_batch(state), lengths)
             return output[:, 0], _each(lambda array: array[:, 0], last)
         if not self.batch_first:
             return self._run(input, state, lengths)
@@ -82,7 +92,25 @@ class Layer:
         """Returns a stream of `batch` sequences, whose state starts at zero."""
         if self.bidirectional:
             raise ValueError("a bidirectional layer needs the whole sequence, so it cannot stream")
+        batch = _checked_count("the batch size", batch, 0, _MOST_STREAMED)
         return self._stack.stream(batch)  # type: ignore[no-any-return]
+
+    def _with_batch(self, state: Any) -> Any:
+        """Gives an unbatched state a batch of one, and leaves what is no array to be refused."""
+        count = self.num_layers * (1 + self.bidirectional)
+        sizes = chain([self.proj_size or self.hidden_size], repeat(self.hidden_size))
+
+        def batched(part: Any) -> Any:
+            if not isinstance(part, np.ndarray):
+                return part
+            if part.shape != (wanted := (count, next(sizes))):
+                raise ValueError(
+                    f"for unbatched input the state must have shape {list(wanted)}, "
+                    f"not {list(part.shape)}"
+                )
+            return part[:, None]
+
+        return _each(batched, state)
 
     def _run(
         self, block: Array, state: State | None, lengths: Lengths | None
@@ -106,18 +134,17 @@ def load(path: PathName, threads: int = 1) -> Layer:
     return Layer(serialization.read(path), threads)
 
 
+def _checked_count(name: str, count: Any, least: int, most: int) -> int:
+    if isinstance(count, bool) or not isinstance(count, (int, np.integer)):
+        raise TypeError(f"{name} must be an integer, not {type(count).__name__}")
+    if not least <= count <= most:
+        raise ValueError(f"{name} must be from {least} to {most}, not {count}")
+    return int(count)
+
+
 def _parts(state: State) -> tuple[Array, ...]:
     return state if isinstance(state, tuple) else (state,)
 
 
 def _each(change: Callable[[Any], Any], state: Any) -> Any:
     return tuple(map(change, state)) if isinstance(state, (tuple, list)) else change(state)
-
-
-def _with_batch(state: Any) -> Any:
-    """Gives an unbatched state a batch of one, and leaves what is no array to be refused."""
-    if not isinstance(state, np.ndarray):
-        return state
-    if state.ndim != 2:
-        raise ValueError(f"for unbatched input the state must be 2-D, not {state.ndim}-D")
-    return state[:, None]

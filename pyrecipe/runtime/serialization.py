@@ -35,6 +35,10 @@ def read(name: PathName) -> StackWeights:
     if not path.is_file():
         raise InputError(f"{path}: {'is not a file' if path.exists() else 'does not exist'}")
     try:
+        path.open("rb").close()  # safetensors would call any such file missing.
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+    try:
         with safe_open(path, "numpy") as file:
             header = _header(file.metadata() or {}, path)
             arrays = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118

@@ -55,6 +55,11 @@ def arguments_for(case):
 @example(case=Case(530, (1,), width=700, initial=True, layout="padded"))
 @example(case=Case(530, (1,) * 40, width=700, initial=True, bidirectional=True))
 @example(case=Case(530, (9,) * 5 + (2,), width=300))
+@example(case=Case(300, (3,) * 32, width=530, initial=True, layout="padded"))  # Packs the rows.
+@example(case=Case(530, (2,) * 62 + (1,) * 17, width=333, initial=True, bidirectional=True))
+@example(case=Case(530, (1,) * 45, width=531, initial=True, cell="lstm", projected=301))
+@example(case=Case(530, (1,) * 45, width=531, initial=True, cell="rnn_tanh"))
+@example(case=Case(1000, (2, 2), width=750, initial=True))  # Prefetches for dot products.
 @example(case=Case(33, tuple(range(1, 200, 3)), bidirectional=True, initial=True))
 def test_inference_matches_the_reference_without_the_operator(server, case):
     torch.manual_seed(0)

@@ -1,5 +1,7 @@
 """Saved layers on NumPy arrays, beside the frozen layers that they came from."""
 
+import copy
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -86,7 +88,7 @@ def test_padding_is_never_read_and_every_sequence_may_be_empty(load):
 @pytest.mark.parametrize(
     ("arguments", "error", "message"),
     [
-        ([ROWS[:, 0], [2, 2]], TypeError, "batch_sizes must be a NumPy array"),
+        ([ROWS[:, 0], [2, 2]], TypeError, "batch_sizes must be a plain NumPy array"),
         ([ROWS[:, 0], np.array([2.0, 2.0])], TypeError, "must be integers"),
         ([ROWS[:, 0], np.array([[2, 2]])], ValueError, r"shape \[steps\]"),
         ([ROWS[:, 0], np.array([1, 3])], ValueError, "never rise"),
@@ -189,7 +191,8 @@ def test_threads_share_a_layer(load):
         (nn.GRU, [ROWS, STATE[:, :1]], ValueError, r"shape \[1, 2, 5\], not \[1, 1, 5\]"),
         (nn.GRU, [ROWS, STATE.astype(int)], TypeError, "state must be float32"),
         (nn.GRU, [ROWS, (STATE, STATE)], TypeError, "NumPy array, not tuple"),
-        (nn.GRU, [ROWS[:, 0], STATE], ValueError, "must be 2-D"),
+        (nn.GRU, [ROWS[:, 0], STATE], ValueError, r"shape \[1, 5\], not \[1, 2, 5\]"),
+        (nn.GRU, [np.ma.masked_equal(ROWS, 0)], TypeError, "plain NumPy array, not MaskedArray"),
         (nn.GRU, [ROWS, None, [1]], ValueError, r"lengths of shape \[1\] for a batch of 2"),
         (nn.GRU, [ROWS, None, [1, 5]], ValueError, "from 0 to the input's 4 steps"),
         (nn.GRU, [ROWS, None, [1, -1]], ValueError, "from 0 to"),
@@ -199,7 +202,7 @@ def test_threads_share_a_layer(load):
         (nn.LSTM, [ROWS, (STATE, None)], TypeError, "not NoneType"),
         (nn.OneHotGRU, [ROWS[0]], TypeError, "integer token ids, not float32"),
         (nn.OneHotGRU, [np.array([0, 3])], IndexError, "id 3 is out of range"),
-        (nn.OneHotGRU, [np.array([2**64 - 1], np.uint64)], IndexError, "out of range"),
+        (nn.OneHotGRU, [np.array([2**64 - 1], np.uint64)], IndexError, f"id {2**64 - 1} is"),
     ],
 )
 def test_bad_arguments_are_refused(load, kind, arguments, error, message):
@@ -223,3 +226,36 @@ def test_bad_settings_are_refused(load):
         load(nn.GRU(3, 5).freeze()).stream(-1)
     with pytest.raises(ValueError, match="threads must be from 1"):
         load(nn.GRU(3, 5).freeze(), threads=0)
+    with pytest.raises(TypeError, match="batch size must be an integer, not float"):
+        load(nn.GRU(3, 5).freeze(), threads=np.int64(2)).stream(1.0)
+    with pytest.raises(TypeError, match=r"StackWeights\.of"):
+        runtime.Layer({})
+    with pytest.raises(TypeError, match="real floating-point"):
+        nn.GRU(3, 5, dtype=torch.complex64).freeze()
+    with pytest.raises(TypeError, match="one positional argument"):
+        load(nn.GRU(3, 5).freeze()).stream(2)(ROWS, STATE)
+
+
+def test_a_layer_is_shared_by_copies_and_not_pickled(load):
+    layer = load(nn.GRU(3, 5).freeze())
+    assert copy.deepcopy([layer])[0] is copy.copy(layer) is layer
+    with pytest.raises(TypeError, match="load it again"):
+        pickle.dumps(layer)
+
+
+@pytest.mark.parametrize(
+    "laid_out",
+    [
+        np.asfortranarray,
+        lambda array: array[::-1].copy()[::-1],
+        lambda array: np.frombuffer(array.tobytes(), array.dtype).reshape(
+            array.shape
+        ),  # Read-only.
+    ],
+)
+def test_an_arrays_layout_changes_nothing(load, laid_out):
+    layer, draw = load(nn.GRU(3, 5, 2).freeze()), np.random.default_rng(0)
+    given = draw.random((4, 2, 3), "f"), draw.random((2, 2, 5), "f")
+    np.testing.assert_equal(layer(*map(laid_out, given)), layer(*given))
+    layer, ids = load(nn.OneHotGRU(3, 5).freeze()), draw.integers(3, size=(4, 2))
+    np.testing.assert_equal(layer(laid_out(ids.astype(">i2"))), layer(ids))

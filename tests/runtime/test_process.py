@@ -122,3 +122,24 @@ if not (child := os.fork()):
 print(os.waitpid(child, 0)[1], (layer(input)[0] == expected).all())
 """
     assert run(first + script) == ["0", "True"]
+
+
+def test_python_exits_cleanly_while_a_daemon_thread_is_in_a_call():
+    script = """
+import time
+stream, block = make().stream(16), np.ones((20, 16, 64), "f")
+
+def serve():
+    while True:
+        stream(block)
+
+class Lingers:  # Lets the call return once Python has begun to exit.
+    def __del__(self, sleep=time.sleep):
+        sleep(0.2)
+
+sys.lingers = Lingers()
+threading.Thread(target=serve, daemon=True).start()
+time.sleep(0.05)
+print("done")
+"""
+    assert run(script) == ["done"]

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from copy import deepcopy
 from functools import partial
+from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -106,6 +108,12 @@ def test_other_files_are_named_as_such(tmp_path):
     for name, message in ("plain", r"freeze\(\).save"), ("absent", "not exist"), ("", "not a file"):
         with pytest.raises(InputError, match=message):
             runtime.load(tmp_path / name)
+
+
+def test_a_file_that_may_not_be_read_is_named_as_such(path):
+    refusal = PermissionError(13, "Permission denied")  # Root could read any file.
+    with patch.object(Path, "open", side_effect=refusal), pytest.raises(InputError, match="denied"):
+        runtime.load(path)
 
 
 def test_a_failed_save_leaves_nothing(tmp_path):
