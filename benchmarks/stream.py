@@ -8,36 +8,13 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
 
 import pyrecipe.nn
 from benchmarks.grid.runtimes import VERSIONS, onnxruntime
+from benchmarks.onnx_layer import GATE_ORDER, one_operator
 from pyrecipe import runtime
 
-GATE_ORDER = {"GRU": [1, 0, 2], "LSTM": [0, 3, 1, 2]}  # ONNX's gates, by torch's numbers.
 ROUNDS, FRAMES = 15, 400
-
-
-def one_operator(layer: pyrecipe.nn.GRU | pyrecipe.nn.LSTM, states: list[str]) -> bytes:
-    """Returns the layer as one ONNX operator with static shapes, whose results are its states."""
-    order, shape = GATE_ORDER[layer.mode], [1, 1, layer.hidden_size]
-    w, r, *biases = (
-        np.concatenate([np.split(weight.detach().numpy(), len(order))[gate] for gate in order])
-        for weight in layer.parameters()
-    )
-    weights = {"W": w, "R": r, "B": np.concatenate(biases)}
-    options = {"linear_before_reset": 1} if layer.mode == "GRU" else {}
-    results = [f"next_{name}" for name in states]
-    operands = ["x", *weights, "", *states]
-    node = helper.make_node(layer.mode, operands, ["", *results], hidden_size=shape[2], **options)
-    inputs, outputs = (
-        [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name in names]
-        for names in (["x", *states], results)
-    )
-    constants = [numpy_helper.from_array(array[None], name) for name, array in weights.items()]
-    graph = helper.make_graph([node], "frame", inputs, outputs, constants)
-    opsets = [helper.make_opsetid("", 18)]
-    return helper.make_model(graph, opset_imports=opsets, ir_version=8).SerializeToString()
 
 
 def two_frames_on_onnx_runtime(
@@ -46,7 +23,10 @@ def two_frames_on_onnx_runtime(
     """Buffers are bound once, and two bindings take turns, so that no state is copied."""
     states, options = ["h", "c"][: 1 + (layer.mode == "LSTM")], onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    model = one_operator(layer, states)
+    inputs, outputs = ["x", *states], ["", *(f"next_{name}" for name in states)]
+    model = one_operator(
+        layer, *(dict.fromkeys(own, (1, *frame.shape)) for own in (inputs, outputs))
+    )
     session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
     buffers = np.zeros((2, len(states), 1, *frame.shape), np.float32)
     first, second = session.io_binding(), session.io_binding()

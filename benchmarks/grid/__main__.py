@@ -31,6 +31,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     add = parser.add_argument
     add("--report", type=Path, default="build/benchmarks", metavar="DIR", help="for the results")
     add("--only", nargs="+", choices=GROUPS, default=GROUPS)
+    add("--extend", action="store_true", help="keep the cases in DIR that this run does not time")
     for axis, values in AXES.items():
         kind = {"choices": values} if axis == "directions" else {"metavar": "N"}
         add(f"--{axis}", nargs="+", type=positive, default=values, help=f"default {values}", **kind)
@@ -53,8 +54,18 @@ def main(argv: Sequence[str] | None = None) -> None:
         )
     run = Run.describe(results, CPU, None)
     run = dataclasses.replace(run, setting=f"{run.setting}; {VERSIONS}")
+    if arguments.extend:
+        try:
+            run = report.extended(run, arguments.report)
+        except ValueError as error:
+            parser.error(str(error))
+        cells, rollouts = [*map(Cell.named, _cells_in(run))], []
     print(report.summary(run))
     print(f"\nWritten to {report.write(run, cells + rollouts, arguments.report)}")
+
+
+def _cells_in(run: Run) -> set[str]:
+    return {result.case for result in run.results if result.work != measure.PAPER}
 
 
 def positive(text: str) -> int:

@@ -1,5 +1,6 @@
 """The shapes of the grid, and the least time that each can take."""
 
+import re
 from collections.abc import Iterable
 from functools import cache
 from itertools import product
@@ -33,10 +34,10 @@ class Cell(NamedTuple):
         ways = "one way" if self.directions == 1 else "both ways"
         return f"hidden {self.hidden}, batch {self.batch}, length {self.length}, {ways}"
 
-    @staticmethod
-    def hidden_in(name: str) -> int:
-        """The hidden size in what `str` gives."""
-        return int(name.removeprefix("hidden ").partition(",")[0])
+    @classmethod
+    def named(cls, name: str) -> "Cell":
+        """The cell for which `str` gives this."""
+        return cls(*map(int, re.findall(r"\d+", name)), 2 if name.endswith("both ways") else 1)
 
     @property
     def has_state(self) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -11,7 +11,7 @@ from benchmarks.grid.heat_map import heat_map
 from benchmarks.grid.measure import LSTM_TRAINING, PAPER
 from benchmarks.grid.targets import TARGETS, Comparison, Target
 from benchmarks.report import Table, tables
-from benchmarks.results import Run
+from benchmarks.results import Result, Run
 
 SMALL_LAYER = 128  # Units, up to which an LSTM aims at 2x.
 NOTES = (
@@ -53,7 +53,7 @@ def _findings(target: Target, compared: dict[str, Comparison]) -> Iterator[str]:
 
 
 def _of_small_layers(ratios: dict[str, float]) -> list[float]:
-    return [ratio for case, ratio in ratios.items() if Cell.hidden_in(case) <= SMALL_LAYER]
+    return [ratio for case, ratio in ratios.items() if Cell.named(case).hidden <= SMALL_LAYER]
 
 
 def _table(table: Table) -> Iterator[str]:
@@ -67,6 +67,17 @@ def _table(table: Table) -> Iterator[str]:
     for case, row in table.items():
         times = (duration(row[side].value) if side in row else "" for side in sides)
         yield line([case, *times, duration(row[sides[0]].floor)])
+
+
+def extended(run: Run, folder: Path) -> Run:
+    """Adds the results in `folder` for the cases that `run` lacks."""
+    if not (path := folder / "grid.json").exists():
+        return run
+    earlier, timed = json.loads(path.read_text()), {(each.work, each.case) for each in run.results}
+    if earlier["setting"] != run.setting:
+        raise ValueError(f"{path} is from another machine or other versions: {earlier['setting']}")
+    kept = [Result(**own) for own in earlier["results"] if (own["work"], own["case"]) not in timed]
+    return replace(run, results=kept + run.results)
 
 
 def write(run: Run, cells: list[Cell], folder: Path) -> Path:

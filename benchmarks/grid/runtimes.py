@@ -8,7 +8,7 @@ from functools import cache
 import torch
 from torch import Tensor, nn
 
-from pyrecipe.actions.model.export.onnx_graph import Graph
+from benchmarks.onnx_layer import one_operator
 
 # Both packages would report their use over the network. OpenVINO does so on importing its model
 # converter, which it goes without if that import fails.
@@ -28,15 +28,11 @@ class OnnxGRU:
     """The layer as one ONNX operator. Results stay in its layout: no peer pays to transpose."""
 
     def __init__(self, layer: nn.GRU, steps: Tensor, state: Tensor | None) -> None:
-        graph = Graph("gru")
         self.inputs = {"steps": steps} if state is None else {"steps": steps, "state": state}
-        names = {name: graph.input(name, tensor.shape) for name, tensor in self.inputs.items()}
         states = torch.empty(len(steps), 1 + layer.bidirectional, steps.shape[1], layer.hidden_size)
-        buffers = states, torch.empty_like(states[0])
-        self.outputs = dict(zip(graph.gru(layer, **names), buffers, strict=True))
-        for name, buffer in self.outputs.items():
-            graph.output(name, buffer.shape)
-        self.model = graph.model().SerializeToString()
+        self.outputs = {"states": states, "last": torch.empty_like(states[0])}
+        shapes = ({name: own[name].shape for name in own} for own in (self.inputs, self.outputs))
+        self.model = one_operator(layer, *shapes)
 
     def on_onnx_runtime(self, threads: int) -> Call:
         options = onnxruntime.SessionOptions()

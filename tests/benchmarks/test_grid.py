@@ -59,6 +59,20 @@ def test_the_lstm_runs_alone_and_its_small_layers_are_summed_up(tmp_path, capsys
     assert "geometric mean 1.00x up to 128 units" in printed
 
 
+def test_a_run_in_pieces_keeps_each_case_once(tmp_path, capsys):
+    options = ["--report", str(tmp_path), "--extend", "--only", "lstm", "--batch", "2"]
+    for hidden in "8", "9", "8":
+        main([*options, "--length", "3", "--hidden", hidden])
+    written = json.loads((tmp_path / "grid.json").read_text())
+    assert sorted(Cell.named(each["case"]) for each in written["results"]) == sorted(
+        2 * grid([8, 9], [2], [3], [1, 2])
+    )
+    (tmp_path / "grid.json").write_text(json.dumps(written | {"setting": "a Cray"}))
+    with pytest.raises(SystemExit):
+        main([*options, "--length", "3", "--hidden", "8"])
+    assert "another machine or other versions: a Cray" in capsys.readouterr().err
+
+
 def test_the_default_grid_leaves_out_only_cells_of_too_many_tokens():
     assert len(grid(*AXES.values())) == 5 * (16 - 2) * 2
 
