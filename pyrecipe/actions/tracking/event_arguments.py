@@ -41,9 +41,10 @@ _APPLIANCE = Vessel("", True, True)
 class EventArguments:
     """An event's food mentions with their semantic roles, and its vessels."""
 
-    __slots__ = ("foods", "place", "source", "tool")
+    __slots__ = ("event", "foods", "place", "source", "tool")
 
     def __init__(self, event: Event, text: str) -> None:
+        self.event = event
         self.foods: list[tuple[int, Mention]] = []
         self.tool: Vessel | None = None  # that is acted on: "cover the pan"
         self.place: Vessel | None = None  # where it happens, or the food goes
@@ -51,7 +52,7 @@ class EventArguments:
         verb_end = event.span[1] if event.span else -1
         role, last_label = PATIENT, ""
         for argument in event.arguments[:MAX_INGREDIENTS]:
-            kind, label, phrase = argument.kind, argument.role, argument.text
+            kind, label = argument.kind, argument.role
             if kind == FOOD:
                 # Prepositions are surer than labels, and RISeC's Arg2_PPT is both "to" and "with".
                 start = argument.span[0]
@@ -63,12 +64,12 @@ class EventArguments:
                 elif label != last_label:
                     role = _role_of(label, event.action)
                 last_label = label
-                for mention in read_phrase(phrase):
+                for mention in read_phrase(argument.text):
                     self.foods.append((role, mention))
             elif kind == TOOL:
-                self._add_tool(phrase, label, _word_before(text, argument.span[0]))
+                self._add_tool(argument.text, label, _word_before(text, argument.span[0]))
             elif kind == DETAIL and event.action in _HEAT_VERBS:
-                self._add_appliance(phrase, event.action)
+                self._add_appliance(argument.text, event.action)
 
     def patients(self) -> list[tuple[int, Mention]]:
         return [food for food in self.foods if food[0] == PATIENT]

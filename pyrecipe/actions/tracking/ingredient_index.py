@@ -48,6 +48,8 @@ class IngredientIndex:
         candidates = self._by_word.get(head, [])
         if head in words.PARTS and len(keys) > 1:
             candidates = candidates + self._by_word.get(keys[-2], [])
+        if not candidates and head not in words.CATEGORIES:
+            return []
         is_bare_plural = len(candidates) > 1 and len(keys) == 1 and mention.name.endswith("s")
         if is_bare_plural and (names := _varieties(head, candidates)):
             return names

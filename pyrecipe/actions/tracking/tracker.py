@@ -42,7 +42,8 @@ class Tracker:
         if not events:
             return {}
         self._text, self._touched = text, {}
-        for event, arguments in zip(events, read_arguments(events, text), strict=True):
+        for arguments in read_arguments(events, text):
+            event = arguments.event
             if event.negated:
                 mentions = [mention for _, mention in arguments.foods]
                 event.ingredients = self._recipe.peek(mentions, self._focus)
@@ -90,10 +91,10 @@ class Tracker:
         for mixture in mixtures:
             self._recipe.touch(mixture)
             members = mixture.members
-            names = [name for name in members if name in only] if only else [*members]
+            names = [name for name in members if name in only] if only else members
             if changes:
                 mixture.change(names, changes)
-            touched.update({name: members[name] for name in names} if only else members)
+            touched |= {name: members[name] for name in names} if only else members
             found += names
         return found if len(mixtures) == 1 else [*dict.fromkeys(found)]
 
