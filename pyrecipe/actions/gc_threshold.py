@@ -11,7 +11,7 @@ _NEW_CONTAINERS = 100_000  # Between two collections: more than a batch of sente
 def infrequent_gc() -> Iterator[None]:
     """Raises the garbage collector's threshold during a block.
 
-    At the usual pace it goes through all of torch's objects so often as to double the time.
+    At the usual pace it goes through every live object so often as to double the time.
     """
     before = gc.get_threshold()[0]
     is_raised = 0 < before < _NEW_CONTAINERS  # Not if it is off, or another call has raised it.

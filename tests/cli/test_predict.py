@@ -6,6 +6,8 @@ import sys
 import pytest
 
 import pyrecipe
+from pyrecipe.actions.model import recipe_model
+from pyrecipe.cli import main
 
 PREDICT = [sys.executable, "-m", "pyrecipe", "predict", "--format", "jsonl"]
 
@@ -47,3 +49,12 @@ def test_workers_keep_the_order_and_what_came_before_a_bad_line(tmp_path):
     assert [(record["text"], record["actions"]) for record in records] == [
         (record["text"], record["actions"]) for record in pyrecipe.load().predict(texts)
     ]
+
+
+def test_another_device_gets_the_torch_model(monkeypatch, tmp_path, capsys):
+    asked = []
+    monkeypatch.setattr(recipe_model, "find_device", lambda name: asked.append(name) or "cpu")
+    (path := tmp_path / "a.txt").write_text("Chop the onion.")
+    assert main(["predict", str(path), "--format", "jsonl", "--device", "cuda"]) == 0
+    assert asked == ["cuda"]
+    assert json.loads(capsys.readouterr().out)["actions"] == ["chop"]

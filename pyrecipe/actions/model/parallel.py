@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
 from pyrecipe.actions.model.predict import Passage
+from pyrecipe.errors import InputError
 
 if TYPE_CHECKING:
     from pyrecipe.actions.model.worker_pool import WorkerPool
@@ -87,12 +88,17 @@ class BatchPipeline(Generic[T]):
 def map_batches(
     work: Callable[[list[Passage]], T], passages: Iterable[Passage], processes: int
 ) -> Iterator[T]:
-    """Yields what `work` gives for each batch of `passages`, in order."""
+    """Yields what `work` gives for each batch, in order. All before a faulty input is yielded."""
     results = deque[T]()
     with BatchPipeline(work, results.append, processes) as pipeline:
-        for passage in passages:
-            pipeline.add(passage)
-            while results:
-                yield results.popleft()
+        try:
+            for passage in passages:
+                pipeline.add(passage)
+                while results:
+                    yield results.popleft()
+        except InputError:
+            pipeline.flush()
+            yield from results
+            raise
         pipeline.flush()
     yield from results

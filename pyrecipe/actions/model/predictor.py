@@ -36,7 +36,7 @@ class Predictor:
         return [record for batch in self.predict_batches(inputs) for record in batch]
 
     def predict_batches(self, inputs: Iterable[Input]) -> Iterator[list[Prediction]]:
-        """Yields `predict`'s records a few hundred at a time, for input of any size."""
+        """Yields `predict`'s records a thousand or so at a time, for input of any size."""
         return map_batches(self._predict_batch, as_passages(inputs), self.processes)
 
     def predict_each(self, batch: Sequence[Passage]) -> Iterator[list[Prediction]]:

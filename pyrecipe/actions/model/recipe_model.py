@@ -57,7 +57,7 @@ class RecipeModel(nn.Module):
         return self.predictor().predict(inputs)
 
     def predict_batches(self, inputs: Iterable[Input]) -> Iterator[list[Prediction]]:
-        """Yields `predict`'s records a few hundred at a time, for input of any size."""
+        """Yields `predict`'s records a thousand or so at a time, for input of any size."""
         return self.predictor().predict_batches(inputs)
 
     def evaluate(
