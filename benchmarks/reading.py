@@ -1,14 +1,17 @@
-"""`pyrecipe predict` from a file to JSON Lines: beside its peers, at start-up, and at scale."""
+"""`pyrecipe predict` from a file to JSON Lines: at start-up, beside its peers, and at scale."""
 
 import argparse
+import compileall
 import json
 import os
 import random
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from pyrecipe.text import Recipe, records
@@ -16,6 +19,7 @@ from pyrecipe.text import Recipe, records
 ROOT = Path(__file__).parents[1]
 PYRECIPE = [sys.executable, "-m", "pyrecipe"]
 PREDICT = [*PYRECIPE, "predict", "--format", "jsonl"]
+PARTS = ["start", "release", "formats", "scale", "peers"]
 
 # The sentences that each peer reads, drawn at random: some seconds' worth.
 SAMPLES = {
@@ -26,10 +30,15 @@ SAMPLES = {
 }
 
 
-def run(*command: str | Path) -> tuple[float, float]:
-    """Seconds from start to exit, and the peak memory of the largest process in MB."""
+def run(*command: str | Path, folder: Path = ROOT) -> tuple[float, float]:
+    """Seconds from start to exit, and the peak memory of the largest process in MB.
+
+    Python takes pyrecipe from `folder`.
+    """
     start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, cwd=folder
+    )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"{command} failed")
@@ -65,21 +74,37 @@ def by_format(path: Path) -> None:
 
 def at_start() -> None:
     commands: dict[str, list[str]] = {
-        "pyrecipe --help": [*PYRECIPE, "--help"],
         "import torch": [sys.executable, "-c", "import torch"],
-        "pyrecipe predict lasagne.html": [*PYRECIPE, "predict", f"{ROOT}/examples/lasagne.html"],
+        "pyrecipe --help": [*PYRECIPE, "--help"],
+        "pyrecipe predict lasagne.html": [*PYRECIPE, "predict", "examples/lasagne.html"],
     }
-    rounds = [[run(*command)[0] for command in commands.values()] for _ in range(7)]
-    print("\n| command | seconds |\n| --- | --- |")
-    for name, seconds in zip(commands, zip(*rounds, strict=True), strict=True):
-        print(f"| `{name}` | {statistics.median(seconds):.2f} |")
+    rounds = [[run(*command) for command in commands.values()] for _ in range(7)]
+    medians = [medians_of(runs) for runs in zip(*rounds, strict=True)]
+    print("\n| command | seconds | faster by | peak MB |\n| --- | --- | --- | --- |")
+    for name, (seconds, megabytes) in zip(commands, medians, strict=True):
+        print(f"| `{name}` | {seconds:.2f} | {medians[0][0] / seconds:.1f}x | {megabytes:.0f} |")
+
+
+def against_release(path: Path, release: Path) -> None:
+    """The two take turns, so that a change in the machine's speed falls on both."""
+    rounds = [[run(*PREDICT, path, folder=each) for each in (release, ROOT)] for _ in range(3)]
+    medians = [medians_of(runs) for runs in zip(*rounds, strict=True)]
+    print(f"\n| {path.name} | seconds | faster by | peak MB |\n| --- | --- | --- | --- |")
+    for name, (seconds, megabytes) in zip(("the release", "this"), medians, strict=True):
+        print(f"| {name} | {seconds:.1f} | {medians[0][0] / seconds:.2f}x | {megabytes:.0f} |")
+
+
+def medians_of(runs: Sequence[tuple[float, float]]) -> list[float]:
+    return [statistics.median(column) for column in zip(*runs, strict=True)]
 
 
 def at_scale(path: Path, scratch: Path) -> None:
     print("\n| input | seconds | peak MB |\n| --- | --- | --- |")
     for copies in 1, 10:
         with (file := scratch / "copies.jsonl").open("wb") as out:
-            out.writelines([path.read_bytes()] * copies)
+            for _ in range(copies):
+                with path.open("rb") as source:
+                    shutil.copyfileobj(source, out)
         seconds, megabytes = run(*PREDICT, file)
         print(f"| {copies} x {path.name} | {seconds:.1f} | {megabytes:.0f} |", flush=True)
 
@@ -88,9 +113,23 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recipes", type=Path, help="JSON Lines of recipes")
     parser.add_argument("--spacy", default=sys.executable, help="a Python with en_core_web_sm")
+    parser.add_argument("--release", type=Path, help="a folder with an earlier pyrecipe, built")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="parts to run")
     arguments = parser.parse_args()
+    recipes, parts = arguments.recipes.resolve(), arguments.only
+    # An installed package has its bytecode, and a checkout may not.
+    for root in filter(None, (ROOT, arguments.release)):
+        if not (root / "pyrecipe").is_dir():
+            raise SystemExit(f"{root} has no pyrecipe in it")
+        compileall.compile_dir(root / "pyrecipe", quiet=1)
     with tempfile.TemporaryDirectory() as folder:
-        against_peers(arguments.recipes, arguments.spacy, Path(folder))
-        by_format(arguments.recipes)
-        at_start()
-        at_scale(arguments.recipes, Path(folder))
+        if "start" in parts:  # First: a child's peak memory is never below what this process has.
+            at_start()
+        if "release" in parts and arguments.release:
+            against_release(recipes, arguments.release)
+        if "formats" in parts:
+            by_format(recipes)
+        if "scale" in parts:
+            at_scale(recipes, Path(folder))
+        if "peers" in parts:
+            against_peers(recipes, arguments.spacy, Path(folder))
