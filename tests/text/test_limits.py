@@ -32,8 +32,7 @@ TOO_MUCH = [
     ("a.md", lambda: "[" * 100_001, "the paragraph is longer"),
     ("a.cook", lambda: "Stir.\n" * 200_000, "the file is longer than 1,000,000"),
     ("a.html", lambda: "<p>" * 500_001, "more than 500,000 tags"),
-    ("a.html", lambda: "<div>" * 3_000, "nested more than 2,048"),
-    ("a.html", lambda: "<div itemscope>" * 65, "nested more than 64"),
+    ("a.html", lambda: "<div itemscope itemprop=step>" * 65, "nested more than 64"),
 ]
 
 
@@ -102,4 +101,4 @@ def test_parsers_are_imported_only_for_their_formats(write):
     code = "import sys, pyrecipe; pyrecipe.read('a.txt'); print(*sys.modules)"
     write("a.txt", "Stir.")
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"lxml", "markdown_it"} & set(modules)
+    assert not {"turbohtml", "json_repair", "markdown_it"} & set(modules)

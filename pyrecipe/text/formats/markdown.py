@@ -32,7 +32,7 @@ def read(stream: Stream) -> Iterator[Recipe]:
     if text.count("\n") > MAX_LINES:
         raise InputError(f"{stream.source}: the file has more than {MAX_LINES:,} lines")
     heading = [Block(1, title, level=1)] if title else []
-    return outline_recipes(chain(heading, _blocks(text, stream.source)), stream.source)
+    return outline_recipes(chain(heading, markdown_blocks(text, stream.source)), stream.source)
 
 
 @cache
@@ -42,7 +42,7 @@ def _parser(depth: int) -> MarkdownIt:
     return parser.enable(["table", "strikethrough"]).disable(["code", "inline"])
 
 
-def _blocks(text: str, source: str) -> Iterator[Block]:
+def markdown_blocks(text: str, source: str) -> Iterator[Block]:
     """Yields the lines that the Markdown would show."""
     references: dict[str, object] = {}
     context, line = _Context(), 1

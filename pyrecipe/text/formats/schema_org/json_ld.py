@@ -1,10 +1,12 @@
 """Parses JSON-LD: keywords and their aliases, containers, and nodes that share an `@id`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from pyrecipe.errors import InputError
+from pyrecipe.text.formats.schema_org import vocabulary
 from pyrecipe.text.io.fields import REPEATED
 from pyrecipe.text.io.lines import MAX_DEPTH, TOO_DEEP
 
@@ -12,11 +14,13 @@ Node = dict[str, object]
 
 _ALIASES = {"type": "@type", "id": "@id"}  # as schema.org's context defines them
 _SURE_TYPE = re.compile(r"Recipe|HowTo\w*|PropertyValue")  # where the context was left out
+_LANGUAGE = re.compile(r"[a-z]{2}(?:-[A-Za-z]{2,4})?")
 
 
+@lru_cache(1024)
 def local_name(name: str) -> str:
-    """Strips the vocabulary from a name: "https://schema.org/Recipe" gives "recipe"."""
-    return name.strip().rpartition("/")[2].rpartition(":")[2].lower()
+    """Returns "recipeyield" for "https://schema.org/recipeYield", "recipe_yield" and the like."""
+    return re.sub(r"[\s_-]", "", name.rpartition("/")[2].rpartition(":")[2]).lower()
 
 
 def types_of(node: Node) -> frozenset[str]:
@@ -29,7 +33,7 @@ def as_list(value: object) -> list[object]:
 
 
 class Graph:
-    """The objects of a JSON value, with their keys as local names."""
+    """The objects of a JSON value, with the keys that we know as local names."""
 
     def __init__(self, value: object, place: str) -> None:
         self._place = place
@@ -55,29 +59,66 @@ class Graph:
         """Returns all that the graph says of `node`, which may be only a reference."""
         return self._resolved.get(id(node), node)
 
+    def adopt(self, value: object) -> object:
+        """Reads a value that was found inside one of the graph's strings."""
+        return self._read(value, {}, 0)
+
     def _read(self, value: object, aliases: dict[str, str], depth: int) -> object:
-        if depth > MAX_DEPTH and not isinstance(value, str):
+        if isinstance(value, str):
+            return value
+        if depth > MAX_DEPTH:
             raise InputError(f"{self._place}: {TOO_DEEP}")
         if isinstance(value, list | tuple):
-            return [self._read(item, aliases, depth + 1) for item in value]
+            return [self._read(item, aliases, depth + 1) for item in _in_one_language(value)]
         if not isinstance(value, Mapping):
             return value
+        if "en" in value or "en-US" in value or "en-GB" in value:  # a map of translations
+            english = value.get("en") or value.get("en-US") or value.get("en-GB")
+            if all(_LANGUAGE.fullmatch(str(key)) for key in value):
+                return self._read(english, aliases, depth + 1)
         if "@context" in value:
             aliases = _aliases(value["@context"], aliases)
+        return self._read_node(value, aliases, depth)
+
+    def _read_node(
+        self, value: Mapping[str, object], aliases: dict[str, str], depth: int
+    ) -> object:
         node: Node = {}
         self._nodes.append(node)
         for key, item in value.items():
             is_type = key == "type" and isinstance(item, str) and _SURE_TYPE.fullmatch(item)
             keyword = "@type" if is_type else aliases.get(key)
-            name = keyword if keyword and keyword not in value else local_name(str(key))
+            name = keyword if keyword and keyword not in value else _term(str(key))
             if name == "@type":
                 node[name] = frozenset(local_name(n) for n in as_list(item) if isinstance(n, str))
-            elif name != "@context":
+            elif name != "@context" and (item or name not in node):
                 node[name] = self._read(item, aliases, depth + 1)
         for key in ("@set", "@list", "@value"):
             if key in node and node[key] is not REPEATED:
                 return node[key]
         return node
+
+
+def _term(key: str) -> str:
+    name = local_name(key)
+    return name if name in vocabulary.ALL or name.startswith("@") else key
+
+
+def _in_one_language(items: Sequence[object]) -> Sequence[object]:
+    """Returns the English items of a list of translations, or else those in the first language."""
+    languages = [_language(item) for item in items]
+    named = [language for language in languages if language]
+    if not named:
+        return items
+    kept = ("", "en" if "en" in named else named[0])
+    return [item for item, language in zip(items, languages, strict=True) if language in kept]
+
+
+def _language(item: object) -> str:
+    if not isinstance(item, dict) or "Recipe" in str(item.get("@type")):
+        return ""
+    code = item.get("@language") or item.get("inLanguage")
+    return code[:2].lower() if isinstance(code, str) else ""
 
 
 def _aliases(context: object, outer: dict[str, str]) -> dict[str, str]:

@@ -1,56 +1,39 @@
-"""Reads schema.org's Recipe, and the collections that borrow its shape under shorter keys."""
+"""Reads schema.org's Recipe, and any other object that has steps."""
 
-import html
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from pyrecipe.errors import InputError
+from pyrecipe.text.formats.schema_org import vocabulary as keys
 from pyrecipe.text.formats.schema_org.json_ld import Graph, Node, as_list, types_of
-from pyrecipe.text.io.fields import REPEATED, Fields, show
-from pyrecipe.text.io.json_stream import MAX_VALUE
-from pyrecipe.text.io.lines import MAX_DEPTH, TOO_DEEP, too_long
+from pyrecipe.text.formats.schema_org.values import ValueReader
+from pyrecipe.text.io.fields import Fields
 from pyrecipe.text.label_keys import near_miss_in_recipe
-from pyrecipe.text.layout.cleanup import declared, make_recipe, split_ingredients
-from pyrecipe.text.schema import Kind, Recipe, read_split
+from pyrecipe.text.layout.cleanup import declared, make_recipe
+from pyrecipe.text.layout.coverage import Wording, instructing_words, without_copy
+from pyrecipe.text.schema import Kind, Recipe, SourceLine, read_split
 
-# Keys, in lower case and in order of preference.
-STEPS = ("recipeinstructions", "instructions", "directions", "steps", "step", "method")
-INGREDIENTS = ("recipeingredient", "ingredients", "supply")
-TITLE = ("name", "title", "headline")
-# What an item holds: more items, or else its text. A section's name is only a heading.
-PARTS = ("itemlistelement", "steps", "step", "@list", "item")
-TEXT = ("text", "@value", "description", "name")
-_AMOUNT = ("value", "unittext", "name")
-DETAILS = (*_AMOUNT, "requiredquantity", "position")
-
-_TAG = re.compile(r"</?[a-z][a-z\d]*+(?:\s[^<>]*+)?/?>", re.IGNORECASE)
-_ESCAPED_BREAK = re.compile(r"(?:\\r)?\\n(?![a-z])")  # in JSON that was encoded twice
-_JOINED_BY_COMMA = re.compile(r"(?<=[a-z)]{2}[.!]),(?=[A-Z])")  # a list, as JavaScript prints it
+_DURATION = re.compile(
+    r"P(?:0+Y)?(?:0+M)?(?:(\d{1,6})D)?T?(?:(\d{1,6})H)?(?:(\d{1,6})M)?(?:(\d{1,6})(?:\.\d+)?S)?"
+)
+_UNITS = ("day", "hour", "minute", "second")
+_SURE_STEPS, _STEPS = frozenset(keys.SURE_STEPS), frozenset(keys.STEPS)
 
 
 def find_recipes(value: object, place: str, source: str) -> Iterator[Recipe]:
     """Yields the recipes at any depth of `value` that have steps; or else its how-to guides."""
     graph = Graph(value, place)
-    nodes, reader = graph.nodes(), _Reader(graph, place)
-    found = [node for node in nodes if _is_recipe(node)]
-    for node in found or [node for node in nodes if "howto" in types_of(node)]:
-        listed = reader.first(node, INGREDIENTS)
-        ingredients = reader.lines(listed)
-        if isinstance(listed, str) and len(ingredients) == 1:
-            ingredients = split_ingredients(ingredients[0])
-        title = reader.lines(reader.first(node, TITLE))
-        steps = reader.lines(reader.first(node, STEPS))
-        split = reader.first(node, ("partition", "split"))
-        split = read_split(Fields({"split": "dev" if split == "val" else split}, place))
-        lines = [
-            *declared(Kind.TITLE, title[:1]),
-            *declared(Kind.INGREDIENT, ingredients),
-            *declared(Kind.STEP, steps),
-        ]
-        recipe = make_recipe(lines, place, source, split)
-        if recipe.steps:
-            yield replace(recipe, near_miss=near_miss_in_recipe(node, recipe.steps))
+    nodes, reader = graph.nodes(), ValueReader(graph, place)
+    for is_wanted in _is_recipe, _is_guide:
+        has_found = False
+        for node in nodes:
+            if is_wanted(node) and id(node) not in reader.parts:
+                recipe = _recipe(node, reader, place, source)
+                if recipe.steps:
+                    has_found = True
+                    yield replace(recipe, near_miss=near_miss_in_recipe(node, recipe.steps))
+        if has_found:
+            return
 
 
 def _is_recipe(node: Node) -> bool:
@@ -58,89 +41,73 @@ def _is_recipe(node: Node) -> bool:
         return "recipe" in types
     if "actions" in node or "states" in node:  # a faulty record of ours must not lose its labels
         return False
-    # Other programs' settings have 'steps' and 'method' too.
-    keys = STEPS if any(key in node for key in ("title", *INGREDIENTS)) else STEPS[:3]
-    return any(key in node for key in keys)
+    if not _SURE_STEPS.isdisjoint(node):
+        return True
+    if not _STEPS.isdisjoint(node):
+        return any(key in node for key in ("title", *keys.INGREDIENTS, *keys.YIELDS))
+    return any(key in node for key in keys.TITLE) and any(map(_is_recipe, _components(node)))
 
 
-class _Reader:
-    """Reads values as lines of text, following references from one node to another."""
-
-    def __init__(self, graph: Graph, place: str) -> None:
-        self._graph = graph
-        self._place = place
-        self._size = 0
-
-    def first(self, node: Node, keys: tuple[str, ...]) -> object:
-        """Returns the value of the first of `keys` that has one."""
-        for key in keys:
-            if node.get(key) is REPEATED:
-                raise InputError(f"{self._place}: the key {show(key)} appears twice")
-            if node.get(key):
-                return node[key]
-        return None
-
-    def lines(self, value: object, depth: int = 0) -> list[str]:
-        # References can repeat a node without end, or multiply it.
-        self._size += 10 + (len(value) if isinstance(value, str) else 0)
-        if self._size > MAX_VALUE:
-            raise too_long(self._place, "the recipes' text", MAX_VALUE)
-        if depth > MAX_DEPTH:
-            raise InputError(f"{self._place}: {TOO_DEEP}")
-        if isinstance(value, str):
-            return _text_lines(value, self._place)
-        if isinstance(value, list):
-            items = self._in_order(value, depth)
-            return [line for item in items for line in self.lines(item, depth + 1)]
-        if not isinstance(value, dict):
-            return []
-        node = self._graph.resolve(value)
-        types = types_of(node)
-        if "howtotip" in types:
-            return []
-        if "propertyvalue" in types or "quantitativevalue" in types or "unittext" in node:
-            return [self._words([node.get(key) for key in _AMOUNT], depth)]
-        if "howtosupply" in types or "requiredquantity" in node:
-            name = self.first(node, ("name", *PARTS, *TEXT))
-            return [self._words([node.get("requiredquantity"), name], depth)]
-        keys = PARTS + (TEXT[:1] if "howtosection" in types else TEXT)
-        return self.lines(self.first(node, keys), depth + 1)
-
-    def _words(self, values: list[object], depth: int) -> str:
-        """Values as one line, in which numbers count too."""
-        parts = (part for value in values for part in as_list(value))
-        texts = (str(part) if type(part) in (int, float) else part for part in parts)
-        return " ".join(line for text in texts for line in self.lines(text, depth + 1))
-
-    def _in_order(self, items: list[object], depth: int) -> list[object]:
-        """Items by their 'position', where each has one: a JSON-LD list promises no order."""
-        by_position: dict[int, object] = {}
-        for item in items:
-            node = self._graph.resolve(item) if isinstance(item, dict) else {}
-            if "position" not in node:
-                return items
-            position = self._words([node["position"]], depth).rstrip(".")
-            if not position.isdecimal() or len(position) >= 10:
-                return items
-            by_position[int(position)] = item
-        if len(by_position) < len(items):  # numbered anew for each part of the dish
-            return items
-        return [by_position[position] for position in sorted(by_position)]
+def _is_guide(node: Node) -> bool:
+    return "howto" in types_of(node)
 
 
-def _text_lines(text: str, place: str) -> list[str]:
-    """Returns a string as a browser would show it.
+def _components(node: Node) -> list[Node]:
+    parts = (part for key in keys.COMPONENTS if key in node for part in as_list(node[key]))
+    return [part for part in parts if isinstance(part, dict) and not types_of(part)]
 
-    Sites leave tags in, and escape them once or twice.
+
+def _recipe(node: Node, reader: ValueReader, place: str, source: str) -> Recipe:
+    reader.inner_ingredients, reader.doubts = [], []
+    steps = without_copy(_method(node, reader))
+    ingredients = reader.ingredients(reader.first(node, keys.INGREDIENTS))
+    notes = [text for key in keys.NOTES if key in node for text in reader.texts(node[key])]
+    lines = [
+        *declared(Kind.TITLE, reader.texts(reader.first(node, keys.TITLE))[:1]),
+        *declared(Kind.YIELD, reader.texts(reader.first(node, keys.YIELDS))[-1:]),
+        *declared(Kind.TIME, _times(node, reader)),
+        *(ingredients or reader.inner_ingredients),
+        *steps,
+        *declared(Kind.NOTE, notes),
+    ]
+    split = reader.first(node, keys.SPLIT)
+    split = read_split(Fields({"split": "dev" if split == "val" else split}, place))
+    return make_recipe(lines, place, source, split, reader.doubts[:1])
+
+
+def _method(node: Node, reader: ValueReader) -> list[SourceLine]:
+    """Reads every key that may hold steps. The one that instructs most is the method.
+
+    Another may repeat it, name a way of cooking, or have more steps: "preparation", "directions".
     """
-    text = _ESCAPED_BREAK.sub("\n", _unescaped(_unescaped(text)))
-    if _TAG.search(text):
-        from pyrecipe.text.layout.html_text import fragment_lines
+    values = [reader.get(node, key) for key in node if key in _STEPS]
+    readings = list(filter(None, map(reader.steps, [*values, _components(node)])))
+    if len(readings) < 2:
+        return readings[0] if readings else []
+    weights = [[instructing_words(line.text) for line in reading] for reading in readings]
+    sizes = [sum(len(line.text) for line in reading) for reading in readings]
+    best = max(range(len(readings)), key=lambda at: (sum(weights[at]), sizes[at]))
+    said, lines = Wording(line.text for line in readings[best]), []
+    for at, reading in enumerate(readings):
+        if at != best and said.covers(" ".join(line.text for line in reading)):
+            lines += _as(Kind.FURNITURE, reading, "it repeats the steps")
+        elif at != best and max(weights[at]) < 3:
+            lines += _as(Kind.NOTE, reading, "another key has the steps")
+        else:
+            lines += reading
+    return lines
 
-        return fragment_lines(text, place)
-    return _JOINED_BY_COMMA.split(text)
+
+def _as(kind: Kind, lines: list[SourceLine], reason: str) -> list[SourceLine]:
+    return declared(kind, (line.text for line in lines), 0, reason)
 
 
-def _unescaped(text: str) -> str:
-    # Only entities with their semicolon: `html.unescape` alone finds one in "salt&notes".
-    return re.sub(r"&#?\w{1,32};", lambda entity: html.unescape(entity[0]), text)
+def _times(node: Node, reader: ValueReader) -> Iterator[str]:
+    """Yields the times in words: "Prep time: 1 hour 5 minutes" for PT1H5M."""
+    for key, label in keys.TIMES.items():
+        text = " ".join(reader.texts(node[key])) if node.get(key) else ""
+        if duration := _DURATION.fullmatch(text):
+            counts = zip(map(int, duration.groups("0")), _UNITS, strict=True)
+            text = " ".join(f"{n} {unit}{'s' * (n > 1)}" for n, unit in counts if n)
+        if text:
+            yield f"{label}: {text}"

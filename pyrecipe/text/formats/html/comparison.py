@@ -1,0 +1,168 @@
+"""Chooses between the readings of a page: its JSON-LD, its microdata and what it shows."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from turbohtml import Element
+
+from pyrecipe.text.io.fields import show
+from pyrecipe.text.layout.coverage import Wording, instructing_words, words
+from pyrecipe.text.schema import Kind, Recipe, SourceLine
+
+_MAX_COMPARED = 20  # recipes; a page with more is a collection
+_FEW_WORDS = 3
+_SAMPLE, _TAIL = 20, 12  # steps that are looked for, and characters of each
+_NOTABLE = 0.15  # what the data must lack, as a share of what it has, before the page is preferred
+_HOLDERS = "//text()[contains(., $phrase)]/parent::*[not(self::script)]"
+_PHRASE = re.compile(r"[^\W\d][\w ]{11,39}")
+
+
+def distinct(recipes: Sequence[Recipe]) -> list[Recipe]:
+    """Returns each recipe once, in its fullest form. A theme and a plug-in may both give it."""
+    kept = list({(r.title, r.steps): r for r in reversed(recipes)}.values())[::-1]
+    if not 1 < len(kept) <= _MAX_COMPARED:
+        return kept
+    found: list[Recipe] = []
+    for recipe in kept:
+        twin = next((at for at, other in enumerate(found) if _are_one(recipe, other)), None)
+        if twin is None:
+            found.append(recipe)
+        else:
+            found[twin] = _better(found[twin], recipe)
+    return found
+
+
+def _are_one(one: Recipe, other: Recipe) -> bool:
+    """Whether two readings are of the same recipe."""
+    short, long = sorted((one, other), key=lambda recipe: _size(recipe.steps))
+    names = sorted((set(words(one.title)), set(words(other.title))), key=len)
+    share = Wording(long.steps).share_of(" ".join(short.steps))
+    if names[0] <= names[1]:
+        return share > 0.5 or not _instructs(short) or not short.ingredients
+    return share > 0.9 and _size(short.steps) > 20 and short.ingredients in ((), long.ingredients)
+
+
+def _better(first: Recipe, second: Recipe) -> Recipe:
+    if _worth(second) > 1.1 * _worth(first):
+        return with_steps_of(first, second)
+    return first if first.ingredients or not second.ingredients else with_steps_of(second, first)
+
+
+def on_show(recipes: list[Recipe], root: Element) -> list[Recipe]:
+    """Leaves out the recipes that the page only has data for, if it shows another."""
+    if not 1 < len(recipes) <= _MAX_COMPARED:
+        return recipes
+    page = Wording([root.to_text()])
+    shown = [recipe for recipe in recipes if page.covers(" ".join(recipe.steps))]
+    if not shown:
+        return recipes
+    doubts = tuple(
+        f"{recipe.place}: {show(recipe.title)} is not shown on the page, and was left out"
+        for recipe in recipes
+        if recipe not in shown
+    )
+    return [replace(shown[0], doubts=shown[0].doubts + doubts[:1]), *shown[1:]]
+
+
+def may_show_more(root: Element, recipe: Recipe) -> bool:
+    """Whether a page may show steps that its data lacks. It is far quicker than reading the page.
+
+    It does not if it shows the data's steps together, and little else that is marked up like them.
+    """
+    size = sum(map(len, recipe.steps))
+    step = _holder(root, recipe.steps) if len(recipe.steps) > 2 else None
+    if step is None:
+        return True
+    around, shown = step, step.text
+    while len(shown) < 2 * size and isinstance(around.parent, Element):
+        around = around.parent
+        shown = " ".join(around.text.split())
+    if sum(each[-_TAIL:] in shown for each in recipe.steps[:_SAMPLE]) < 2:
+        return True  # they are far apart, and may be only the names of the real steps
+    peers = (each for each in around.iter_elements(step.tag) if _is_styled_like(each, step))
+    alike = [" ".join(each.text.split()) for each in peers if not each.select_one(step.tag)]
+    if sum(map(len, alike)) < 1.1 * size:
+        return False
+    said = Wording(line.text for line in recipe.lines)
+    lacks = sum(instructing_words(text) for text in alike if not said.covers(text))
+    return lacks >= _FEW_WORDS and lacks >= _size(recipe.steps) * _NOTABLE
+
+
+def _holder(root: Element, steps: Sequence[str]) -> Element | None:
+    """Returns the last paragraph or item of the page that shows the longest of the steps."""
+    phrase = max(_PHRASE.findall(max(steps, key=len)), key=len, default="")
+    holders = root.xpath(_HOLDERS, phrase=phrase) if phrase else None
+    if not (isinstance(holders, list) and holders and isinstance(holders[-1], Element)):
+        return None
+    block = holders[-1].closest("li, p, div, td, dd, dt, h1, h2, h3, h4, h5, h6")
+    return block if block and block.tag in ("li", "p", "div", "td", "dd") else None
+
+
+def _is_styled_like(one: Element, other: Element) -> bool:
+    return (one.attr("class") or "")[:8] == (other.attr("class") or "")[:8]
+
+
+def reconciled(marked: Recipe, shown: Recipe) -> Recipe:
+    """Returns the recipe that a page's data gives, with the steps that it shows if it has more."""
+    said = Wording(line.text for line in marked.lines)
+    extra = [step for step in shown.steps if not said.covers(step)]
+    lacks = sum(map(instructing_words, extra)) or (0 if _instructs(shown) else _size(extra))
+    size = _size(marked.steps)
+    if lacks < max(_FEW_WORDS, size * _NOTABLE):
+        return marked
+    text = " ".join(marked.steps)
+    if Wording(shown.steps).share_of(text) > 0.7 or not _instructs(marked):
+        return with_steps_of(marked, shown)
+    if size > 25 and Wording(a.text for a in shown.lines if a.kind is not Kind.SECTION).covers(
+        text
+    ):
+        return marked  # the page's other instructions are its story, or a second recipe
+    is_fuller = _size(shown.steps) > 2 * size
+    recipe = with_steps_of(marked, shown) if is_fuller else marked
+    doubt = (
+        f"{marked.place}: the page shows other steps than its schema.org data has; "
+        f"those of the {'page' if is_fuller else 'data'} were read"
+    )
+    return replace(recipe, doubts=(*recipe.doubts, doubt))
+
+
+def with_steps_of(recipe: Recipe, other: Recipe) -> Recipe:
+    """Returns a recipe with the steps of another reading, and whatever else only that one has."""
+    replaced = tuple(
+        SourceLine(Kind.FURNITURE, line.text, line.line, "the page has a fuller method")
+        if line.kind is Kind.STEP
+        else line
+        for line in recipe.lines
+    )
+    has = {line.kind for line in replaced} - {Kind.SECTION, Kind.FURNITURE}
+    added = tuple(
+        line._replace(kind=Kind.FURNITURE, reason="the page's data has it")
+        if line.kind in has
+        else line
+        for line in other.lines
+    )
+    return replace(
+        recipe,
+        title=recipe.title or other.title,
+        ingredients=recipe.ingredients or other.ingredients,
+        steps=other.steps,
+        sections=other.sections,
+        notes=recipe.notes or other.notes,
+        yields=recipe.yields or other.yields,
+        times=recipe.times or other.times,
+        lines=replaced + added,
+        doubts=other.doubts,
+    )
+
+
+def _size(steps: Iterable[str]) -> int:
+    return sum(len(words(step)) for step in steps)
+
+
+def _instructs(recipe: Recipe) -> bool:
+    return any(map(instructing_words, recipe.steps))
+
+
+def _worth(recipe: Recipe) -> float:
+    return sum(map(instructing_words, recipe.steps)) + _size(recipe.steps) / 4
