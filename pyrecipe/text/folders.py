@@ -12,7 +12,8 @@ from pyrecipe.text.io.json_stream import json_values
 from pyrecipe.text.io.lines import Stream
 
 # A document that cannot be read is worth a message. Settings are not, nor images and the like.
-_SUFFIXES = {*READERS, *ARCHIVES, *UNSUPPORTED} - {".xml", ".yaml", ".yml"}
+# Most .mm files are mind maps or programs.
+_SUFFIXES = {*READERS, *ARCHIVES, *UNSUPPORTED} - {".xml", ".mm"}
 # Hidden files, editors' locks, what macOS adds to an archive, and the papers of a repository.
 _IGNORED = re.compile(
     r"\.|~\$|__MACOSX$|(?:licen[cs]e|copying|notice)(?:\.txt|\.md)?$|(?:readme|makefile)$",

@@ -15,6 +15,8 @@ READERS: dict[str, str | None] = {
     **dict.fromkeys([".md", ".markdown"], "markdown"),
     **dict.fromkeys([".csv", ".tsv"], "table.rows"),
     **dict.fromkeys([".paprikarecipe", ".melarecipe"], "json.document"),
+    **dict.fromkeys([".yaml", ".yml"], "yaml"),
+    **dict.fromkeys([".mmf", ".mm"], "meal_master"),
     ".cook": "cooklang",
     **dict.fromkeys([".txt", ".text", ""]),
 }
@@ -34,7 +36,7 @@ UNSUPPORTED = {
     **dict.fromkeys([".xls", ".xlsx", ".ods", ".numbers"], "save it as CSV"),
     **dict.fromkeys([".mht", ".mhtml", ".webarchive"], "save the page as HTML"),
     **dict.fromkeys([".7z", ".rar", ".zst"], "unpack it"),
-    **dict.fromkeys([".xml", ".yaml", ".yml"], "convert it to JSON"),
+    ".xml": "convert it to JSON",
 }
 _SIGNATURES = {"%PDF-": ".pdf", "{\\rtf": ".rtf"}
 
@@ -48,8 +50,20 @@ _COOKLANG = re.compile(
 _BARE_INGREDIENT = re.compile(r"(?<=[a-z,] )@[a-z]+\b(?!\.\w)")
 # In these, what follows the @ is a person.
 _CREDIT = re.compile(r"\b(?:by|from|via|follow|tag|me|us|at),? @", re.IGNORECASE)
+_MEAL_MASTER = re.compile(r"^ *+(?:MMMMM|-----).*meal-?master", re.IGNORECASE | re.MULTILINE)
+_YAML_STEPS = re.compile(
+    r"^[ -]{0,8}+(?:steps|instructions|directions|method): *+(?:[|>]|\n *+- )", re.MULTILINE
+)
+# A line that is no key, item or comment; or the body below front matter.
+_NOT_YAML = re.compile(r"^(?![ #\n]|- |---|[a-z]\w*+:|\Z)|\n---\s++(?![a-z]\w*+:)\S", re.MULTILINE)
+_RECIPE_IN_FRONT = re.compile(
+    r"(---|\+\+\+) *+\n(?:(?!\1).*+\n)*?\W{0,8}+(?:\w+\.|recipe_?|cooking_?)?"
+    r"(?:ingredient|step|instruction|direction|method|prep|procedure|yield|serv|\w{0,9}time)",
+    re.IGNORECASE,
+)
 _MARKDOWN = re.compile(
-    r"\A---\s*?\n|^#{1,6} +\S|^```|\*\*\w[^\n*]{0,200}+\*\*|\]\([^\s()]{1,500}+\)|^\|[ :]*+---",
+    r"\A(?:---|\+\+\+)\s*?\n|^#{1,6} +\S|^```"
+    r"|\*\*\w[^\n*]{0,200}+\*\*|\]\([^\s()]{1,500}+\)|^\|[ :]*+---",
     re.MULTILINE,
 )
 
@@ -77,7 +91,8 @@ def reader_name(stream: Stream, suffix: str) -> str:
             _refuse_unsupported(stream.source, kind)
     if named in ("json.json_lines", "json.document") or (not named and _JSON.match(head)):
         return _json_reader(head, named)
-    return named or _by_content(head)
+    name = named or _by_content(head, is_text=bool(suffix) and suffix in READERS)
+    return "front_matter" if name == "markdown" and _RECIPE_IN_FRONT.match(head) else name
 
 
 def _refuse_unsupported(source: str, suffix: str) -> None:
@@ -107,11 +122,16 @@ def _json_reader(head: str, named: str | None) -> str:
     return "json.json_lines" if has_more_lines or named == "json.json_lines" else "json.document"
 
 
-def _by_content(head: str) -> str:
+def _by_content(head: str, is_text: bool) -> str:
     from pyrecipe.text.formats.table.header import has_header
 
     if _HTML.match(head):
         return "html.page"
+    if _MEAL_MASTER.search(head):
+        return "meal_master"
+    # A recipe that was typed as plain text can look like YAML, and is often not valid YAML.
+    if not is_text and _YAML_STEPS.search(head) and not _NOT_YAML.search(head.rpartition("\n")[0]):
+        return "yaml"
     if has_header(head):
         return "table.rows"
     if _COOKLANG.search(head) or (_BARE_INGREDIENT.search(head) and not _CREDIT.search(head)):

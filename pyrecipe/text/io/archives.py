@@ -74,7 +74,8 @@ class Unpacker:
     ) -> Iterator[tuple[str, Stream]]:
         with self._seekable(stream, depth) as file, zipfile.ZipFile(file) as archive:
             self._count(files=len(archive.infolist()))
-            entries = [e for e in archive.infolist() if not e.is_dir() and wanted(e.filename)]
+            files = (entry for entry in archive.infolist() if not entry.filename.endswith("/"))
+            entries = [entry for entry in files if wanted(entry.filename)]
             self._check_size(self.unpacked + sum(entry.file_size for entry in entries))
             for entry in entries:
                 source = _member_source(stream, entry.filename)

@@ -10,10 +10,13 @@ from pyrecipe.errors import InputError
 
 # Given more code pages to choose from, every detector misreads some short English recipes.
 _ENCODINGS = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-# Accents, fractions and curly quotes in UTF-8, which Windows-1252 would turn into "Ã©".
-_UTF8 = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\x85][\x80-\xbf]")
+# What Windows-1252 would garble: accents, fractions and curly quotes in UTF-8, as "Ã©", and
+# words in another alphabet's code page.
+_NOT_WESTERN = re.compile(
+    rb"(?P<utf8>[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\x85][\x80-\xbf])|([\xc0-\xff])(?!\2)[\xc0-\xff]{4}"
+)
 _MIXED = "part of the file is UTF-8 and part is not; save it as UTF-8"
-_NOT_TEXT = "not text in UTF-8, UTF-16 or Windows-1252; is it a binary file?"
+_NOT_TEXT = "not text in UTF-8, UTF-16 or Windows-1252; if it is text, save it as UTF-8"
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")  # in text that another command printed
 
 
@@ -60,8 +63,8 @@ class _Decoder:
 
     def _until_fault(self, data: bytes, final: bool) -> tuple[str, str]:
         fault = ""
-        if self._encoding == "cp1252" and (other := _UTF8.search(data)):
-            data, fault = data[: other.start()], _MIXED
+        if self._encoding == "cp1252" and (other := _NOT_WESTERN.search(data)):
+            data, fault = data[: other.start()], _MIXED if other["utf8"] else _NOT_TEXT
         try:
             text = self._decoder.decode(data, final)
         except UnicodeDecodeError as error:

@@ -60,6 +60,12 @@ def test_a_binary_file_is_refused(data):
         text_of(data)
 
 
+@pytest.mark.parametrize(("text", "encoding"), [("Нарежьте", "cp1251"), ("Ψήστε", "cp1253")])
+def test_another_alphabets_code_page_is_refused(text, encoding):
+    with pytest.raises(InputError, match="save it as UTF-8"):
+        text_of(text.encode(encoding))
+
+
 @pytest.mark.parametrize(("encoding", "separator"), [("cp1252", ","), ("utf-16", "\t")])
 def test_tables_as_excel_saves_them(write, encoding, separator):
     content = f"Title{separator}Directions\r\nCrêpes{separator}Sauté ½ of it.\r\n"

@@ -20,6 +20,11 @@ _PREFERENCE = {name: rank for rank, name in enumerate(_KEY_OF_NAME)}
 _NUMBERED = re.compile(r"(step|direction|instruction|ingredient)s?\d+")
 _OTHER_KEYS = re.compile(r"\w+_(?:among|spans)|links")
 _WITH_WORDS = {"steps", "numbered steps", "text", "step"}
+# A quick first test, since every row is tried.
+_MAY_NAME_WORDS = re.compile(
+    rf"\W{{0,9}}+(?:{'|'.join({n[:3] for n, k in _KEY_OF_NAME.items() if k in _WITH_WORDS})})",
+    re.IGNORECASE,
+)
 # A row of data may well have a cell that says "Notes" or "Time", but not these.
 _TELLING = {*_WITH_WORDS, "title", "id", "ingredients", "numbered ingredients", "actions", "states"}
 
@@ -67,7 +72,15 @@ def has_header(text: str) -> bool:
     return header is not None and not (header.separator == "|" and not header.cells[0])
 
 
-def as_header(cells: list[str], separator: str) -> Header | None:
+def next_header(cells: list[str], header: Header) -> Header | None:
+    """Returns the header that a row is, if it starts a table with other columns."""
+    if not any(map(_MAY_NAME_WORDS.match, cells)) or cells == header.cells:
+        return None
+    found = _as_header(cells, header.separator)
+    return found if found and found.strength > 1 and not _has_data(cells) else None
+
+
+def _as_header(cells: list[str], separator: str) -> Header | None:
     """Returns the header that a row would be, if it names a column of steps or sentences."""
     named: dict[str, list[int]] = {}
     names = [_name(cell) for cell in cells]
@@ -79,7 +92,7 @@ def as_header(cells: list[str], separator: str) -> Header | None:
 
 def _candidates(lines: Sequence[str]) -> Iterator[tuple[int, Header]]:
     for index, line in enumerate(lines[:MAX_PREAMBLE]):
-        found = [h for mark in _SEPARATORS if (h := as_header(_cells(line, mark), mark))]
+        found = [h for mark in _SEPARATORS if (h := _as_header(_cells(line, mark), mark))]
         if found:
             yield index, max(found, key=lambda header: (header.strength, len(header.named)))
 
@@ -92,9 +105,12 @@ def _is_above_steps(header: Header, below: Sequence[str]) -> bool:
 
 def _rank(header: Header, below: Sequence[str]) -> tuple[int, bool]:
     names = [cell for cell in header.cells if cell.strip()]
-    # A row of data can have a cell that says "Method", beside a sentence or a number.
-    are_names = not any(cell.rstrip().endswith(".") or cell.strip().isdecimal() for cell in names)
-    return len(names) if are_names else 0, any(map(str.strip, below))
+    return 0 if _has_data(names) else len(names), any(map(str.strip, below))
+
+
+def _has_data(cells: list[str]) -> bool:
+    """A row of data can have a cell that says "Method", beside a sentence or a number."""
+    return any((cell.endswith((".", "]")) and len(cell) > 10) or cell.isdecimal() for cell in cells)
 
 
 def _cells(line: str, separator: str) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from unicodedata import normalize
 
 from pyrecipe.text.formats.table.cells import (
     Row,
@@ -55,6 +56,7 @@ class _Draft:
     def __init__(self, first: Row, columns: Columns) -> None:
         self.is_complete = False
         self._first, self._columns = first, columns
+        self._name = _name(first)
         self._last: dict[str, list[str]] = {}  # the cells of the row before
         self._rows: list[tuple[int | None, list[SourceLine]]] = []
         self._numbers: set[int | None] = set()
@@ -66,7 +68,7 @@ class _Draft:
         """Whether a row is more of this recipe, under a title that is repeated or left blank."""
         cells, name = row.cells, _name(row)
         is_titled = "title" in cells or "id" in cells
-        if is_titled and not (name in ([], _name(self._first)) and _name(self._first)):
+        if is_titled and not (self._name and name in ([], self._name)):
             return False
         if (number := _number(row)) is not None and not self._repeats_steps(row):
             # Numbers start again with a new recipe, or with a new part of this one.
@@ -161,7 +163,9 @@ class _Draft:
 
 
 def _name(row: Row) -> list[str]:
-    return [*row.cells.get("id", []), *row.cells.get("title", [])]
+    """Returns what names a row's recipe, in a form that survives being typed again."""
+    cells = [*row.cells.get("id", []), *row.cells.get("title", [])]
+    return [" ".join(normalize("NFKC", cell).casefold().rstrip(".").split()) for cell in cells]
 
 
 def _number(row: Row) -> int | None:

@@ -8,7 +8,7 @@ from itertools import chain
 from pyrecipe.errors import InputError, NoRecipe
 from pyrecipe.text.formats.table.cells import Row, value_of
 from pyrecipe.text.formats.table.columns import Columns, choose_columns
-from pyrecipe.text.formats.table.header import MAX_PREAMBLE, Header, as_header, find_header
+from pyrecipe.text.formats.table.header import MAX_PREAMBLE, Header, find_header, next_header
 from pyrecipe.text.formats.table.recipes import row_recipes
 from pyrecipe.text.formats.table.sentences import row_sentence
 from pyrecipe.text.io.lines import MAX_LINE, PAUSE, Line, Stream, too_long
@@ -68,18 +68,10 @@ def _sample(lines: list[Line], header: Header) -> list[list[str]]:
     rows = []
     with suppress(csv.Error):
         for cells in csv.reader(texts, delimiter=header.separator, skipinitialspace=True):
-            if _next_header(cells, header):
+            if next_header(cells, header):
                 break
             rows += [cells] if any(map(str.strip, cells)) else []
     return rows
-
-
-def _next_header(cells: list[str], header: Header) -> Header | None:
-    """Returns the header that a row is, if it starts a table with other columns."""
-    if cells == header.cells or any(cell.endswith((".", "]")) for cell in cells):
-        return None
-    found = as_header(cells, header.separator)
-    return found if found and found.strength > 1 else None
 
 
 class _Table:
@@ -98,7 +90,7 @@ class _Table:
         )
         try:
             for cells in reader:
-                self.next_header = _next_header(cells, header)
+                self.next_header = next_header(cells, header)
                 if self.next_header:
                     return
                 if cells not in (header.cells, _FENCE) and any(map(str.strip, cells)):

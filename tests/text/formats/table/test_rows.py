@@ -117,7 +117,7 @@ def test_steps_far_down_in_a_column_of_single_words_are_kept(write):
         "Recipe,Step No.,Instruction\nTea,2,Pour it.\nTea,1,Boil the water.",
         "Recipe,Step,Text\nTea,1.0,Boil the water.\nTea,2.0,Pour it.",
         "Recipe,Step,Description\nTea,Heat,Boil the water.\nTea,Serve,Pour it.",
-        "Recipe,Step\nTea,Boil the water.\nTea,Pour it.",
+        "Recipe,Step\nTea,Boil the water.\nTEA.,Pour it.",
         "Recipe,Ingredient,Instruction\nTea,water,Boil the water.\nTea,tea,Pour it.",
         f"Recipe,Ingredient,Directions\nTea,water,{CELL}\nTea,tea,{CELL}",
         "Recipe,Part,Step,Method\nTea,Pot,1,Boil the water.\nTea,Cup,1,Pour it.",

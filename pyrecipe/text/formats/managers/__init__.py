@@ -1,0 +1,1 @@
+"""Rewrites what is particular to a recipe manager's export, for the general reader of objects."""

@@ -1,0 +1,71 @@
+"""Reads YAML: recipes under the keys that JSON has, and the Open Recipe Format."""
+
+import re
+from collections.abc import Iterator
+
+from pyrecipe.text.formats.json.objects import object_recipes, object_records
+from pyrecipe.text.formats.table.cells import is_prose
+from pyrecipe.text.io.lines import Stream
+from pyrecipe.text.io.yaml_stream import yaml_values
+from pyrecipe.text.schema import Recipe, Record
+
+_STEPS = re.compile(
+    r"(?:recipe|cooking)?[\W_]?(?:steps|instructions|directions|method|preparation|procedure)",
+    re.IGNORECASE,
+)
+# What an item's only key may be. Any other is the start of a step that has a colon in it.
+_ITEM_KEY = re.compile(r"step|text|instruction|direction|description|notes?|tips?", re.IGNORECASE)
+
+
+def read(stream: Stream) -> Iterator[Record]:
+    for value, place in yaml_values(stream.chunks(), stream.source):
+        if isinstance(value, dict) and "text" in value and not any(map(_STEPS.fullmatch, value)):
+            yield from object_records(value, place, stream.source)
+        else:
+            yield from setting_recipes(value, place, stream.source)
+
+
+def setting_recipes(value: object, place: str, source: str) -> Iterator[Recipe]:
+    """Yields the recipes in settings that people wrote by hand."""
+    return object_recipes(_mended(value), place, source)
+
+
+def _mended(value: object) -> object:
+    """Returns `value` with its steps as their writer meant them, and marked as a recipe's."""
+    if isinstance(value, list):
+        return list(map(_mended, value))
+    if not isinstance(value, dict):
+        return value
+    mended = {}
+    for key, item in value.items():
+        if not _STEPS.fullmatch(key):
+            mended[key] = _mended(item)
+        elif isinstance(item, list):
+            mended[key] = [step for each in item for step in _steps(each)]
+        elif not isinstance(item, str) or is_prose(item):  # unlike "method: GET"
+            mended[key] = item
+    # Other programs' settings have 'steps' too, but not of prose.
+    has_prose = any(_has_prose(item) for key, item in mended.items() if _STEPS.fullmatch(key))
+    is_named = any(str(key).lower() in ("name", "title", "ingredients") for key in mended)
+    return {"ingredients": None} | mended if has_prose and is_named else mended
+
+
+def _steps(item: object) -> list[object]:
+    """YAML takes "- Bake: 20 minutes" for an object. Returns such an item as text again."""
+    if not (isinstance(item, dict) and len(item) == 1):
+        return [_mended(item)]
+    ((key, value),) = item.items()
+    if _ITEM_KEY.fullmatch(key):
+        is_cut = isinstance(value, dict) and len(value) == 1
+        return [{key: _steps(value)}] if is_cut else [item]
+    if isinstance(value, list):
+        return [f"{key}:", *(step for each in value for step in _steps(each))]
+    is_text = value is None or type(value) in (str, int)
+    is_setting = key.islower() and " " not in key  # "- run: make"
+    return [f"{key}: {'' if value is None else value}"] if is_text and not is_setting else [item]
+
+
+def _has_prose(value: object) -> bool:
+    if isinstance(value, dict):
+        return any(_has_prose(item) for key, item in value.items() if _ITEM_KEY.fullmatch(key))
+    return any(map(_has_prose, value)) if isinstance(value, list) else isinstance(value, str)
