@@ -62,7 +62,7 @@ def overhead(preset: str, batch_size: int, examples: ExampleCache) -> tuple[floa
     trainer = pyrecipe.Trainer(preset, batch_size=batch_size, min_steps=1, verbose=False)
     loop = trainer._build_loop("model", trainer.settings, examples, ExampleCache())
     data, pairs = loop.train, []
-    batches = [data.batch(each, data.corpus.capacity(each), len(each)) for each in data.shuffle()]
+    batches = [loop.cut(each, len(each)) for each in data.shuffle()]
     for _ in range(6):
         start = time.perf_counter()
         loop.train_epoch(lambda *_: None)
