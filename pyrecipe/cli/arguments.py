@@ -27,6 +27,7 @@ def build_parser() -> argparse.ArgumentParser:
     for run, add_arguments in [
         (commands.train, _train),
         (commands.predict, _predict),
+        (commands.inspect, _inspect),
         (commands.evaluate, _evaluate),
         (commands.export, _export),
         (ground.ground, ground.add_arguments),
@@ -78,6 +79,12 @@ def _predict(command: argparse.ArgumentParser) -> None:
     )
     _model(command)
     _device(command)
+
+
+def _inspect(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("inputs", nargs="+", metavar="INPUT", help="a recipe file or a folder; - is standard input")
+    add("--format", choices=["table", "jsonl"], default="table", help="default: table")
 
 
 def _evaluate(command: argparse.ArgumentParser) -> None:

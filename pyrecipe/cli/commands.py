@@ -66,6 +66,13 @@ def predict(arguments: Namespace) -> None:
         write_predictions(model.predictor(), arguments.inputs, arguments.format)
 
 
+def inspect(arguments: Namespace) -> None:
+    """Show what became of each line of a recipe, and why."""
+    from pyrecipe.cli.inspect import write_lines
+
+    write_lines(arguments.inputs, arguments.format)
+
+
 def evaluate(arguments: Namespace) -> None:
     """Score a model against labelled sentences."""
     from pyrecipe.actions.model.recipe_model import load

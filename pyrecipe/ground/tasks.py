@@ -70,6 +70,7 @@ def room_task(room: RoomSource, text: str) -> Task:
 
 def read_tasks(source: Records, *, text: bool = True, actions: bool = False) -> Iterator[Task]:
     """Reads a JSON Lines file or a list. `text` and `actions` say which keys are required."""
+    number = 0
     for number, fields in _records(source):
         world, state = _world_and_state(fields)
         steps = fields.strings("actions") if actions else ()
@@ -84,6 +85,8 @@ def read_tasks(source: Records, *, text: bool = True, actions: bool = False) -> 
         room = (fields.name("room") or _room_fingerprint(world, state)) if actions else ""
         words = _text(fields) if text else ""
         yield Task(fields.place, world, state, words, number if name is None else name, steps, room)
+    if not number and isinstance(source, str | os.PathLike):
+        raise InputError(f"{source_name(source)}: has no tasks: it is empty")
 
 
 def read_demonstrations(source: Records) -> list[Task]:

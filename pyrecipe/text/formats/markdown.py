@@ -11,19 +11,23 @@ from markdown_it.token import Token
 from pyrecipe.errors import InputError
 from pyrecipe.text.io.fields import MAX_TEXT
 from pyrecipe.text.io.lines import MAX_DEPTH, TOO_DEEP, Stream, too_long
-from pyrecipe.text.layout.blocks import Block
+from pyrecipe.text.layout.blocks import BOLD_LEVEL, Block
 from pyrecipe.text.layout.front_matter import split_front_matter
+from pyrecipe.text.layout.line_patterns import is_statement, tells_the_cook
 from pyrecipe.text.layout.outline import outline_recipes
-from pyrecipe.text.schema import Recipe
+from pyrecipe.text.schema import Kind, Recipe
 
 MAX_MARKDOWN = 2_000_000  # characters
 MAX_LINES = 100_000  # the parser keeps several tokens for each
 
-_BOLD_LEVEL = 7  # a line all in bold is a heading below any other
 _INLINE_DEPTH = 4  # brackets in brackets; each level costs another pass over the text
 _CHECKBOX = re.compile(r"^\[[ xX]\] +")
 _SHORTCODE = re.compile(r"\{\{[<%][^{}]*+\}\}")  # Hugo's
-_FOOTNOTE = re.compile(r"^\[\^[\w-]++\]:.*+|\[\^[\w-]++\]", re.MULTILINE)
+_FOOTNOTE = re.compile(r"^\[\^[\w-]++\]:", re.MULTILINE)
+_FOOTNOTE_MARK = re.compile(r"\[\^[\w-]++\]")
+_NOTE_TYPES = "(?:attention|caution|danger|hint|important|info|note|tip|warning)"
+_CALLOUT = re.compile(rf"\[!{_NOTE_TYPES}\]", re.IGNORECASE)  # GitHub's and Obsidian's, in a quote
+_ADMONITION = re.compile(rf"^[ \t]*+(?:!!!|\?\?\?\+?|:::++) ?({_NOTE_TYPES})\b.*+", re.MULTILINE)
 _WIKI_LINK = re.compile(r"(!?)\[\[(?:[^][|\n]*+\|)?([^][|\n]*+)\]\]")  # Obsidian's; "!" embeds
 
 
@@ -54,6 +58,8 @@ def markdown_blocks(text: str, source: str) -> Iterator[Block]:
             yield from context.blocks(_spans(token.content, references, f"{source}:{line}"), line)
         elif token.type == "html_block":
             yield from _html_blocks(token.content, source, line)
+        elif token.type == "fence":
+            yield from _fenced_blocks(token, line + 1)
         elif token.type == "tr_close":
             yield from context.close_row(line)
         else:
@@ -61,10 +67,12 @@ def markdown_blocks(text: str, source: str) -> Iterator[Block]:
 
 
 class _Context:
-    """The heading, list item or table row that the parser's tokens are inside."""
+    """The heading, list item, quote or table row that the parser's tokens are inside."""
 
     def __init__(self) -> None:
         self._marker, self._level, self._is_column_name = "", 0, False
+        self._items: list[bool] = []  # for each open item, whether it is numbered
+        self._quotes: list[bool] = []  # for each open quote, whether it is a callout
         self._cells: list[str] | None = None
 
     def update(self, token: Token) -> None:
@@ -72,9 +80,15 @@ class _Context:
             case "heading_open" | "heading_close":
                 self._level = int(token.tag[1]) if token.nesting > 0 else 0
             case "list_item_open":
-                self._marker = "1. " if token.info else "- "
+                self._marker = f"{int(token.info) % 100}. " if token.info else "- "
+                self._items.append(bool(token.info))
             case "list_item_close":
                 self._marker = ""
+                self._items.pop()
+            case "blockquote_open":
+                self._quotes.append(False)
+            case "blockquote_close":
+                self._quotes.pop()
             case "tr_open":
                 self._cells = []
             case "th_open" | "td_open":
@@ -82,20 +96,48 @@ class _Context:
 
     def blocks(self, spans: Sequence[Token], line: int) -> Iterator[Block]:
         """Yields the lines of a paragraph or a heading. A table's cell is kept for `close_row`."""
-        lines = _lines(spans)
+        lines, unshown = _lines(spans, line)
         if self._cells is not None:
-            self._cells += [] if self._is_column_name else lines
+            self._cells += lines
         elif self._level or (not self._marker and len(lines) == 1 and _is_bold_heading(spans)):
-            yield Block(line, " ".join(lines), self._level or _BOLD_LEVEL)
+            yield Block(line, " ".join(lines), self._level or BOLD_LEVEL)
+        elif lines and self._is_note(lines[0]):
+            yield Block(line, " ".join(lines), kind=Kind.NOTE, reason="it is set off as a quote")
         else:
+            # A numbered item's later paragraphs belong to its step.
+            gap = bool(self._marker) or self._items[-1:] != [True]
             for offset, text in enumerate(lines):
-                yield Block(line + offset, self._marker + _CHECKBOX.sub("", text), gap=not offset)
-                self._marker = ""
+                yield Block(line + offset, self._marker + _CHECKBOX.sub("", text), gap=gap)
+                self._marker, gap = "", False
+        yield from unshown
+
+    def _is_note(self, text: str) -> bool:
+        """Whether a paragraph is in a callout, or is a quote that only states something."""
+        if not self._quotes:
+            return False
+        self._quotes[-1] |= _CALLOUT.match(text) is not None
+        is_quoted_remark = not self._marker and is_statement(text) and not tells_the_cook(text)
+        return self._quotes[-1] or is_quoted_remark
 
     def close_row(self, line: int) -> list[Block]:
         """Returns the row's cells as one line, unless it has none."""
         cells, self._cells = self._cells, None
-        return [Block(line, " ".join(cells))] if cells else []
+        row = Block(line, " ".join(cells or ()))
+        if self._is_column_name:
+            row = row._replace(kind=Kind.FURNITURE, reason="it names a table's columns")
+        return [row] if cells else []
+
+
+def _fenced_blocks(fence: Token, first: int) -> Iterator[Block]:
+    """Yields the lines between fences: as text, unless the fence names a programming language."""
+    is_code = fence.info.strip().lower() not in ("", "text", "txt", "plain", "plaintext", "recipe")
+    gap = True
+    for line, text in enumerate(map(str.strip, fence.content.split("\n")), first):
+        if text and is_code:
+            yield Block(line, text, kind=Kind.FURNITURE, reason="it is fenced as code")
+        elif any(map(str.isalnum, text)):
+            yield Block(line, text, gap=gap)
+        gap = not any(map(str.isalnum, text))
 
 
 def _html_blocks(html: str, source: str, line: int) -> Iterator[Block]:
@@ -106,7 +148,8 @@ def _html_blocks(html: str, source: str, line: int) -> Iterator[Block]:
 
 def _without_extensions(text: str) -> str:
     """Returns the text without the common syntax that CommonMark would show as it is typed."""
-    text = _FOOTNOTE.sub("", _SHORTCODE.sub("", text))
+    text = _FOOTNOTE_MARK.sub("", _FOOTNOTE.sub("Note:", _SHORTCODE.sub("", text)))
+    text = _ADMONITION.sub(lambda found: f"{found[1].title()}:", text)
     return _WIKI_LINK.sub(lambda link: "" if link[1] else link[2], text)
 
 
@@ -118,8 +161,9 @@ def _spans(content: str, references: dict[str, object], place: str) -> list[Toke
     return parser.inline.parse(content, parser, references, [])
 
 
-def _lines(spans: Sequence[Token]) -> list[str]:
-    parts, struck = [], 0
+def _lines(spans: Sequence[Token], line: int) -> tuple[list[str], list[Block]]:
+    """Returns the lines that a paragraph shows, and its pictures and struck-out words."""
+    parts, unshown, struck = [], [], 0
     for span in spans:
         if span.type in ("softbreak", "hardbreak") or span.content.lower().startswith("<br"):
             parts.append("\n")
@@ -127,7 +171,11 @@ def _lines(spans: Sequence[Token]) -> list[str]:
             struck += span.nesting
         elif span.type in ("text", "text_special", "code_inline") and not struck:
             parts.append(span.content)
-    return list(filter(None, map(str.strip, "".join(parts).split("\n"))))
+        elif span.type != "html_inline" and span.content.strip():
+            reason = "it is struck out" if struck else "it describes a picture"
+            unshown.append(Block(line, span.content, kind=Kind.FURNITURE, reason=reason))
+    lines = map(str.strip, "".join(parts).split("\n"))
+    return [text for text in lines if text.strip(":")], unshown
 
 
 def _is_bold_heading(spans: Sequence[Token]) -> bool:

@@ -4,6 +4,9 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from pyrecipe.text.layout.sections import Section
+from pyrecipe.text.schema import Kind
+
+BOLD_LEVEL = 7  # a line all in bold is a heading below any other
 
 
 class Block(NamedTuple):
@@ -13,12 +16,15 @@ class Block(NamedTuple):
     text: str
     level: int = 0  # of a heading that the format marks as one; 1 is the highest
     gap: bool = True  # whether it starts a paragraph
+    kind: Kind | None = None  # if the format settles that it is a note, a time, furniture...
+    reason: str = ""  # for that kind
 
 
 class Role(Enum):
     """What a line is, if it is no section's heading."""
 
     HEADING = auto()  # a title or a subheading
+    PART = auto()  # the heading of a part of the dish: "Filling"
     REMARK = auto()  # a note, a credit, a time
     AMOUNT = auto()  # "2 eggs"
     INSTRUCTION = auto()
@@ -27,6 +33,16 @@ class Role(Enum):
     PHRASE = auto()  # short, and with no stop
     CONTINUATION = auto()  # perhaps the rest of the line before
 
+    __hash__ = object.__hash__  # Enum's own is slow, and every line's role is a key.
+
+
+class Form(Enum):
+    """How a line opens."""
+
+    PLAIN = auto()
+    BULLETED = auto()
+    NUMBERED = auto()
+
 
 class TaggedLine(NamedTuple):
     """A block with its role, or with the section that it opens."""
@@ -34,11 +50,17 @@ class TaggedLine(NamedTuple):
     block: Block
     role: Role | Section
     text: str  # without its bullet or number
+    form: Form = Form.PLAIN
+    kind: Kind | None = None  # of a remark
 
     @property
     def is_item(self) -> bool:
-        return self.text != self.block.text
+        return self.form is not Form.PLAIN
 
     @property
     def is_numbered(self) -> bool:
-        return self.is_item and any(map(str.isalnum, self.block.text[:2]))
+        return self.form is Form.NUMBERED
+
+    def as_furniture(self, reason: str) -> "TaggedLine":
+        block = self.block._replace(level=0, kind=Kind.FURNITURE, reason=reason)
+        return TaggedLine(block, Role.REMARK, self.text, self.form, Kind.FURNITURE)

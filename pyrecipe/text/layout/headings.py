@@ -1,10 +1,12 @@
 """Finds the titles and subheadings that a document's format does not mark as such."""
 
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from pyrecipe.text.english.word_lists import WordLists
 from pyrecipe.text.language import foreign_language
-from pyrecipe.text.layout.blocks import Block, Role, TaggedLine
+from pyrecipe.text.layout.blocks import BOLD_LEVEL, Block, Role, TaggedLine
 from pyrecipe.text.layout.line_patterns import (
     has_amount,
     has_object,
@@ -15,6 +17,7 @@ from pyrecipe.text.layout.line_patterns import (
     names_a_part,
     opens_with_noun_or_verb,
     strip_numbering,
+    words,
 )
 from pyrecipe.text.layout.remarks import is_remark
 from pyrecipe.text.layout.sections import Section, section_of
@@ -24,7 +27,11 @@ MIN_WRAPPED = 30  # characters in the shortest line that an editor would have wr
 _TITLE_WORDS = 10
 _TITLE_SIZE = 80  # characters
 
-_DISHES = WordLists(Path(__file__).with_suffix(".toml"))["dishes"]
+_LISTS = WordLists(Path(__file__).with_suffix(".toml"))
+_DISHES = _LISTS["dishes"]
+_ANY_DISH = _DISHES | _LISTS["other_dishes"]
+_COLLECTIONS = _LISTS["collections"]
+_TALK = _LISTS["talk"]
 
 
 def is_heading(line: TaggedLine, previous: TaggedLine | None, following: Block | None) -> bool:
@@ -40,6 +47,39 @@ def is_heading(line: TaggedLine, previous: TaggedLine | None, following: Block |
         return True
     is_in_list = previous.role in (Section.INGREDIENTS, Role.AMOUNT) or line.role is Role.AMOUNT
     return line.block.gap and not is_in_list and _is_later_title(line, previous, following)
+
+
+def is_step_heading(text: str, level: int, is_numbered: bool, following: Block | None) -> bool:
+    """Whether a line that is set as a heading, or in bold, is a step all the same."""
+    if is_numbered and (following is None or following.level):
+        return True
+    if (level < 3 and not is_numbered) or not is_instruction(text) or is_title_case(text):
+        return False
+    if is_label(text) or is_about_the_recipe(text) or text.isupper() or text.isalpha():
+        return False
+    if has_stop(text) or text.endswith(":") or len(text.split()) > 5 or re.search(r"\d", text):
+        return True
+    is_explained = following is not None and is_instruction(strip_numbering(following.text))
+    is_command = has_object(text) or is_instruction(text + ".", in_kitchen=True)
+    return (level == BOLD_LEVEL and is_command) or (has_object(text) and not is_explained)
+
+
+def is_about_the_recipe(heading: str) -> bool:
+    """Whether a heading is over talk about the recipe: "Why it works", "Can I freeze it?"."""
+    return heading.endswith("?") or not _TALK.isdisjoint(words(heading))
+
+
+def names_a_dish(title: str) -> bool:
+    return not _ANY_DISH.isdisjoint(words(title.partition(" with ")[0])[-1:])
+
+
+def names_a_collection(title: str, names: Sequence[str]) -> bool:
+    """Whether a title is "Family recipes", or "Soups" over such `names` as "Leek soup"."""
+    found = words(title)
+    singulars = {word[:-1] for word in found if word.endswith("s")}
+    is_plural = not singulars.isdisjoint(last for name in names for last in words(name)[-1:])
+    is_kind = len(found) == 1 and not (singulars.isdisjoint(_ANY_DISH))
+    return is_plural or is_kind or not _COLLECTIONS.isdisjoint(found)
 
 
 def _is_later_title(line: TaggedLine, previous: TaggedLine, following: Block) -> bool:

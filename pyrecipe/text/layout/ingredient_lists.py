@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from pyrecipe.text.layout.line_patterns import (
     has_amount,
+    is_only_a_part,
     is_part_name,
-    words,
 )
 from pyrecipe.text.layout.sections import section_of
 from pyrecipe.text.schema import Kind, SourceLine
@@ -15,8 +15,6 @@ from pyrecipe.text.sentences import strip_marker
 _MAX_HEADING = 60  # characters
 _DECORATED = re.compile(r"(?:\#++|[-=*_~]{2,}+|\[(?=[^]]++\]$)) ?(?P<name>\w.*?)[ \]=*_~:-]*+")
 _PURPOSE = re.compile(r"(?:for|to) [^\d,(]++", re.IGNORECASE)
-# "Pizza sauce" may be bought, but these are made.
-_NEVER_BOUGHT = ("filling", "topping", "marinade", "batter", "layer", "mixture", "ingredients")
 
 
 def with_ingredient_headings(lines: Sequence[SourceLine]) -> list[SourceLine]:
@@ -52,6 +50,4 @@ def _heading(text: str, following: str) -> str:
     if not has_amount(following) or has_amount(text):
         return ""
     is_capital = text.isupper() and not following.isupper() and len(text) > len("MSG")
-    name = words(text)
-    is_made = 0 < len(name) <= 3 and name[-1] in _NEVER_BOUGHT
-    return text if is_capital or is_made or is_part_name(text) else ""
+    return text if is_capital or is_only_a_part(text) or is_part_name(text) else ""

@@ -18,13 +18,16 @@ _LISTS = WordLists(Path(__file__).with_suffix(".toml"))
 _GENERAL_VERBS = _LISTS["general_verbs"]
 _ADVICE_VERBS = _LISTS["advice_verbs"]
 _PARTS = _LISTS["parts"]
+_ONLY_PARTS = word_set("filling topping marinade batter layer mixture ingredients")
 _OBJECTS = word_set("the a an it them your each all both everything")
 _COMPLEMENTS = _OBJECTS | word_set("with into in on onto over until off up down out together")
-_NOT_AFTER_VERB = word_set("of is are was were has have will : - time times")
+_NOT_AFTER_VERB = word_set("of is are was were has have will should : - time times")
 _FRONTED = _LISTS["fronted_phrase_openers"]
 _SUBJECTS = SUBJECT_PRONOUNS | _LISTS["statement_openers"]
 _FUNCTION_WORDS = _FRONTED | _SUBJECTS | word_set("and or but of by about not all is are was were")
 _FINITE = word_set("is are was were has have had will would can may shall")
+_BEFORE_VERB = word_set("you we i then now")
+_FIRST_PERSON = word_set("me us my our")
 _OBLIGATIONS = word_set("must should need")
 
 _STOP = re.compile(r"""[.!?…。\uff01\uff1f।؟]["'\u2019\u201d)\]]{0,3}$""")
@@ -35,7 +38,7 @@ _NUMBERING = re.compile(
 )
 _BARE_NUMBER = re.compile(r"\d{1,2}(?:\s++|$)")
 _AMOUNT = re.compile(
-    r"(?:about |approx\.? |~)?(?:[\d¼-¾⅐-⅞][\d¼-¾⅐-⅞/\u2044.,\s-]{0,12}+(?=[^\W\d]|\()"
+    r"(?:about |approx\.? |~)?(?:[\d¼-¾⅐-⅞][\d¼-¾⅐-⅞/\u2044.,\s\u2013-]{0,12}+(?=[^\W\d]|\()"
     r"(?!(?:min|hour|hr|sec|day|week|degree)(?:ute|ond)?s?\b|(?:st|nd|rd|th)\b)"
     r"|(?:an? |one |two |three |four |half an? )?"
     r"(?:pinch|dash|handful|splash|knob|sprig|bunch|juice|zest|cup|t(?:ea|able)spoon)s? of )",
@@ -104,6 +107,12 @@ def ends_in_part_name(text: str) -> bool:
     return not _PARTS.isdisjoint(words(text.partition(" (")[0])[-1:])
 
 
+def is_only_a_part(text: str) -> bool:
+    """Whether the text names what is neither bought nor made for itself: "Plum filling"."""
+    name = words(text)
+    return 0 < len(name) <= 3 and name[-1] in _ONLY_PARTS
+
+
 def words(text: str) -> list[str]:
     """Returns the words of the text in lower case, without its numbers and punctuation."""
     return _WORD.findall(text.lower())
@@ -143,15 +152,20 @@ def is_label(text: str) -> bool:
 
 def tells_the_cook(text: str) -> bool:
     """Whether any sentence of the text is a command to work on the dish, and not small talk."""
-    return any(map(_is_work, split_sentences(text[: 5 * MAX_READ])))
+    if _is_work(text):
+        return True
+    return any(map(_is_work, split_sentences(text[: 5 * MAX_READ])[1:]))
 
 
 def _is_work(sentence: str) -> bool:
+    verb, following, *others = *sentence[:40].lower().split()[:4], "", ""
+    is_advised = verb.strip(".,!") in _ADVICE_VERBS
+    if following in ("me", "us") or (is_advised and not _FIRST_PERSON.isdisjoint(others)):
+        return False
     if is_instruction(sentence, in_kitchen=True):
         return True
-    opening = [*words(sentence[:MAX_READ])[:2], ""]
-    is_talk = opening[0] in _ADVICE_VERBS or opening[1] in ("me", "us", "your", "this")
-    return not is_talk and is_instruction(sentence)
+    is_talk = is_advised and following not in ("it", "them", "warm", "a")
+    return not (is_talk or following in ("this", "my")) and is_instruction(sentence)
 
 
 def is_advice(text: str) -> bool:
@@ -196,7 +210,7 @@ def mentions_action(text: str) -> bool:
     """Whether the line has an action that is no opening command: "The eggs are beaten"."""
     verbs = imperatives()
     for previous, word in pairwise(tokenize(text[:MAX_READ])):
-        if previous in _OBLIGATIONS or (previous in ("you", "we", "i", "then") and word in verbs):
+        if previous in _OBLIGATIONS or (previous in _BEFORE_VERB and word in verbs):
             return True
         if previous in (",", ".", "and") and verbs.get(word) is False:
             return True

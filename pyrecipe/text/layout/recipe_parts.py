@@ -1,55 +1,88 @@
-"""Sorts the lines of one recipe into its title, its ingredients, its steps and the rest."""
+"""Gives each line of one recipe its kind, with the reason, and builds the recipe."""
 
-from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
 
 from pyrecipe.text.language import foreign_language
 from pyrecipe.text.layout.blocks import Role, TaggedLine
-from pyrecipe.text.layout.cleanup import declared, make_recipe
+from pyrecipe.text.layout.evidence import Cue, Evidence
+from pyrecipe.text.layout.labelling import Zone, best_zones, boundaries, reason
 from pyrecipe.text.layout.line_patterns import (
-    has_amount,
     has_stop,
     is_instruction,
+    is_label,
     mentions_action,
-    names_a_part,
-    opens_with_noun_or_verb,
     strip_numbering,
 )
+from pyrecipe.text.layout.remarks import REASONS, is_timed_command, split_note
+from pyrecipe.text.layout.scopes import ASIDES, Position, Scope, find_title, positions
 from pyrecipe.text.layout.sections import Section
-from pyrecipe.text.schema import Kind, Recipe
-from pyrecipe.text.sentences import split_sentences, unwrap
+from pyrecipe.text.schema import Kind, SourceLine
+from pyrecipe.text.sentences import unwrap
 
 _STATEMENTS_PER_STEP = 3  # with more, text that has no sections is prose
-_MAX_WITHOUT_AMOUNT = 8  # ingredients in a row
 _LONG_STEP = 2_000  # characters
-_LISTABLE = (Role.AMOUNT, Role.PHRASE, Role.SENTENCE, Role.INSTRUCTION, Role.CONTINUATION)
-_LISTS = (Section.INGREDIENTS, Section.EQUIPMENT)
+_HEADINGS = {
+    Section.INGREDIENTS: "it heads the ingredients",
+    Section.STEPS: "it heads the steps",
+    Section.EQUIPMENT: "it heads the equipment",
+    Section.ASIDE: "it heads notes or other matter",
+    Role.HEADING: "it is a heading",
+    Role.PART: "it names a part of the dish",
+}
 
 
-def parse_recipe(
-    lines: Sequence[TaggedLine], source: str, resumes_steps: bool, needs_sections: bool
-) -> Recipe | None:
-    """Returns the recipe in `lines`, if any.
+class Reading(NamedTuple):
+    """The lines of a recipe, each with its kind."""
+
+    lines: list[SourceLine]
+    start: int  # the number of the title's line, or of the first
+    unsure: list[SourceLine]  # the lines that are no steps, though nothing says that they are not
+
+
+class _Label(NamedTuple):
+    kind: Kind
+    reason: str
+    is_unsure: bool = False
+
+
+def read_parts(lines: Sequence[TaggedLine], resumes_steps: bool, is_page: bool) -> Reading | None:
+    """Returns the reading of `lines`, if they hold a recipe.
 
     With `resumes_steps`, they go on from the last segment.
     """
-    parts = _RecipeParts(_with_whole_lists(lines), resumes_steps)
-    steps = parts.steps
-    if not (resumes_steps or parts.ingredients or parts.has_steps_heading):
-        if needs_sections or not reads_as_instructions(steps, bool(parts.title)):
+    title = None if resumes_steps else find_title(lines)
+    places = list(positions(lines, title, Section.STEPS if resumes_steps else Scope.NONE))
+    evidence, before = (
+        Evidence(lines, places, title is not None, is_page),
+        boundaries(lines, places),
+    )
+    is_declared = resumes_steps or any(line.role is Section.STEPS for line in lines)
+    for trust_order in True, False:
+        cues = list(evidence.cues(trust_order))
+        zones = best_zones(cues, before)
+        if Zone.STEPS in zones:
+            break
+    else:
+        return None
+    if not (is_declared or (trust_order and Zone.LIST in zones)):
+        steps = [
+            lines[place.at]._replace(role=Role.INSTRUCTION) if Cue.WORK in each else lines[place.at]
+            for place, each, zone in zip(places, cues, zones, strict=True)
+            if zone is Zone.STEPS
+        ]
+        if (is_page and Zone.LIST not in zones) or not reads_as_instructions(
+            steps, title is not None
+        ):
             return None
-    elif parts.title or parts.has_steps_heading:
-        steps = _without_closing_remarks(steps)
-    if needs_sections:
-        steps = _without_trailing_labels(steps)
-    first = parts.title or lines[0]
-    found = [
-        *declared(Kind.TITLE, [parts.title.text] if parts.title else []),
-        *declared(Kind.INGREDIENT, parts.ingredients),
-        *declared(Kind.STEP, _steps(steps)),
-    ]
-    recipe = make_recipe(found, f"{source}:{first.block.line}", source)
-    return recipe if recipe.steps else None
+    labels = {
+        place.at: _content_label(place, each, zone, is_page)
+        for place, each, zone in zip(places, cues, zones, strict=True)
+    }
+    if title is not None:
+        labels[title] = _Label(Kind.TITLE, "it stands over the recipe")
+    return _assembled(list(_labelled(lines, labels)), lines[title or 0].block.line)
 
 
 def reads_as_instructions(lines: Sequence[TaggedLine], has_title: bool = False) -> bool:
@@ -71,226 +104,120 @@ def _could_be_step(line: TaggedLine) -> bool:
     return line.role is Role.SENTENCE or (line.role is Role.PHRASE and is_long)
 
 
-def _with_whole_lists(lines: Sequence[TaggedLine]) -> list[TaggedLine]:
-    """Marks the lines among ingredients as ingredients too, though they read "Oil for frying"."""
-    marked = list(lines)
-    start = amounts = 0
-    for position, line in enumerate(lines):
-        if line.role not in _LISTABLE or line.is_numbered or has_stop(line.text):
-            start, amounts = position + 1, 0
-            continue
-        if line.block.gap and not (line.is_item and lines[position - 1].is_item):
-            start, amounts = position, 0
-        if line.role is Role.INSTRUCTION and not amounts and not _could_be_food(line.text):
-            start = position + 1
-        elif line.role is Role.AMOUNT or (amounts and has_amount(line.text)):
-            if position - start <= _MAX_WITHOUT_AMOUNT:
-                for at in range(start, position + 1):
-                    marked[at] = lines[at]._replace(role=Role.AMOUNT)
-            start, amounts = position + 1, amounts + 1
-    return marked
+def _content_label(place: Position, cues: tuple[Cue, ...], zone: Zone, is_page: bool) -> _Label:
+    why = reason(cues, zone)
+    if zone is Zone.STEPS:
+        return _Label(Kind.STEP, why)
+    if zone is Zone.LIST:
+        if place.scope is Section.EQUIPMENT:
+            return _Label(Kind.NOTE, "it is under the heading of the equipment")
+        return _Label(Kind.INGREDIENT, why)
+    # A page has much that is not the recipe's, whereas a writer's own file has little.
+    is_note = place.scope is Scope.NOTES or not (is_page or place.scope is Section.ASIDE)
+    is_said = place.scope in ASIDES and place.is_first_run
+    return _Label(Kind.NOTE if is_note else Kind.FURNITURE, why, not (is_said or is_page))
 
 
-def _could_be_food(text: str) -> bool:
-    return opens_with_noun_or_verb(text) and "the" not in text.split()
+def _labelled(
+    lines: Sequence[TaggedLine], labels: dict[int, _Label]
+) -> Iterator[tuple[TaggedLine, _Label]]:
+    """Yields every line with its label. Those of headings and remarks depend on their place."""
+    steps = [at for at, label in labels.items() if label.kind is Kind.STEP]
+    first, last = steps[0], steps[-1]
+    in_method = False
+    for at, line in enumerate(lines):
+        if (label := labels.get(at)) is None:
+            if line.kind is Kind.NOTE and first < at < last and not line.block.kind:
+                note, step = split_note(line.text)
+                if step:
+                    yield _with_text(line, note), _Label(Kind.NOTE, REASONS[Kind.NOTE])
+                    yield _with_text(line, step), _Label(Kind.STEP, Cue.WORK.reason)
+                    continue
+            label = _other_label(line, in_method, at < last)
+        in_method = label.kind is Kind.STEP or line.role is Section.STEPS
+        yield line, label
 
 
-class _RecipeParts:
-    """Sorts a recipe's lines in one pass, keeping track of the section that each is in."""
-
-    def __init__(self, lines: Sequence[TaggedLine], resumes_steps: bool) -> None:
-        self.title: TaggedLine | None = None
-        self.ingredients: list[str] = []
-        self.steps: list[TaggedLine] = []
-        last = {line.role: position for position, line in enumerate(lines)}
-        self.has_steps_heading = Section.STEPS in last
-        self._section: Section | None = Section.STEPS if resumes_steps else None
-        self._level = 0  # of the section's heading
-        self._headings: list[TaggedLine] = []
-        self._introduction: list[TaggedLine] = []
-        self._is_announced = False  # whether the current list had a heading
-        for position, line in enumerate(lines):
-            self._steps_ahead = position < last.get(Section.STEPS, -1)
-            self._list_ahead = position < last.get(Section.INGREDIENTS, -1)
-            if isinstance(line.role, Section):
-                self._open(line, line.role)
-            elif line.role is Role.HEADING:
-                self._add_heading(line, lines[position + 1 : position + 2])
-            elif line.role is not Role.REMARK:
-                self._add(line, lines[position - 1])
-        if self._section is None:
-            self._start_steps()
-        elif not self.steps and self.ingredients and not self.has_steps_heading:
-            self.steps = [line for line in self._introduction if line.role is not Role.STATEMENT]
-            self.steps = self.steps if reads_as_instructions(self.steps) else []
-
-    def _open(self, heading: TaggedLine, section: Section) -> None:
-        if self._section is None:
-            if section is Section.ASIDE and (self._steps_ahead or self._list_ahead):
-                return
-            self._choose_title(heading.block.level)
-        self._section, self._level, self._is_announced = section, heading.block.level, True
-
-    def _choose_title(self, section_level: int = 0) -> None:
-        """Takes as the title the nearest heading above the sections' level, or else the first."""
-        higher = [line for line in self._headings if 0 < line.block.level < section_level]
-        marked = [line for line in self._headings if line.block.level]
-        self.title = next(iter(higher[::-1] + marked + self._headings), None)
-        first = self._introduction[:1]
-        if not self.title and first and first[0].role is Role.PHRASE and not first[0].is_item:
-            is_over_sections = self._steps_ahead or self._list_ahead
-            self.title = self._introduction.pop(0) if is_over_sections else None
-
-    def _add_heading(self, heading: TaggedLine, following: Sequence[TaggedLine]) -> None:
-        if self._section is None:
-            if heading.text and not (self._headings and names_a_part(heading.text)):
-                self._headings.append(heading._replace(text=heading.text.rstrip(":")))
-        elif 0 < heading.block.level <= self._level:
-            # It ends the section. Steps go on under "For the sauce", or over numbered commands.
-            goes_on = names_a_part(heading.text) or not heading.text
-            goes_on |= any(each.is_numbered and each.role is Role.INSTRUCTION for each in following)
-            if self._section not in _LISTS:
-                self._section = Section.STEPS if goes_on and self.steps else Section.ASIDE
-
-    def _add(self, line: TaggedLine, previous: TaggedLine) -> None:
-        if self._section is None:
-            self._add_to_introduction(line)
-        elif self._section in _LISTS:
-            waits_for_heading = self._is_announced and self._steps_ahead
-            if not waits_for_heading and _ends_list(line, previous):
-                self._section = Section.STEPS
-                self.steps.append(line)
-            elif self._section is Section.INGREDIENTS:
-                self._add_ingredient(line, previous)
-        elif self._section is Section.STEPS:
-            if _is_ingredient_among_steps(line):
-                self._section, self._is_announced = Section.INGREDIENTS, False
-                self.ingredients.append(line.text)
-            else:
-                self.steps.append(line)
-
-    def _add_to_introduction(self, line: TaggedLine) -> None:
-        if line.role is Role.AMOUNT and not self._list_ahead:
-            self._choose_title()
-            self._take_trailing_list()
-            if not (self.title or self._steps_ahead):
-                self.steps += self._introduction
-            self.ingredients.append(line.text)
-            self._section = Section.INGREDIENTS
-            return
-        self._introduction.append(line)
-        if line.role is Role.INSTRUCTION and not (self._steps_ahead or self._list_ahead):
-            self._start_steps()
-
-    def _take_trailing_list(self) -> None:
-        """Takes as ingredients the phrases just before the first line that has an amount."""
-        lines = self._introduction
-        start = len(lines)
-        while start and lines[start - 1].role is Role.PHRASE:
-            start -= 1
-        self.ingredients += [line.text for line in lines[start:]]
-        del lines[start:]
-
-    def _start_steps(self) -> None:
-        """Starts steps that have no heading, apart from a description and a list above them."""
-        self._choose_title()
-        self._section = Section.STEPS
-        lines = self._introduction
-        if not self.title or not lines:
-            self.steps += lines
-            return
-        first_step = lines[-1]
-        ends_a_list = first_step.block.gap and len(lines) > 2 and not lines[-2].block.gap
-        is_set_apart = has_stop(first_step.text) or first_step.is_numbered or ends_a_list
-        in_description = False
-        for line in lines:
-            has_begun = line.is_numbered or bool(self.steps)
-            if line.role is not Role.CONTINUATION:
-                in_description = not has_begun and _describes(line, first_step)
-            if line.role is Role.PHRASE and is_set_apart and not has_begun:
-                self.ingredients.append(line.text)
-            elif not in_description:
-                self.steps.append(line)
-
-    def _add_ingredient(self, line: TaggedLine, previous: TaggedLine) -> None:
-        if self.ingredients and previous.is_item and not (line.is_item or line.block.gap):
-            self.ingredients[-1] += f" {line.text}"
-        elif line.is_item or line.role is Role.AMOUNT or not _is_long_sentence(line.text):
-            self.ingredients.append(line.text)
+def _with_text(line: TaggedLine, text: str) -> TaggedLine:
+    return TaggedLine(line.block._replace(text=text), line.role, text)
 
 
-def _describes(line: TaggedLine, first_step: TaggedLine) -> bool:
-    """Whether a line between the title and the first sure step only describes the dish."""
-    if first_step.is_numbered or line.role is Role.STATEMENT:
-        return True
-    is_apart = line.role is Role.SENTENCE and first_step.block.gap
-    return is_apart and _is_kitchen_step(first_step.text) and not mentions_action(line.text)
+def _other_label(line: TaggedLine, in_method: bool, steps_follow: bool) -> _Label:
+    """Returns the label of a heading or a remark."""
+    block, text = line.block, line.text
+    if line.kind is None:
+        if not text:
+            return _Label(Kind.FURNITURE, "it is only a number or a bullet")
+        is_guess = line.role is Role.HEADING and not (block.level or is_label(text))
+        if in_method and is_guess and is_instruction(text, in_kitchen=True):
+            return _Label(Kind.STEP, Cue.COMMAND.reason)  # `make_recipe` may yet find it a heading
+        return _Label(Kind.SECTION, _HEADINGS[line.role])
+    if block.kind:
+        return _Label(block.kind, block.reason, block.kind is Kind.FURNITURE and steps_follow)
+    if in_method and line.kind is Kind.TIME and is_timed_command(text):
+        return _Label(Kind.STEP, "it is a command with its time")
+    return _Label(line.kind, REASONS[line.kind])
 
 
-def _is_long_sentence(text: str) -> bool:
-    return has_stop(text) and len(text.split()) > 4
+def _assembled(labelled: Sequence[tuple[TaggedLine, _Label]], start: int) -> Reading:
+    """Joins the lines that belong together."""
+    found: list[SourceLine] = []
+    unsure = []
+    for kind, group in groupby(labelled, lambda pair: pair[1].kind):
+        if kind is Kind.INGREDIENT:
+            found += _ingredients(group)
+        elif kind in (Kind.STEP, Kind.NOTE, Kind.FURNITURE):
+            for paragraph in _paragraphs(group):
+                for line, label in _joined(paragraph):
+                    found.append(line)
+                    unsure += [line] * label.is_unsure
+        else:
+            for tagged, label in group:
+                text = tagged.text.rstrip(":") if kind is Kind.TITLE else tagged.text
+                found.append(SourceLine(kind, text, tagged.block.line, label.reason))
+    return Reading(found, start, unsure)
 
 
-def _is_ingredient_among_steps(line: TaggedLine) -> bool:
-    return line.role is Role.AMOUNT and not (line.is_numbered or has_stop(line.text))
+def _ingredients(group: Iterable[tuple[TaggedLine, _Label]]) -> list[SourceLine]:
+    found: list[SourceLine] = []
+    in_item = False
+    for line, label in group:
+        is_rest = in_item and not (line.is_item or line.block.gap)
+        if is_rest:
+            found[-1] = found[-1]._replace(text=f"{found[-1].text} {line.text}")
+        else:
+            found.append(SourceLine(label.kind, line.text, line.block.line, label.reason))
+        in_item = line.is_item
+    return found
 
 
-def _ends_list(line: TaggedLine, previous: TaggedLine) -> bool:
-    """Whether a line after some ingredients is a step."""
-    if line.role is Role.AMOUNT or not line.text:
-        return False
-    is_same_list = not (line.is_numbered or has_stop(line.text)) and (
-        line.is_item or not line.block.gap
-    )
-    if is_same_list and _could_be_food(line.text):
-        return False
-    if line.role is Role.INSTRUCTION or (line.is_numbered and not previous.is_numbered):
-        return line.role is Role.INSTRUCTION or not isinstance(previous.role, Section)
-    if line.is_item:
-        return False
-    if line.role is Role.PHRASE:
-        return line.block.gap and foreign_language(line.text) is not None
-    return has_stop(line.text) or line.block.gap
-
-
-def _without_closing_remarks(steps: list[TaggedLine]) -> list[TaggedLine]:
-    """Drops the paragraphs after a list of steps, from the first that has no instruction."""
-    items = [position for position, line in enumerate(steps) if line.is_item]
-    if len(items) < 2:
-        return steps
-    for position in range(items[-1] + 1, len(steps)):
-        line = steps[position]
-        if line.block.gap and not _is_kitchen_step(line.text):
-            return steps[:position]
-    return steps
-
-
-def _without_trailing_labels(steps: list[TaggedLine]) -> list[TaggedLine]:
-    """Drops a page's links and buttons, which lack the stops that its steps have."""
-    stopped = [at for at, line in enumerate(steps) if has_stop(line.text)]
-    end = stopped[-1] + 1 if len(stopped) > 1 else len(steps)
-    rest = takewhile(lambda line: line.is_item or line.role is Role.INSTRUCTION, steps[end:])
-    return [*steps[:end], *rest]
-
-
-def _is_kitchen_step(text: str) -> bool:
-    return any(is_instruction(sentence, in_kitchen=True) for sentence in split_sentences(text))
-
-
-def _steps(lines: Sequence[TaggedLine]) -> Iterator[str]:
-    """Yields the lines as steps, joining those that were wrapped or share a list item."""
-    paragraphs: list[list[str]] = []
-    for line in lines:
-        if line.block.gap or not paragraphs:
+def _paragraphs(
+    group: Iterable[tuple[TaggedLine, _Label]],
+) -> list[list[tuple[TaggedLine, _Label]]]:
+    paragraphs: list[list[tuple[TaggedLine, _Label]]] = []
+    for pair in group:
+        if pair[0].block.gap or not paragraphs:
             paragraphs.append([])
-        paragraphs[-1].append(line.block.text)
-    for paragraph in paragraphs:
-        held, is_item = "", False
-        for text in unwrap(paragraph):
-            opens_item = strip_numbering(text) != text
-            if is_item and not opens_item and has_stop(held) and len(held) < _LONG_STEP:
-                held += f" {text}"
-            else:
-                yield held
-                held, is_item = text, opens_item
-        yield held
+        paragraphs[-1].append(pair)
+    return paragraphs
+
+
+def _joined(paragraph: Sequence[tuple[TaggedLine, _Label]]) -> list[tuple[SourceLine, _Label]]:
+    """Returns a paragraph's lines, joined where they were wrapped or share a list item."""
+    texts = [" ".join(line.block.text.split()) for line, _ in paragraph]
+    found: list[tuple[SourceLine, _Label]] = []
+    at, in_item = 0, False
+    for text in unwrap(texts) if len(texts) > 1 else texts:
+        first, label = paragraph[at]
+        size = 0
+        while size < len(text):
+            size, at = size + len(texts[at]) + 1, at + 1
+        held = found[-1][0].text if in_item and not first.is_item else ""
+        if has_stop(held) and len(held) < _LONG_STEP:
+            found[-1] = found[-1][0]._replace(text=f"{held} {text}"), found[-1][1]
+            continue
+        if label.kind is Kind.NOTE and first.is_item:
+            text = strip_numbering(text)
+        found.append((SourceLine(label.kind, text, first.block.line, label.reason), label))
+        in_item = first.is_item
+    return found

@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 
 from pyrecipe.text.english.word_lists import WordLists
-from pyrecipe.text.layout.line_patterns import MAX_READ, is_instruction, mentions_action
+from pyrecipe.text.layout.line_patterns import MAX_READ, is_advice, is_instruction, mentions_action
 from pyrecipe.text.schema import Kind
+from pyrecipe.text.sentences import split_sentences
 
 REASONS = {
     Kind.NOTE: "it is labelled as a note",
@@ -29,10 +30,12 @@ _REMARK = re.compile(
       | (?P<time> (?:{_STAGE}\ )?time\ ?: | {_STAGE}\ time\ ?[-\d]
         | {_STAGE}\ ?:\ ?\d[\w\ ]{{0,12}}(?:$|[|,·•]) | ready\ in:?\ \d )
       | (?P<yield> (?:yields?|servings?|serves|makes|portions?)\ ?:
-        | (?:serves|makes|yields?|servings|feeds)\ (?:about\ )?\d[^.;]{{0,40}}+\.?$
+        | (?:serves|makes|yields?|servings|feeds)\ (?:about\ )?
+          (?:\d|{_any_of("counts")}\b)[^.;]{{0,40}}+\.?$
         | (?:(?:enough\ )?for\ |about\ )?\d[\d\ \u2013-]{{0,6}}
           (?:servings|portions|people|persons|pieces(?=\)))\W{{0,2}}$
-        | (?<=\()(?:about\ )?\d[\d\ \u2013-]{{0,6}}(?!{_any_of("measures")})[a-z]{{3,}}s\)$ )
+        | (?<=\()(?:about\ )?\d[\d\ \u2013-]{{0,6}}(?!{_any_of("measures")})[a-z]{{4,}}\)$
+        | (?<=\()for\ \d[\d\ \u2013-]{{0,6}}\)$ )
       | {_any_of("metadata_labels")}\ ?:
       | (?:recipe\ (?:by|from|courtesy|adapted)|adapted\ from|originally\ published|photo\ by
           |(?:submitted|contributed|posted|written)\ (?:by|on)|all\ rights\ reserved)\b
@@ -58,7 +61,9 @@ def remark_kind(text: str) -> Kind | None:
     kind = Kind(remark.lastgroup or Kind.FURNITURE)
     if kind in (Kind.YIELD, Kind.TIME):  # not "Serving: ladle into bowls"
         value = text[remark.end() :].strip()
-        if mentions_action(text) or (remark[0].endswith(":") and is_instruction(value)):
+        if mentions_action(text) or (
+            remark[0][-1] == ":" and (is_instruction(value) or text[-1] == ":")
+        ):
             return None
     return kind
 
@@ -72,6 +77,15 @@ def after_label(remark: str) -> str:
     """Returns what a remark says, without a label such as "Tip:"."""
     label = _REMARK.match(remark[:MAX_READ])
     return remark[label.end() :].strip() if label else remark
+
+
+def split_note(note: str) -> tuple[str, str]:
+    """Returns a note, and any steps that follow it on its line: "Note: it is hot. Add the oil."."""
+    for sentence in split_sentences(note[: 5 * MAX_READ])[1:]:
+        is_step = is_instruction(sentence, in_kitchen=True) and not is_advice(sentence)
+        if is_step and (at := note.find(f" {sentence}")) > 0:
+            return note[:at], note[at + 1 :]
+    return note, ""
 
 
 def is_timed_command(text: str) -> bool:

@@ -15,12 +15,17 @@ class Section(Enum):
     EQUIPMENT = "equipment"
     ASIDE = "aside"
 
+    __hash__ = object.__hash__  # Enum's own is slow, and every line's role is a key.
+
+
+_TABLES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+_NOT_NOTES = re.compile("|".join(_TABLES["aside"]["furniture"]), re.IGNORECASE)
+
 
 def _heading_groups() -> str:
     """Returns a pattern that has each section's headings in a group named after the section."""
-    tables = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
     return "|".join(
-        f"(?P<{section.name}>{'|'.join(chain(*tables[section.value].values()))})"
+        f"(?P<{section.name}>{'|'.join(chain(*_TABLES[section.value].values()))})"
         for section in Section
     )
 
@@ -40,3 +45,8 @@ def section_of(line: str) -> tuple[Section, str] | None:
         return None
     section = next(section for section in Section if heading[section.name])
     return section, line[heading.start("rest") :] if heading["rest"] else ""
+
+
+def heads_notes(heading: str) -> bool:
+    """Whether the heading of an aside is over the recipe's notes, and not comments or links."""
+    return _NOT_NOTES.search(heading) is None

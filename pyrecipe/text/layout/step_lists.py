@@ -29,9 +29,11 @@ _MAX_HEADING = 5  # words
 _MAX_LISTED = 50  # items that a step takes in after its colon
 
 _FIRST_NUMBER = re.compile(r"(?:step )?(\d{1,2})\b", re.IGNORECASE)
-_INNER_NUMBER = re.compile(r"([1-9]\d?)(?:[.)] ?|: )(?=[A-Z])")
+_INNER_NUMBER = re.compile(r"([1-9]\d?)(?:[.)] ?|: |(?<=(?i:step) \d) )(?=[A-Z])")
 _AFTER_WORD_AND_STOP = re.compile(r"[a-zA-Z)]{2}[.!]$")
 _STEP_WORD = re.compile(r"(?:(\w+) )?(step )$", re.IGNORECASE)
+_NOT_IN_HEADING = re.compile(r"[,;:]|(?<!\bday )(?<!part )(?<!stage )\d", re.IGNORECASE)
+_NAMES_A_TASK = re.compile(r"(?:make|prepare|assemble) the \w++(?: \w++)?|\w++:", re.IGNORECASE)
 _YIELD = re.compile(
     r"(?:^|(?<=[.!] ))(?:serves|makes|yields?):? (?:about )?\d[^.,;]{0,40}+(?:\. |\.?$)",
     re.IGNORECASE,
@@ -118,7 +120,9 @@ def with_colon_lists(lines: Sequence[SourceLine]) -> list[SourceLine]:
         if opener >= 0 and listed < _MAX_LISTED and (item := _as_item(line)):
             step = found[opener]
             joint = " " if step.text.endswith((":", ",", ";", " or", " and")) else "; "
-            found[opener] = step._replace(text=step.text + joint + item)
+            is_named = line.line == step.line and item.split()[-1] in words(step.text[:MAX_READ])
+            if line.kind is Kind.STEP or not is_named:  # as Cooklang's ingredients are
+                found[opener] = step._replace(text=step.text + joint + item)
             listed += 1
             if line.kind is Kind.STEP:
                 continue
@@ -161,7 +165,7 @@ def with_step_headings(lines: Sequence[SourceLine]) -> list[SourceLine]:
 
 def _may_be_heading(text: str) -> bool:
     is_short = len(text) < MAX_READ and len(text.split()) <= _MAX_HEADING
-    return is_short and not re.search(r"[\d,;:]", text)
+    return is_short and (text[:-1].isalpha() or not _NOT_IN_HEADING.search(text))
 
 
 def _is_heading(text: str, following: str, lower_case: set[str]) -> bool:
@@ -170,11 +174,13 @@ def _is_heading(text: str, following: str, lower_case: set[str]) -> bool:
     # "Cook the Pasta" is styled as a heading, whereas "Add Parmesan" only has a name in it.
     last = text.split()[-1]
     is_styled = len(name) > 1 and last.istitle() and last.lower() in lower_case
-    if is_styled or (text.isupper() and not following.isupper() and "NOT" not in text.split()):
+    if is_styled or _NAMES_A_TASK.fullmatch(text):
+        return True
+    if text.isupper() and not following.isupper() and "NOT" not in text.split():
         return True
     if is_instruction(text) or opens_with_noun_or_verb(text):
         is_echoed = set(name) <= {"the", *words(following[:MAX_READ])}
         is_part = names_a_part(text) or not has_object(text)
-        return is_echoed or (is_part and (ends_in_part_name(text) or name[0] == "assemble"))
+        return is_echoed or (is_part and ends_in_part_name(text))
     is_name = text.istitle() or (len(name) <= 3 and not has_object(text) and "to" not in name)
     return is_name or names_a_part(text) or name[0] == "the"

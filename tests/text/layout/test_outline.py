@@ -77,7 +77,7 @@ LAYOUTS = {
     "2. Fry the leeks.\n3. Bake.\n\nI hope you like it.\n\nAdapted from a magazine\n#pie #leeks",
     "table": "# Pie\n\n## Ingredients\n\n| Amount | Item |\n| --- | --- |\n| 200 g | flour |\n"
     "| | Oil for greasing |\n| 2 | leeks |\n\n## Method\n\n### Step 1\n\n*Knead.*\n\n### Step 2\n\n"
-    "Fry ~~gently~~ the [leeks][a].\n\n```\nStir.\n```\n\n<p>Bake.</p>\n\n[a]: /leeks\n",
+    "Fry ~~gently~~ the [leeks][a].\n\n```python\nstir()\n```\n\n<p>Bake.</p>\n\n[a]: /leeks\n",
     "steps as headings": "# Pie\nPreparation: 5 min\n## 1. Ingredients\n- 200 g flour\n"
     "- Oil for greasing\n- 2 leeks\n## 2. Method\n### 1. Knead.\n### Step 2: Make the filling\n"
     "Fry the leeks.\n### 3. Bake.",
