@@ -1,8 +1,6 @@
 """What each command does. Their docstrings are their help."""
 
-import atexit
 import dataclasses
-import gc
 import json
 import os
 import sys
@@ -16,10 +14,8 @@ from pyrecipe.terminal import printable
 
 def train(arguments: Namespace) -> None:
     """Train a model on recipes and labelled sentences."""
-    # The garbage collector would go through all of torch's objects, on the way in and out.
     with infrequent_gc():
         from pyrecipe.actions.training.trainer import DivergenceWarning, Trainer
-    atexit.register(gc.freeze)
 
     names = {field.name for field in dataclasses.fields(Settings)}
     trainer = Trainer(
