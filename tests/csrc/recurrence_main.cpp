@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <numeric>
+#include <vector>
 
 #include "cells/gru.h"
 #include "cpu/backward.h"
