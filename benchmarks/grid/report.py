@@ -77,7 +77,8 @@ def extended(run: Run, folder: Path) -> Run:
     if earlier["setting"] != run.setting:
         raise ValueError(f"{path} is from another machine or other versions: {earlier['setting']}")
     kept = [Result(**own) for own in earlier["results"] if (own["work"], own["case"]) not in timed]
-    return replace(run, results=kept + run.results)
+    results = sorted(kept + run.results, key=lambda each: () if each.work == PAPER else Cell.named(each.case))
+    return replace(run, results=results)
 
 
 def write(run: Run, cells: list[Cell], folder: Path) -> Path:
