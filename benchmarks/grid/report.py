@@ -77,7 +77,9 @@ def extended(run: Run, folder: Path) -> Run:
     if earlier["setting"] != run.setting:
         raise ValueError(f"{path} is from another machine or other versions: {earlier['setting']}")
     kept = [Result(**own) for own in earlier["results"] if (own["work"], own["case"]) not in timed]
-    results = sorted(kept + run.results, key=lambda each: () if each.work == PAPER else Cell.named(each.case))
+    results = sorted(
+        kept + run.results, key=lambda each: () if each.work == PAPER else Cell.named(each.case)
+    )
     return replace(run, results=results)
 
 
