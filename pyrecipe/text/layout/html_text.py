@@ -85,12 +85,20 @@ def blocks(root: Element, why_veiled: Callable[[Element], str] = why_unseen) -> 
 
 
 class PageText:
-    """All the lines under an element, seen or not, and the range of them that each element has."""
+    """All the lines under an element, seen or not, and the range of them that each element has.
 
-    def __init__(self, root: Element, why_veiled: Callable[[Element], str] = why_unseen) -> None:
+    A veiled element that `is_skimmed` gives one line with all of its text, which is far quicker.
+    """
+
+    def __init__(
+        self,
+        root: Element,
+        why_veiled: Callable[[Element], str],
+        is_skimmed: Callable[[Veil], bool] = lambda _: False,
+    ) -> None:
         self.lines: list[PageLine] = []
         self.spans: dict[Element, range] = {}
-        self._why_veiled = why_veiled
+        self._is_skimmed = is_skimmed
         self._line = _Line()
         self._owners = [root]
         self._veil: Veil | None = None
@@ -112,7 +120,12 @@ class PageText:
         if tag in _BLOCKS:
             self._finish()
         if reason:
-            self._line, self._veil = _Line(), Veil(element, reason, self._veil)
+            veil = Veil(element, reason, self._veil)
+            if self._is_skimmed(veil):
+                if text := " ".join(element.to_text().split()):
+                    self.lines.append(PageLine(Block(line_of(element), text), element, veil, False))
+                return
+            self._line, self._veil = _Line(), veil
         start = len(self.lines)
         self._open(element, tag)
         for child in element.children:

@@ -6,16 +6,18 @@ from dataclasses import replace
 
 from turbohtml import Element
 
+from pyrecipe.text.formats.html.visible import markup_shape
 from pyrecipe.text.io.fields import show
 from pyrecipe.text.layout.coverage import Wording, instructing_words, words
+from pyrecipe.text.layout.line_patterns import has_stop
 from pyrecipe.text.schema import Kind, Recipe, SourceLine
 
 _MAX_COMPARED = 20  # recipes; a page with more is a collection
 _FEW_WORDS = 3
-_SAMPLE, _TAIL = 20, 12  # steps that are looked for, and characters of each
+_TEASER = 400  # characters; one or two steps that are shorter may be a teaser
 _NOTABLE = 0.15  # what the data must lack, as a share of what it has, before the page is preferred
 _HOLDERS = "//text()[contains(., $phrase)]/parent::*[not(self::script)]"
-_PHRASE = re.compile(r"[^\W\d][\w ]{11,39}")
+_PHRASE = re.compile(r"[^\W\d][\w ]{11,23}")
 
 
 def distinct(recipes: Sequence[Recipe]) -> list[Recipe]:
@@ -68,19 +70,17 @@ def on_show(recipes: list[Recipe], root: Element) -> list[Recipe]:
 def may_show_more(root: Element, recipe: Recipe) -> bool:
     """Whether a page may show steps that its data lacks. It is far quicker than reading the page.
 
-    It does not if it shows the data's steps together, and little else that is marked up like them.
+    It does not if it shows the data's steps, and little else that is marked up like them.
     """
     size = sum(map(len, recipe.steps))
-    step = _holder(root, recipe.steps) if len(recipe.steps) > 2 else None
-    if step is None:
-        return True
-    around, shown = step, step.text
-    while len(shown) < 2 * size and isinstance(around.parent, Element):
+    step = _holder(root, recipe.steps) if len(recipe.steps) > 2 or size > _TEASER else None
+    if step is None or (len(step.text.split()) < 8 and not has_stop(step.text.strip())):
+        return True  # the data may have only the names of the steps
+    around = step
+    while len(around.text) < 2 * size and isinstance(around.parent, Element):
         around = around.parent
-        shown = " ".join(around.text.split())
-    if sum(each[-_TAIL:] in shown for each in recipe.steps[:_SAMPLE]) < 2:
-        return True  # they are far apart, and may be only the names of the real steps
-    peers = (each for each in around.iter_elements(step.tag) if _is_styled_like(each, step))
+    shape = markup_shape(step)
+    peers = (each for each in around.iter_elements(step.tag) if markup_shape(each) == shape)
     alike = [" ".join(each.text.split()) for each in peers if not each.select_one(step.tag)]
     if sum(map(len, alike)) < 1.1 * size:
         return False
@@ -91,16 +91,14 @@ def may_show_more(root: Element, recipe: Recipe) -> bool:
 
 def _holder(root: Element, steps: Sequence[str]) -> Element | None:
     """Returns the last paragraph or item of the page that shows the longest of the steps."""
-    phrase = max(_PHRASE.findall(max(steps, key=len)), key=len, default="")
-    holders = root.xpath(_HOLDERS, phrase=phrase) if phrase else None
-    if not (isinstance(holders, list) and holders and isinstance(holders[-1], Element)):
-        return None
-    block = holders[-1].closest("li, p, div, td, dd, dt, h1, h2, h3, h4, h5, h6")
-    return block if block and block.tag in ("li", "p", "div", "td", "dd") else None
-
-
-def _is_styled_like(one: Element, other: Element) -> bool:
-    return (one.attr("class") or "")[:8] == (other.attr("class") or "")[:8]
+    phrases = _PHRASE.findall(max(steps, key=len))
+    # Links and bold words break some phrases.
+    for phrase in phrases[:3]:
+        holders = root.xpath(_HOLDERS, phrase=phrase)
+        if isinstance(holders, list) and holders and isinstance(last := holders[-1], Element):
+            block = last.closest("li, p, div, td, dd, dt, h1, h2, h3, h4, h5, h6")
+            return block if block and block.tag in ("li", "p", "div", "td", "dd") else None
+    return None
 
 
 def reconciled(marked: Recipe, shown: Recipe) -> Recipe:

@@ -119,11 +119,13 @@ class _Search:
 
     def _veil(self, span: range) -> Veil | None:
         """Returns the veil over the whole of a stretch, such as a tab that is not open."""
-        prose = (line for at in span if (line := self._lines[at]).size > 1 and line.worth > 0)
-        veils = [line.veil for line in prose]
-        if None in veils or not veils:
-            return None
-        return min(veils, key=_depth)
+        veils = []
+        for line in map(self._lines.__getitem__, span):
+            if line.size > 1 and line.worth > 0:
+                if line.veil is None:
+                    return None
+                veils.append(line.veil)
+        return min(veils, key=_depth, default=None)
 
 
 def _up_to_the_end(lines: list[Line], seen: list[int], heading: int | None) -> list[int]:

@@ -7,7 +7,6 @@ from pyrecipe.errors import NoRecipe
 from pyrecipe.text.formats.html import microdata
 from pyrecipe.text.formats.html.comparison import distinct, may_show_more, on_show, reconciled
 from pyrecipe.text.formats.html.scripts import script_recipes
-from pyrecipe.text.formats.html.visible import VisiblePage
 from pyrecipe.text.formats.html.visible_recipe import visible_recipes
 from pyrecipe.text.formats.schema_org.recipes import find_recipes
 from pyrecipe.text.io.lines import Stream
@@ -29,9 +28,9 @@ def read(stream: Stream) -> Iterator[Recipe]:
     else:
         recipes = on_show(distinct(marked + inline), root)
     if not recipes:
-        recipes = distinct(visible_recipes(VisiblePage(root), source))
+        recipes = distinct(visible_recipes(root, source))
     elif len(recipes) == 1 and may_show_more(root, recipes[0]):
-        shown = visible_recipes(VisiblePage(root), source)
+        shown = visible_recipes(root, source)
         if len(shown) == 1:
             recipes = [reconciled(recipes[0], shown[0])]
     if not recipes:

@@ -19,6 +19,7 @@ from pyrecipe.text.layout.line_patterns import (
 )
 from pyrecipe.text.layout.sections import Section, section_of
 
+_PAST_FIRST_CLASS = re.compile(r"\d+| .*")
 _HOW_TO = re.compile(
     r"how (?:to|do (?:you|i)) (?:make|cook|prepare|bake)\b"
     r"|.{0,60} (?:instructions|directions|method):?$"
@@ -66,7 +67,7 @@ class Line:
     @cached_property
     def section(self) -> Section | None:
         """The section that this line is the heading of."""
-        if self.is_link and not self.level:
+        if (self.is_link and not self.level) or (len(self.block.text) > 80 and ":" not in self.block.text[:60]):
             return None
         text = self.text if self.level else self.block.text
         heading = None if self.is_item and not self.level else section_of(text[:200])
@@ -92,9 +93,9 @@ class Line:
 
     @cached_property
     def is_amount(self) -> bool:
-        is_short = self.size < 25 or not has_stop(self.text)
-        is_listed = has_amount(self.text) and self.level in (0, BOLD_LEVEL)
-        return is_listed and is_short and self.instructing <= self.size / 2
+        if not (has_amount(self.text) and self.level in (0, BOLD_LEVEL)):
+            return False
+        return not has_stop(self.text) or (self.size < 25 and self.instructing <= self.size / 2)
 
     @cached_property
     def instructing(self) -> int:
@@ -118,11 +119,9 @@ class Line:
         return self.size / (4 if is_instruction(self.text) or mentions_action(self.text) else -4)
 
     @cached_property
-    def shape(self) -> tuple[str | None, ...]:
+    def shape(self) -> tuple[str, ...]:
         """How the line is marked up. The steps of a method are all marked up alike."""
-        parent = self.element.parent
-        around = (self.element, parent) if isinstance(parent, Element) else (self.element,)
-        return tuple(part for each in around for part in (each.tag, _first_class(each)))
+        return markup_shape(self.element)
 
     def is_seen_from(self, veil: Veil | None) -> bool:
         """Whether the line is in sight for a reader who has lifted `veil`, as by opening a tab."""
@@ -138,8 +137,11 @@ class Line:
 class VisiblePage:
     """The lines of a page, and the range of them that each element holds."""
 
-    def __init__(self, root: Element) -> None:
-        text = PageText(root, Furniture(root))
+    def __init__(self, root: Element, skims_furniture: bool) -> None:
+        def is_skimmed(veil: Veil) -> bool:
+            return skims_furniture and veil.reason != HIDDEN and not veil.element.select_one("h1")
+
+        text = PageText(root, Furniture(root), is_skimmed)
         self.root = root
         self.lines = list(map(Line, text.lines))
         self.spans = text.spans
@@ -174,5 +176,7 @@ def covered(spans: list[range]) -> Iterator[int]:
         end = max(end, span.stop)
 
 
-def _first_class(element: Element) -> str:
-    return re.sub(r"\d+| .*", "", element.attr("class") or "")
+def markup_shape(element: Element) -> tuple[str, ...]:
+    """Returns the tag and first class of an element and of its parent, without serial numbers."""
+    pair = (each for each in (element, element.parent) if isinstance(each, Element))
+    return tuple(f"{each.tag}.{_PAST_FIRST_CLASS.sub('', each.attr('class') or '')}" for each in pair)

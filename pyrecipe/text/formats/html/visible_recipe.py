@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
+from turbohtml import Element
+
 from pyrecipe.text.formats.html.ingredients import ingredient_lists
 from pyrecipe.text.formats.html.method import Method, find_methods
 from pyrecipe.text.formats.html.visible import Line, VisiblePage, covered
@@ -19,10 +21,14 @@ from pyrecipe.text.schema import Kind, Recipe, SourceLine
 Verdicts = dict[int, tuple[Kind, str]]  # a kind and a reason, by the index of the line
 
 
-def visible_recipes(page: VisiblePage, source: str) -> list[Recipe]:
+def visible_recipes(root: Element, source: str) -> list[Recipe]:
     """Returns the recipes that the page's text gives."""
-    lists = ingredient_lists(page.lines)
-    methods = find_methods(page, lists)
+    for skims_furniture in True, False:
+        page = VisiblePage(root, skims_furniture)
+        lists = ingredient_lists(page.lines)
+        methods = find_methods(page, lists)
+        if any(method.is_declared for method in methods):
+            break
     if methods and all(method.veil for method in methods):  # as in a tab, or a misnamed wrapper
         page.lift(methods[0].veil)
         lists = ingredient_lists(page.lines)

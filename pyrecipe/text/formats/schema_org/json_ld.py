@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from pyrecipe.errors import InputError
+from pyrecipe.text.english.word_lists import word_set
 from pyrecipe.text.formats.schema_org import vocabulary
 from pyrecipe.text.io.fields import REPEATED
 from pyrecipe.text.io.lines import MAX_DEPTH, TOO_DEEP
@@ -14,6 +15,11 @@ Node = dict[str, object]
 
 _ALIASES = {"type": "@type", "id": "@id"}  # as schema.org's context defines them
 _SURE_TYPE = re.compile(r"Recipe|HowTo\w*|PropertyValue")  # where the context was left out
+# Most of a page's data is under these keys, which hold no part of a recipe.
+_OF_NO_RECIPE = word_set(
+    "@context aggregateRating author breadcrumb comment image logo nutrition potentialAction "
+    "publisher review video"
+)
 _LANGUAGE = re.compile(r"[a-z]{2}(?:-[A-Za-z]{2,4})?")
 
 
@@ -72,6 +78,8 @@ class Graph:
             return [self._read(item, aliases, depth + 1) for item in _in_one_language(value)]
         if not isinstance(value, Mapping):
             return value
+        if len(value) == 1 and isinstance(text := value.get("text"), str):
+            return text
         if "en" in value or "en-US" in value or "en-GB" in value:  # a map of translations
             english = value.get("en") or value.get("en-US") or value.get("en-GB")
             if all(_LANGUAGE.fullmatch(str(key)) for key in value):
@@ -91,7 +99,9 @@ class Graph:
             name = keyword if keyword and keyword not in value else _term(str(key))
             if name == "@type":
                 node[name] = frozenset(local_name(n) for n in as_list(item) if isinstance(n, str))
-            elif name != "@context" and (item or name not in node):
+            elif isinstance(item, str) and key != "@context":
+                node[name] = item or node.get(name)
+            elif not (key in _OF_NO_RECIPE and (key == "@context" or "@type" in value)):
                 node[name] = self._read(item, aliases, depth + 1)
         for key in ("@set", "@list", "@value"):
             if key in node and node[key] is not REPEATED:
@@ -99,6 +109,7 @@ class Graph:
         return node
 
 
+@lru_cache(1024)
 def _term(key: str) -> str:
     name = local_name(key)
     return name if name in vocabulary.ALL or name.startswith("@") else key
@@ -106,7 +117,7 @@ def _term(key: str) -> str:
 
 def _in_one_language(items: Sequence[object]) -> Sequence[object]:
     """Returns the English items of a list of translations, or else those in the first language."""
-    languages = [_language(item) for item in items]
+    languages = [_language(item) if isinstance(item, dict) else "" for item in items]
     named = [language for language in languages if language]
     if not named:
         return items
@@ -114,11 +125,10 @@ def _in_one_language(items: Sequence[object]) -> Sequence[object]:
     return [item for item, language in zip(items, languages, strict=True) if language in kept]
 
 
-def _language(item: object) -> str:
-    if not isinstance(item, dict) or "Recipe" in str(item.get("@type")):
-        return ""
-    code = item.get("@language") or item.get("inLanguage")
-    return code[:2].lower() if isinstance(code, str) else ""
+def _language(item: dict[str, object]) -> str:
+    """Returns the language of a text or of a step. Whole recipes are all read, in any language."""
+    code = item.get("@language") or ("text" in item and item.get("inLanguage"))
+    return code[:2].lower() if isinstance(code, str) and "Recipe" not in str(item.get("@type")) else ""
 
 
 def _aliases(context: object, outer: dict[str, str]) -> dict[str, str]:

@@ -31,7 +31,8 @@ def find_recipes(value: object, place: str, source: str) -> Iterator[Recipe]:
                 recipe = _recipe(node, reader, place, source)
                 if recipe.steps:
                     has_found = True
-                    yield replace(recipe, near_miss=near_miss_in_recipe(node, recipe.steps))
+                    near_miss = near_miss_in_recipe(node, recipe.steps)
+                    yield replace(recipe, near_miss=near_miss) if near_miss else recipe
         if has_found:
             return
 
@@ -70,8 +71,8 @@ def _recipe(node: Node, reader: ValueReader, place: str, source: str) -> Recipe:
         *steps,
         *declared(Kind.NOTE, notes),
     ]
-    split = reader.first(node, keys.SPLIT)
-    split = read_split(Fields({"split": "dev" if split == "val" else split}, place))
+    given = reader.first(node, keys.SPLIT)
+    split = read_split(Fields({"split": "dev" if given == "val" else given}, place)) if given else None
     return make_recipe(lines, place, source, split, reader.doubts[:1])
 
 

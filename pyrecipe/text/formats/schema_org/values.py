@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from pyrecipe.errors import InputError
 from pyrecipe.text.formats.schema_org import vocabulary as keys
-from pyrecipe.text.formats.schema_org.json_ld import Graph, Node, as_list, types_of
+from pyrecipe.text.formats.schema_org.json_ld import Graph, Node, types_of
 from pyrecipe.text.formats.schema_org.lenient import parse_leniently
 from pyrecipe.text.formats.schema_org.strings import shown_lines
 from pyrecipe.text.io.fields import REPEATED, show
@@ -41,7 +41,10 @@ class ValueReader:
 
     def first(self, node: Node, names: Iterable[str]) -> object:
         """Returns the value of the first of the keys that has one."""
-        return next((self.get(node, key) for key in names if node.get(key)), None)
+        for key in names:
+            if node.get(key):
+                return self.get(node, key)
+        return None
 
     def texts(self, value: object, depth: int = 0) -> list[str]:
         """Reads a value as plain lines, in which numbers count too."""
@@ -69,8 +72,6 @@ class ValueReader:
             return [line for item in items for line in self.steps(item, depth + 1)]
         if not isinstance(value, dict):
             return []
-        if len(value) == 1 and "text" in value:  # millions of rows have this shape
-            return self.steps(self.get(value, "text"), depth + 1)
         lines = self._step_or_section(value, depth + 1)
         if "howtotip" in types_of(value):
             return [SourceLine(Kind.NOTE, line.text, 0, "it is marked as a tip") for line in lines]
@@ -84,10 +85,12 @@ class ValueReader:
             return [line for item in items for line in self.ingredients(item, depth + 1)]
         if isinstance(value, dict):
             return self._ingredient_or_group(value, depth + 1)
-        texts = self.texts(value) if isinstance(value, str) else []
+        if not isinstance(value, str):
+            return []
+        texts = [block.text for block in shown_lines(value, self._place)]
         if len(texts) == 1 and (not depth or "\n" in texts[0].strip()):
             texts = split_ingredients(texts[0])
-        return declared(Kind.INGREDIENT, texts)
+        return [SourceLine(Kind.INGREDIENT, text) for text in texts]
 
     def _step_or_section(self, node: Node, depth: int) -> list[SourceLine]:
         parts: list[SourceLine] = []
@@ -102,8 +105,9 @@ class ValueReader:
                 parts += _new(self.steps(value, depth), parts)
         if not (texts or parts):
             parts = self._under_unknown_keys(node, depth)
-        self.inner_ingredients += self.ingredients(self.first(node, keys.INGREDIENTS), 1)
-        notes = [text for key in keys.NOTES for text in self.texts(node.get(key), depth)]
+        if listed := self.first(node, keys.INGREDIENTS):
+            self.inner_ingredients += self.ingredients(listed, depth)
+        notes = self.texts([node[key] for key in keys.NOTES if key in node], depth)
         body = _joined(texts, parts)
         is_section = "howtosection" in types_of(node) or bool(parts and not texts)
         return _named(names, body, is_section) + declared(Kind.NOTE, notes, 0, "it is a note")
@@ -158,7 +162,7 @@ class ValueReader:
                     f"{self._place}: the recipe refers to {missing}, which is missing"
                 )
             return node
-        if isinstance(value, str) and _PRINTED.match(value) and value.rstrip()[-1] in "]}":
+        if isinstance(value, str) and value.rstrip()[-1:] in "]}" and _PRINTED.match(value):
             return self._graph.adopt(parse_leniently(value, self._place, 1)[0]) or value
         return value
 
@@ -175,8 +179,9 @@ class ValueReader:
         by_position: dict[int, object] = {}
         for item in items:
             node = self._graph.resolve(item) if isinstance(item, dict) else {}
-            value = next((node[key] for key in keys.POSITION if key in node), None)
-            number = _NUMBERED_KEY.fullmatch("".join(self.texts(as_list(value)[:1])).strip())
+            if not (value := [node[key] for key in keys.POSITION if key in node]):
+                return items
+            number = _NUMBERED_KEY.fullmatch("".join(self.texts(value[0])).strip())
             if not number:
                 return items
             by_position[int(number[1])] = item
@@ -218,9 +223,8 @@ def _named(names: list[str], body: list[SourceLine], is_section: bool) -> list[S
     """Puts an item's name before its lines: as a heading, or as a step if it says something new."""
     name = " ".join(names).strip()
     text = " ".join(line.text for line in body if line.kind is Kind.STEP)
-    if not any(map(str.isalpha, strip_numbering(name))) or (
-        text.startswith(name.rstrip(".… ")) and not is_section
-    ):
+    is_opening = text.startswith(name.rstrip(".… ")) and not is_section
+    if is_opening or not any(map(str.isalpha, strip_numbering(name))):
         return body
     if text:
         is_sentence = (has_stop(name) or len(name.split()) > 7) and not is_section
