@@ -53,17 +53,19 @@ def only_names(block: Block) -> bool:
 def without_copy(lines: list[SourceLine]) -> list[SourceLine]:
     """Makes furniture of a second copy of the method, such as a page has for small screens."""
     steps = [at for at, line in enumerate(lines) if line.kind is Kind.STEP]
-    half = _start_of_copy([lines[at].text for at in steps])
-    if half is None:
+    texts = [lines[at].text for at in steps]
+    if len(texts) > 2 and texts[::2] == texts[1::2] and texts[0] != texts[2]:  # step by step
+        copies = set(steps[1::2])
+    elif (cut := _start_of_copy(texts)) is not None:
+        copies = set(range(steps[cut - 1] + 1, steps[-1] + 1))
+    else:
         return lines
-    start, stop = steps[half - 1] + 1, steps[-1] + 1
-    copy = [
-        line
-        if line.kind in (Kind.NOTE, Kind.FURNITURE)
-        else line._replace(kind=Kind.FURNITURE, reason="it repeats the steps")
-        for line in lines[start:stop]
+    return [
+        line._replace(kind=Kind.FURNITURE, reason="it repeats the steps")
+        if at in copies and line.kind not in (Kind.NOTE, Kind.FURNITURE)
+        else line
+        for at, line in enumerate(lines)
     ]
-    return lines[:start] + copy + lines[stop:]
 
 
 def _start_of_copy(steps: Sequence[str]) -> int | None:

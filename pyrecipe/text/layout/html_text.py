@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from turbohtml import Element, Node, Text, parse
@@ -23,7 +25,9 @@ _BLOCKS = _HEADINGS.keys() | word_set(
     "figcaption figure footer form header hr legend li main menu nav ol p pre section summary "
     "table tr ul"
 )
-_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_HIDING_STYLE = re.compile(
+    r"display\s*:\s*none|visibility\s*:\s*hidden|:\s*-\d{4,}px", re.IGNORECASE
+)
 _HIDING_CLASSES = word_set(
     "hidden hide d-none is-hidden invisible sr-only visually-hidden visuallyhidden "
     "screen-reader-text screen-reader-only"
@@ -36,7 +40,8 @@ _FOOTNOTE_MARK = re.compile(r"\[\w{1,3}\]|[*†‡]+")
 _RAISED = str.maketrans("0123456789o", "⁰¹²³⁴⁵⁶⁷⁸⁹°")
 
 
-class Veil(NamedTuple):
+@dataclass(frozen=True, slots=True, eq=False)
+class Veil:
     """An element whose text a reader of the page passes over."""
 
     element: Element
@@ -55,9 +60,13 @@ class PageLine(NamedTuple):
 
 def parse_html(markup: str | bytes, place: str) -> Element:
     """Returns the tree that a browser would build. Bytes are decoded as a browser decodes them."""
-    if (markup.count("<") if isinstance(markup, str) else markup.count(b"<")) > MAX_TAGS:
-        raise InputError(f"{place}: the page has more than {MAX_TAGS:,} tags")
-    return parse(markup, allow_declarative_shadow_roots=False).root or Element("html")
+    tags = markup.count("<") if isinstance(markup, str) else markup.count(b"<")
+    if tags <= MAX_TAGS:
+        root = parse(markup, allow_declarative_shadow_roots=False).root or Element("html")
+        # The parser opens unclosed tags anew in each paragraph, which multiplies them.
+        if tags < MAX_TAGS / 20 or next(islice(root.iter_elements(), MAX_TAGS, None), None) is None:
+            return root
+    raise InputError(f"{place}: the page has more than {MAX_TAGS:,} tags")
 
 
 def line_of(element: Element) -> int:

@@ -74,7 +74,11 @@ def may_show_more(root: Element, recipe: Recipe) -> bool:
     """
     size = sum(map(len, recipe.steps))
     step = _holder(root, recipe.steps) if len(recipe.steps) > 2 or size > _TEASER else None
-    if step is None or (len(step.text.split()) < 8 and not has_stop(step.text.strip())):
+    if (
+        step is None
+        or not recipe.ingredients
+        or (len(step.text.split()) < 8 and not has_stop(step.text.strip()))
+    ):
         return True  # the data may have only the names of the steps
     around = step
     while len(around.text) < 2 * size and isinstance(around.parent, Element):
@@ -103,6 +107,9 @@ def _holder(root: Element, steps: Sequence[str]) -> Element | None:
 
 def reconciled(marked: Recipe, shown: Recipe) -> Recipe:
     """Returns the recipe that a page's data gives, with the steps that it shows if it has more."""
+    if shown.ingredients and not marked.ingredients:
+        listed = tuple(line for line in shown.lines if line.kind is Kind.INGREDIENT)
+        marked = replace(marked, ingredients=shown.ingredients, lines=listed + marked.lines)
     said = Wording(line.text for line in marked.lines)
     extra = [step for step in shown.steps if not said.covers(step)]
     lacks = sum(map(instructing_words, extra)) or (0 if _instructs(shown) else _size(extra))
@@ -110,13 +117,14 @@ def reconciled(marked: Recipe, shown: Recipe) -> Recipe:
     if lacks < max(_FEW_WORDS, size * _NOTABLE):
         return marked
     text = " ".join(marked.steps)
+    is_method = instructing_words(text) > 25  # and no teaser
     if Wording(shown.steps).share_of(text) > 0.7 or not _instructs(marked):
         return with_steps_of(marked, shown)
-    if size > 25 and Wording(a.text for a in shown.lines if a.kind is not Kind.SECTION).covers(
+    if is_method and Wording(a.text for a in shown.lines if a.kind is not Kind.SECTION).covers(
         text
     ):
         return marked  # the page's other instructions are its story, or a second recipe
-    is_fuller = _size(shown.steps) > 2 * size
+    is_fuller = _size(shown.steps) > size * (2 if is_method or len(marked.steps) > 1 else 1)
     recipe = with_steps_of(marked, shown) if is_fuller else marked
     doubt = (
         f"{marked.place}: the page shows other steps than its schema.org data has; "

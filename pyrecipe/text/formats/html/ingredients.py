@@ -32,7 +32,7 @@ def ingredient_lists(lines: list[Line]) -> list[range]:
 def _is_listed(line: Line, last: Line) -> bool:
     """Whether a line with no amount goes on with the list that `last` is the latest line of."""
     is_alike = line.shape == last.shape or last.section is Section.INGREDIENTS
-    is_phrase = not has_stop(line.text) and line.size < 15
+    is_phrase = line.size < 6 and line.worth < 0 if has_stop(line.text) else line.size < 15
     return (is_alike and is_phrase) or _share_a_list(line, last)
 
 

@@ -57,8 +57,7 @@ def _form(page: VisiblePage, method: Method) -> object:
     step = next(line for at in method.lines if (line := page.lines[at]).worth > 0)
     heading = None if method.heading is None else page.lines[method.heading]
     is_plain = heading and (bool(section_of(heading.text)), heading.level)
-    is_bare = not (method.is_declared or step.is_item)
-    return step.shape, step.is_in_furniture, is_plain, method.is_named, is_bare and method.lines[0]
+    return step.shape, step.is_in_furniture, is_plain, method.is_named
 
 
 class _Search:
@@ -132,29 +131,51 @@ def _up_to_the_end(lines: list[Line], seen: list[int], heading: int | None) -> l
     """Returns the lines up to where the method ends, without the notes among them."""
     kept: list[int] = []
     shapes: set[object] = set()
-    lists: set[object] = set()
-    level = (lines[heading].level or BOLD_LEVEL) if heading is not None else 1
+    level = 1 if heading is None else _ending_level(lines[heading], [lines[at] for at in seen[:1]])
     is_broken_off = False
     for chunk in _chunks(lines, seen):
         top = lines[chunk[0]]
         if top.section not in (None, Section.STEPS):
-            # A list of steps goes on after a tip, but a list of tips is a list of its own.
-            number = next((n for at in kept[:-_NEAR:-1] if (n := lines[at].number)), 0)
-            resumes = (n for n, at in enumerate(chunk) if _is_next(lines[at], lists, number))
-            chunk = chunk[next(resumes, len(chunk)) :]
-        elif shapes and (is_broken_off or 0 < top.level <= min(level, BOLD_LEVEL - 1)):
+            steps = [lines[at] for at in kept[-_NEAR:] if lines[at].worth > 0]
+            chunk = chunk[_end_of_aside([lines[at] for at in chunk], steps, level) :]
+        elif shapes and (is_broken_off or 0 < top.level <= level):
             is_part = _is_further_part([lines[at] for at in chunk], shapes, is_broken_off)
             chunk = chunk if is_part else []
         is_broken_off = bool(shapes) and not chunk
         kept += chunk
         shapes.update(lines[at].shape for at in chunk if lines[at].worth > 0)
-        lists.update(lines[at].list for at in chunk if lines[at].list and lines[at].worth > 0)
     return kept
 
 
-def _is_next(line: Line, lists: set[object], number: int) -> bool:
-    """Whether a line is the next step: it is in one of the steps' lists, or follows `number`."""
-    return (line.is_item and line.list in lists) or 1 < line.number == number + 1
+def _ending_level(heading: Line, first: list[Line]) -> int:
+    """Returns the level of the headings that end a method. Its steps may have larger ones."""
+    inner = [
+        line.level - 1 for line in first if line.level > 1 and line.shape[1:] != heading.shape[1:]
+    ]
+    return min(heading.level or BOLD_LEVEL, BOLD_LEVEL - 1, *inner)
+
+
+def _end_of_aside(chunk: list[Line], steps: list[Line], level: int) -> int:
+    """Returns where the `steps` go on after a heading such as Tip, or else the chunk's length."""
+    if not steps:
+        return len(chunk)
+    top, last = chunk[0], steps[-1]
+    number = next((step.number for step in reversed(steps) if step.number), 0)
+    is_boxed = top.element.parent is not (last.list or last.element).parent
+    # One tip is one paragraph, but a list of tips is a list of its own.
+    is_single = top.level > level and not top.text.lower().rstrip(":!").endswith("s")
+    for at, line in enumerate(chunk):
+        if (line.is_item and line.list and line.list is last.list) or 1 < line.number == number + 1:
+            return at
+        is_beside = (line.list or line.element).parent is (last.list or last.element).parent
+        goes_on = line.list and line.list.attr("start") not in (None, "1")
+        if (
+            is_beside
+            and line.shape == last.shape
+            and (goes_on or (at > 1 and line.instructing and (is_boxed or is_single)))
+        ):
+            return at
+    return len(chunk)
 
 
 def _is_further_part(chunk: list[Line], shapes: set[object], follows_notes: bool) -> bool:
@@ -206,7 +227,9 @@ def _trimmed(lines: list[Line], kept: list[int]) -> list[int]:
         stop += 1
     if lines[kept[stop - 1]].text.endswith(":"):
         stop += len(list(takewhile(lambda at: lines[at].is_item, kept[stop:])))
-    while start and (is_alike(top := lines[kept[start - 1]]) or top.is_heading):
+    while start and is_alike(lines[kept[start - 1]]):
+        start -= 1
+    while start and lines[kept[start - 1]].is_heading:
         start -= 1
     return kept[start:stop]
 

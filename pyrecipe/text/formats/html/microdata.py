@@ -9,7 +9,7 @@ from pyrecipe.errors import InputError
 from pyrecipe.text.formats.schema_org import vocabulary as keys
 from pyrecipe.text.formats.schema_org.json_ld import local_name
 from pyrecipe.text.io.lines import MAX_DEPTH, TOO_DEEP
-from pyrecipe.text.layout.coverage import only_names
+from pyrecipe.text.layout.coverage import Wording, instructing_words, only_names
 from pyrecipe.text.layout.html_text import blocks, line_of, why_unseen
 
 _STEPS = ", ".join(
@@ -29,6 +29,7 @@ _TAG_COST = 100
 _VALUE_ATTRIBUTES = {"data": "value", "meter": "value", "time": "datetime"}
 
 Item = dict[str, list[object]]
+_Marked = tuple[Element, list[str]]  # an element and its properties
 
 
 def items(root: Element, source: str) -> list[tuple[Item, int]]:
@@ -61,7 +62,7 @@ class _ItemReader:
         }
         if not roles:
             self.found.append((item, line_of(element)))
-        marked = list(self._marked(element))
+        marked = _without_hidden_extras(list(self._marked(element)))
         if element.attr("itemref"):
             marked.sort(key=lambda pair: self._order[pair[0]])
         for child, names in marked:
@@ -79,7 +80,7 @@ class _ItemReader:
             item["text"] = [self._text(element, without=apart)]
         return item
 
-    def _marked(self, item: Element) -> Iterator[tuple[Element, list[str]]]:
+    def _marked(self, item: Element) -> Iterator[_Marked]:
         """Yields the properties and items under `item` and the elements that it refers to."""
         ids = (item.attr("itemref") or "").split()
         referred = [self._ids[key] for key in ids if key in self._ids]
@@ -138,6 +139,17 @@ class _ItemReader:
     @cached_property
     def _ids(self) -> dict[str | None, Element]:
         return {element.attr("id"): element for element in reversed(self._order)}  # the first wins
+
+
+def _without_hidden_extras(marked: list[_Marked]) -> list[_Marked]:
+    """Leaves out the hidden steps beside shown ones, if they repeat those or do not instruct."""
+    steps = [element for element, names in marked if names and names[0] in keys.STEPS]
+    hidden = [step for step in steps if step.tag != "meta" and why_unseen(step)]
+    if not 0 < len(hidden) < len(steps):
+        return marked
+    shown = Wording(step.text for step in steps if not why_unseen(step))
+    extras = {s for s in hidden if shown.covers(s.text) or not instructing_words(s.text.strip())}
+    return [pair for pair in marked if pair[0] not in extras]
 
 
 def _cost(element: Element) -> int:

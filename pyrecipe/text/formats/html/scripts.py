@@ -36,8 +36,10 @@ def script_recipes(root: Element, source: str) -> tuple[list[Recipe], list[Input
         values.append((value, f"{source}:{line}"))
         if fault:
             faults.append(fault)
-            if not is_whole:
-                doubts[values[-1][1]] = (f"{source}:{line}: the JSON-LD is cut off",)
+            # A stray comma is harmless, but after a stray quote a string's end is only a guess.
+            if not is_whole or "delimiter" in str(fault):
+                cause = "is not valid, and was mended by guesswork" if is_whole else "is cut off"
+                doubts[values[-1][1]] = (f"{source}:{line}: the JSON-LD {cause}",)
     return [
         replace(recipe, doubts=recipe.doubts + doubts[place]) if place in doubts else recipe
         for value, place in whole_graphs(values)

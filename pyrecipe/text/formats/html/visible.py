@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from turbohtml import Element, Node
+from turbohtml import Element
 
 from pyrecipe.text.formats.html.furniture import Furniture
 from pyrecipe.text.layout.coverage import instructing_words
@@ -59,15 +59,17 @@ class Line:
         return int(found[0]) if found else 0
 
     @cached_property
-    def list(self) -> Node | None:
+    def list(self) -> Element | None:
         """The list that the line is in."""
         item = self.element.closest("li")
-        return item.parent if item else None
+        return item.parent if item and isinstance(item.parent, Element) else None
 
     @cached_property
     def section(self) -> Section | None:
         """The section that this line is the heading of."""
-        if (self.is_link and not self.level) or (len(self.block.text) > 80 and ":" not in self.block.text[:60]):
+        if (self.is_link and not self.level) or (
+            len(self.block.text) > 80 and ":" not in self.block.text[:60]
+        ):
             return None
         text = self.text if self.level else self.block.text
         heading = None if self.is_item and not self.level else section_of(text[:200])
@@ -95,7 +97,9 @@ class Line:
     def is_amount(self) -> bool:
         if not (has_amount(self.text) and self.level in (0, BOLD_LEVEL)):
             return False
-        return not has_stop(self.text) or (self.size < 25 and self.instructing <= self.size / 2)
+        if not has_stop(self.text):
+            return self.size < 15 or self.instructing <= self.size / 2
+        return self.size < 25 and self.instructing <= self.size / 2
 
     @cached_property
     def instructing(self) -> int:
@@ -146,10 +150,16 @@ class VisiblePage:
         self.lines = list(map(Line, text.lines))
         self.spans = text.spans
 
-    def lift(self, veil: Veil | None) -> None:
-        """Brings into sight what a veil and those around it hide."""
+    def lift(self, veils: list[Veil]) -> None:
+        """Brings into sight what the veils and those around them hide."""
+        lifted: set[Element] = set()
+        veil: Veil | None
+        for veil in veils:
+            while veil and veil.element not in lifted:
+                lifted.add(veil.element)
+                veil = veil.outer
         for line in self.lines:
-            if line.is_seen_from(veil):
+            if line.veil and line.veil.element in lifted:
                 line.veil = None
 
     def around(self, at: int) -> Iterator[range]:
@@ -179,4 +189,6 @@ def covered(spans: list[range]) -> Iterator[int]:
 def markup_shape(element: Element) -> tuple[str, ...]:
     """Returns the tag and first class of an element and of its parent, without serial numbers."""
     pair = (each for each in (element, element.parent) if isinstance(each, Element))
-    return tuple(f"{each.tag}.{_PAST_FIRST_CLASS.sub('', each.attr('class') or '')}" for each in pair)
+    return tuple(
+        f"{each.tag}.{_PAST_FIRST_CLASS.sub('', each.attr('class') or '')}" for each in pair
+    )

@@ -1,7 +1,7 @@
 """Builds the recipe that a page shows, around the method that was found in it."""
 
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import pairwise, takewhile
 
 from turbohtml import Element
 
@@ -9,10 +9,10 @@ from pyrecipe.text.formats.html.ingredients import ingredient_lists
 from pyrecipe.text.formats.html.method import Method, find_methods
 from pyrecipe.text.formats.html.visible import Line, VisiblePage, covered
 from pyrecipe.text.io.fields import show
-from pyrecipe.text.layout.cleanup import make_recipe, split_ingredients
+from pyrecipe.text.layout.cleanup import declared, make_recipe, split_ingredients
 from pyrecipe.text.layout.coverage import Wording, only_names, without_copy
-from pyrecipe.text.layout.html_text import BOLD_LEVEL
-from pyrecipe.text.layout.line_patterns import has_stop, names_a_part
+from pyrecipe.text.layout.html_text import BOLD_LEVEL, Veil
+from pyrecipe.text.layout.line_patterns import has_stop, is_part_name, names_a_part
 from pyrecipe.text.layout.outline import outline_recipes
 from pyrecipe.text.layout.remarks import REASONS, remark_kind
 from pyrecipe.text.layout.sections import Section, section_of
@@ -29,10 +29,11 @@ def visible_recipes(root: Element, source: str) -> list[Recipe]:
         methods = find_methods(page, lists)
         if any(method.is_declared for method in methods):
             break
-    if methods and all(method.veil for method in methods):  # as in a tab, or a misnamed wrapper
-        page.lift(methods[0].veil)
-        lists = ingredient_lists(page.lines)
-        methods = find_methods(page, lists)
+    for veils_of in _over_the_whole, _over_each_step:
+        if veils := methods and veils_of(page, methods):
+            page.lift(veils)
+            lists = ingredient_lists(page.lines)
+            methods = find_methods(page, lists)
     if not methods or _are_separate(page, methods, lists):
         end = _end_of_recipe(page, methods[-1].lines[-1]) if methods else None
         shown = (line.block for line in page.lines[:end] if not line.veil)
@@ -42,14 +43,31 @@ def visible_recipes(root: Element, source: str) -> list[Recipe]:
     return [recipe] if recipe.steps else []
 
 
+def _over_the_whole(page: VisiblePage, methods: list[Method]) -> list[Veil]:
+    """Returns what hides every method: a closed tab, or a wrapper that is named as a sidebar."""
+    veils = [method.veil for method in methods if method.veil]
+    return veils if len(veils) == len(methods) else []
+
+
+def _over_each_step(page: VisiblePage, methods: list[Method]) -> list[Veil]:
+    """Returns what hides each of the later steps, where a page shows one step at a time."""
+    steps = [line for at in methods[-1].lines if (line := page.lines[at]).worth > 0]
+    after = takewhile(
+        lambda line: line.veil or line.size < 4, page.lines[methods[-1].lines[-1] + 1 :]
+    )
+    alike = (line for line in after if line.shape == steps[0].shape and line.instructing)
+    veils = list({line.veil for line in alike if line.veil})
+    return veils if len(steps) == 1 < len(veils) else []
+
+
 def _are_separate(page: VisiblePage, methods: list[Method], lists: list[range]) -> bool:
     """Whether methods may be of several recipes: a title and ingredients come before each."""
     starts = {span.start for span in lists}
 
     def opens_recipe(between: range, level: int) -> bool:
         lines = page.lines[between.start : between.stop]
-        has_title = any(_may_be_title(line) and line.level <= level for line in lines)
-        return has_title and not starts.isdisjoint(between)
+        titles = (line.text for line in lines if _may_be_title(line) and line.level <= level)
+        return not all(map(is_part_name, titles)) and not starts.isdisjoint(between)
 
     if len(methods) < 2:
         return False
@@ -72,7 +90,7 @@ def _recipe(page: VisiblePage, methods: list[Method], lists: list[range], source
     verdicts |= {m.heading: _in_method(lines[m.heading]) for m in methods if m.heading is not None}
     verdicts = _ingredients(page, lists, first, last) | verdicts
     verdicts |= _repeated_ingredients(lines, verdicts, first)
-    title = _title(page, min(verdicts))
+    title = _title(page, min(verdicts), has_parts=len(methods) > 1)
     if title is not None:
         verdicts[title] = Kind.TITLE, "it is the heading over the recipe"
     start = min(verdicts)
@@ -149,7 +167,7 @@ def _may_be_title(line: Line) -> bool:
     return line.level > 0 and is_name
 
 
-def _title(page: VisiblePage, start: int) -> int | None:
+def _title(page: VisiblePage, start: int, has_parts: bool) -> int | None:
     """Returns the heading that the page is named after, or else the nearest above the recipe's."""
     lines = page.lines
     headings = [at for at in range(start) if lines[at].level and _may_be_title(lines[at])]
@@ -159,7 +177,15 @@ def _title(page: VisiblePage, start: int) -> int | None:
     top = [at for at in headings if lines[at].level == 1]
     near = [at for at in higher[-1:] if start - at < 4 and not lines[at].is_link]
     named.sort(key=lambda at: (lines[at].size, at))
-    return next(iter(named[-1:] + near + top[-1:] + higher[-1:] + headings[-1:]), None)
+    return next(
+        iter(
+            named[-1:]
+            + (top[-1:] + near if has_parts else near + top[-1:])
+            + higher[-1:]
+            + headings[-1:]
+        ),
+        None,
+    )
 
 
 def _end_of_recipe(page: VisiblePage, last: int) -> int:
@@ -181,6 +207,8 @@ def _remarks(page: VisiblePage, span: range, first: int, known: Verdicts) -> Ver
             continue
         if kind := remark_kind(line.text):
             verdicts[at] = kind, REASONS[kind]
+        elif line.is_heading and at + 1 in known:
+            verdicts[at] = Kind.SECTION, "it is marked as a heading"
         elif at > first and has_stop(line.text) and not line.is_link:
             verdicts[at] = Kind.NOTE, "it stands apart from the steps"
     return verdicts
@@ -208,19 +236,30 @@ def _doubts(lines: list[Line], methods: list[Method], verdicts: Verdicts, source
 
 
 def _source_lines(lines: list[Line], verdicts: Verdicts) -> Iterator[SourceLine]:
-    def key(at: int) -> object:
-        """Keeps together an ingredient's amount and its name, where each is a block."""
-        is_ingredient = at in verdicts and verdicts[at][0] is Kind.INGREDIENT
-        return (is_ingredient and lines[at].element.closest("li")) or at
-
-    for _, group in groupby(range(len(lines)), key):
-        at, *rest = group
-        line = lines[at]
+    """Yields every line with its kind, joining those that are one step or one ingredient."""
+    held: list[Line] = []
+    verdict = Kind.FURNITURE, ""
+    for at, line in enumerate(lines):
         why = line.veil.reason if line.veil else "it is outside the recipe"
-        kind, reason = verdicts.get(at, (Kind.FURNITURE, why))
-        if any(lines[other].is_amount for other in rest) and line.is_amount:
-            texts = [lines[each].block.text for each in (at, *rest)]
-        else:
-            texts = [" ".join(lines[each].block.text for each in (at, *rest))]
-        for text in (kind is Kind.INGREDIENT and _listed_after_colon(line)) or texts:
-            yield SourceLine(kind, text, line.block.line, reason)
+        own = verdicts.get(at, (Kind.FURNITURE, why))
+        if held and not (own == verdict and _goes_on(held, line, own[0])):
+            yield from _joined(held, *verdict)
+            held = []
+        held.append(line)
+        verdict = own
+    yield from _joined(held, *verdict)
+
+
+def _goes_on(held: list[Line], line: Line, kind: Kind) -> bool:
+    if kind is Kind.STEP:  # `make_recipe` knows a wrapped line from a new step
+        return not line.block.gap
+    # An ingredient's amount and its name may each be a block.
+    item = line.element.closest("li") if kind is Kind.INGREDIENT else None
+    is_new = line.is_item or (line.is_amount and held[0].is_amount)
+    return item is not None and item is held[0].element.closest("li") and not is_new
+
+
+def _joined(held: list[Line], kind: Kind, reason: str) -> list[SourceLine]:
+    text = "\n".join(line.block.text for line in held)
+    listed = _listed_after_colon(held[0]) if kind is Kind.INGREDIENT else []
+    return declared(kind, listed or [text], held[0].block.line, reason)

@@ -128,7 +128,9 @@ def _in_one_language(items: Sequence[object]) -> Sequence[object]:
 def _language(item: dict[str, object]) -> str:
     """Returns the language of a text or of a step. Whole recipes are all read, in any language."""
     code = item.get("@language") or ("text" in item and item.get("inLanguage"))
-    return code[:2].lower() if isinstance(code, str) and "Recipe" not in str(item.get("@type")) else ""
+    return (
+        code[:2].lower() if isinstance(code, str) and "Recipe" not in str(item.get("@type")) else ""
+    )
 
 
 def _aliases(context: object, outer: dict[str, str]) -> dict[str, str]:

@@ -72,7 +72,9 @@ def _recipe(node: Node, reader: ValueReader, place: str, source: str) -> Recipe:
         *declared(Kind.NOTE, notes),
     ]
     given = reader.first(node, keys.SPLIT)
-    split = read_split(Fields({"split": "dev" if given == "val" else given}, place)) if given else None
+    split = (
+        read_split(Fields({"split": "dev" if given == "val" else given}, place)) if given else None
+    )
     return make_recipe(lines, place, source, split, reader.doubts[:1])
 
 

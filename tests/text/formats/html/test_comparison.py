@@ -58,10 +58,13 @@ PAGES = {
     "trailing comma": data().replace('."]', '.",]'),
     "comments": data().replace('"name"', '/* by a plug-in */ // 2.0\n"name"'),
     "single quotes": data().replace('"name": "Rice pudding"', "name: 'Rice pudding'"),
-    "missing comma": data().replace('.", "Stir', '."\n"Stir'),
     "bad escape": data(description="X").replace("X", r"Nan\'s"),
-    "bare quotes": data(description="X").replace("X", 'The "best" one'),
     "two objects": data().replace(">{", '>{"@type": "WebSite"}\n{'),
+    "no ingredients": data(recipeIngredient=[]) + SHOWN,
+    "ingredients as steps": data(PUDDING[1]) + SHOWN,
+    "each step twice": item(tags("p", sorted(STEPS * 2), "itemprop=step")),
+    "hidden copy": item(f"<div hidden itemprop=recipeInstructions>{A}</div>{MARKED}"),
+    "hidden advert": item(f"{MARKED}<p hidden itemprop=recipeInstructions>Buy our pan."),
     "escaped quotes": script(data()[35:-9].replace('"', "&quot;")),
     "steps in another script": data([{"@id": "#a"}, B, C])
     + script(f'{{"@id": "#a", "@type": "HowToStep", "text": "{A}"}}'),
@@ -100,6 +103,9 @@ def test_the_story_does_not_replace_the_data(write):
         (data("Boil it all up.") + SHOWN, "other steps .* those of the page were read"),
         (data() + TOP + "<h2>Method</h2><p>Whisk the cream until stiff.", "of the data were read"),
         (data().replace('"]}', '", "'), "the JSON-LD is cut off"),
+        (data().replace('.", "Stir', '."\n"Stir'), "mended by guesswork"),
+        (data(description="X").replace("X", 'The "best" one'), "mended by guesswork"),
+        (data("Make this tonight and serve it to all the family.") + SHOWN, "of the page"),
     ],
 )
 def test_readings_that_disagree_are_doubted(write, page, doubt):
