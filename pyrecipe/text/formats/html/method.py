@@ -229,9 +229,8 @@ def _trimmed(lines: list[Line], kept: list[int]) -> list[int]:
         stop += len(list(takewhile(lambda at: lines[at].is_item, kept[stop:])))
     while start and is_alike(lines[kept[start - 1]]):
         start -= 1
-    while start and lines[kept[start - 1]].is_heading:
-        start -= 1
-    return kept[start:stop]
+    headings = takewhile(lambda at: lines[at].is_heading, reversed(kept[:start]))
+    return kept[start - len(list(headings)) : stop]
 
 
 def _after_colon(line: Line) -> bool:

@@ -146,3 +146,13 @@ def test_a_flattened_list_in_any_order(write, shift):
 def test_a_reference_to_nothing_is_doubted(write):
     with pytest.warns(DoubtfulReading, match="refers to '_:b', which is missing"):
         assert read(write("a.json", json.dumps(NODES[1:])))[0].steps == (A,)
+
+
+def test_a_long_note_that_is_marked_as_a_step_is_doubted():
+    note = "Note: " + "My kettle is an old one from a market. " * 5
+    with pytest.warns(DoubtfulReading, match="is marked as a step, but was read as a note"):
+        assert next(records([recipe([A, B, note])])).steps == STEPS
+
+
+def test_a_name_that_was_cut_inside_an_emoji():
+    assert next(records([recipe([step(A, name="Hot \ud83d")])])).sections == (("Hot", 0),)
