@@ -101,4 +101,5 @@ def test_parsers_are_imported_only_for_their_formats(write):
     code = "import sys, pyrecipe; pyrecipe.read('a.txt'); print(*sys.modules)"
     write("a.txt", "Stir.")
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"turbohtml", "json_repair", "markdown_it"} & set(modules)
+    parsers = {"chardet", "json_repair", "markdown_it", "tarfile", "turbohtml", "yaml"}
+    assert not parsers & set(modules)

@@ -14,7 +14,7 @@ READERS: dict[str, str | None] = {
     **dict.fromkeys([".html", ".htm", ".xhtml"], "html.page"),
     **dict.fromkeys([".md", ".markdown"], "markdown"),
     **dict.fromkeys([".csv", ".tsv"], "table.rows"),
-    **dict.fromkeys([".paprikarecipe", ".melarecipe"], "json.document"),
+    **dict.fromkeys([".paprikarecipe", ".melarecipe"], "json.export"),
     **dict.fromkeys([".yaml", ".yml"], "yaml"),
     **dict.fromkeys([".mmf", ".mm"], "meal_master"),
     ".cook": "cooklang",
@@ -130,7 +130,8 @@ def _by_content(head: str, is_text: bool) -> str:
     if _MEAL_MASTER.search(head):
         return "meal_master"
     # A recipe that was typed as plain text can look like YAML, and is often not valid YAML.
-    if not is_text and _YAML_STEPS.search(head) and not _NOT_YAML.search(head.rpartition("\n")[0]):
+    lines = head if len(head) < _HEAD else head.rpartition("\n")[0]
+    if not is_text and _YAML_STEPS.search(lines) and not _NOT_YAML.search(lines):
         return "yaml"
     if has_header(head):
         return "table.rows"

@@ -10,8 +10,9 @@ from pyrecipe.text.formats import markdown
 from pyrecipe.text.formats.yaml import setting_recipes
 from pyrecipe.text.io.lines import MAX_DEPTH, TOO_DEEP, Stream, check_depth
 from pyrecipe.text.io.yaml_stream import yaml_values
+from pyrecipe.text.layout.blocks import Block
 from pyrecipe.text.layout.cleanup import make_recipe
-from pyrecipe.text.layout.front_matter import FrontMatter, find_front_matter
+from pyrecipe.text.layout.front_matter import FrontMatter, find_front_matter, split_front_matter
 from pyrecipe.text.layout.line_patterns import tells_the_cook
 from pyrecipe.text.layout.sections import Section, section_of
 from pyrecipe.text.schema import Kind, Recipe, SourceLine
@@ -21,6 +22,7 @@ _LISTS = re.compile(
 )
 _NUMBERED = re.compile(r"\d{1,3}[.)] ")
 _DEEP_KEY = re.compile(rf"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+){{{MAX_DEPTH}}}""")
+_REASON = "the steps are in the front matter"
 _STAND_IN = "Stir."  # An object with no step is no recipe.
 
 
@@ -32,7 +34,8 @@ def read(stream: Stream) -> Iterator[Recipe]:
     place = f"{source}:1"
     in_front = list(setting_recipes(settings, place, source))
     if front and len(in_front) == 1:
-        yield _with_body(in_front[0], front.body, in_body)
+        recipe = _with_body(in_front[0], front.body, in_body)
+        yield replace(recipe, title=recipe.title or split_front_matter(text)[0])
     elif len(in_body) == 1 and not in_front:
         listed = setting_recipes(settings | {"instructions": [_STAND_IN]}, place, source)
         yield _with_details(in_body[0], next(listed, Recipe()))
@@ -76,18 +79,25 @@ def _with_body(recipe: Recipe, body: str, in_body: list[Recipe]) -> Recipe:
         more = [line for each in in_body for line in each.lines if line.text not in known]
         doubts += (doubt for each in in_body for doubt in each.doubts)
     else:
-        reason = "the steps are in the front matter"
-        more = [
-            SourceLine(Kind.SECTION if block.level else Kind.NOTE, block.text, block.line, reason)
-            for block in blocks
-            if block.text not in recipe.steps
-        ]
+        more = list(_lines_beside(recipe, blocks))
         doubts += [
-            f"{recipe.source}:{line.line}: read as a note, since {reason}"
+            f"{recipe.source}:{line.line}: read as a note, since {_REASON}"
             for line in more
             if line.kind is Kind.NOTE and tells_the_cook(line.text)
         ][:1]
     return make_recipe([*recipe.lines, *more], recipe.place, recipe.source, recipe.split, doubts)
+
+
+def _lines_beside(recipe: Recipe, blocks: list[Block]) -> Iterator[SourceLine]:
+    """Yields what a body with no method adds: notes, and any ingredients that it alone lists."""
+    kind, steps = Kind.NOTE, set(recipe.steps)
+    for block in blocks:
+        if block.level:
+            heading = section_of(block.text)
+            is_list = heading and heading[0] is Section.INGREDIENTS and not recipe.ingredients
+            kind = Kind.INGREDIENT if is_list else Kind.NOTE
+        if block.text not in steps:
+            yield SourceLine(Kind.SECTION if block.level else kind, block.text, block.line, _REASON)
 
 
 def _with_details(recipe: Recipe, front: Recipe) -> Recipe:

@@ -36,18 +36,21 @@ def _mended(value: object) -> object:
         return list(map(_mended, value))
     if not isinstance(value, dict):
         return value
-    mended = {}
-    for key, item in value.items():
+    mended: dict[str, object] = {}
+    for written, item in value.items():
+        key = written.removesuffix("_markdown")  # Chowdown's
         if not _STEPS.fullmatch(key):
             mended[key] = _mended(item)
-        elif isinstance(item, list):
-            mended[key] = [step for each in item for step in _steps(each)]
-        elif not isinstance(item, str) or is_prose(item):  # unlike "method: GET"
-            mended[key] = item
-    # Other programs' settings have 'steps' too, but not of prose.
-    has_prose = any(_has_prose(item) for key, item in mended.items() if _STEPS.fullmatch(key))
-    is_named = any(str(key).lower() in ("name", "title", "ingredients") for key in mended)
-    return {"ingredients": None} | mended if has_prose and is_named else mended
+        elif _has_prose(item):  # Other programs' settings have 'steps' too.
+            mended[key] = _all_steps(item) if isinstance(item, list) else item
+            mended.setdefault("yields", None)  # With any key of a recipe, 'steps' are a recipe's.
+        elif not isinstance(item, str) or key.lower().endswith("ions"):  # unlike "method: GET"
+            mended[key] = _mended(item)
+    return mended
+
+
+def _all_steps(items: list[object]) -> list[object]:
+    return [step for item in items for step in _steps(item)]
 
 
 def _steps(item: object) -> list[object]:
@@ -55,17 +58,22 @@ def _steps(item: object) -> list[object]:
     if not (isinstance(item, dict) and len(item) == 1):
         return [_mended(item)]
     ((key, value),) = item.items()
-    if _ITEM_KEY.fullmatch(key):
+    if _ITEM_KEY.fullmatch(key) or key in ("name", "title", "section"):
         is_cut = isinstance(value, dict) and len(value) == 1
         return [{key: _steps(value)}] if is_cut else [item]
     if isinstance(value, list):
-        return [f"{key}:", *(step for each in value for step in _steps(each))]
+        return [f"{key}:", *_all_steps(value)]
     is_text = value is None or type(value) in (str, int)
-    is_setting = key.islower() and " " not in key  # "- run: make"
-    return [f"{key}: {'' if value is None else value}"] if is_text and not is_setting else [item]
+    return [f"{key}: {'' if value is None else value}"] if is_text else [item]
 
 
-def _has_prose(value: object) -> bool:
+def _has_prose(value: object, is_listed: bool = False) -> bool:
+    """Whether steps are written for people, unlike "- run: make" and "- build"."""
+    if isinstance(value, list):
+        return any(_has_prose(item, is_listed=True) for item in value)
     if isinstance(value, dict):
-        return any(_has_prose(item) for key, item in value.items() if _ITEM_KEY.fullmatch(key))
-    return any(map(_has_prose, value)) if isinstance(value, list) else isinstance(value, str)
+        return any(
+            not key[:1].islower() or (_ITEM_KEY.fullmatch(key) and _has_prose(item, is_listed))
+            for key, item in value.items()
+        )
+    return isinstance(value, str) and (is_prose(value) or (is_listed and " " in value))

@@ -3,7 +3,9 @@
 import re
 from typing import NamedTuple
 
-_BLOCK = re.compile(r"\s*+(---|\+\+\+)[ \t]*+\n(.*?)^\1[ \t]*+$", re.DOTALL | re.MULTILINE)
+_BLOCK = re.compile(
+    r"\s*+(---|\+\+\+)[ \t]*+\n(.*?)^(?:\1|\.\.\.)[ \t]*+$", re.DOTALL | re.MULTILINE
+)
 _SETTING = re.compile(r"^[\w\"' -]++[:=]", re.MULTILINE)
 _TITLE = re.compile(r"^title[ \t]*+[:=](.*)", re.IGNORECASE | re.MULTILINE)
 

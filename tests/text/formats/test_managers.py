@@ -218,6 +218,11 @@ def test_a_recipe_with_no_method_is_not_its_blurb(write, empty):
         read(write("a.json", dumped(empty)))
 
 
+def test_a_mela_file_never_holds_a_sentence(write):
+    with pytest.raises(NoRecipe):
+        read(write("a.melarecipe", dumped({"title": "Soup", "text": "Serve it hot."})))
+
+
 def test_a_sentence_may_have_a_key_named_instructions():
     assert next(records([{"text": "Stir.", "instructions": "Label the verbs."}])).text == "Stir."
 

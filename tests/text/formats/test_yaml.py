@@ -40,6 +40,17 @@ def test_text_stays_text(write):
     assert found.steps == ("Bake: 20 minutes", "Stir in these: 2 eggs; 1 cup milk", "Serve.")
 
 
+def test_steps_alone_are_a_recipe(write):
+    (found,) = read(write("a.yaml", "steps:\n- Boil it\n- chill: overnight"))
+    assert found.steps == ("Boil it", "chill: overnight")
+
+
+def test_parts_with_their_own_steps_make_one_recipe(write):
+    text = "name: Tea\nparts:\n- {name: Pot, steps: [Boil it.]}\n- {name: Cup, steps: [Pour it.]}"
+    (found,) = read(write("a.yaml", text))
+    assert (found.steps, found.sections) == (("Boil it.", "Pour it."), (("Pot", 0), ("Cup", 1)))
+
+
 def test_labelled_sentences(write):
     (found,) = read(write("a.yaml", "- text: Stir.\n  actions: [stir]\n  action_spans: [[0, 4]]"))
     assert (found.actions, found.action_spans) == (("stir",), ((0, 4),))
@@ -90,6 +101,10 @@ def test_settings_are_no_recipe_and_a_folder_passes_over_them(write):
     "text",
     [
         f"---\n{RECIPE}---\n\nA good start to the day.",
+        f"---\n{RECIPE}...\nA good start to the day.",
+        f"---\ntitle: Tea\nrecipe:\n{LISTED.partition(chr(10))[2]}---\nA good start.\n",
+        "---\ntitle: Tea\ndirections_markdown: |\n  1. Boil water.\n  2. Pour.\n---\n"
+        "## Ingredients\n- 2 cups water",
         f"+++\n{TOML}+++\nA good start to the day.",
         f"---\n{RECIPE}---\n## Method\n\n1. Boil water.\n2. Pour.",
         "---\ntitle: Tea\ningredients: [2 cups water]\nmethod: stove\n---\nBoil water.\n\nPour.",

@@ -57,7 +57,8 @@ def _is_no_record(keys: tuple[object, ...]) -> bool:
     if names.intersection(KINDS):
         return False
     # Mela keeps its blurb under 'text'.
-    return bool(names & _METHODS and names & {"title", "ingredients", *_NAMES})
+    has_method = names & _METHODS or names >= {"method", "ingredients", "text"}
+    return bool(has_method and names & {"title", "ingredients", *_NAMES})
 
 
 def _has_key(fields: Fields, *keys: str) -> bool:

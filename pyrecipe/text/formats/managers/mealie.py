@@ -26,7 +26,10 @@ _TABLES = {
 
 def is_recipe(value: Object) -> bool:
     has_steps = "recipe_instructions" in value or "recipeInstructions" in value
-    return has_steps and "slug" in value and "@type" not in value
+    if not has_steps or "@type" in value:
+        return False
+    listed = objects(value.get("recipe_ingredient") or value.get("recipeIngredient"))
+    return "slug" in value or any("note" in item for item in listed)
 
 
 def adapted(value: Object) -> Object:
@@ -74,7 +77,7 @@ def _snake_case(value: Object) -> Object:
 
 
 def _ingredient_lines(value: object) -> list[object]:
-    if not isinstance(value, Mapping):
+    if not isinstance(value, Mapping) or "name" in value:
         return [value]
     item = _snake_case(value)
     food, note = text(item.get("food") or item.get("referenced_recipe")), text(item.get("note"))

@@ -13,6 +13,7 @@ from pyrecipe.text.formats.managers.values import (
     text,
 )
 from pyrecipe.text.io.fields import MAX_TEXT
+from pyrecipe.text.io.json_stream import MAX_VALUE
 
 # The templates that Tandoor documents. They are matched, and never run.
 _TEMPLATE = re.compile(
@@ -30,13 +31,17 @@ def is_recipe(value: Object) -> bool:
 
 
 def adapted(recipe: Object) -> Object:
-    lines, steps = [], []
+    lines, steps, size = [], [], 0
     for step in in_order(objects(recipe.get("steps")), "order"):
         listed = step.get("ingredients")
         items = in_order(objects(listed), "order")
         lines += [line for item in items for line in _lines(item)] if items else [listed]
         rest = {key: item for key, item in step.items() if key not in ("ingredients", "order")}
-        steps.append(rest | {"instruction": _rendered(step["instruction"], items)})
+        instruction = _rendered(step["instruction"], items)
+        steps.append(rest | {"instruction": instruction})
+        size += len(instruction) if isinstance(instruction, str) else 0
+        if size > MAX_VALUE:  # Templates multiply text. The general reader refuses this much.
+            break
     working, waiting = (amount(recipe.get(key)) for key in ("working_time", "waiting_time"))
     servings = [amount(recipe.get("servings")), text(recipe.get("servings_text"))]
     return {key: item for key, item in recipe.items() if key not in ("steps", "servings")} | {

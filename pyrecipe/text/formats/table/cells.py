@@ -14,6 +14,8 @@ _NO_VALUE = ("NA", "N/A", "NaN", "nan", "NULL", "null", "character(0)")
 _SENTENCES = re.compile(r"[^\W\d]{2}[.!]\s++[A-Z\d]|\S\s?[\n|]\s*+\S|[\"'], ?[\"']")
 _PROSE = re.compile(r"[^\W\d]{2}[.!。](?:\s|$|[\"'])|(?:\b[^\W\d]++\W++(?:\d++\W++)?){3}[^\W\d]")
 _DURATION = re.compile(r"(?:[\d\W]++(?:(?:min|h|sec)[a-z]*+|to|and))++\.?", re.IGNORECASE)
+_OBJECTS = re.compile(r"""\[\s*+\{\s*+["']""")
+_LONGEST_LABEL = 6  # words
 _SHOWN = 2_000  # characters of a cell that show what it holds
 
 
@@ -34,6 +36,12 @@ def is_prose(cell: str) -> bool:
     return is_list(cell) or bool(_PROSE.search(cell, 0, _SHOWN) and not _DURATION.fullmatch(cell))
 
 
+def is_sentence(cell: str) -> bool:
+    """Whether prose has a full stop or some length, unlike "Cook on the stove top"."""
+    is_long = cell.count(" ", 0, _SHOWN) >= _LONGEST_LABEL or has_sentences(cell)
+    return is_prose(cell) and (is_long or is_list(cell) or cell.endswith((".", "!")))
+
+
 def has_sentences(cell: str) -> bool:
     """Whether a cell holds more than one sentence, line or item."""
     return _SENTENCES.search(cell, 0, _SHOWN) is not None
@@ -41,6 +49,11 @@ def has_sentences(cell: str) -> bool:
 
 def is_list(cell: str) -> bool:
     return _LIST.match(cell) is not None
+
+
+def has_objects(cell: str) -> bool:
+    """Whether a cell holds a list of objects, as a data frame that was made from JSON has."""
+    return _OBJECTS.match(cell) is not None
 
 
 def list_in(cell: str, place: str) -> list[str] | None:

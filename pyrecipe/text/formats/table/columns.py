@@ -1,12 +1,13 @@
 """Decides what each column of a table holds, from its name and from its first cells."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from pyrecipe.text.formats.table.cells import has_sentences, is_prose, value_of
+from pyrecipe.text.formats.table.cells import has_sentences, is_prose, is_sentence, value_of
 from pyrecipe.text.formats.table.header import Header
 from pyrecipe.text.label_keys import KINDS, could_be_labels, nearest_label_key
+from pyrecipe.text.layout.line_patterns import tells_the_cook
 
 _NUMBER = re.compile(r"(?:step ?|#)?\d+(?:\.\d+)?[a-z]?[.):]?", re.IGNORECASE)
 _ONE_NAME_ONLY = ("title", "ingredients", "split", *KINDS)
@@ -35,7 +36,7 @@ def choose_columns(header: Header, rows: Sequence[list[str]]) -> Columns:
     at["step"] = [position for position in candidates if sample.has_numbers(position)][:1]
     candidates = [position for position in candidates if not sample.has_numbers(position)]
     numbered, text = at.pop("numbered steps", []), at.pop("text", [])[:1]
-    words = _best(sample, candidates, numbered, [*text, *at.get("description", [])], at)
+    words = _step_columns(sample, candidates, at)
     if _is_of_sentences(sample, at, text, words):
         return Columns(header, _of_sentences(header, at, text or words[:1]))
     steps = sorted(words)
@@ -66,13 +67,16 @@ class _Sample:
         positions = self.header.named[key]
         return [p for p in positions if self.header.name(p) == self.header.name(positions[0])]
 
-    def has_numbers(self, position: int) -> bool:
+    def mostly(self, test: Callable[[str], object], position: int) -> bool:
+        """Whether most of a column's values pass a test."""
         values = self.values(position)
-        return 2 * sum(bool(_NUMBER.fullmatch(value)) for value in values) > len(values)
+        return 2 * sum(map(bool, map(test, values))) > len(values)
 
-    def has_prose(self, position: int) -> bool:
-        values = self.values(position)
-        return 2 * sum(map(is_prose, values)) > len(values)
+    def has_numbers(self, position: int) -> bool:
+        return self.mostly(_NUMBER.fullmatch, position)
+
+    def words(self, position: int) -> int:
+        return sum(value.count(" ") + 1 for value in self.values(position))
 
     def has_labels(self, key: str, position: int, words: list[int]) -> bool:
         texts = self.column(words[0]) if words else []
@@ -89,36 +93,34 @@ class _Sample:
         if 4 * (len(titles) - len(set(titles) - {""})) <= len(titles):
             return True
         is_singular = self.header.name(first).endswith(("step", "ion", "text"))
-        return not is_singular and all(map(has_sentences, self.values(first)))
+        has_lists = "ingredients" in at and all(self.column(at["ingredients"][0]))
+        return not is_singular and (has_lists or all(map(has_sentences, self.values(first))))
 
 
-def _best(
-    sample: _Sample,
-    candidates: list[int],
-    numbered: list[int],
-    others: list[int],
-    at: dict[str, list[int]],
-) -> list[int]:
-    """Returns the columns of the steps: those that hold prose, and of these the best named."""
+def _step_columns(sample: _Sample, named: list[int], at: dict[str, list[int]]) -> list[int]:
+    """Returns the columns of the steps: of those that hold prose, the ones that are best named."""
     header = sample.header
-    is_short_name = {p: header.name(p) == "step" for p in candidates}
-    named = [p for p in candidates if not is_short_name[p]]
-    # "Description" and "Action" hold steps only beside a step's name or number.
-    beside = [*others, *at.get("actions", [])] if "step" in header.named or at["step"] else []
-    text = header.named.get("text", [])[:1]
-    short = [p for p in candidates if is_short_name[p]]
+    numbered, text = header.named.get("numbered steps", []), header.named.get("text", [])[:1]
+    short = [position for position in named if header.name(position) == "step"]
+    named = [position for position in named if position not in short]
+    # "Description" and "Action" hold steps beside a step's name or number.
+    unsure = [*at.get("description", []), *at.get("actions", [])]
+    beside = unsure if short or at["step"] else []
     for group in ([*named, *numbered], text, short, beside[:1], beside):
-        if found := [p for p in group if sample.has_prose(p)]:
+        prose = [position for position in group if sample.mostly(is_prose, position)]
+        sentences = [position for position in prose if sample.mostly(is_sentence, position)]
+        if found := sentences or prose:
             # Step 7 may be empty in the first rows.
-            return [*dict.fromkeys(found + numbered)] if set(found) & set(numbered) else found
-    if numbered:
-        return numbered
-    longest = max(
-        [*named, *text, *short, *beside],
-        key=lambda p: sum(value.count(" ") + 1 for value in sample.values(p)),
-        default=None,
-    )
-    return [] if longest is None else [longest]
+            return [*dict.fromkeys(found + numbered)] if set(prose) & set(numbered) else found
+    known = {position for positions in header.named.values() for position in positions}
+    unnamed = [position for position in range(len(header.cells)) if position not in known]
+    telling = [position for position in unsure + unnamed if sample.mostly(_instructs, position)]
+    fallback = [*named, *text, *short, *beside]
+    return numbered or sorted(telling or fallback, key=sample.words, reverse=True)[:1]
+
+
+def _instructs(cell: str) -> bool:
+    return " " in cell and tells_the_cook(cell[:200])
 
 
 def _is_of_sentences(
@@ -134,7 +136,7 @@ def _is_of_sentences(
     if text:
         return bool(labels) or (words == text and not (at["step"] and "title" in at))
     if is_plural:
-        return True
+        return bool(words)
     has_paragraphs = any(has_sentences(value) for p in words for value in sample.values(p))
     return bool(labels and words) and "title" not in at and not has_paragraphs
 

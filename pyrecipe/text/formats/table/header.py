@@ -66,8 +66,8 @@ def find_header(lines: Sequence[str]) -> tuple[int, Header] | None:
 
 def has_header(text: str) -> bool:
     """Whether text of no known format is a table."""
-    strong = (header for _, header in _candidates(text.split("\n")) if header.strength > 1)
-    header = next(strong, None)
+    found = (header for _, header in _candidates(text.split("\n")) if header.strength > 1)
+    header = next((header for header in found if header.named.keys() & _WITH_WORDS), None)
     # Markdown draws its tables with bars at each end.
     return header is not None and not (header.separator == "|" and not header.cells[0])
 
@@ -81,13 +81,15 @@ def next_header(cells: list[str], header: Header) -> Header | None:
 
 
 def _as_header(cells: list[str], separator: str) -> Header | None:
-    """Returns the header that a row would be, if it names a column of steps or sentences."""
+    """Returns the header that a row would be, if it names columns of recipes or sentences."""
     named: dict[str, list[int]] = {}
     names = [_name(cell) for cell in cells]
     for position in sorted(range(len(cells)), key=lambda at: _PREFERENCE.get(names[at], 0)):
         if key := _key(cells[position], names[position]):
             named.setdefault(key, []).append(position)
-    return Header(separator, cells, named) if named.keys() & _WITH_WORDS else None
+    # Beside these, the steps may be under any name.
+    is_of_recipes = "title" in named and bool(named.keys() & {"ingredients", "actions"})
+    return Header(separator, cells, named) if named.keys() & _WITH_WORDS or is_of_recipes else None
 
 
 def _candidates(lines: Sequence[str]) -> Iterator[tuple[int, Header]]:

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 from unicodedata import normalize
 
 from pyrecipe.text.formats.table.cells import (
     Row,
+    has_objects,
     has_sentences,
     is_list,
     is_prose,
+    is_sentence,
     list_in,
     value_of,
 )
@@ -18,7 +21,11 @@ from pyrecipe.text.io.fields import MAX_TEXT, Fields
 from pyrecipe.text.io.lines import MAX_LINE
 from pyrecipe.text.label_keys import near_miss_in_recipe
 from pyrecipe.text.layout.cleanup import MAX_BARE_STEPS, declared, make_recipe, split_ingredients
+from pyrecipe.text.layout.line_patterns import tells_the_cook
 from pyrecipe.text.schema import Kind, Recipe, SourceLine, read_split
+
+if TYPE_CHECKING:
+    from pyrecipe.text.formats.schema_org.values import ValueReader
 
 # What stays on a recipe beside its steps, and whether a cell needs its column's name to be clear.
 _DETAILS = {
@@ -99,7 +106,7 @@ class _Draft:
     def add(self, row: Row) -> None:
         cells, lines = row.cells, list[SourceLine]()
         if cells.get("ingredients") and self._is_new(row, "ingredients", "amount", "unit"):
-            lines += declared(Kind.INGREDIENT, _ingredients(row), row.line, "by its column")
+            lines += _ingredient_lines(row)
         if self._is_new(row, "section") and "section" in cells:
             lines += declared(Kind.SECTION, cells["section"], row.line, "by its column")
             self._numbers.clear()
@@ -125,15 +132,14 @@ class _Draft:
             cell, name = value_of(row.all_cells[position]), header.cells[position].strip()
             if not cell or (position in at["asides"] and len(cell) > MAX_TEXT):
                 continue
-            if position in at["asides"] and not is_prose(cell):
+            is_step = is_sentence if row.cells["steps"] else is_prose
+            if position in at["asides"] and not is_step(cell):
                 yield from self._once(Kind.NOTE, f"{name}: {cell}", row)
             elif not name[-1].isdigit() and (other := _repeated(cell, name, taken)):
                 yield SourceLine(Kind.FURNITURE, cell, row.line, f"it repeats {other!r}")
             else:
                 taken[name] = cell
-                items = list_in(cell, row.place)
-                texts = cell.split("|") if items is None else items
-                yield from declared(Kind.STEP, texts, row.line, "by its column")
+                yield from _step_lines(cell, row)
 
     def _new_details(self, row: Row) -> Iterator[SourceLine]:
         for key, (kind, needs_name) in _DETAILS.items():
@@ -159,6 +165,10 @@ class _Draft:
         lines += (each for _, of_row in rows for each in of_row)
         split = read_split(Fields({"split": "".join(cells.get("split", []))}, place))
         recipe = make_recipe(lines, place, source, split)
+        if not recipe.steps and any(map(tells_the_cook, recipe.notes)):
+            lines = [_as_step(each) for each in lines]
+            doubt = f"{place}: the steps are blank, so its notes were read as steps"
+            recipe = make_recipe(lines, place, source, split, [doubt])
         return replace(recipe, near_miss=self._near_miss) if self._near_miss else recipe
 
 
@@ -177,12 +187,36 @@ def _has_items(cell: str) -> bool:
     return is_list(cell) or len(split_ingredients(cell)) > 1
 
 
-def _ingredients(row: Row) -> Iterator[str]:
+def _as_step(line: SourceLine) -> SourceLine:
+    is_step = line.kind is Kind.NOTE and tells_the_cook(line.text)
+    return line._replace(kind=Kind.STEP, reason="it has no other steps") if is_step else line
+
+
+def _step_lines(cell: str, row: Row) -> list[SourceLine]:
+    if has_objects(cell):
+        return _object_reader(row).steps(cell)
+    items = list_in(cell, row.place)
+    texts = cell.split("|") if items is None else items
+    return declared(Kind.STEP, texts, row.line, "by its column")
+
+
+def _ingredient_lines(row: Row) -> Iterator[SourceLine]:
     measure = [*row.cells.get("amount", [])[:1], *row.cells.get("unit", [])[:1]]
     for cell in row.cells["ingredients"]:
+        if has_objects(cell):
+            yield from _object_reader(row).ingredients(cell)
+            continue
         items = list_in(cell, row.place)
         items = split_ingredients(cell) if items is None else items
-        yield from [" ".join([*measure, cell])] if measure and len(items) == 1 else items
+        texts = [" ".join([*measure, *items])] if measure and len(items) == 1 else items
+        yield from declared(Kind.INGREDIENT, texts, row.line, "by its column")
+
+
+def _object_reader(row: Row) -> "ValueReader":
+    from pyrecipe.text.formats.schema_org.json_ld import Graph
+    from pyrecipe.text.formats.schema_org.values import ValueReader
+
+    return ValueReader(Graph(None, row.place), row.place)
 
 
 def _repeated(cell: str, name: str, taken: dict[str, str]) -> str | None:

@@ -1,5 +1,6 @@
 import pytest
 
+from pyrecipe.errors import DoubtfulReading
 from pyrecipe.text import read
 
 
@@ -90,6 +91,9 @@ def test_tables_one_below_another(write):
         ("Preparation,Method", "Boil the water.,Pour it."),
         ("Instructions,Steps", f"{CELL},\"['Boil the water.', 'Pour it.']\""),
         ("Method,Step 1,Step 2,Step 3", "Boil,Boil the water.,Pour it.,"),
+        ("Method,Directions", f"Cook on the stove top,{CELL}"),
+        ("Ingredients,Cooking method,What now", f"tea,Boil,{CELL}"),
+        ("Steps", "\"[{'text': 'Boil the water.'}, {'text': 'Pour it.'}]\""),
         ("Method,Text", f"Boil,{CELL}"),
         ("Steps,Description", f"2,{CELL}"),
         ("Description,Steps", f"A good way to start the day.,{CELL}"),
@@ -113,6 +117,7 @@ def test_steps_far_down_in_a_column_of_single_words_are_kept(write):
     "text",
     [
         "Recipe,Step,Action\nTea,1,Boil the water.\nTea,2,Pour it.",
+        "Recipe,Action\nTea,Boil the water.\nTea,Pour it.",
         "Recipe,Step,Details\nTea,Step 1,Boil the water.\n,Step 2,Pour it.",
         "Recipe,Step No.,Instruction\nTea,2,Pour it.\nTea,1,Boil the water.",
         "Recipe,Step,Text\nTea,1.0,Boil the water.\nTea,2.0,Pour it.",
@@ -131,6 +136,7 @@ def test_a_recipe_in_several_rows(write, text):
     "text",
     [
         'Title,Ingredients,Directions\nTea,"tea, milk",Boil. Pour.\nTea,"mint, ice",Chop. Pour.',
+        "Title,Ingredients,Directions\nTea,tea,Boil. Pour.\nTea,mint,Chop. Pour.",
         "Title,Method\nTea,Boil. Pour.\nTea,Chop. Pour.",
         "Title,Step,Method\nTea,1,Boil.\nTea,2,Pour.\nTea,1,Chop.\nTea,2,Pour.",
     ],
@@ -166,3 +172,11 @@ def test_notes_yield_and_times_stay_on_the_recipe(write):
     assert (found.yields, found.times) == (("2",), ("Prep time: 5 min",))
     assert found.notes == ("Method: Stove", "Soft water is best.")
     assert found.ingredients == ("1 l water", "2 tsp tea")
+
+
+def test_steps_that_were_typed_under_notes_are_read_with_a_doubt(write):
+    with pytest.warns(DoubtfulReading, match=r"^a\.csv:2: the steps are blank"):
+        found = found_in(
+            write, "Title,Steps,Notes\nTea,,Boil the water.\nBun,Cut it.,Bake it first."
+        )
+    assert found == [("Tea", ("Boil the water.",)), ("Bun", ("Cut it.",))]
