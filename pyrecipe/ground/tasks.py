@@ -93,8 +93,7 @@ def read_demonstrations(source: Records) -> list[Task]:
     """Reads tasks with actions, and checks that there are some and that each replays."""
     demonstrations = list(read_tasks(source, actions=True))
     if not demonstrations:
-        name = source_name(source) if isinstance(source, str | os.PathLike) else "the list"
-        raise InputError(f"{name}: has no demonstrations")
+        raise InputError("the list: has no demonstrations")
     for demonstration in demonstrations:
         demonstration.replay(check=False)  # Fail now on a misspelt action, not minutes later.
     return demonstrations

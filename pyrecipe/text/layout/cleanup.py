@@ -72,12 +72,12 @@ def split_ingredients(text: str) -> list[str]:
 
 
 def _cleaned(line: SourceLine) -> Iterable[SourceLine]:
-    if line.kind is Kind.STEP:
-        return cleaned_step(line)
-    text = " ".join(line.text.split())
-    if text == line.text:
-        return (line,) if text else ()
-    return (line._replace(text=text),) if text else ()
+    kind, text, number, reason = line
+    reason = reason or "the source declares it"
+    if kind is Kind.STEP:
+        return cleaned_step(text, number, reason)
+    text = " ".join(text.split())
+    return (SourceLine(kind, text, number, reason),) if text else ()
 
 
 def _sections(lines: Sequence[SourceLine]) -> tuple[RecipeSection, ...]:

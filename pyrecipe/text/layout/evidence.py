@@ -111,7 +111,8 @@ class Evidence:
         items = [at for at in sure if lines[at].is_item]
         self._first_step = sure[0] if sure else len(lines)
         self._last_item = items[-1] if len(items) > 1 else len(lines)
-        self._form = lines[items[-1]].form if len(items) > 1 else Form.PLAIN
+        is_listed = len(items) > 1 or len(items) == len(sure) == 1
+        self._form = lines[items[-1]].form if is_listed else Form.PLAIN
         self._has_stops = sum(has_stop(lines[at].text) for at in sure) > 1
         self._is_kitchen = any(is_instruction(lines[at].text, True) for at in sure[:3])
         self._has_list = self._last_list >= 0 or Role.AMOUNT in last or self._has_bare_list()
@@ -260,7 +261,10 @@ class Evidence:
         elif place.at < self._first_step:
             may_resume = True  # the recipe itself has yet to come
         else:
-            is_step_form = line.form is self._form and not is_advice(line.text)
+            is_step_form = line.form is self._form or (
+                line.is_item and opening is Form.PLAIN and place.is_brief
+            )
+            is_step_form &= not is_advice(line.text)
             has_ended = place.scope is Scope.NOTES and opening is not Form.PLAIN
             may_resume = is_step_form and (place.is_brief or (has_ended and not line.is_item))
             may_resume &= line.is_numbered or not self._is_page or place.is_brief

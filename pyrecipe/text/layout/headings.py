@@ -13,6 +13,7 @@ from pyrecipe.text.layout.line_patterns import (
     has_stop,
     is_instruction,
     is_label,
+    is_part_name,
     is_title_case,
     names_a_part,
     opens_with_noun_or_verb,
@@ -44,6 +45,8 @@ def is_heading(line: TaggedLine, previous: TaggedLine | None, following: Block |
     if previous is None:
         return _TitleCandidate(line, following, is_first=True).is_title()
     if names_a_part(text) and line.role is Role.PHRASE and len(text.split()) <= 4:
+        return True
+    if line.block.gap and (is_part_name(text) or _is_over_ingredients(text, following)):
         return True
     is_in_list = previous.role in (Section.INGREDIENTS, Role.AMOUNT) or line.role is Role.AMOUNT
     return line.block.gap and not is_in_list and _is_later_title(line, previous, following)
@@ -160,6 +163,12 @@ class _TitleCandidate:
 
     def _is_dish(self) -> bool:
         return self._text.lower().split()[-1] in _DISHES and not has_object(self._text)
+
+
+def _is_over_ingredients(text: str, following: Block) -> bool:
+    """Whether a name that may open with a number or a verb stands over the ingredients' heading."""
+    is_over = _opens_ingredients(following, follows_steps=False) and not has_stop(text)
+    return is_over and is_title_case(text.partition(" (")[0])
 
 
 def _opens_ingredients(block: Block, follows_steps: bool) -> bool:

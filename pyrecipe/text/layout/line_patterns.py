@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -52,6 +52,8 @@ _PART = re.compile(
     re.IGNORECASE,
 )
 _PART_HEADING = re.compile(r"for the(?: [^\W\d]++){1,2}", re.IGNORECASE)
+_SURE_COMMAND = re.compile(rf"\S++ (?!(?:{'|'.join(sorted(_NOT_AFTER_VERB))})\b)[a-z\d]++ ")
+_MAY_STATE = re.compile(rf"\b(?:{'|'.join(sorted(_FINITE))})\b", re.IGNORECASE)
 _OPENING_LABEL = re.compile(r"[^\W\d][^:.,]{0,30}+: ")
 _WORD = re.compile(r"[^\W\d_][\w'\u2019-]*+")
 _JOINING = word_set("a and de for in la of on with")
@@ -175,12 +177,21 @@ def is_advice(text: str) -> bool:
 
 def is_instruction(text: str, in_kitchen: bool = False) -> bool:
     """Whether the line opens with a command, perhaps after "In a bowl," or a label."""
+    if text.partition(" ")[0].lower() in _sure_verbs() and _SURE_COMMAND.match(text):
+        return True  # Most steps open like this, and need no closer look.
+    if text[:1].isdigit() and ":" not in text:
+        return False
     is_sentence = has_stop(text) or text.endswith(":")
     if _opens_with_command(text[:MAX_READ].removesuffix(":"), is_sentence, in_kitchen):
         return True
     label = _OPENING_LABEL.match(text)
     rest = text[label.end() : MAX_READ] if label and is_sentence else ""
     return " " in rest and _opens_with_command(rest, False, in_kitchen=True)
+
+
+@cache
+def _sure_verbs() -> frozenset[str]:
+    return frozenset(verb for verb, is_ambiguous in imperatives().items() if not is_ambiguous)
 
 
 @lru_cache(maxsize=256)  # each stage of the analysis asks again
@@ -201,6 +212,8 @@ def _opens_with_command(text: str, is_sentence: bool, in_kitchen: bool) -> bool:
 
 def is_statement(text: str) -> bool:
     """Whether the line is English prose that mentions no action."""
+    if text[:1].isdigit() and not _MAY_STATE.search(text, 0, MAX_READ):
+        return False
     tokens = tokenize(text[:MAX_READ])
     has_subject = bool(tokens) and (tokens[0] in _SUBJECTS or not _FINITE.isdisjoint(tokens[:12]))
     return has_subject and not mentions_action(text)

@@ -12,6 +12,7 @@ from pyrecipe.text.layout.line_patterns import (
     is_label,
     is_statement,
     strip_numbering,
+    tells_the_cook,
 )
 from pyrecipe.text.layout.remarks import is_remark, remark_kind
 from pyrecipe.text.layout.sections import Section, section_of
@@ -117,6 +118,7 @@ def _remark(text: str, above: TaggedLine | None, may_be_wrapped: bool) -> Kind |
         goes_on = text[0].islower() or is_dangling(above.text) or not is_instruction(text)
     else:
         goes_on = above.kind is Kind.NOTE and above.block.gap and is_statement(text)
+        goes_on = goes_on and not tells_the_cook(text)
     return above.kind if goes_on and (is_dangling(above.text) or not has_amount(text)) else None
 
 

@@ -123,7 +123,9 @@ class _Draft:
         if 0 < title.block.level < heading.block.level or ends_in_part_name(title.text):
             return False
         is_like_the_last = self._has_parts and ends_in_part_name(text) and not heading.block.level
-        return is_part_name(text) or is_only_a_part(text) or is_like_the_last
+        # Where each recipe heads its ingredients, even "Lemon filling" is likely to be one.
+        is_headed = any(line.role is Section.INGREDIENTS for line in self.lines[:20])
+        return is_part_name(text) or is_like_the_last or (is_only_a_part(text) and not is_headed)
 
     def _could_be_title(self, line: TaggedLine) -> bool:
         is_part = self._title is not None and self._is_part(line)

@@ -40,15 +40,16 @@ _YIELD = re.compile(
 )
 
 
-def cleaned_step(block: SourceLine) -> Iterator[SourceLine]:
+def cleaned_step(block: str, number: int, reason: str) -> Iterator[SourceLine]:
     """Yields the steps in a block without their numbers, and any yield or remark among them."""
-    _, whole, number, reason = block
-    for line in logical_lines(whole):
+    for line in logical_lines(block):
         for text in map(strip_numbering, _split_at_numbers(line)):
             yields = _yields(text)
             for amount in yields:
                 text = text.replace(amount, "", 1)
-            heading = section_of(text := text.strip())
+            text = text.strip()
+            # No heading is this long, but for what follows its colon.
+            heading = section_of(text) if len(text) < 80 or ":" in text else None
             if heading and heading[0] is Section.STEPS and heading[1]:  # "Method: Boil it."
                 name = text.removesuffix(heading[1]).strip()
                 yield SourceLine(Kind.SECTION, name, number, "it heads the steps")
