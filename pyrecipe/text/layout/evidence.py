@@ -28,7 +28,7 @@ _NUMBER = re.compile(r"(?:step |\W)?(\d{1,4})", re.IGNORECASE)
 class Cue(Enum):
     """A fact about a line, and its weight for: the introduction, a list, the steps, a later note.
 
-    The weights were set by hand, on the tests' layouts.
+    The weights were chosen, not learned, on the tests' layouts.
     """
 
     # Its wording. Each line has one of these.
@@ -82,7 +82,7 @@ class Cue(Enum):
 
 
 _THINGS = (Cue.AMOUNT, Cue.PHRASE)
-_NEVER_CLOSING = (Cue.WORK, Cue.ACTION, Cue.AMOUNT, Cue.WRAPPED)
+_NEVER_CLOSING = (Cue.WORK, Cue.ACTION, Cue.AMOUNT)
 
 
 class Evidence:
@@ -133,6 +133,9 @@ class Evidence:
         for place in self._places:
             line, previous = self._lines[place.at], self._lines[place.at - 1]
             wording = self._wording(place.at)
+            if wording is Cue.WRAPPED:
+                yield (wording,)
+                continue
             opening = line.form if place.follows_heading else opening
             found = [wording, *self._place(line, place, wording, opening, trust_order)]
             if line.form is Form.NUMBERED:
