@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import TYPE_CHECKING
 from unicodedata import normalize
 
@@ -91,7 +92,9 @@ class _Draft:
 
     def _repeats_steps(self, row: Row) -> bool:
         """Whether only the ingredient is new, as in a join of two tables."""
-        if self._is_new(row, "steps", "step") or not self._is_new(row, "ingredients"):
+        if row.cells["steps"] != self._last.get("steps"):
+            return False
+        if self._is_new(row, "step") or not self._is_new(row, "ingredients"):
             return False
         return not any(map(_has_items, row.cells["ingredients"] + self._last["ingredients"]))
 
@@ -107,14 +110,15 @@ class _Draft:
         cells, lines = row.cells, list[SourceLine]()
         if cells.get("ingredients") and self._is_new(row, "ingredients", "amount", "unit"):
             lines += _ingredient_lines(row)
-        if self._is_new(row, "section") and "section" in cells:
+        if "section" in cells and self._is_new(row, "section"):
             lines += declared(Kind.SECTION, cells["section"], row.line, "by its column")
             self._numbers.clear()
         if not self._repeats_steps(row):
             lines += self._steps(row)
-        lines += self._new_details(row)
-        self._rows.append((_number(row), lines))
-        self._numbers.add(_number(row))
+        if not cells.keys().isdisjoint(_DETAILS):
+            lines += self._new_details(row)
+        self._rows.append((number := _number(row), lines))
+        self._numbers.add(number)
         self._near_miss = self._near_miss or near_miss_in_recipe(cells, cells["steps"])
         self._size += sum(len(line.text) for line in lines) + 1
         self._last = cells
@@ -135,7 +139,7 @@ class _Draft:
             is_step = is_sentence if row.cells["steps"] else is_prose
             if position in at["asides"] and not is_step(cell):
                 yield from self._once(Kind.NOTE, f"{name}: {cell}", row)
-            elif not name[-1].isdigit() and (other := _repeated(cell, name, taken)):
+            elif not name[-1:].isdigit() and (other := _repeated(cell, name, taken)):
                 yield SourceLine(Kind.FURNITURE, cell, row.line, f"it repeats {other!r}")
             else:
                 taken[name] = cell
@@ -174,8 +178,12 @@ class _Draft:
 
 def _name(row: Row) -> list[str]:
     """Returns what names a row's recipe, in a form that survives being typed again."""
-    cells = [*row.cells.get("id", []), *row.cells.get("title", [])]
-    return [" ".join(normalize("NFKC", cell).casefold().rstrip(".").split()) for cell in cells]
+    return list(map(_folded, row.cells.get("id", []) + row.cells.get("title", [])))
+
+
+@lru_cache(4)  # A title is repeated beside each step.
+def _folded(cell: str) -> str:
+    return " ".join(normalize("NFKC", cell).casefold().rstrip(".").split())
 
 
 def _number(row: Row) -> int | None:

@@ -113,7 +113,7 @@ class _Table:
     def _row(self, cells: list[str]) -> Row:
         place, header = f"{self._source}:{self._start}", self._columns.header
         width = len(header.cells)
-        if any(map(str.strip, cells[width:])):
+        if len(cells) > width and any(map(str.strip, cells[width:])):
             raise InputError(
                 f"{place}: the row has {len(cells)} cells and the header {width}; put quotes "
                 f"around a cell that holds {header.separator!r}"

@@ -94,6 +94,7 @@ def test_tables_one_below_another(write):
         ("Method,Directions", f"Cook on the stove top,{CELL}"),
         ("Ingredients,Cooking method,What now", f"tea,Boil,{CELL}"),
         ("Steps", "\"[{'text': 'Boil the water.'}, {'text': 'Pour it.'}]\""),
+        ("Ingredients,", f"tea,{CELL}"),
         ("Method,Text", f"Boil,{CELL}"),
         ("Steps,Description", f"2,{CELL}"),
         ("Description,Steps", f"A good way to start the day.,{CELL}"),
