@@ -40,6 +40,8 @@ def is_heading(line: TaggedLine, previous: TaggedLine | None, following: Block |
     text = line.text
     if not text or is_label(text):
         return True
+    if previous and not (line.block.gap or names_a_part(text)):
+        return False
     if line.is_item or following is None or not is_short(text) or is_dangling(text):
         return False
     if previous is None:

@@ -10,11 +10,10 @@ from turbohtml import Element, Node, Text, parse
 
 from pyrecipe.errors import InputError
 from pyrecipe.text.english.word_lists import word_set
-from pyrecipe.text.layout.blocks import Block
+from pyrecipe.text.layout.blocks import BOLD_LEVEL, Block
 
 MAX_TAGS = 500_000
 HIDDEN = "it is hidden"
-BOLD_LEVEL = 7  # a line all in bold is a heading below any other
 
 _TEXTLESS_TAGS = word_set(
     "head title script style template noscript svg iframe object video audio select textarea"

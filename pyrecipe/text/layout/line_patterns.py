@@ -61,6 +61,8 @@ _JOINING = word_set("a and de for in la of on with")
 
 def strip_numbering(line: str) -> str:
     """Returns a line without its bullet or step number."""
+    if line[:2].isalpha() and line[0] not in "Ss":
+        return line
     text = strip_marker(line)
     if number := _NUMBERING.match(text):
         return text[number.end() :]
@@ -74,7 +76,8 @@ def strip_numbering(line: str) -> str:
 
 def has_stop(text: str) -> bool:
     """Whether the line ends in a full stop, a question mark or the like, in any script."""
-    return _STOP.search(text[-4:]) is not None
+    last = text[-1:]
+    return last == "." or (not last.isalnum() and _STOP.search(text[-4:]) is not None)
 
 
 def has_object(text: str) -> bool:

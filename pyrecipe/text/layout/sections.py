@@ -18,6 +18,7 @@ class Section(Enum):
     __hash__ = object.__hash__  # Enum's own is slow, and every line's role is a key.
 
 
+_MAX_HEADING = 70  # characters, but for what follows a colon
 _TABLES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 _NOT_NOTES = re.compile("|".join(_TABLES["aside"]["furniture"]), re.IGNORECASE)
 
@@ -40,6 +41,8 @@ _HEADING = re.compile(
 
 def section_of(line: str) -> tuple[Section, str] | None:
     """Returns the section that `line` opens, and any text after its colon: "Method: Boil it."."""
+    if len(line) > _MAX_HEADING and ":" not in line and "\uff1a" not in line:
+        return None
     heading = _HEADING.match(line.replace("\u2019", "'"))
     if heading is None:
         return None

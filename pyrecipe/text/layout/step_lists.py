@@ -47,9 +47,7 @@ def cleaned_step(block: str, number: int, reason: str) -> Iterator[SourceLine]:
             yields = _yields(text)
             for amount in yields:
                 text = text.replace(amount, "", 1)
-            text = text.strip()
-            # No heading is this long, but for what follows its colon.
-            heading = section_of(text) if len(text) < 80 or ":" in text else None
+            heading = section_of(text := text.strip())
             if heading and heading[0] is Section.STEPS and heading[1]:  # "Method: Boil it."
                 name = text.removesuffix(heading[1]).strip()
                 yield SourceLine(Kind.SECTION, name, number, "it heads the steps")

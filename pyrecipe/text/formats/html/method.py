@@ -12,8 +12,9 @@ from math import ceil
 from typing import NamedTuple
 
 from pyrecipe.text.formats.html.visible import Line, VisiblePage, covered
+from pyrecipe.text.layout.blocks import BOLD_LEVEL
 from pyrecipe.text.layout.coverage import Wording
-from pyrecipe.text.layout.html_text import BOLD_LEVEL, Veil
+from pyrecipe.text.layout.html_text import Veil
 from pyrecipe.text.layout.line_patterns import has_stop, is_part_name, names_a_part
 from pyrecipe.text.layout.sections import Section, section_of
 

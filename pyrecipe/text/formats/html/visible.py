@@ -7,8 +7,9 @@ from functools import cached_property
 from turbohtml import Element
 
 from pyrecipe.text.formats.html.furniture import Furniture
+from pyrecipe.text.layout.blocks import BOLD_LEVEL
 from pyrecipe.text.layout.coverage import instructing_words
-from pyrecipe.text.layout.html_text import BOLD_LEVEL, HIDDEN, PageLine, PageText, Veil
+from pyrecipe.text.layout.html_text import HIDDEN, PageLine, PageText, Veil
 from pyrecipe.text.layout.line_patterns import (
     has_amount,
     has_object,

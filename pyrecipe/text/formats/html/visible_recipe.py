@@ -9,9 +9,10 @@ from pyrecipe.text.formats.html.ingredients import ingredient_lists
 from pyrecipe.text.formats.html.method import Method, find_methods
 from pyrecipe.text.formats.html.visible import Line, VisiblePage, covered
 from pyrecipe.text.io.fields import show
+from pyrecipe.text.layout.blocks import BOLD_LEVEL
 from pyrecipe.text.layout.cleanup import declared, make_recipe, split_ingredients
 from pyrecipe.text.layout.coverage import Wording, only_names, without_copy
-from pyrecipe.text.layout.html_text import BOLD_LEVEL, Veil
+from pyrecipe.text.layout.html_text import Veil
 from pyrecipe.text.layout.line_patterns import has_stop, is_part_name, names_a_part
 from pyrecipe.text.layout.outline import outline_recipes
 from pyrecipe.text.layout.remarks import REASONS, remark_kind
