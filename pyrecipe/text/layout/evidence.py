@@ -242,9 +242,9 @@ class Evidence:
         if scope is Scope.UNKNOWN:
             return [*found, Cue.UNDER_UNKNOWN]
         if scope in _LISTS:
-            is_item = (line.is_item and (is_above_steps or place.is_first_run)) or (
-                is_above_steps and line.text.endswith(":")
-            )
+            is_item = line.is_item and (is_above_steps or place.is_first_run)
+            lacks_stop = self._has_stops and place.is_first_run and not has_stop(line.text)
+            is_item |= is_above_steps and (lacks_stop or line.text.endswith(":"))
             found += [Cue.ITEM_UNDER_LIST] * is_item
             return [*found, Cue.UNDER_LIST if is_above_steps else Cue.UNDER_OPEN_LIST]
         return found + self._opening(is_above_steps, trust_order and place.at < self._last_list)

@@ -14,6 +14,7 @@ from pyrecipe.text.layout.line_patterns import (
     is_label,
     is_only_a_part,
     is_part_name,
+    is_title_case,
     names_a_part,
 )
 from pyrecipe.text.layout.recipe_parts import reads_as_instructions
@@ -123,9 +124,10 @@ class _Draft:
         if 0 < title.block.level < heading.block.level or ends_in_part_name(title.text):
             return False
         is_like_the_last = self._has_parts and ends_in_part_name(text) and not heading.block.level
-        # Where each recipe heads its ingredients, even "Lemon filling" is likely to be one.
+        # "Lemon filling" may be a recipe too, if it is styled as a title or heads its ingredients.
         is_headed = any(line.role is Section.INGREDIENTS for line in self.lines[:20])
-        return is_part_name(text) or is_like_the_last or (is_only_a_part(text) and not is_headed)
+        is_minor = is_only_a_part(text) and not (is_headed or is_title_case(text))
+        return is_part_name(text) or is_like_the_last or is_minor
 
     def _could_be_title(self, line: TaggedLine) -> bool:
         is_part = self._title is not None and self._is_part(line)

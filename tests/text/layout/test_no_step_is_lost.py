@@ -347,3 +347,15 @@ def test_a_doubt_names_its_place(piped, text, doubt):
     with pytest.warns(UserWarning, match=f"^{doubt}") as doubts:
         piped(text)
     assert len(doubts) == 1
+
+
+def test_a_title_that_ends_like_a_part_starts_a_recipe(piped):
+    one = "{}\n\n2 limes\n\nSqueeze the limes.\n\n"
+    found = piped(one.format("Lime Pie") + one.format("Seafood Marinade"))
+    assert [recipe.title for recipe in found] == ["Lime Pie", "Seafood Marinade"]
+
+
+def test_an_ingredient_may_read_as_a_command(piped):
+    last = "Add cheese, salt and pepper to your liking"
+    (recipe,) = piped(f"Mash\nIngredients\n2 carrots\n{last}\n\nMethod\nBoil them.\nMash them.")
+    assert recipe.ingredients == ("2 carrots", last)
