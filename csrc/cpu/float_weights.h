@@ -105,6 +105,10 @@ class FloatWeights {
     }
     const bool packs_next = packing_ == Packing::kEachUse && next >= 0;
     Index to_prefetch = 0, end = packs_next ? Layout::used_columns(next, hidden_) : 0;
+    // A lone tile reads faster than it could fetch the next panel, so it fetches its own.
+    constexpr Index kStreamAhead = (16 << 10) / sizeof(T);
+    const bool streams = packing_ == Packing::kOnce && range.size() <= Layout::kRows &&
+                         leaves_caches<T>(kGates * hidden_ * depth_);
     const bool has_blocks = packing_ == Packing::kRows;
     alignas(kCacheLineBytes) T block_sums[kPanelWidth<T> * Layout::kWidth];
     for (Range block{range.begin, range.begin}; block.end < range.end;) {
@@ -114,6 +118,7 @@ class FloatWeights {
       for_each_tile<Layout::kVectors>(block, upcoming, depth_, [&](Range tile, Prefetch prefetch) {
         if (to_prefetch < end) prefetch = {source(next, to_prefetch), kVectorBytes};
         to_prefetch += kLanes<T>;
+        if (streams) prefetch = {beyond(weights, kStreamAhead), Layout::kWidth * sizeof(T)};
         visit(tile, [&](T* sums) {
           if (has_blocks) {
             std::copy_n(block_sums + (tile.begin - block.begin) * Layout::kWidth,

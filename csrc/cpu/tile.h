@@ -164,6 +164,12 @@ void multiply_fixed_tile(const TileProduct<T>& product) {
       }
     }
     __builtin_prefetch(reinterpret_cast<const void*>(upcoming), 0, 2);
+    if (product.prefetch.stride > kCacheLineBytes) {
+#pragma GCC unroll 4
+      for (int byte = kCacheLineBytes; byte < kVectors * kVectorBytes; byte += kCacheLineBytes) {
+        __builtin_prefetch(reinterpret_cast<const void*>(upcoming + byte), 0, 2);
+      }
+    }
     upcoming += product.prefetch.stride;
   }
 #pragma GCC unroll 8
