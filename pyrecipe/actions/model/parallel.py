@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
 from pyrecipe.actions.model.predict import Passage
-from pyrecipe.errors import InputError
 
 if TYPE_CHECKING:
     from pyrecipe.actions.model.worker_pool import WorkerPool
@@ -88,17 +87,24 @@ class BatchPipeline(Generic[T]):
 def map_batches(
     work: Callable[[list[Passage]], T], passages: Iterable[Passage], processes: int
 ) -> Iterator[T]:
-    """Yields what `work` gives for each batch, in order. All before a faulty input is yielded."""
-    results = deque[T]()
-    with BatchPipeline(work, results.append, processes) as pipeline:
+    """Yields what `work` gives for each batch, in order.
+
+    If `passages` raises an error, all that came before it is yielded first.
+    """
+    results, failures = deque[T](), list[Exception]()
+
+    def until_failure() -> Iterator[Passage]:
         try:
-            for passage in passages:
-                pipeline.add(passage)
-                while results:
-                    yield results.popleft()
-        except InputError:
-            pipeline.flush()
-            yield from results
-            raise
+            yield from passages
+        except Exception as error:
+            failures.append(error)
+
+    with BatchPipeline(work, results.append, processes) as pipeline:
+        for passage in until_failure():
+            pipeline.add(passage)
+            while results:
+                yield results.popleft()
         pipeline.flush()
     yield from results
+    if failures:
+        raise failures.pop()

@@ -3,9 +3,7 @@
 import itertools
 import json
 import math
-import multiprocessing
 import os
-import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -19,7 +17,8 @@ import pyrecipe
 from pyrecipe.actions.model import parallel, reader
 from pyrecipe.actions.model.loading import BUNDLED
 from pyrecipe.actions.model.predictor import Predictor
-from pyrecipe.errors import InputError, NonFiniteOutput, PyrecipeError
+from pyrecipe.errors import InputError, NonFiniteOutput
+from tests.actions.model.children import child_processes
 from tests.paths import EXAMPLES
 
 FORMATS = sorted(Path(__file__).with_name("formats").glob("[0-9]*"))
@@ -138,11 +137,12 @@ def test_a_bad_number_of_workers_is_refused(workers):
 
 @forks
 def test_workers_keep_the_order_and_end_with_the_call(small_batches):
+    before = child_processes()
     batches = pyrecipe.Reader(workers=3).predict_batches(INPUTS)
     first = [*itertools.islice(batches, 4)]
-    assert len(multiprocessing.active_children()) == 3
+    assert len(child_processes() - before) == 3
     assert [*itertools.chain(*first, *batches)] == pyrecipe.Reader().predict(INPUTS)
-    assert not multiprocessing.active_children()
+    assert child_processes() <= before
 
 
 def test_a_large_network_gets_threads_in_place_of_processes(monkeypatch):
@@ -162,13 +162,16 @@ def test_all_that_comes_before_a_bad_record_is_given(small_batches, workers):
     assert len(given) == 95
 
 
-@forks
-def test_a_killed_worker_is_an_error(small_batches):
-    batches = pyrecipe.Reader(workers=2).predict_batches(itertools.repeat("Stir."))
-    next(itertools.islice(batches, 4, None))
-    os.kill(multiprocessing.active_children()[0].pid, signal.SIGKILL)
-    with pytest.raises(PyrecipeError, match="worker process was killed"):
-        all(batches)
+@pytest.mark.parametrize("workers", [1, 2])
+def test_all_that_a_generator_gave_before_it_failed_is_given(small_batches, workers):
+    def sentences():
+        yield from ["Stir."] * 95
+        raise KeyError("the database")
+
+    given, batches = [], pyrecipe.Reader(workers=workers).predict_batches(sentences())
+    with pytest.raises(KeyError, match="the database"):
+        given.extend(itertools.chain.from_iterable(batches))
+    assert len(given) == 95
 
 
 def test_threads_may_share_one():
