@@ -1,13 +1,14 @@
-"""Counts errors over label matrices, in numba, which keeps the compiled code on disk."""
+"""Counts errors over label matrices, in numba."""
 
 import math
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from pyrecipe.actions.jit import compiled
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+
+@compiled
 def tally(
     predicted: NDArray[np.bool_], given: NDArray[np.bool_]
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -34,7 +35,7 @@ def tally(
     return labels, sentences
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@compiled
 def total_error(
     probabilities: NDArray[np.float32], given: NDArray[np.bool_], judged: NDArray[np.bool_]
 ) -> float:

@@ -1,25 +1,12 @@
 """The fused operations' loops, in numba. They check no index: their callers have."""
 
-from typing import TYPE_CHECKING, TypeVar
-
-import numba
 from numpy import float32, int32, uint32
 from numpy.typing import NDArray
 
 from pyrecipe.actions.data.span_tags import Integers
 from pyrecipe.actions.data.vocabulary import UNK
 from pyrecipe.actions.decoding.scores import Floats
-
-if TYPE_CHECKING:
-    Function = TypeVar("Function")
-
-    def compiled(function: Function) -> Function: ...
-
-    vectorized = compiled
-else:
-    compiled = numba.njit(cache=True, error_model="numpy")
-    # Sums may be regrouped, in the same way on every run. NaN and infinity keep their meaning.
-    vectorized = numba.njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
+from pyrecipe.actions.jit import compiled, vectorized
 
 
 @compiled
