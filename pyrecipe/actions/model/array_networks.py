@@ -9,9 +9,9 @@ from pyrecipe.actions.data.array_batch import ArrayBatch
 from pyrecipe.actions.data.features import Encoding
 from pyrecipe.actions.data.span_tags import FIRST_ROLE
 from pyrecipe.actions.decoding.scores import Floats
+from pyrecipe.actions.model.matmul import matmul
 from pyrecipe.actions.settings import Settings
 from pyrecipe.runtime import Layer, StackWeights
-from pyrecipe.runtime.build import cpu_build
 from pyrecipe.runtime.weights import StackShape, weight_shapes
 from pyrecipe.text.label_keys import KINDS
 
@@ -25,7 +25,7 @@ class Linear:
         self._bias, self._threads = weights[f"{name}.bias"], threads
 
     def __call__(self, input: Floats) -> Floats:
-        output = _matmul(input, self._weight, self._threads)
+        output = matmul(input, self._weight, self._threads)
         output += self._bias
         return output
 
@@ -119,16 +119,6 @@ class Tagger(ArrayNetwork):
 
 
 NETWORKS: dict[str, type[ArrayNetwork]] = {"one-hot": OneHotNetwork, "tagger": Tagger}
-
-
-def _matmul(left: Floats, right: Floats, threads: int) -> Floats:
-    """`left @ right` on our kernels. NumPy's BLAS would start its own threads in every worker."""
-    (depth, width), rows = right.shape, len(left)
-    left = np.ascontiguousarray(left, np.float32).reshape(rows, depth)
-    right, product = np.ascontiguousarray(right, np.float32), np.empty((rows, width), np.float32)
-    operands = left.ctypes.data, depth, 1, right.ctypes.data, width, 1, product.ctypes.data
-    cpu_build().module.float32.matmul(*operands, rows, width, depth, threads)
-    return product
 
 
 def _max_pool(tokens: Floats, batch: ArrayBatch) -> Floats:

@@ -148,3 +148,19 @@ def test_the_step_that_a_gpu_takes_has_the_same_loss_and_gradients(loop_of, monk
     monkeypatch.setattr(loop.step, "_is_fused", lambda: False)
     padded = loop.train.batch(chosen, shared_capacity(loop.train.corpus.capacity(chosen)), 20)
     torch.testing.assert_close(results(padded), expected)
+
+
+@pytest.mark.parametrize("rows", [0, 1, 67])
+@pytest.mark.parametrize(("width", "hidden"), [(1, 1), (17, 3), (2, 131), (515, 33)])
+def test_the_products_take_any_shape_and_strides(rows, width, hidden):
+    first, second = torch.nn.Linear(width, hidden), torch.nn.Linear(hidden, 1)
+    input = torch.randn(width, 2 * rows, requires_grad=True)
+    leaves = [input, *first.parameters(), *second.parameters()]
+
+    def results(ops):
+        strided = input.t()[::2]
+        outputs = *ops.linear(strided, first, first), ops.mlp(strided, first, second)
+        loss = outputs[0].sum() + outputs[1].t().square().mean(0).sum() + outputs[2].sum()
+        return outputs, torch.autograd.grad(loss, leaves)
+
+    torch.testing.assert_close(results(FUSED), results(PLAIN), rtol=1e-4, atol=1e-4)

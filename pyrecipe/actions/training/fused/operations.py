@@ -12,13 +12,13 @@ from torch.autograd import Function
 from pyrecipe.actions.data.batch import Batch, Target
 from pyrecipe.actions.data.span_tags import Integers
 from pyrecipe.actions.decoding.scores import Floats
+from pyrecipe.actions.model.matmul import matmul
 from pyrecipe.actions.model.operations import Operations
 from pyrecipe.actions.training.fused import loops
 from pyrecipe.nn import GRU
 from pyrecipe.ops.backend import Gradients, Layer, as_weights, contiguous
 from pyrecipe.ops.cpu import recurrent
 from pyrecipe.ops.sparse import sparse_gradient
-from pyrecipe.runtime.build import cpu_build
 from pyrecipe.runtime.cells import cell_named
 
 _GRU = cell_named("gru")
@@ -171,19 +171,7 @@ def _linear_gradients(d_output: Floats, input: Floats, weight: Floats) -> tuple[
 
 
 def _product(left: Floats, right: Floats) -> Floats:
-    """Multiplies on our kernels. NumPy's BLAS would start a second team of threads."""
-    (rows, depth), (right_depth, columns) = left.shape, right.shape
-    if depth != right_depth or not left.dtype == right.dtype == np.float32:
-        raise RuntimeError(f"the operands must be float32 and agree: {left.shape}, {right.shape}")
-    result = np.empty((rows, columns), np.float32)
-    operands = *_matrix(left), *_matrix(right), result.ctypes.data
-    cpu_build().module.float32.matmul(*operands, rows, columns, depth, torch.get_num_threads())
-    return result
-
-
-def _matrix(array: Floats) -> tuple[int, int, int]:
-    row_bytes, column_bytes = array.strides
-    return array.ctypes.data, row_bytes // 4, column_bytes // 4
+    return matmul(left, right, torch.get_num_threads())
 
 
 class _Gru(Function):
