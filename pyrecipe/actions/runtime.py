@@ -1,10 +1,10 @@
-"""Finds devices, and seeds torch's random numbers without disturbing the caller's."""
+"""Finds devices, and keeps our work and the caller's apart in torch's global state."""
 
 import hashlib
 import math
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import torch
 
@@ -49,4 +49,19 @@ def seeded(device: torch.device, *purpose: object) -> Iterator[None]:
         if not on_cpu:
             state = torch.Generator(device).manual_seed(seed).get_state()
             torch.get_device_module(device).set_rng_state(state, device)
+        yield
+
+
+@contextmanager
+def torch_defaults() -> Iterator[None]:
+    """Suspends the caller's inference mode, autocast, and default type and device."""
+    with ExitStack() as stack:
+        stack.enter_context(torch.inference_mode(False))
+        for device in "cpu", "cuda":
+            if torch.is_autocast_enabled(device):
+                stack.enter_context(torch.autocast(device, enabled=False))
+        if torch.get_default_device().type != "cpu":  # Only then, as it slows every call.
+            stack.enter_context(torch.device("cpu"))
+        stack.callback(torch.set_default_dtype, torch.get_default_dtype())
+        torch.set_default_dtype(torch.float32)
         yield

@@ -67,9 +67,7 @@ class RecipeModel(nn.Module):
 
         `blank_labels` is as in `Trainer`.
         """
-        from pyrecipe.actions.evaluation.scorer import (
-            score,
-        )  # Imports numba, which `predict` can spare.
+        from pyrecipe.actions.evaluation.scorer import score  # Late, as it imports numba.
 
         examples = read_examples(data, self.encoding.lexicon, blank_labels)
         scores = score(self, (e for e in examples if e.labels and split in (None, e.split)))

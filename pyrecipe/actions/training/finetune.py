@@ -121,7 +121,7 @@ class Pretrained:
         weights = model.network.state_dict()
         for name, weight in self.model.network.state_dict().items():
             source, target = rows.get(name.rpartition(".")[0], (slice(None), slice(None)))
-            weights[name][target] = weight[source].to(weights[name].device)
+            weights[name][target] = weight[source].to(weights[name])
 
 
 def _pairs(old: Vocabulary, new: Vocabulary) -> Tensor:

@@ -14,6 +14,7 @@ from pyrecipe.actions.gc_threshold import infrequent_gc
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.actions.model.recipe_model import RecipeModel, check_size
 from pyrecipe.actions.model.serialization import ModelFolder
+from pyrecipe.actions.runtime import torch_defaults
 from pyrecipe.actions.settings import PRESETS, Settings
 from pyrecipe.actions.training.checkpointer import Checkpointer
 from pyrecipe.actions.training.dataset import Dataset
@@ -66,7 +67,7 @@ class Trainer:
         **settings: Any,
     ) -> None:
         self.group = ProcessGroup()
-        with self.group.shared_errors():
+        with torch_defaults(), self.group.shared_errors():
             if preset not in PRESETS:
                 raise InputError(f"preset must be one of {', '.join(PRESETS)}, not {preset!r}")
             check_choice(blank_labels)
@@ -101,7 +102,7 @@ class Trainer:
         `overwrite` replaces that run.
         """
         self._checkpointer = None
-        with self.group.shared_errors():
+        with torch_defaults(), self.group.shared_errors():
             folder = self._output_folder(out, resume, overwrite)  # Before the wait for the data.
             if self.group.size > 1 and STDIN in paths_in(data) + paths_in(valid):
                 raise InputError("several processes cannot all read standard input; name a file")

@@ -1,6 +1,7 @@
 import itertools
 
 import pytest
+import torch
 
 import pyrecipe
 from pyrecipe.errors import InputError
@@ -73,3 +74,10 @@ def test_the_shape_and_the_preset_are_the_first_models(trainer, sentences):
         build_on(preset="paper")
     with pytest.raises(InputError, match="default preset"):
         build_on(trainer("paper").fit(sentences))
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float64])
+def test_the_starting_model_may_have_any_precision(trainer, sentences, dtype):
+    start = trainer().fit(sentences).to(dtype).requires_grad_(False)
+    model = build_on(start, epochs=1, lr=1e-12).fit(sentences)
+    torch.testing.assert_close(model.network.tag.weight, start.network.tag.weight.float())

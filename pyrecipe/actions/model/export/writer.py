@@ -9,6 +9,7 @@ from pathlib import Path
 from pyrecipe.actions.data.tensors import encode_corpus
 from pyrecipe.actions.model.export.vocabulary import DIGEST_KEY, VOCABULARY, digest, number_tokens
 from pyrecipe.actions.model.recipe_model import RecipeModel
+from pyrecipe.actions.runtime import torch_defaults
 from pyrecipe.errors import InputError, PyrecipeError
 from pyrecipe.storage import PathName, staged
 
@@ -50,7 +51,8 @@ def export_onnx(
         **numbering.tables,
         "model": model.describe(),
     }
-    graph = to_onnx(model.network, encode_corpus([numbering.tokens], encoding))
+    with torch_defaults():
+        graph = to_onnx(model.network, encode_corpus([numbering.tokens], encoding))
     graph.metadata_props.add(key=DIGEST_KEY, value=digest(document))
     _write({network: graph.SerializeToString(), vocabulary: json.dumps(document).encode()})
     return network, vocabulary

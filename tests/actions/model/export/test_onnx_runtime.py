@@ -62,7 +62,8 @@ def exported(request, tmp_path_factory):
         for weight in model.parameters():  # So that every weight matters, and labels abound.
             torch.nn.init.normal_(weight, std=0.4)
     with chdir(folder := tmp_path_factory.mktemp("export")):
-        pyrecipe.export_onnx(model.train(), "actions.onnx")
+        with torch.autocast("cpu"):  # Which must not get into the graph.
+            pyrecipe.export_onnx(model.train(), "actions.onnx")
         assert model.training
         assert all(weight.requires_grad for weight in model.parameters())
         names = runpy.run_path(Path(__file__).with_name("released_program.py"))
