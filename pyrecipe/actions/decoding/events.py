@@ -10,6 +10,7 @@ import numpy as np
 from pyrecipe.actions.data.features import Encoding
 from pyrecipe.actions.data.span_tags import ACTION, FOOD, NONE, TOOL, Integers, Phrases
 from pyrecipe.actions.decoding.labels import Decoded
+from pyrecipe.actions.decoding.modifiers import add_modifiers
 from pyrecipe.actions.decoding.scores import sigmoid
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.text.english.lexicon_file import NAMED_PLACE
@@ -41,6 +42,11 @@ class Event:
     foods: list[str] = field(default_factory=list)  # the texts of those arguments
     tools: list[str] = field(default_factory=list)
     ingredients: list[str] | None = None  # that it works on; None outside a recipe
+    duration: dict[str, Any] | None = None  # These five are as the record has them.
+    temperature: dict[str, Any] | None = None
+    until: str | None = None
+    optional: bool = False
+    alternative: bool = False
 
 
 @dataclass(slots=True)
@@ -88,6 +94,7 @@ def parse(
         for state in sentence.states if done else ():
             for event in done if len(done) == 1 else _causes(state, done, lexicon):
                 event.changes[state] = _bearers(state, event)
+        add_modifiers(text, sentence.events)
         yield sentence
 
 

@@ -88,6 +88,11 @@ def _event_record(event: Event) -> dict[str, Any]:
         "foods": event.foods,
         "tools": event.tools,
         "changes": event.changes,
+        "duration": event.duration,
+        "temperature": event.temperature,
+        "until": event.until,
+        "optional": event.optional,
+        "alternative": event.alternative,
     }
     if event.ingredients is not None:
         record["ingredients"] = event.ingredients

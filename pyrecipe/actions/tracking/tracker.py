@@ -42,9 +42,13 @@ class Tracker:
         if not events:
             return {}
         self._text, self._touched = text, {}
+        lacks_food = False
         for arguments in read_arguments(events, text):
             event = arguments.event
-            if event.negated:
+            # An alternative is not done as well. But "grill or fry the fish" names its food once.
+            is_skipped = event.negated or (event.alternative and not lacks_food)
+            lacks_food = not (event.foods or event.alternative)
+            if is_skipped:
                 mentions = [mention for _, mention in arguments.foods]
                 event.ingredients = self._recipe.peek(mentions, self._focus)
             elif names := self._apply(event, arguments):

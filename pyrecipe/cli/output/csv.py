@@ -6,11 +6,11 @@ import json
 import re
 
 from pyrecipe.cli.output import Record
-from pyrecipe.cli.output.display_text import not_read, one_line
+from pyrecipe.cli.output.display_text import modifiers, not_read, one_line
 
 _COLUMNS = (
     "source,recipe,step,sentence,text,actions,states,negated,foods,tools,ingredients,note,"
-    "actions_among,states_among"
+    "actions_among,states_among,duration,temperature,until,optional,alternative"
 )
 # Where commas are decimal marks, Excel starts a cell at each semicolon, between quotes too.
 _FORMULA = re.compile(r"""(^|;)(?=[\s"]*+[-=+@\uff0d\uff1d\uff0b\uff20])""")
@@ -53,6 +53,9 @@ def _row(record: Record) -> list[object]:
         note,
         judged,
         judged,
+        *_modifiers(events),
+        _labels([event["action"] for event in events if event["optional"]]),
+        _labels([event["action"] for event in events if event["alternative"]]),
     ]
     return [_as_text(cell) if cell and isinstance(cell, str) else cell for cell in cells]
 
@@ -63,6 +66,14 @@ def _labels(labels: list[str] | None) -> str:
     if all(map(_PLAIN_LABEL.fullmatch, labels)):
         return "; ".join(labels)
     return json.dumps(labels)  # A label such as "+1" or "a, b" is read back whole from this.
+
+
+def _modifiers(events: list[Record]) -> list[str]:
+    cells: dict[str, list[str]] = {"duration": [], "temperature": [], "until": []}
+    for event in events:
+        for key, text in modifiers(event).items():
+            cells[key].append(f"{event['action']}: {text}")
+    return ["; ".join(texts) for texts in cells.values()]
 
 
 def _phrases(record: Record, key: str) -> str:

@@ -63,6 +63,12 @@ def changes(event: Record) -> dict[str, str]:
     return words
 
 
+def modifiers(event: Record) -> dict[str, str]:
+    """Returns an event's duration, temperature and end condition, in the words of the text."""
+    texts = {key: event[key]["text"] for key in ("duration", "temperature") if event[key]}
+    return texts | {"until": event["until"]} if event["until"] else texts
+
+
 def unnamed_ingredients(event: Record) -> str:
     """Returns the ingredients that an event works on but does not name, as in "knead the dough"."""
     said = " ".join(event["foods"]).lower()

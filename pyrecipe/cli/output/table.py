@@ -115,9 +115,21 @@ class _Layout:
         if unnamed := display_text.unnamed_ingredients(event):
             foods += [(" " if event["foods"] else "", ""), self._span(f"({unnamed})", "dim")]
         tools = [self._span(", ".join(event["tools"]), "tool")]
-        return self._row(
-            [action], foods, tools, self._changes([*display_text.changes(event).values()])
-        )
+        changes = self._changes([*display_text.changes(event).values()])
+        return self._row([action], foods, tools, changes) + self._details(event)
+
+    def _details(self, event: Record) -> list[str]:
+        """Returns the lines under an event's row: whether it is a choice, how long and how hot."""
+        words = [key for key in ("optional", "alternative") if event[key]]
+        words += [
+            f"until {text}" if key == "until" else text
+            for key, text in display_text.modifiers(event).items()
+        ]
+        if not words:
+            return []
+        indent = self.widths[0] + len(_GAP)
+        lines = column([self._span(f" {self.bullet} ".join(words), "dim")], self.events - indent)
+        return [" " * indent + line for line in lines]
 
     def _changes(self, words: list[str]) -> list[Span]:
         return [(f"{self.arrow} {', '.join(words)}", "")] if words else []

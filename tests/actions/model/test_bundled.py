@@ -71,6 +71,11 @@ def test_events_hold_their_own_foods_tools_and_changes(read):
         "foods": ["the onion"],
         "tools": [],
         "changes": {"shape:separated": ["the onion"]},
+        "duration": None,
+        "temperature": None,
+        "until": None,
+        "optional": False,
+        "alternative": False,
     }
     assert (melt["tools"], melt["changes"]) == (["a skillet"], {"temperature:hot": ["the butter"]})
     assert {"action": [0, 4], "role": "Arg1_PPT", "argument": [5, 14]} in record["links"]

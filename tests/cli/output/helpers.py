@@ -5,6 +5,8 @@ HOSTILE = '=1+1;@x "><script>alert(1)</script> \x1b[2J\x9b\u202e\u2028\x85\r\n\u
 
 def event(action, span, foods=(), tools=(), changes=None, negated=False, **more):
     phrases = {"foods": list(foods), "tools": list(tools), "changes": changes or {}}
+    phrases |= dict.fromkeys(["duration", "temperature", "until"])
+    phrases |= dict.fromkeys(["optional", "alternative"], False)
     return {"action": action, "span": span, "confidence": 1, "negated": negated} | phrases | more
 
 
@@ -37,13 +39,18 @@ RECIPE = [
         **place(3, 4),
     ),
 ]
+TIMED = sentence(
+    "Or bake at 350 F for an hour, until set.",
+    event("bake", [3, 7], duration={"text": "an hour"}, temperature={"text": "350 F"})
+    | {"until": "set", "alternative": True},
+)
 FRENCH = {"text": "Faites fondre le beurre.", "actions": None, "states": None, "language": "fr"}
 UNSPANNED = sentence("It crashed", event("+1, urgent", None), states=["kind:bug"], recipe="7")
 EVERYWHERE = sentence(
     HOSTILE,
     event(HOSTILE, [0, 12], [HOSTILE], [HOSTILE], {HOSTILE: ["x", HOSTILE]}, ingredients=[HOSTILE]),
     event(HOSTILE, None, changes={f"location:{HOSTILE}": []}, ingredients=[f"a {HOSTILE}"]),
-    event(HOSTILE, None, negated=True),
+    event(HOSTILE, None, negated=True, duration={"text": HOSTILE}, until=HOSTILE, optional=True),
     food_spans=[[5, 8], [12, 60]],
     tool_spans=[[0, 4]],
     ingredients={HOSTILE: [HOSTILE]},

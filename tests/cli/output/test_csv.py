@@ -6,7 +6,16 @@ import pytest
 
 import pyrecipe
 from pyrecipe.cli.output import csv as csv_format
-from tests.cli.output.helpers import EVERYWHERE, FRENCH, RECIPE, UNSPANNED, event, sentence, written
+from tests.cli.output.helpers import (
+    EVERYWHERE,
+    FRENCH,
+    RECIPE,
+    TIMED,
+    UNSPANNED,
+    event,
+    sentence,
+    written,
+)
 
 
 def rows_of(records):
@@ -30,6 +39,11 @@ def test_a_csv_row_says_what_the_sentence_does_and_where_it_is():
     assert (stir["actions"], stir["negated"]) == ("", "stir")
 
 
+def test_times_and_choices_name_their_action():
+    (row,) = rows_of([TIMED])
+    assert [*row.values()][-5:] == ["bake: an hour", "bake: 350 F", "bake: set", "", "bake"]
+
+
 @pytest.mark.parametrize("separator", ",;")
 @pytest.mark.parametrize("text", ["=A1", "+A1", "-A1", "@A1", "\t =A1", "a;=A1", "\uff1dA1"])
 def test_no_cell_is_a_formula(text, separator):
@@ -39,12 +53,12 @@ def test_no_cell_is_a_formula(text, separator):
 
 
 def test_the_csv_is_read_back_as_labelled_sentences(tmp_path):
-    known = [*RECIPE, UNSPANNED, sentence("None", event("NA", None), event("é;", None))]
+    known = [*RECIPE, UNSPANNED, TIMED, sentence("None", event("NA", None), event("é;", None))]
     path = tmp_path / "labels.csv"
     path.write_text(written(csv_format, [*known, FRENCH]), "utf-8")
     *sentences, unread = pyrecipe.read(path)
     assert [(s.text, list(s.actions), list(s.states), s.actions_among) for s in sentences] == [
         (record["text"], record["actions"], record["states"], None) for record in known
     ]
-    assert [s.recipe for s in sentences] == ["White sauce"] * 4 + ["7", None]
+    assert [s.recipe for s in sentences] == ["White sauce"] * 4 + ["7", None, None]
     assert (unread.actions_among, unread.states_among) == ((), ())

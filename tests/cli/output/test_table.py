@@ -5,7 +5,16 @@ import pytest
 from rich.cells import cell_len
 
 from pyrecipe.cli.output import table
-from tests.cli.output.helpers import MIXED, RECIPE, UNSPANNED, event, place, sentence, written
+from tests.cli.output.helpers import (
+    MIXED,
+    RECIPE,
+    TIMED,
+    UNSPANNED,
+    event,
+    place,
+    sentence,
+    written,
+)
 
 
 def test_a_narrow_table_puts_events_under_their_sentence():
@@ -56,3 +65,9 @@ def test_colour_marks_the_words_and_changes_nothing_else(monkeypatch):
 def test_the_table_draws_in_ascii_where_it_must(monkeypatch):
     monkeypatch.setattr("sys.stdout", io.TextIOWrapper(io.BytesIO(), "ascii"))
     assert written(table, [*RECIPE[1:], UNSPANNED]).isascii()
+
+
+def test_times_and_choices_go_under_their_action():
+    lines = table.render([TIMED]).splitlines()
+    assert lines[-2].split() == ["bake"]
+    assert lines[-1].strip() == "alternative · an hour · 350 F · until set"

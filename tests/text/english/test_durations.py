@@ -1,0 +1,105 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pyrecipe.text.english.durations import find_durations
+
+MINUTE = 60
+
+
+def found(text):
+    return [(text[start:end], *seconds) for start, end, *seconds in find_durations(text)]
+
+
+@pytest.mark.parametrize(
+    ("phrase", "least", "most"),
+    [
+        ("20 minutes", 20, 20),
+        ("5min", 5, 5),
+        ("30 secs", 0.5, 0.5),
+        ("20 to 25 minutes", 20, 25),
+        ("20-25 mins", 20, 25),
+        ("20 \u2013 25 minutes", 20, 25),
+        ("3 or 4 minutes", 3, 4),
+        ("between 5 and 10 minutes", 5, 10),
+        ("twenty-five minutes", 25, 25),
+        ("twenty to twenty-five minutes", 20, 25),
+        ("seventeen minutes", 17, 17),
+        ("an hour and a half", 90, 90),
+        ("one and a half hours", 90, 90),
+        ("one and one-half hours", 90, 90),
+        ("1 1/2 hours", 90, 90),
+        ("1-1/2 hours", 90, 90),
+        ("1½ hours", 90, 90),
+        ("1.5 hrs", 90, 90),
+        ("1,5 h", 90, 90),
+        ("1h30", 90, 90),
+        ("1 hr 30 min", 90, 90),
+        ("1 hour and 15 minutes", 75, 75),
+        ("1 to 1 1/2 hours", 60, 90),
+        ("1½-2 hours", 90, 120),
+        ("1/2 hour", 30, 30),
+        ("half an hour", 30, 30),
+        ("a half hour", 30, 30),
+        ("a quarter of an hour", 15, 15),
+        ("three-quarters of an hour", 45, 45),
+        ("45 minutes to an hour", 45, 60),
+        ("45 to 1 hour", 45, 60),
+        ("1 hour to 1 hour 15 minutes", 60, 75),
+        ("a minute or two", 1, 2),
+        ("a couple of minutes", 2, 2),
+        ("another minute", 1, 1),
+        ("10 more minutes", 10, 10),
+        ("3 minutes per side", 3, 3),
+        ("overnight", 480, 720),
+        ("4 hours or overnight", 240, 720),
+        ("at least 2 hours", 120, None),
+        ("2 hours or more", 120, None),
+        ("at least 2 hours and up to 2 days", 120, 2880),
+        ("up to 3 days", None, 4320),
+        ("2 weeks", 20_160, 20_160),
+        ("a few minutes", None, None),
+    ],
+)
+def test_a_duration_in_minutes(phrase, least, most):
+    seconds = [minutes and minutes * MINUTE for minutes in (least, most)]
+    assert found(f"cook for {phrase}, and serve.") == [(phrase, *seconds)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "baste every 5 minutes",
+        "after about an hour, turn it",
+        "make it a day ahead",
+        "an hour before serving, take it out",
+        "add the cheese during the last 5 minutes",
+        "feed it once a day",
+        "in a second bowl, mince 2 handfuls of mint",
+        "use 2 day-old rolls",
+        "add 2 heaped spoons",
+    ],
+)
+def test_a_moment_or_a_frequency_is_no_duration(text):
+    assert found(text) == []
+
+
+def test_a_wait_before_something_is_a_duration():
+    assert found("let rest 5 minutes before serving") == [("5 minutes", 300, 300)]
+
+
+def test_two_durations_stay_apart():
+    assert [text for text, *_ in found("boil 5 minutes or steam 1 hour")] == ["5 minutes", "1 hour"]
+
+
+PIECES = "0 1 7 45 1/2 ½ . , - / a an half one twenty and or to h hour min day overnight couple of"
+
+
+@settings(derandomize=True, max_examples=500)
+@given(st.lists(st.sampled_from([*PIECES.split(), *" " * 12]), max_size=16).map("".join))
+def test_any_text_gives_ordered_spans_and_bounds(text):
+    done = 0
+    for start, end, least, most in find_durations(text):
+        assert done <= start < end <= len(text)
+        assert least is None or most is None or 0 <= least <= most
+        done = end
