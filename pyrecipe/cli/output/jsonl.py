@@ -1,14 +1,22 @@
 """Writes records as JSON Lines, each as `predict` returns it."""
 
+import codecs
 import json
 
 import msgspec
 
 from pyrecipe.cli.output import Record
 
-_encode = msgspec.json.Encoder().encode
-# ASCII survives any encoding of the output, and holds no U+2028 for a reader to split at.
-_encode_as_ascii = json.JSONEncoder(ensure_ascii=True, check_circular=False).encode
+_encode_lines = msgspec.json.Encoder().encode_lines
+_JSON_ESCAPES = "pyrecipe.json"
+
+
+def _escape(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    return json.dumps(error.object[error.start : error.end])[1:-1], error.end
+
+
+codecs.register_error(_JSON_ESCAPES, _escape)
 
 
 def head() -> str:
@@ -16,19 +24,14 @@ def head() -> str:
 
 
 def render(records: list[Record]) -> str:
-    return b"\n".join([*map(_line, records), b""]).decode()
+    try:
+        text = _encode_lines(records).decode()
+    except UnicodeEncodeError:  # A file's name may hold a lone surrogate, which msgspec refuses.
+        text = "".join(f"{json.dumps(record, separators=(',', ':'))}\n" for record in records)
+    # ASCII survives any encoding of the output, and holds no U+2028 for a reader to split at.
+    text = text if text.isascii() else text.encode("ascii", _JSON_ESCAPES).decode()
+    return text.replace("\x7f", "\\u007f")
 
 
 def foot() -> str:
     return ""
-
-
-def _line(record: Record) -> bytes:
-    """Returns what `json.dumps` would. msgspec is three times as fast, but escapes less."""
-    try:
-        line = _encode(record)
-        if line.isascii() and 0x7F not in line:
-            return msgspec.json.format(line, indent=0)
-    except UnicodeEncodeError:  # A file's name may hold a lone surrogate.
-        pass
-    return _encode_as_ascii(record).encode()

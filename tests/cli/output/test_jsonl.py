@@ -17,4 +17,4 @@ def test_json_lines_give_the_records_back():
 def test_a_line_is_what_the_standard_library_writes(text, thousandths):
     record = {"text": text, "events": [{"confidence": thousandths / 1000, "changes": {text: []}}]}
     record |= {"ingredients": {}, "actions": None, "span": [0, 2], "negated": False}
-    assert jsonl.render([record]) == json.dumps(record) + "\n"
+    assert jsonl.render([record]) == json.dumps(record, separators=(",", ":")) + "\n"
