@@ -4,10 +4,16 @@ import hashlib
 import json
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pyrecipe.text.io.fields import Fields, show
-from pyrecipe.text.label_keys import KINDS, could_be_labels, near_miss_in_recipe, nearest_label_key
+from pyrecipe.text.label_keys import (
+    KINDS,
+    LABEL_KEYS,
+    could_be_labels,
+    near_miss_in_recipe,
+    nearest_label_key,
+)
 from pyrecipe.text.sentences import split_sentences
 
 SPLITS = ("train", "dev", "test")
@@ -117,7 +123,7 @@ def as_record(value: object, place: str, source: str = "") -> Record:
     if text is not None and steps is not None:
         raise fields.error("a record is a sentence ('text') or a recipe ('steps'), not both")
     if text is not None:
-        return _sentence(text, fields, source)
+        return read_sentence(text, fields, source, fields.keys)
     if steps is not None:
         return _recipe(steps, fields, source)
     given = show(fields.given())
@@ -133,23 +139,27 @@ def read_split(fields: Fields) -> str | None:
     return split or None
 
 
-def _sentence(text: str, fields: Fields, source: str) -> Sentence:
+def read_sentence(
+    text: str,
+    fields: Fields,
+    source: str,
+    keys: tuple[str, ...],
+    blank: tuple[str, ...] | None = None,
+) -> Sentence:
+    """Returns a sentence with the labels in `fields`. `keys` are as the source spelled them."""
+    labels: dict[str, Any] = {
+        key: _read_labels(fields, key, len(text)) for key in LABEL_KEYS if key in fields.values
+    }
     return Sentence(
         text,
-        actions=_labels(fields, "actions"),
-        states=_labels(fields, "states"),
-        actions_among=_labels(fields, "actions_among"),
-        states_among=_labels(fields, "states_among"),
-        action_spans=_spans(fields, "action_spans", len(text)),
-        food_spans=_spans(fields, "food_spans", len(text)),
-        tool_spans=_spans(fields, "tool_spans", len(text)),
-        links=_links(fields, len(text)),
+        **labels,
         recipe=fields.name("recipe"),
         split=read_split(fields),
         source=source,
         place=fields.place,
-        keys=fields.keys,
+        keys=keys,
         near_miss=_near_miss(text, fields),
+        blank=blank,
     )
 
 
@@ -176,7 +186,11 @@ def _recipe(steps: tuple[str, ...], fields: Fields, source: str) -> Recipe:
     )
 
 
-def _labels(fields: Fields, key: str) -> Labels | None:
+def _read_labels(fields: Fields, key: str, length: int) -> tuple[object, ...] | None:
+    if key == "links":
+        return _links(fields, length)
+    if key.endswith("spans"):
+        return _spans(fields, key, length)
     labels = fields.strings(key)
     return None if labels is None else tuple(dict.fromkeys(labels))
 

@@ -15,6 +15,7 @@ from pyrecipe.text import read, records
 LOOP = {"@type": "Recipe", "step": {"@id": "a"}, "x": {"@id": "a", "step": {"@id": "a"}}}
 DOUBLING = [{"@id": str(n), "step": [{"@id": str(n + 1)}] * 2} for n in range(25)]
 DOUBLING += [{"@id": "25", "text": "a" * 50_000}, {"@type": "Recipe", "step": {"@id": "0"}}]
+UNCLOSED = "<p>" + "".join(f"<b id={n}>" for n in range(20))
 
 TOO_MUCH = [
     ("a.txt", lambda: "a" * 1_000_001, "the line is longer than 1,000,000"),
@@ -32,6 +33,8 @@ TOO_MUCH = [
     ("a.md", lambda: "[" * 100_001, "the paragraph is longer"),
     ("a.cook", lambda: "Stir.\n" * 200_000, "the file is longer than 1,000,000"),
     ("a.html", lambda: "<p>" * 500_001, "more than 500,000 tags"),
+    # Each paragraph opens all of the unclosed tags again.
+    ("a.html", lambda: UNCLOSED + "<p>a" * 30_000, "the page has more than 500,000 tags"),
     ("a.html", lambda: "<div itemscope itemprop=step>" * 65, "nested more than 64"),
 ]
 

@@ -1,5 +1,6 @@
 """Reads Markdown: CommonMark with tables and front matter."""
 
+import html
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -21,8 +22,11 @@ MAX_MARKDOWN = 2_000_000  # characters
 MAX_LINES = 100_000  # the parser keeps several tokens for each
 
 _INLINE_DEPTH = 4  # brackets in brackets; each level costs another pass over the text
+_COMPARISON = re.compile(r"<\w++(?: (?!hidden)\w++)++ ?>")  # "if a<b and c>d" has no tag
 _CHECKBOX = re.compile(r"^\[[ xX]\] +")
-_SHORTCODE = re.compile(r"\{\{[<%][^{}]*+\}\}")  # Hugo's
+# Hugo's shortcodes, and Obsidian's comments
+_UNSHOWN = re.compile(r"\{\{[<%][^{}]*+\}\}|(?<!\S)%%[^%\n]*+%%")
+_HIGHLIGHT = re.compile(r"(?<![\w=])==(\w[^=\n]*+)(?<! )==")
 _FOOTNOTE = re.compile(r"^\[\^[\w-]++\]:", re.MULTILINE)
 _FOOTNOTE_MARK = re.compile(r"\[\^[\w-]++\]")
 _NOTE_TYPES = "(?:attention|caution|danger|hint|important|info|note|tip|warning)"
@@ -55,9 +59,10 @@ def markdown_blocks(text: str, source: str) -> Iterator[Block]:
         if token.level > MAX_DEPTH:  # the parser would drop the rest in silence
             raise InputError(f"{source}:{line}: {TOO_DEEP}")
         if token.type == "inline":
-            yield from context.blocks(_spans(token.content, references, f"{source}:{line}"), line)
+            place = f"{source}:{line}"
+            yield from context.blocks(_spans(token.content, references, place), line, place)
         elif token.type == "html_block":
-            yield from _html_blocks(token.content, source, line)
+            yield from _html_blocks(token.content, line, f"{source}:{line}")
         elif token.type == "fence":
             yield from _fenced_blocks(token, line + 1)
         elif token.type == "tr_close":
@@ -94,9 +99,9 @@ class _Context:
             case "th_open" | "td_open":
                 self._is_column_name = token.tag == "th"
 
-    def blocks(self, spans: Sequence[Token], line: int) -> Iterator[Block]:
+    def blocks(self, spans: Sequence[Token], line: int, place: str) -> Iterator[Block]:
         """Yields the lines of a paragraph or a heading. A table's cell is kept for `close_row`."""
-        lines, unshown = _lines(spans, line)
+        lines, unshown = _lines(spans, line, place)
         if self._cells is not None:
             self._cells += lines
         elif self._level or (not self._marker and len(lines) == 1 and _is_bold_heading(spans)):
@@ -140,15 +145,16 @@ def _fenced_blocks(fence: Token, first: int) -> Iterator[Block]:
         gap = not any(map(str.isalnum, text))
 
 
-def _html_blocks(html: str, source: str, line: int) -> Iterator[Block]:
+def _html_blocks(markup: str, line: int, place: str) -> Iterator[Block]:
     from pyrecipe.text.layout.html_text import blocks, parse_html
 
-    return (block._replace(line=line) for block in blocks(parse_html(html, f"{source}:{line}")))
+    return (block._replace(line=line) for block in blocks(parse_html(markup, place)))
 
 
 def _without_extensions(text: str) -> str:
     """Returns the text without the common syntax that CommonMark would show as it is typed."""
-    text = _FOOTNOTE_MARK.sub("", _FOOTNOTE.sub("Note:", _SHORTCODE.sub("", text)))
+    text = _FOOTNOTE_MARK.sub("", _FOOTNOTE.sub("Note:", _UNSHOWN.sub("", text)))
+    text = _HIGHLIGHT.sub(r"\1", text)
     text = _ADMONITION.sub(lambda found: f"{found[1].title()}:", text)
     return _WIKI_LINK.sub(lambda link: "" if link[1] else link[2], text)
 
@@ -161,21 +167,30 @@ def _spans(content: str, references: dict[str, object], place: str) -> list[Toke
     return parser.inline.parse(content, parser, references, [])
 
 
-def _lines(spans: Sequence[Token], line: int) -> tuple[list[str], list[Block]]:
+def _lines(spans: Sequence[Token], line: int, place: str) -> tuple[list[str], list[Block]]:
     """Returns the lines that a paragraph shows, and its pictures and struck-out words."""
+    is_html = any(map(_is_tag, spans))
     parts, unshown, struck = [], [], 0
     for span in spans:
-        if span.type in ("softbreak", "hardbreak") or span.content.lower().startswith("<br"):
+        if span.type in ("softbreak", "hardbreak"):
             parts.append("\n")
         elif span.tag == "s":
             struck += span.nesting
-        elif span.type in ("text", "text_special", "code_inline") and not struck:
+        elif _is_tag(span):
             parts.append(span.content)
-        elif span.type != "html_inline" and span.content.strip():
+        elif span.type in ("text", "text_special", "code_inline", "html_inline") and not struck:
+            parts.append(html.escape(span.content) if is_html else span.content)
+        elif span.content.strip():
             reason = "it is struck out" if struck else "it describes a picture"
             unshown.append(Block(line, span.content, kind=Kind.FURNITURE, reason=reason))
-    lines = map(str.strip, "".join(parts).split("\n"))
-    return [text for text in lines if text.strip(":")], unshown
+    shown = "".join(parts)
+    if is_html:
+        shown = "\n".join(block.text for block in _html_blocks(f"<pre>{shown}", line, place))
+    return [text for text in map(str.strip, shown.split("\n")) if text.strip(":")], unshown
+
+
+def _is_tag(span: Token) -> bool:
+    return span.type == "html_inline" and not _COMPARISON.fullmatch(span.content)
 
 
 def _is_bold_heading(spans: Sequence[Token]) -> bool:

@@ -9,12 +9,7 @@ from itertools import chain
 from pyrecipe.errors import InputError
 
 # Given more code pages to choose from, every detector misreads some short English recipes.
-_ENCODINGS = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-# What Windows-1252 would garble: accents, fractions and curly quotes in UTF-8, as "Ã©", and
-# words in another alphabet's code page.
-_NOT_WESTERN = re.compile(
-    rb"(?P<utf8>[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\x85][\x80-\xbf])|([\xc0-\xff])(?!\2)[\xc0-\xff]{4}"
-)
+_ENCODINGS = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1251", "cp1253")
 _MIXED = "part of the file is UTF-8 and part is not; save it as UTF-8"
 _NOT_TEXT = "not text in UTF-8, UTF-16 or Windows-1252; if it is text, save it as UTF-8"
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")  # in text that another command printed
@@ -47,15 +42,16 @@ class _Decoder:
         self._encoding = "utf-8"
         self._decoder = codecs.getincrementaldecoder(self._encoding)()
         self._is_ascii = True  # so far, which leaves the encoding open
+        self._before = b""  # the last piece, since a few bytes say little of their language
 
     def decode(self, data: bytes, final: bool) -> tuple[str, str]:
         """Returns the text up to the first fault, and that fault."""
-        held = self._decoder.getstate()[0]
+        held, before, self._before = self._decoder.getstate()[0], self._before, data
         text, fault = self._until_fault(data, final)
         self._is_ascii = self._is_ascii and text.isascii()
         if fault and self._is_ascii:
             self._is_ascii = False
-            if not (encoding := _detect(held + data)):
+            if not (encoding := _detect(before + data)):
                 return text, _NOT_TEXT
             self._encoding, self._decoder = encoding, codecs.getincrementaldecoder(encoding)()
             return self._until_fault(held + data, final)
@@ -63,8 +59,6 @@ class _Decoder:
 
     def _until_fault(self, data: bytes, final: bool) -> tuple[str, str]:
         fault = ""
-        if self._encoding == "cp1252" and (other := _NOT_WESTERN.search(data)):
-            data, fault = data[: other.start()], _MIXED if other["utf8"] else _NOT_TEXT
         try:
             text = self._decoder.decode(data, final)
         except UnicodeDecodeError as error:

@@ -23,23 +23,23 @@ class Fields:
         if not isinstance(value, Mapping):
             raise self.error(f"expected an object, found {show(value)}")
         self.keys = tuple(map(str, value))
-        self._values: dict[str, object] = {}
+        self.values: dict[str, object] = {}
         for key, item in value.items():
             name = str(key).strip().lower()
-            self._values[name] = REPEATED if name in self._values else item
+            self.values[name] = REPEATED if name in self.values else item
 
     def error(self, cause: str) -> InputError:
         return InputError(f"{self.place}: {cause}")
 
     def get(self, key: str) -> object:
-        value = self._values.get(key)
+        value = self.values.get(key)
         if value is REPEATED:
             raise self.error(f"the key {show(key)} appears twice")
         return value
 
     def peek(self, key: str) -> object:
         """Returns the value of a key as it was spelled, without refusing a repeated one."""
-        return self._values.get(key.strip().lower())
+        return self.values.get(key.strip().lower())
 
     def given(self) -> list[str]:
         """Returns the keys that have a value, as they were spelled."""

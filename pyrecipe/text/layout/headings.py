@@ -42,8 +42,12 @@ def is_heading(line: TaggedLine, previous: TaggedLine | None, following: Block |
         return True
     if previous and not (line.block.gap or names_a_part(text)):
         return False
-    if line.is_item or following is None or not is_short(text) or is_dangling(text):
+    if following is None or not is_short(text) or is_dangling(text):
         return False
+    if line.is_item:  # "2. Egg salad", in a numbered collection
+        is_name = line.is_numbered and line.role is Role.PHRASE and line.block.gap
+        is_list = section_of(following.text) or has_amount(following.text.lstrip("-*• "))
+        return is_name and bool(is_list) and _opens_ingredients(following._replace(gap=True), True)
     if previous is None:
         return _TitleCandidate(line, following, is_first=True).is_title()
     if names_a_part(text) and line.role is Role.PHRASE and len(text.split()) <= 4:

@@ -209,7 +209,7 @@ class _Line:
         self.size = self.linked = self.plain = 0  # characters: all, in links, and not in bold
 
     def text(self) -> str:
-        return " ".join("".join(self.parts).split())
+        return " ".join("".join(self.parts).replace("\u2044", "/").split())
 
     def add(self, text: str, in_links: int = 0, in_bold: int = 0) -> None:
         if size := len(text.strip()):

@@ -32,10 +32,13 @@ _OBLIGATIONS = word_set("must should need")
 
 _STOP = re.compile(r"""[.!?…。\uff01\uff1f।؟]["'\u2019\u201d)\]]{0,3}$""")
 _NUMBERING = re.compile(
-    r"(?:\#?\d{1,4}(?:[.)]| ?[-:\u2013\u2014](?= \D))|\(?[a-z]\)|\[\d{1,3}\]|[①-⑳]|\d\ufe0f?\u20e3"
-    r"|step (?:one|two|three|four|five|six|seven|eight|nine|ten) ?[-.:]?)(?:\s++|$)|\d{1,2}、",
+    r"(?:\#?\d{1,4}(?:[.)]| ?[-:|\u2013\u2014](?= \D))|\(?[a-z]\)|\[\d{1,3}\]|[①-⑳]|\d\ufe0f?\u20e3"
+    r"|step (?:one|two|three|four|five|six|seven|eight|nine|ten) ?[-.:|]?"
+    r"|(?:first|second|third|[a-z]{2,5}th|next|last|final) step ?[-:|]"
+    r"|(?=[ivx])x?(?:i[vx]|v?i{0,3})[.)](?= ))(?:\s++|$)|\d{1,2}、",
     re.IGNORECASE,
 )
+_MAY_BE_NUMBERED = re.compile(r"(?:\w++ )?step|[ivx]++[.)]", re.IGNORECASE)
 _BARE_NUMBER = re.compile(r"\d{1,2}(?:\s++|$)")
 _AMOUNT = re.compile(
     r"(?:about |approx\.? |~)?(?:[\d¼-¾⅐-⅞][\d¼-¾⅐-⅞/\u2044.,\s\u2013-]{0,12}+(?=[^\W\d]|\()"
@@ -61,7 +64,7 @@ _JOINING = word_set("a and de for in la of on with")
 
 def strip_numbering(line: str) -> str:
     """Returns a line without its bullet or step number."""
-    if line[:2].isalpha() and line[0] not in "Ss":
+    if line[:2].isalpha() and not _MAY_BE_NUMBERED.match(line):
         return line
     text = strip_marker(line)
     if number := _NUMBERING.match(text):
@@ -171,6 +174,14 @@ def _is_work(sentence: str) -> bool:
         return True
     is_talk = is_advised and following not in ("it", "them", "warm", "a")
     return not (is_talk or following in ("this", "my")) and is_instruction(sentence)
+
+
+def may_be_command(text: str) -> bool:
+    """Whether a phrase is built like a command, whatever its verb: "Bedeck with sugar"."""
+    first, second, *rest = *text[:MAX_READ].split(), "", ""
+    is_name = first.endswith(("ing", "ed", "s")) or first.lower() in _FIRST_PERSON
+    is_verb = first.isalpha() and not is_name and first.lower() not in _SUBJECTS
+    return is_verb and second in _COMPLEMENTS and _FIRST_PERSON.isdisjoint(rest)
 
 
 def is_advice(text: str) -> bool:

@@ -26,7 +26,9 @@ _STAGE = _any_of("stages")
 _REMARK = re.compile(
     rf"""\W{{0,6}}(?:
       (?P<note> (?:{_any_of("note_prefixes")}(?:['\u2019]s)?[ -]?)?{_any_of("note_labels")}
-        (?:\ \#?\d)? (?:\ ?[:!\]]|\ [-\u2013\u2014]\ ) | n\.?b\.?[: ] )
+        (?:\ \#?\d)? (?:\ ?[:!|\]]|\ [-\u2013\u2014]\ ) | n\.?b\.?[: ]
+        | (?:nutrition(?:al)?\ (?:\w++\ )?)?per\ (?:serving|portion)(?:\ \([^()]*+\))?\ ?:
+        | calories\ \d | \d{2, 4}\ ?(?:calories|kcal)\b )
       | (?P<time> (?:{_STAGE}\ )?time\ ?: | {_STAGE}\ time\ ?[-\d]
         | {_STAGE}\ ?:\ ?\d[\w\ ]{{0,12}}(?:$|[|,·•]) | ready\ in:?\ \d )
       | (?P<yield> (?:yields?|servings?|serves|makes|portions?)\ ?:
@@ -48,7 +50,8 @@ _REMARK = re.compile(
       | tag\ (?:us|me)\b | cook\ mode(?:$|\ ?prevent) | mmmmm(?:$|-)
       | (?:hi|hello|hey|dear)(?:\ \w++){{0,2}}[,!]$
       | (?:love|cheers|thanks|(?:best\ |kind\ )?regards),(?:\ \w++)?$ | sent\ from\ my\b
-    ) | .{{0,20}}\byour\ ad\ here\W*$ | © | (?:\#[^\W\d]\w*+\s*+)++$""",
+    ) | .{{0,20}}\byour\ ad\ here\W*$ | ©
+    | [\[(](?:photo|picture|image|video)(?:\ \d++|:[^\])]*+)?[\])]$ | (?:\#[^\W\d]\w*+\s*+)++$""",
     re.IGNORECASE | re.VERBOSE,
 )
 

@@ -23,9 +23,10 @@ from pyrecipe.text.layout.line_patterns import (
 from pyrecipe.text.layout.remarks import REASONS, after_label, is_timed_command, remark_kind
 from pyrecipe.text.layout.sections import Section, section_of
 from pyrecipe.text.schema import Kind, SourceLine
-from pyrecipe.text.sentences import logical_lines
+from pyrecipe.text.sentences import logical_lines, split_sentences
 
 _MAX_HEADING = 5  # words
+_LONG_REMARK = 150  # characters
 _MAX_LISTED = 50  # items that a step takes in after its colon
 
 _FIRST_NUMBER = re.compile(r"(?:step )?(\d{1,2})\b", re.IGNORECASE)
@@ -106,6 +107,8 @@ def _kind_of(text: str, heading: tuple[Section, str] | None) -> tuple[Kind, str]
     kind = remark_kind(text)
     if kind is None or is_timed_command(text):
         return None
+    if len(text) > _LONG_REMARK and len(split_sentences(text)) > 1:
+        return None  # a label speaks for its own sentence, and the rest may be the method
     said = after_label(text)
     is_work = tells_the_cook(said) or (kind is Kind.NOTE and mentions_action(said))
     return None if is_work else (kind, REASONS[kind])

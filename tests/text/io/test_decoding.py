@@ -43,9 +43,8 @@ def test_the_first_accent_may_come_late():
 
 
 @pytest.mark.parametrize("filler", ["", FILLER], ids=["near", "far"])
-@pytest.mark.parametrize(("first", "second"), [("utf-8", "cp1252"), ("cp1252", "utf-8")])
-def test_a_mix_of_encodings_is_refused_at_its_line(first, second, filler):
-    data = f"Sauté.\n{filler}".encode(first) + "Purée.".encode(second)
+def test_utf_8_that_turns_into_another_encoding_is_refused_at_its_line(filler):
+    data = f"Sauté.\n{filler}".encode() + "Purée.".encode("cp1252")
     with pytest.raises(InputError, match=f"^a:{filler.count(chr(10)) + 2}: part of the file is"):
         text_of(data)
 
@@ -61,9 +60,8 @@ def test_a_binary_file_is_refused(data):
 
 
 @pytest.mark.parametrize(("text", "encoding"), [("Нарежьте", "cp1251"), ("Ψήστε", "cp1253")])
-def test_another_alphabets_code_page_is_refused(text, encoding):
-    with pytest.raises(InputError, match="save it as UTF-8"):
-        text_of(text.encode(encoding))
+def test_another_alphabets_code_page_is_read(text, encoding):
+    assert text_of(text.encode(encoding)) == text
 
 
 @pytest.mark.parametrize(("encoding", "separator"), [("cp1252", ","), ("utf-16", "\t")])

@@ -7,6 +7,7 @@ from dataclasses import replace
 from turbohtml import Element
 
 from pyrecipe.text.formats.html.visible import markup_shape
+from pyrecipe.text.formats.html.visible_recipe import visible_recipes
 from pyrecipe.text.io.fields import show
 from pyrecipe.text.layout.coverage import Wording, instructing_words, words
 from pyrecipe.text.layout.line_patterns import has_stop
@@ -67,15 +68,39 @@ def on_show(recipes: list[Recipe], root: Element) -> list[Recipe]:
     return [replace(shown[0], doubts=shown[0].doubts + doubts[:1]), *shown[1:]]
 
 
-def may_show_more(root: Element, recipe: Recipe) -> bool:
+def completed(recipe: Recipe, root: Element, source: str) -> Recipe:
+    """Returns the recipe that a page's data gives, checked against what the page shows."""
+    step = _holder(root, recipe.steps)
+    skips_item = step is not None and _skips_an_item(step, recipe)
+    if skips_item or _may_show_more(step, recipe):
+        shown = visible_recipes(root, source)
+        if len(shown) == 1:
+            return reconciled(recipe, shown[0], skips_item)
+    return recipe
+
+
+def _skips_an_item(step: Element, recipe: Recipe) -> bool:
+    """Whether the list that shows a step of the data has a command that the data lacks."""
+    item = step.closest("li")
+    if item is None or item.parent is None:
+        return False
+    items = [each for each in item.parent.children if isinstance(each, Element)]
+    if len(items) <= len(recipe.steps):
+        return False
+    said = Wording(line.text for line in recipe.lines)
+    texts = (" ".join(each.text.split()) for each in items)
+    return any(said.share_of(text) < 0.3 and instructing_words(text) for text in texts)
+
+
+def _may_show_more(step: Element | None, recipe: Recipe) -> bool:
     """Whether a page may show steps that its data lacks. It is far quicker than reading the page.
 
-    It does not if it shows the data's steps, and little else that is marked up like them.
+    It does not if it shows a `step` of the data, and little else that is marked up like it.
     """
     size = sum(map(len, recipe.steps))
-    step = _holder(root, recipe.steps) if len(recipe.steps) > 2 or size > _TEASER else None
     if (
         step is None
+        or (len(recipe.steps) <= 2 and size <= _TEASER)
         or not recipe.ingredients
         or (len(step.text.split()) < 8 and not has_stop(step.text.strip()))
     ):
@@ -105,7 +130,7 @@ def _holder(root: Element, steps: Sequence[str]) -> Element | None:
     return None
 
 
-def reconciled(marked: Recipe, shown: Recipe) -> Recipe:
+def reconciled(marked: Recipe, shown: Recipe, skips_item: bool = False) -> Recipe:
     """Returns the recipe that a page's data gives, with the steps that it shows if it has more."""
     if shown.ingredients and not marked.ingredients:
         listed = tuple(line for line in shown.lines if line.kind is Kind.INGREDIENT)
@@ -114,7 +139,7 @@ def reconciled(marked: Recipe, shown: Recipe) -> Recipe:
     extra = [step for step in shown.steps if not said.covers(step)]
     lacks = sum(map(instructing_words, extra)) or (0 if _instructs(shown) else _size(extra))
     size = _size(marked.steps)
-    if lacks < max(_FEW_WORDS, size * _NOTABLE):
+    if lacks < (1 if skips_item else max(_FEW_WORDS, size * _NOTABLE)):
         return marked
     text = " ".join(marked.steps)
     is_method = instructing_words(text) > 25  # and no teaser

@@ -15,7 +15,7 @@ from pyrecipe.text.formats.html.visible import Line, VisiblePage, covered
 from pyrecipe.text.layout.blocks import BOLD_LEVEL
 from pyrecipe.text.layout.coverage import Wording
 from pyrecipe.text.layout.html_text import Veil
-from pyrecipe.text.layout.line_patterns import has_stop, is_part_name, names_a_part
+from pyrecipe.text.layout.line_patterns import has_stop, is_part_name, may_be_command, names_a_part
 from pyrecipe.text.layout.sections import Section, section_of
 
 _NAMES = ("instruction", "direction", "method", "step", "preparation", "procedure")
@@ -212,9 +212,9 @@ def _trimmed(lines: list[Line], kept: list[int]) -> list[int]:
     def is_alike(line: Line) -> bool:
         if line.is_link or line.is_heading:
             return False
-        return line.list in lists or (
-            line.shape == main and (line.worth > 0 or has_stop(line.text))
-        )
+        is_terse = line.element.parent in parents and may_be_command(line.text)
+        is_step = line.worth > 0 or has_stop(line.text) or is_terse
+        return line.list in lists or (line.shape == main and is_step)
 
     def is_beside(line: Line) -> bool:
         return line.instructing > 0 and (line.list or line.element).parent in parents

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from pyrecipe.errors import NoRecipe
 from pyrecipe.text.formats.html import microdata
-from pyrecipe.text.formats.html.comparison import distinct, may_show_more, on_show, reconciled
-from pyrecipe.text.formats.html.scripts import script_recipes
+from pyrecipe.text.formats.html.comparison import completed, distinct, on_show, reconciled
+from pyrecipe.text.formats.html.scripts import script_recipes, state_recipes
 from pyrecipe.text.formats.html.visible_recipe import visible_recipes
 from pyrecipe.text.formats.schema_org.recipes import find_recipes
 from pyrecipe.text.io.lines import Stream
@@ -28,11 +28,9 @@ def read(stream: Stream) -> Iterator[Recipe]:
     else:
         recipes = on_show(distinct(marked + inline), root)
     if not recipes:
-        recipes = distinct(visible_recipes(root, source))
-    elif len(recipes) == 1 and may_show_more(root, recipes[0]):
-        shown = visible_recipes(root, source)
-        if len(shown) == 1:
-            recipes = [reconciled(recipes[0], shown[0])]
+        recipes = distinct(visible_recipes(root, source) or state_recipes(root, source))
+    elif len(recipes) == 1:
+        recipes = [completed(recipes[0], root, source)]
     if not recipes:
         cause = "the page has no schema.org recipe with steps, and no heading such as Directions"
         raise faults[0] if faults else NoRecipe(source, cause)

@@ -1,4 +1,4 @@
-"""Reads the recipes in a page's JSON-LD scripts."""
+"""Reads the recipes in a page's scripts of JSON-LD and other JSON."""
 
 import html
 import re
@@ -45,3 +45,13 @@ def script_recipes(root: Element, source: str) -> tuple[list[Recipe], list[Input
         for value, place in whole_graphs(values)
         for recipe in find_recipes(value, place, source)
     ], faults
+
+
+def state_recipes(root: Element, source: str) -> list[Recipe]:
+    """Returns the recipes in the JSON that a page would build itself from, as Next.js's does."""
+    found: list[Recipe] = []
+    for script in root.select('script[type="application/json" i]'):
+        line = line_of(script)
+        value, _ = parse_leniently(script.text, source, line, may_mend=False)
+        found += find_recipes(value, f"{source}:{line}", source)
+    return [recipe for recipe in found if recipe.ingredients]

@@ -37,6 +37,7 @@ def object_records(value: object, place: str, source: str) -> Iterable[Record]:
 
 def object_recipes(value: object, place: str, source: str) -> Iterator[Recipe]:
     """Yields the recipes in a value that is not a record: schema.org's, or a recipe manager's."""
+    from pyrecipe.text.formats.json.data_frames import as_rows
     from pyrecipe.text.formats.managers import mealie
     from pyrecipe.text.formats.managers.adapters import adapted
     from pyrecipe.text.formats.schema_org.recipes import find_recipes
@@ -45,7 +46,7 @@ def object_recipes(value: object, place: str, source: str) -> Iterator[Recipe]:
         for number, recipe in enumerate(mealie.backup_recipes(value), 1):
             yield from find_recipes(adapted(recipe), f"{place}: recipe {number}", source)
     else:
-        yield from find_recipes(adapted(value), place, source)
+        yield from find_recipes(adapted(as_rows(value)), place, source)
 
 
 @lru_cache(256)

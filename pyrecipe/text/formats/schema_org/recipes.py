@@ -7,7 +7,7 @@ from dataclasses import replace
 from pyrecipe.text.formats.schema_org import vocabulary as keys
 from pyrecipe.text.formats.schema_org.json_ld import Graph, Node, as_list, types_of
 from pyrecipe.text.formats.schema_org.values import ValueReader
-from pyrecipe.text.io.fields import SURROGATE, Fields, show
+from pyrecipe.text.io.fields import SURROGATE, Fields
 from pyrecipe.text.label_keys import near_miss_in_recipe
 from pyrecipe.text.layout.cleanup import declared, make_recipe
 from pyrecipe.text.layout.coverage import Wording, instructing_words, without_copy
@@ -16,7 +16,6 @@ from pyrecipe.text.schema import Kind, Recipe, SourceLine, read_split
 _DURATION = re.compile(
     r"P(?:0+Y)?(?:0+M)?(?:(\d{1,6})D)?T?(?:(\d{1,6})H)?(?:(\d{1,6})M)?(?:(\d{1,6})(?:\.\d+)?S)?"
 )
-_LONG_NOTE = 150  # characters
 _UNITS = ("day", "hour", "minute", "second")
 _SURE_STEPS, _STEPS = frozenset(keys.SURE_STEPS), frozenset(keys.STEPS)
 
@@ -76,8 +75,7 @@ def _recipe(node: Node, reader: ValueReader, place: str, source: str) -> Recipe:
     split = (
         read_split(Fields({"split": "dev" if given == "val" else given}, place)) if given else None
     )
-    recipe = make_recipe(map(_printable, lines), place, source, split, reader.doubts[:1])
-    return _with_doubt_of_long_note(recipe, steps) if recipe.notes else recipe
+    return make_recipe(map(_printable, lines), place, source, split, reader.doubts[:1])
 
 
 def _printable(line: SourceLine) -> SourceLine:
@@ -85,16 +83,6 @@ def _printable(line: SourceLine) -> SourceLine:
     if line.text.isascii() or line.kind in (Kind.TITLE, Kind.INGREDIENT, Kind.STEP):
         return line
     return line._replace(text=SURROGATE.sub("", line.text))
-
-
-def _with_doubt_of_long_note(recipe: Recipe, method: list[SourceLine]) -> Recipe:
-    """Adds a doubt if much of what is marked as steps was a note, by its label."""
-    marked = " ".join(line.text for line in method if line.kind is Kind.STEP)
-    note = max(recipe.notes, key=len)
-    if len(note) < max(_LONG_NOTE, len(marked) / 6) or not Wording([marked]).covers(note):
-        return recipe
-    doubt = f"{recipe.place}: {show(note)} is marked as a step, but was read as a note"
-    return replace(recipe, doubts=(*recipe.doubts, doubt))
 
 
 def _method(node: Node, reader: ValueReader) -> list[SourceLine]:

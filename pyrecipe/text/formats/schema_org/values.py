@@ -7,7 +7,7 @@ from pyrecipe.errors import InputError
 from pyrecipe.text.formats.schema_org import vocabulary as keys
 from pyrecipe.text.formats.schema_org.json_ld import Graph, Node, types_of
 from pyrecipe.text.formats.schema_org.lenient import parse_leniently
-from pyrecipe.text.formats.schema_org.strings import shown_lines
+from pyrecipe.text.formats.strings import shown_lines
 from pyrecipe.text.io.fields import REPEATED, show
 from pyrecipe.text.io.json_stream import MAX_VALUE
 from pyrecipe.text.io.lines import MAX_DEPTH, TOO_DEEP, too_long

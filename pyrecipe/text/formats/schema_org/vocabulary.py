@@ -8,14 +8,15 @@ def _keys(text: str) -> tuple[str, ...]:
     return tuple(text.split())
 
 
-TITLE = _keys("name title headline recipename recipetitle")
+TITLE = _keys("name title headline recipename recipetitle strmeal")
 INGREDIENTS = _keys(
     "recipeingredient recipeingredients ingredients ingredientlines ingredientlist "
     "ingredientgroups extendedingredients supply"
 )
 SURE_STEPS = _keys(
     "recipeinstructions instructions directions recipesteps recipedirections cookinginstructions "
-    "cookingsteps preparationsteps analyzedinstructions instructiongroups"
+    "cookingsteps preparationsteps analyzedinstructions instructiongroups strinstructions "
+    "howtomake howtocook howtoprepare"
 )
 # Other programs' settings have these keys too.
 STEPS = SURE_STEPS + _keys("steps step method preparation procedure")

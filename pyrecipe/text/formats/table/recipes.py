@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 from unicodedata import normalize
 
+from pyrecipe.text.formats.strings import shown_texts
 from pyrecipe.text.formats.table.cells import (
     Row,
     has_objects,
@@ -165,7 +166,8 @@ class _Draft:
         rows = self._rows
         if None not in self._numbers and len(self._numbers) == len(rows):
             rows = sorted(rows, key=lambda row: row[0] or 0)
-        lines = declared(Kind.TITLE, cells.get("title", [])[:1], line, "by its column")
+        title = shown_texts(cells.get("title", [])[:1], place)
+        lines = declared(Kind.TITLE, title, line, "by its column")
         lines += (each for _, of_row in rows for each in of_row)
         split = read_split(Fields({"split": "".join(cells.get("split", []))}, place))
         recipe = make_recipe(lines, place, source, split)
@@ -205,7 +207,7 @@ def _step_lines(cell: str, row: Row) -> list[SourceLine]:
         return _object_reader(row).steps(cell)
     items = list_in(cell, row.place)
     texts = cell.split("|") if items is None else items
-    return declared(Kind.STEP, texts, row.line, "by its column")
+    return declared(Kind.STEP, shown_texts(texts, row.place), row.line, "by its column")
 
 
 def _ingredient_lines(row: Row) -> Iterator[SourceLine]:
@@ -215,7 +217,10 @@ def _ingredient_lines(row: Row) -> Iterator[SourceLine]:
             yield from _object_reader(row).ingredients(cell)
             continue
         items = list_in(cell, row.place)
-        items = split_ingredients(cell) if items is None else items
+        if items is None:
+            items = split_ingredients("\n".join(shown_texts([cell], row.place)))
+        else:
+            items = shown_texts(items, row.place)
         texts = [" ".join([*measure, *items])] if measure and len(items) == 1 else items
         yield from declared(Kind.INGREDIENT, texts, row.line, "by its column")
 

@@ -37,7 +37,8 @@ def read(stream: Stream) -> Iterator[Record]:
         unread = iter(held)
         table = _Table(chain(unread, lines), columns, source)
         if "text" in columns.at:
-            yield from (row_sentence(row, header, source) for row in table)
+            names = tuple(filter(None, header.cells))
+            yield from (row_sentence(row, names, source) for row in table)
         else:
             yield from row_recipes(table, columns, source)
         if header := table.next_header:

@@ -1,13 +1,12 @@
 """Reads a table that has a sentence and its labels in each row."""
 
 import re
-from dataclasses import replace
 
 from pyrecipe.text.formats.table.cells import Row, list_in
-from pyrecipe.text.formats.table.header import Header
+from pyrecipe.text.io.fields import Fields
 from pyrecipe.text.io.lines import parse_json
 from pyrecipe.text.label_keys import BETWEEN_LABELS, KINDS, LABEL_KEYS
-from pyrecipe.text.schema import Sentence, as_record
+from pyrecipe.text.schema import Sentence, read_sentence
 
 # Autocorrection turns a lone hyphen into a dash.
 _NO_LABELS = ("none", "-", "\N{EN DASH}", "\N{EM DASH}")
@@ -18,12 +17,16 @@ _MISSING_LABELS = re.compile(
 )
 
 
-def row_sentence(row: Row, header: Header, source: str) -> Sentence:
+def row_sentence(row: Row, names: tuple[str, ...], source: str) -> Sentence:
+    """Returns the sentence in a row. `names` are those of the table's columns."""
     place, line, cells, _ = row
-    for key in cells.keys() & KINDS:
-        cells[key] = [cell for cell in cells[key] if not _MISSING_LABELS.fullmatch(cell)]
     value: dict[str, object] = {}
+    blank = []
     for key, values in cells.items():
+        if key in KINDS:
+            values = [cell for cell in values if not _MISSING_LABELS.fullmatch(cell)]
+            if not values:
+                blank.append(key)
         cell = "\n".join(values)
         if key not in LABEL_KEYS:
             value["recipe" if key in ("title", "id") else key] = cell
@@ -31,10 +34,8 @@ def row_sentence(row: Row, header: Header, source: str) -> Sentence:
             value[key] = parse_json(cell, source, line) if cell else None
         else:
             value[key] = _labels(cell, place) if cell or not key.endswith("among") else None
-    sentence = as_record(value, place, source)
-    assert isinstance(sentence, Sentence)
-    blank = tuple(key for key in KINDS if cells.get(key) == [])
-    return replace(sentence, blank=blank, keys=tuple(filter(None, header.cells)))
+    fields = Fields(value, place)
+    return read_sentence(fields.string("text") or "", fields, source, names, tuple(sorted(blank)))
 
 
 def _labels(cell: str, place: str) -> list[str] | None:

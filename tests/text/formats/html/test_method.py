@@ -94,7 +94,7 @@ def test_the_method_is_found(write, case):
     ("markup", "text"),
     [
         ("1<sup>1</sup>/<sub>2</sub>", "1 1/2"),
-        ("1<sup>1</sup>&frasl;<sub>2</sub>", "1 1\u20442"),
+        ("1<sup>1</sup>&frasl;<sub>2</sub>", "1 1/2"),
         ("1<span class=frac><sup>3</sup>/<sub>4</sub></span>", "1 3/4"),
         ("1<small>1/2</small>", "1 1/2"),
         ("1<sup>1/2</sup>", "1 1/2"),

@@ -148,10 +148,9 @@ def test_a_reference_to_nothing_is_doubted(write):
         assert read(write("a.json", json.dumps(NODES[1:])))[0].steps == (A,)
 
 
-def test_a_long_note_that_is_marked_as_a_step_is_doubted():
-    note = "Note: " + "My kettle is an old one from a market. " * 5
-    with pytest.warns(DoubtfulReading, match="is marked as a step, but was read as a note"):
-        assert next(records([recipe([A, B, note])])).steps == STEPS
+def test_a_long_note_that_is_marked_as_a_step_stays_one():
+    note = "Note: " + "my kettle is an old one. " * 6 + "The water then goes over the leaves."
+    assert next(records([recipe([A, B, note])])).steps == (*STEPS, note)
 
 
 def test_a_name_that_was_cut_inside_an_emoji():

@@ -1,4 +1,4 @@
-"""Reads a JSON string as it would be shown. Sites and apps leave HTML and Markdown in theirs."""
+"""Reads a JSON string or a table's cell as it would be shown, without its HTML or Markdown."""
 
 import html
 import re
@@ -34,14 +34,19 @@ def shown_lines(text: str, place: str) -> list[Block]:
         from pyrecipe.text.layout.html_text import blocks, parse_html
 
         pieces[::2] = [piece.replace("<", "&lt;") for piece in pieces[::2]]
-        found = blocks(parse_html(f"<pre>{''.join(pieces)}", place))
-    elif len(text) <= MAX_TEXT and _MARKDOWN.search(text):
+        return list(blocks(parse_html(f"<pre>{''.join(pieces)}", place)))
+    if len(text) <= MAX_TEXT and _MARKDOWN.search(text):
         from pyrecipe.text.formats.markdown import markdown_blocks
 
-        found = markdown_blocks(text.replace("<", r"\<"), place)
-    else:
-        return [Block(0, line) for line in _JOINED_BY_COMMA.split(text)]
-    return list(found)
+        return list(markdown_blocks(text.replace("<", r"\<"), place))
+    return [Block(0, line) for line in _JOINED_BY_COMMA.split(text)]
+
+
+def shown_texts(texts: list[str], place: str) -> list[str]:
+    """Returns the lines of several strings."""
+    if not _MAY_HAVE_MARKUP.search(" ".join(texts)):
+        return texts
+    return [block.text for text in texts for block in shown_lines(text, place)]
 
 
 def _unescaped(text: str) -> str:
