@@ -14,7 +14,7 @@ from pyrecipe.text.io.fields import MAX_TEXT
 from pyrecipe.text.io.lines import MAX_DEPTH, TOO_DEEP, Stream, too_long
 from pyrecipe.text.layout.blocks import BOLD_LEVEL, Block
 from pyrecipe.text.layout.front_matter import split_front_matter
-from pyrecipe.text.layout.line_patterns import is_statement, tells_the_cook
+from pyrecipe.text.layout.line_patterns import has_stop, is_statement, tells_the_cook
 from pyrecipe.text.layout.outline import outline_recipes
 from pyrecipe.text.schema import Kind, Recipe
 
@@ -30,7 +30,8 @@ _HIGHLIGHT = re.compile(r"(?<![\w=])==(\w[^=\n]*+)(?<! )==")
 _FOOTNOTE = re.compile(r"^\[\^[\w-]++\]:", re.MULTILINE)
 _FOOTNOTE_MARK = re.compile(r"\[\^[\w-]++\]")
 _NOTE_TYPES = "(?:attention|caution|danger|hint|important|info|note|tip|warning)"
-_CALLOUT = re.compile(rf"\[!{_NOTE_TYPES}\]", re.IGNORECASE)  # GitHub's and Obsidian's, in a quote
+# GitHub's and Obsidian's, in a quote
+_CALLOUT = re.compile(rf"\[!{_NOTE_TYPES}\]|{_NOTE_TYPES}:?$", re.IGNORECASE)
 _ADMONITION = re.compile(rf"^[ \t]*+(?:!!!|\?\?\?\+?|:::++) ?({_NOTE_TYPES})\b.*+", re.MULTILINE)
 _WIKI_LINK = re.compile(r"(!?)\[\[(?:[^][|\n]*+\|)?([^][|\n]*+)\]\]")  # Obsidian's; "!" embeds
 
@@ -106,6 +107,8 @@ class _Context:
             self._cells += lines
         elif self._level or (not self._marker and len(lines) == 1 and _is_bold_heading(spans)):
             yield Block(line, " ".join(lines), self._level or BOLD_LEVEL)
+        elif lines and not self._items and _is_link(spans):
+            yield Block(line, " ".join(lines), kind=Kind.FURNITURE, reason="it is only a link")
         elif lines and self._is_note(lines[0]):
             yield Block(line, " ".join(lines), kind=Kind.NOTE, reason="it is set off as a quote")
         else:
@@ -191,6 +194,11 @@ def _lines(spans: Sequence[Token], line: int, place: str) -> tuple[list[str], li
 
 def _is_tag(span: Token) -> bool:
     return span.type == "html_inline" and not _COMPARISON.fullmatch(span.content)
+
+
+def _is_link(spans: Sequence[Token]) -> bool:
+    is_link = len(spans) == 3 and spans[0].type == "link_open"
+    return is_link and not has_stop(spans[1].content)
 
 
 def _is_bold_heading(spans: Sequence[Token]) -> bool:

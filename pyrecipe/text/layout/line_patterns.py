@@ -27,6 +27,7 @@ _SUBJECTS = SUBJECT_PRONOUNS | _LISTS["statement_openers"]
 _FUNCTION_WORDS = _FRONTED | _SUBJECTS | word_set("and or but of by about not all is are was were")
 _FINITE = word_set("is are was were has have had will would can may shall")
 _BEFORE_VERB = word_set("you we i then now")
+_SEQUENCE = word_set("then next now finally lastly meanwhile")
 _FIRST_PERSON = word_set("me us my our")
 _OBLIGATIONS = word_set("must should need")
 
@@ -105,6 +106,13 @@ def names_a_part(text: str) -> bool:
     return _PART.match(text) is not None
 
 
+def names_a_stage(name: str) -> bool:
+    """Whether a column's or a key's name is that of a part of the method: "To serve", "prep"."""
+    text = name.replace("_", " ").strip().lower()
+    is_verb = text == "prep" or text in imperatives()
+    return is_verb or names_a_part(text.rstrip("0123456789")) or is_part_name(text)
+
+
 def is_part_name(text: str) -> bool:
     """Whether a heading is the bare name of a dish's part: "Filling", "The pastry"."""
     return text.lower().rstrip(":").removeprefix("the ") in _PARTS
@@ -176,6 +184,12 @@ def _is_work(sentence: str) -> bool:
     return not (is_talk or following in ("this", "my")) and is_instruction(sentence)
 
 
+def gives_work(text: str) -> bool:
+    """Whether text is so plainly a step that leaving it out calls for a doubt."""
+    text = strip_numbering(text)
+    return " " in text and is_instruction(text, in_kitchen=True) and not is_advice(text)
+
+
 def may_be_command(text: str) -> bool:
     """Whether a phrase is built like a command, whatever its verb: "Bedeck with sugar"."""
     first, second, *rest = *text[:MAX_READ].split(), "", ""
@@ -213,7 +227,7 @@ def _opens_with_command(text: str, is_sentence: bool, in_kitchen: bool) -> bool:
     tokens = [*tokenize(text), "", ""]
     if _is_command(tokens, is_sentence, in_kitchen):
         return True
-    if tokens[0] not in _FRONTED:
+    if tokens[0] not in _FRONTED and tokens[0] not in _SEQUENCE:
         return False
     verbs = imperatives()
     return any(

@@ -13,7 +13,7 @@ from pyrecipe.text.io.fields import MAX_TEXT, show
 from pyrecipe.text.layout.blocks import Block
 from pyrecipe.text.layout.cleanup import make_recipe
 from pyrecipe.text.layout.families import Unit, units
-from pyrecipe.text.layout.line_patterns import is_advice, is_instruction, strip_numbering
+from pyrecipe.text.layout.line_patterns import gives_work
 from pyrecipe.text.layout.line_roles import tag_lines
 from pyrecipe.text.layout.recipe_parts import read_parts
 from pyrecipe.text.layout.segments import MAX_RECIPE_LINES, segments
@@ -87,7 +87,7 @@ class _UnitReader:
 
     def _doubts(self, lines: Iterable[SourceLine]) -> tuple[str, ...]:
         """Returns a doubt if any of the lines, which are no steps, gives the cook work."""
-        found = [] if self._is_page else [line for line in lines if _gives_work(line.text)]
+        found = [] if self._is_page else [line for line in lines if gives_work(line.text)]
         if not found:
             return ()
         first, others = found[0], len(found) - 1
@@ -96,11 +96,6 @@ class _UnitReader:
             f"{self._source}:{first.line}: {show(first.text)} was not read as a step{more}: "
             f"{first.reason}; if it is one, number it with the steps",
         )
-
-
-def _gives_work(text: str) -> bool:
-    text = strip_numbering(text)
-    return is_instruction(text, in_kitchen=True) and " " in text and not is_advice(text)
 
 
 class _Strays:

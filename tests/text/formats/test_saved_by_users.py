@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from pyrecipe.errors import DoubtfulReading
 from pyrecipe.text import read
 from tests.text.formats.helpers import contents
 from tests.text.formats.html.pages import (
@@ -117,10 +118,11 @@ def test_a_pages_last_step_needs_no_stop_and_no_known_verb(write, last, is_step)
 
 
 @pytest.mark.parametrize("at", [0, 5, 12])
-def test_one_listed_step_that_a_pages_data_lacks_is_read(write, at):
+@pytest.mark.parametrize(("outer", "tag"), [("ol", "li"), ("div", "p")])
+def test_one_step_that_a_pages_data_lacks_is_read(write, at, outer, tag):
     steps = [f"Stir in spoonful {n} of the warm milk until it is absorbed." for n in range(12)]
     shown = (*steps[:at], "Chill overnight.", *steps[at:])
-    page = f"{data(steps)}{TOP}<h2>Method</h2><ol>{tags('li', shown)}</ol>"
+    page = f"{data(steps)}{TOP}<h2>Method</h2><{outer}>{tags(tag, shown)}</{outer}>"
     assert read(write("a.html", page))[0].steps == shown
 
 
@@ -141,9 +143,47 @@ def test_a_data_frame_saved_by_columns_has_a_recipe_in_each_row(write):
     }
     tea = ("Tea", ("1 bag",), ("Steep it.",))
     assert contents(write("a.json", json.dumps(frame))) == [PUDDING, tea]
+    lists = {key: list(column.values()) for key, column in frame.items()}
+    assert contents(write("a.json", json.dumps(lists))) == [PUDDING, tea]
 
 
 @pytest.mark.parametrize(("title", "key"), [("strMeal", "strInstructions"), ("name", "howToMake")])
 def test_more_keys_for_steps(write, title, key):
     (found,) = read(write("a.json", json.dumps({"meals": [{title: "Pudding", key: STEPS}]})))
     assert (found.title, found.steps) == ("Pudding", STEPS)
+
+
+def in_table_and_json(write, names):
+    fields = zip(["name", "ingredients", *names], ["Pudding", "1 cup rice", *STEPS], strict=True)
+    table = ",".join(["name", "ingredients", *names]) + f"\nPudding,1 cup rice,{A},{B},{C}\n"
+    return write("a.csv", table), write("a.json", json.dumps(dict(fields)))
+
+
+@pytest.mark.parametrize(
+    "names", [("prep", "directions", "to_serve"), ("step1", "step2", "step3")], ids=str
+)
+def test_a_method_may_be_spread_over_columns_or_keys(write, names):
+    for name in in_table_and_json(write, names):
+        assert read(name)[0].steps == STEPS
+
+
+def test_steps_may_spill_into_columns_with_no_name(write):
+    assert read(write("a.csv", f"Title,Directions,,\nPudding,{A},{B},{C}\n"))[0].steps == STEPS
+
+
+def test_a_column_or_a_key_that_instructs_is_not_left_out_in_silence(write):
+    for name in in_table_and_json(write, ("prep", "directions", "misc")):
+        with pytest.warns(DoubtfulReading, match="'misc' reads as steps, but was left out"):
+            assert read(name)[0].steps == (A, B)
+
+
+def test_a_step_may_follow_a_list_of_notes(write):
+    last = "Then, once it is soft, blend it with the cream."
+    text = f"{HEAD}{A}\n{B}\n\nNotes:\n- Any rice works.\n\n{last}\n"
+    assert read(write("a.txt", text))[0].steps == (A, B, last)
+
+
+def test_a_callout_and_a_link_in_markdown_are_no_steps(write):
+    quote = "   > **Note**\n   > It is starchy."
+    text = f"## Method\n1. {A}\n\n{quote}\n\n   {B}\n\n{C}\n\n[Back to index](../README.md)\n"
+    assert read(write("a.md", text))[0].steps == STEPS

@@ -80,12 +80,11 @@ def completed(recipe: Recipe, root: Element, source: str) -> Recipe:
 
 
 def _skips_an_item(step: Element, recipe: Recipe) -> bool:
-    """Whether the list that shows a step of the data has a command that the data lacks."""
-    item = step.closest("li")
-    if item is None or item.parent is None:
-        return False
-    items = [each for each in item.parent.children if isinstance(each, Element)]
-    if len(items) <= len(recipe.steps):
+    """Whether the list or the paragraphs that show the data's steps have one more command."""
+    item = step.closest("li") or step
+    siblings = item.parent.children if item.parent else ()
+    items = [each for each in siblings if isinstance(each, Element) and each.tag == item.tag]
+    if not 0 < len(items) - len(recipe.steps) < len(recipe.steps):
         return False
     said = Wording(line.text for line in recipe.lines)
     texts = (" ".join(each.text.split()) for each in items)

@@ -1,16 +1,23 @@
 """Reads schema.org's Recipe, and any other object that has steps."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from pyrecipe.text.formats.schema_org import vocabulary as keys
 from pyrecipe.text.formats.schema_org.json_ld import Graph, Node, as_list, types_of
 from pyrecipe.text.formats.schema_org.values import ValueReader
-from pyrecipe.text.io.fields import SURROGATE, Fields
+from pyrecipe.text.io.fields import SURROGATE, Fields, show
 from pyrecipe.text.label_keys import near_miss_in_recipe
 from pyrecipe.text.layout.cleanup import declared, make_recipe
 from pyrecipe.text.layout.coverage import Wording, instructing_words, without_copy
+from pyrecipe.text.layout.line_patterns import (
+    MAX_READ,
+    gives_work,
+    has_stop,
+    names_a_stage,
+    tells_the_cook,
+)
 from pyrecipe.text.schema import Kind, Recipe, SourceLine, read_split
 
 _DURATION = re.compile(
@@ -44,7 +51,7 @@ def _is_recipe(node: Node) -> bool:
         return False
     if not _SURE_STEPS.isdisjoint(node):
         return True
-    if not _STEPS.isdisjoint(node):
+    if not _STEPS.isdisjoint(node) or "step1" in node:
         return any(key in node for key in ("title", *keys.INGREDIENTS, *keys.YIELDS))
     return any(key in node for key in keys.TITLE) and any(map(_is_recipe, _components(node)))
 
@@ -75,7 +82,8 @@ def _recipe(node: Node, reader: ValueReader, place: str, source: str) -> Recipe:
     split = (
         read_split(Fields({"split": "dev" if given == "val" else given}, place)) if given else None
     )
-    return make_recipe(map(_printable, lines), place, source, split, reader.doubts[:1])
+    doubts = [*reader.doubts, *_left_out(node, steps, place)]
+    return make_recipe(map(_printable, lines), place, source, split, doubts[:1])
 
 
 def _printable(line: SourceLine) -> SourceLine:
@@ -90,7 +98,7 @@ def _method(node: Node, reader: ValueReader) -> list[SourceLine]:
 
     Another may repeat it, name a way of cooking, or have more steps: "preparation", "directions".
     """
-    values = [reader.get(node, key) for key in node if key in _STEPS]
+    values = [reader.get(node, key) for key in node if key in _STEPS or _is_stage(node, key)]
     readings = list(filter(None, map(reader.steps, [*values, _components(node)])))
     if len(readings) < 2:
         return readings[0] if readings else []
@@ -106,6 +114,28 @@ def _method(node: Node, reader: ValueReader) -> list[SourceLine]:
         else:
             lines += reading
     return lines
+
+
+def _is_stage(node: Node, key: str) -> bool:
+    """Whether a key of a writer's own holds a part of the method: "to_serve", "step2"."""
+    return (
+        key not in keys.ALL and names_a_stage(key) and _opens_with_work(node[key], tells_the_cook)
+    )
+
+
+def _opens_with_work(value: object, is_work: Callable[[str], bool]) -> bool:
+    first = next(iter(as_list(value)), None)
+    return isinstance(first, str) and " " in first and is_work(first[:MAX_READ])
+
+
+def _left_out(node: Node, steps: list[SourceLine], place: str) -> Iterator[str]:
+    """Yields a doubt for each unknown key that gives the cook more work."""
+    for key in () if types_of(node) else node:
+        if key in keys.ALL or _is_stage(node, key) or not _opens_with_work(node[key], gives_work):
+            continue
+        text = str(as_list(node[key])[0])
+        if has_stop(text) and not Wording(line.text for line in steps).covers(text):
+            yield f"{place}: the key {show(key)} reads as steps, but was left out"
 
 
 def _as(kind: Kind, lines: list[SourceLine], reason: str) -> list[SourceLine]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pyrecipe.text.formats.table.cells import has_sentences, is_prose, is_sentence, value_of
 from pyrecipe.text.formats.table.header import Header
 from pyrecipe.text.label_keys import KINDS, could_be_labels, nearest_label_key
-from pyrecipe.text.layout.line_patterns import tells_the_cook
+from pyrecipe.text.layout.line_patterns import gives_work, names_a_stage, tells_the_cook
 
 _NUMBER = re.compile(r"(?:step ?|#)?\d+(?:\.\d+)?[a-z]?[.):]?", re.IGNORECASE)
 _ONE_NAME_ONLY = ("title", "ingredients", "split", *KINDS)
@@ -24,6 +24,7 @@ class Columns:
     header: Header
     at: dict[str, list[int]]
     is_row_a_recipe: bool = False  # as far as the first rows show
+    doubted: tuple[int, ...] = ()  # columns that are not read, though they give the cook work
 
 
 def choose_columns(header: Header, rows: Sequence[list[str]]) -> Columns:
@@ -39,14 +40,16 @@ def choose_columns(header: Header, rows: Sequence[list[str]]) -> Columns:
     words = _step_columns(sample, candidates, at)
     if _is_of_sentences(sample, at, text, words):
         return Columns(header, _of_sentences(header, at, text or words[:1]))
-    steps = sorted(words)
+    stages, doubted = _further_columns(sample, words)
+    steps = sorted(words + stages)
     unused = [position for position in [*candidates, *numbered] if position not in steps]
     chosen = {key: [p for p in positions if p not in steps] for key, positions in at.items()}
     chosen = {key: positions for key, positions in chosen.items() if positions}
     # Columns that were not taken for labels are reported if a later row does hold some.
     chosen |= {key[:-1]: chosen.pop(key) for key in KINDS if key in chosen}
     chosen = _with_near_misses(header, chosen | {"steps": steps, "asides": unused})
-    return Columns(header, chosen, "step" not in chosen and sample.has_whole_recipes(chosen))
+    is_whole = "step" not in chosen and sample.has_whole_recipes(chosen)
+    return Columns(header, chosen, is_whole, tuple(doubted))
 
 
 class _Sample:
@@ -117,6 +120,22 @@ def _step_columns(sample: _Sample, named: list[int], at: dict[str, list[int]]) -
     telling = [position for position in unsure + unnamed if sample.mostly(_instructs, position)]
     fallback = [*named, *text, *short, *beside]
     return numbered or sorted(telling or fallback, key=sample.words, reverse=True)[:1]
+
+
+def _further_columns(sample: _Sample, steps: list[int]) -> tuple[list[int], list[int]]:
+    """Returns the other columns that instruct: those that go on with the method, and the rest."""
+    header = sample.header
+    known = {at for key, named in header.named.items() if key != "times" for at in named}
+    stages: list[int] = []
+    doubted = []
+    for at, name in enumerate(header.cells):
+        if at in known or at in steps or not sample.mostly(_instructs, at):
+            continue
+        if names_a_stage(name) or (not name.strip() and at - 1 in steps + stages):
+            stages.append(at)
+        elif sample.mostly(gives_work, at) and sample.mostly(is_sentence, at):
+            doubted.append(at)
+    return stages, doubted
 
 
 def _instructs(cell: str) -> bool:

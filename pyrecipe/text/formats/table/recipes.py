@@ -19,7 +19,7 @@ from pyrecipe.text.formats.table.cells import (
     value_of,
 )
 from pyrecipe.text.formats.table.columns import Columns
-from pyrecipe.text.io.fields import MAX_TEXT, Fields
+from pyrecipe.text.io.fields import MAX_TEXT, Fields, show
 from pyrecipe.text.io.lines import MAX_LINE
 from pyrecipe.text.label_keys import near_miss_in_recipe
 from pyrecipe.text.layout.cleanup import MAX_BARE_STEPS, declared, make_recipe, split_ingredients
@@ -41,7 +41,13 @@ _STEP_NUMBER = re.compile(r"\D{0,5}(\d{1,6})(?:\.0|[.):])?")
 
 
 def row_recipes(rows: Iterable[Row], columns: Columns, source: str) -> Iterator[Recipe]:
-    return (recipe for recipe in _recipes(rows, columns, source) if recipe.steps)
+    names = [show(columns.header.cells[at]) for at in columns.doubted]
+    for recipe in _recipes(rows, columns, source):
+        if recipe.steps:
+            cause = "reads as steps, but was left out; if it has some, name it Steps"
+            doubts = tuple(f"{recipe.place}: the column {name} {cause}" for name in names)
+            yield replace(recipe, doubts=recipe.doubts + doubts) if doubts else recipe
+            names = []
 
 
 def _recipes(rows: Iterable[Row], columns: Columns, source: str) -> Iterator[Recipe]:
