@@ -133,6 +133,8 @@ def as_record(value: object, place: str, source: str = "") -> Record:
 
 
 def read_split(fields: Fields) -> str | None:
+    if "split" not in fields.values:
+        return None
     split = (fields.string("split") or "").strip().lower()
     if split and split not in SPLITS:
         raise fields.error(f"'split' must be train, dev or test, found {show(split)}")
@@ -147,9 +149,9 @@ def read_sentence(
     blank: tuple[str, ...] | None = None,
 ) -> Sentence:
     """Returns a sentence with the labels in `fields`. `keys` are as the source spelled them."""
-    labels: dict[str, Any] = {
-        key: _read_labels(fields, key, len(text)) for key in LABEL_KEYS if key in fields.values
-    }
+    labels: dict[str, Any] = {}
+    for key in filter(fields.values.__contains__, LABEL_KEYS):
+        labels[key] = _read_labels(fields, key, len(text))
     return Sentence(
         text,
         **labels,

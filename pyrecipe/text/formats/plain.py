@@ -20,7 +20,8 @@ def read(stream: Stream) -> Iterator[Recipe]:
 def _blocks(stream: Stream) -> Iterator[Block | None]:
     first, gap = 0, True
     for line in stream.lines(pauses=True):
-        number, text = line[0], _QUOTING.sub("", line[1].strip())
+        number, text = line[0], line[1].strip()
+        text = _QUOTING.sub("", text) if text[:1] == ">" else text
         if line is PAUSE:
             yield None
         elif _JSON_OBJECT.match(text):

@@ -14,7 +14,7 @@ _NAMES = (
 # Its attributes must have values, or else "if a<b and c>d" would have a tag.
 _TAG = re.compile(
     rf"(</?(?:{_NAMES.replace(' ', '|')})(?:\s(?=[^<>]*?=|hidden|\s*+/?>)[^<>]*+)?/?>"
-    r"|</[a-z]\w*+>|<[a-z]\w*+\s++[\w-]++=[^<>]*+>|<!--[^<>]*+>)",
+    r"|</[a-z]\w*+>|<[a-z]\w*+>(?=[^<>]*+</)|<[a-z]\w*+\s++[\w-]++=[^<>]*+>|<!--[^<>]*+>)",
     re.IGNORECASE,
 )
 _MARKDOWN = re.compile(

@@ -4,6 +4,7 @@ import math
 import re
 import reprlib
 from collections.abc import Mapping, Sequence
+from typing import cast
 
 from pyrecipe.errors import InputError
 
@@ -20,7 +21,7 @@ class Fields:
 
     def __init__(self, value: object, place: str) -> None:
         self.place = place
-        if not isinstance(value, Mapping):
+        if not isinstance(value, (dict, Mapping)):  # the second test is slow
             raise self.error(f"expected an object, found {show(value)}")
         self.keys = tuple(map(str, value))
         self.values: dict[str, object] = {}
@@ -47,7 +48,9 @@ class Fields:
 
     def string(self, key: str) -> str | None:
         value = self.get(key)
-        return None if value is None else self._checked(value, repr(key))
+        if value is None or (type(value) is str and len(value) <= MAX_TEXT and value.isascii()):
+            return value
+        return self._checked(value, repr(key))
 
     def name(self, key: str) -> str | None:
         """Reads an identifier, which databases and spreadsheets often export as a number."""
@@ -67,8 +70,13 @@ class Fields:
         items = self.sequence(key)
         if items is None:
             return None
-        what = f"each item of {key!r}"
-        return tuple(filter(None, [self._checked(item, what).strip() for item in items]))
+        try:  # All at once is quicker, and a fault is rare.
+            is_plain = len(text := "".join(cast(list[str], items))) <= MAX_TEXT and text.isascii()
+        except TypeError:
+            is_plain = False
+        for item in () if is_plain else items:
+            self._checked(item, f"each item of {key!r}")
+        return tuple(filter(None, map(str.strip, cast(list[str], items))))
 
     def nested(self, key: str) -> "Fields":
         """Returns the object under `key`, empty if there is none."""

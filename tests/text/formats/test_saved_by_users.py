@@ -86,6 +86,7 @@ def test_markdown_is_read_as_it_is_shown(write, written, shown):
     [
         "Add salt &amp; pepper.<br>Bake at 350&deg;F.",
         "<ol><li>Add salt &amp; pepper.</li><li>Bake at 350°F.</li></ol>",
+        "Add salt & pepper.<ref></ref>|Bake at 350°F.",
         "Add salt &#38; pepper.|Bake at **350°F**.",
         "\"['Add salt &amp; pepper.', 'Bake at 350&deg;F.']\"",
     ],

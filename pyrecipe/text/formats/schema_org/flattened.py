@@ -36,8 +36,10 @@ def _is_piece(node: Mapping[str, object]) -> bool:
 
 
 def _has_reference(value: object) -> bool:
-    if isinstance(value, Mapping):
+    if isinstance(value, dict):
         if "@id" in value and value.keys() <= {"@id", "@type"}:
             return True
         value = [item for key, item in value.items() if key not in ("image", "video")]
-    return isinstance(value, list) and any(map(_has_reference, value))
+    return isinstance(value, list) and any(
+        _has_reference(item) for item in value if not isinstance(item, str)
+    )

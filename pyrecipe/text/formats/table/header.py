@@ -74,10 +74,10 @@ def has_header(text: str) -> bool:
 
 def next_header(cells: list[str], header: Header) -> Header | None:
     """Returns the header that a row is, if it starts a table with other columns."""
-    if not any(map(_MAY_NAME_WORDS.match, cells)) or cells == header.cells:
+    if not any(map(_MAY_NAME_WORDS.match, cells)) or cells == header.cells or _has_data(cells):
         return None
     found = _as_header(cells, header.separator)
-    return found if found and found.strength > 1 and not _has_data(cells) else None
+    return found if found and found.strength > 1 else None
 
 
 def _as_header(cells: list[str], separator: str) -> Header | None:

@@ -120,10 +120,12 @@ class _Table:
                 f"around a cell that holds {header.separator!r}"
             )
         cells += [""] * (width - len(cells))
-        values = {
-            key: [value for position in positions if (value := value_of(cells[position]))]
-            for key, positions in self._columns.at.items()
-        }
+        values: dict[str, list[str]] = {}
+        for key, positions in self._columns.at.items():
+            values[key] = found = []
+            for position in positions:
+                if value := value_of(cells[position]):
+                    found.append(value)
         if self._size > MAX_LINE:
             for key in values.keys() & {"steps", "ingredients"}:
                 if sum(map(len, values[key])) > MAX_LINE:

@@ -1,6 +1,8 @@
 """Reads a table that has a sentence and its labels in each row."""
 
 import re
+from functools import lru_cache
+from itertools import filterfalse
 
 from pyrecipe.text.formats.table.cells import Row, list_in
 from pyrecipe.text.io.fields import Fields
@@ -24,23 +26,21 @@ def row_sentence(row: Row, names: tuple[str, ...], source: str) -> Sentence:
     blank = []
     for key, values in cells.items():
         if key in KINDS:
-            values = [cell for cell in values if not _MISSING_LABELS.fullmatch(cell)]
-            if not values:
-                blank.append(key)
+            values = list(filterfalse(_MISSING_LABELS.fullmatch, values))
+            blank += () if values else (key,)
         cell = "\n".join(values)
         if key not in LABEL_KEYS:
             value["recipe" if key in ("title", "id") else key] = cell
-        elif key.endswith(("spans", "links")):
-            value[key] = parse_json(cell, source, line) if cell else None
-        else:
-            value[key] = _labels(cell, place) if cell or not key.endswith("among") else None
+        elif key in KINDS or (cell and key.endswith("among")):
+            value[key] = (cell[:1] in "[c" and list_in(cell, place)) or _labels(cell)
+        elif cell:
+            value[key] = parse_json(cell, source, line)
     fields = Fields(value, place)
     return read_sentence(fields.string("text") or "", fields, source, names, tuple(sorted(blank)))
 
 
-def _labels(cell: str, place: str) -> list[str] | None:
+@lru_cache(256)  # The same labels come again and again.
+def _labels(cell: str) -> tuple[str, ...] | None:
     if _NOT_LABELLED.fullmatch(cell):
         return None
-    if cell.lower() in _NO_LABELS:
-        return []
-    return list_in(cell, place) or BETWEEN_LABELS.split(cell.strip("[]"))
+    return () if cell.lower() in _NO_LABELS else tuple(BETWEEN_LABELS.split(cell.strip("[]")))
