@@ -28,7 +28,7 @@ _REMARK = re.compile(
       (?P<note> (?:{_any_of("note_prefixes")}(?:['\u2019]s)?[ -]?)?{_any_of("note_labels")}
         (?:\ \#?\d)? (?:\ ?[:!|\]]|\ [-\u2013\u2014]\ ) | n\.?b\.?[: ]
         | (?:nutrition(?:al)?\ (?:\w++\ )?)?per\ (?:serving|portion)(?:\ \([^()]*+\))?\ ?:
-        | calories\ \d | \d{2, 4}\ ?(?:calories|kcal)\b )
+        | calories\ \d | \d{{2,4}}\ ?(?:calories|kcal)\b )
       | (?P<time> (?:{_STAGE}\ )?time\ ?: | {_STAGE}\ time\ ?[-\d]
         | {_STAGE}\ ?:\ ?\d[\w\ ]{{0,12}}(?:$|[|,·•]) | ready\ in:?\ \d )
       | (?P<yield> (?:yields?|servings?|serves|makes|portions?)\ ?:
@@ -62,8 +62,10 @@ def remark_kind(text: str) -> Kind | None:
     if remark is None:
         return None
     kind = Kind(remark.lastgroup or Kind.FURNITURE)
+    value = text[remark.end() :].strip()
+    if kind is Kind.FURNITURE and remark[0][-1] == ":":  # not "Date: chop and add."
+        return None if value.endswith(".") and is_instruction(value, in_kitchen=True) else kind
     if kind in (Kind.YIELD, Kind.TIME):  # not "Serving: ladle into bowls"
-        value = text[remark.end() :].strip()
         if mentions_action(text) or (
             remark[0][-1] == ":" and (is_instruction(value) or text[-1] == ":")
         ):
