@@ -105,9 +105,11 @@ class FloatWeights {
     }
     const bool packs_next = packing_ == Packing::kEachUse && next >= 0;
     Index to_prefetch = 0, end = packs_next ? Layout::used_columns(next, hidden_) : 0;
-    // A lone tile reads faster than it could fetch the next panel, so it fetches its own.
+    // A lone tile reads faster than it could fetch the next panel, so it fetches its own. With one
+    // or two rows the loads themselves run far enough ahead.
     constexpr Index kStreamAhead = (16 << 10) / sizeof(T);
-    const bool streams = packing_ == Packing::kOnce && range.size() <= Layout::kRows &&
+    const bool streams = packing_ == Packing::kOnce && range.size() > 2 &&
+                         range.size() <= Layout::kRows &&
                          leaves_caches<T>(kGates * hidden_ * depth_);
     const bool has_blocks = packing_ == Packing::kRows;
     alignas(kCacheLineBytes) T block_sums[kPanelWidth<T> * Layout::kWidth];
