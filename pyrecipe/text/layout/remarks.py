@@ -62,15 +62,14 @@ def remark_kind(text: str) -> Kind | None:
     if remark is None:
         return None
     kind = Kind(remark.lastgroup or Kind.FURNITURE)
-    value = text[remark.end() :].strip()
-    if kind is Kind.FURNITURE and remark[0][-1] == ":":  # not "Date: chop and add."
-        return None if value.endswith(".") and is_instruction(value, in_kitchen=True) else kind
-    if kind in (Kind.YIELD, Kind.TIME):  # not "Serving: ladle into bowls"
-        if mentions_action(text) or (
-            remark[0][-1] == ":" and (is_instruction(value) or text[-1] == ":")
-        ):
-            return None
-    return kind
+    value, is_label = text[remark.end() :].strip(), remark[0][-1] == ":"
+    if kind is Kind.FURNITURE:  # not "Date: chop and add."
+        is_step = is_label and value.endswith(".") and is_instruction(value, in_kitchen=True)
+    elif kind in (Kind.YIELD, Kind.TIME):  # not "Serving: ladle into bowls"
+        is_step = mentions_action(text) or (is_label and (is_instruction(value) or text[-1] == ":"))
+    else:
+        is_step = False
+    return None if is_step else kind
 
 
 def is_remark(text: str) -> bool:
