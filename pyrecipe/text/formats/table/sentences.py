@@ -23,7 +23,7 @@ def row_sentence(row: Row, names: tuple[str, ...], source: str) -> Sentence:
     """Returns the sentence in a row. `names` are those of the table's columns."""
     place, line, cells, _ = row
     value: dict[str, object] = {}
-    blank = []
+    blank: list[str] = []
     for key, values in cells.items():
         if key in KINDS:
             values = list(filterfalse(_MISSING_LABELS.fullmatch, values))
