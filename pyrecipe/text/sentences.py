@@ -37,8 +37,7 @@ _OPENS_NO_MARKER = frozenset(ascii_letters) - set("sS")
 _ABBREVIATIONS = WordLists(Path(__file__).with_suffix(".toml"))
 
 
-def _any_of(name: str) -> str:
-    return f"(?:{'|'.join(sorted(_ABBREVIATIONS[name]))})"
+_any_of = _ABBREVIATIONS.any_of
 
 
 def _ending(words: str) -> re.Pattern[str]:

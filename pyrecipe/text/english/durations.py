@@ -105,8 +105,8 @@ def _bounds(text: str, phrase: re.Match[str]) -> tuple[int, int | None, int | No
     (most, unit), end = _seconds(amount), amount.end()
     low = phrase["from"] or phrase["low"]
     gap = _SMALLER_UNIT.match(text, end)
-    if gap and (rest := _AMOUNT.match(text, gap.end())) and _seconds(rest)[0] < unit:
-        most, end = most + _seconds(rest)[0], rest.end()  # "1 hour 15 minutes"
+    if gap and (rest := _AMOUNT.match(text, gap.end())) and (more := _seconds(rest)[0]) < unit:
+        most, end = most + more, rest.end()  # "1 hour 15 minutes"
     least = value_of(low) * unit if low else most
     if not low and (other := _OR_NUMBER.match(text, end)):  # "a minute or two"
         most, end = max(most, value_of(other[1]) * unit), other.end()

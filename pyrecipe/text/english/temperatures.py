@@ -65,6 +65,10 @@ def find_temperatures(text: str) -> Iterator[Temperature]:
             yield Temperature(start, at, _celsius(readings))
 
 
+def _degrees(reading: re.Match[str]) -> float:
+    return float(reading["number"].replace("\u2212", "-"))
+
+
 def _scale(reading: re.Match[str]) -> str:
     name = reading["scale"] or reading["letter"] or reading["sign"] or ""
     return {"℃": "c", "℉": "f"}.get(name, name[:1])
@@ -76,7 +80,7 @@ def _is_other_measure(text: str, readings: list[re.Match[str]]) -> bool:
     if len(readings) > 1 or not first["number"]:
         return False
     if first["letter"] == "c":
-        return float(first["number"].replace("\u2212", "-")) in range(20)
+        return _degrees(first) in range(20)
     return not _scale(first) and bool(
         _ANGLE.search(text, max(first.start() - 30, 0), first.end() + 8)
     )
@@ -84,11 +88,7 @@ def _is_other_measure(text: str, readings: list[re.Match[str]]) -> bool:
 
 def _celsius(readings: list[re.Match[str]]) -> int | None:
     """Prefers the writer's own figure in Celsius. Of a range, it takes the first number."""
-    degrees = {
-        _scale(each): float(each["number"].replace("\u2212", "-"))
-        for each in reversed(readings)
-        if each["number"]
-    }
+    degrees = {_scale(each): _degrees(each) for each in reversed(readings) if each["number"]}
     if "c" in degrees:
         return round(degrees["c"])
     if "f" in degrees:

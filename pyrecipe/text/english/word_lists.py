@@ -34,6 +34,10 @@ class WordLists:
     def __getitem__(self, name: str) -> frozenset[str]:
         return word_set(self._lists[name])
 
+    def any_of(self, name: str) -> str:
+        """Returns a pattern that matches any word of a list. The words are patterns themselves."""
+        return f"(?:{'|'.join(sorted(self[name]))})"
+
     def groups(self, table: str) -> dict[str, frozenset[str]]:
         """Returns each key of a table, with its words."""
         return {key: word_set(words) for key, words in self._lists[table].items()}

@@ -18,8 +18,7 @@ REASONS = {
 _LISTS = WordLists(Path(__file__).with_suffix(".toml"))
 
 
-def _any_of(name: str) -> str:
-    return f"(?:{'|'.join(sorted(_LISTS[name]))})"
+_any_of = _LISTS.any_of
 
 
 _STAGE = _any_of("stages")
