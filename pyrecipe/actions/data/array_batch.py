@@ -9,24 +9,38 @@ from pyrecipe.actions.data.features import Encoded
 from pyrecipe.actions.data.span_tags import Integers
 
 
-class ArrayBatch:
-    """The sentences that have tokens, longest first, with the tokens in `PackedSequence` order."""
+class Packing:
+    """Orders sequences that are laid end to end as a `PackedSequence` does, without empty ones."""
 
-    def __init__(self, encoded: Encoded) -> None:
-        self.encoded, lengths = encoded, encoded.lengths
-        # Where each sentence, and below each token, lies in `encoded`.
+    def __init__(self, lengths: Integers) -> None:
+        # Where each sequence, and below each token, lies in the caller's order.
         self.sentences = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
         self.lengths = lengths[self.sentences]
         self.batch_sizes = len(self) - np.bincount(self.lengths).cumsum()[:-1]
-        # The step and the sentence of each token.
+        # The step and the sequence of each token.
         self.steps: Integers = np.repeat(np.arange(len(self.batch_sizes)), self.batch_sizes)
         firsts = self.batch_sizes.cumsum() - self.batch_sizes
         self.rows: Integers = np.arange(len(self.steps)) - firsts[self.steps]
         self.tokens = (lengths.cumsum() - lengths)[self.sentences][self.rows] + self.steps
-        self.types: Integers = encoded.types[self.tokens]
 
     def __len__(self) -> int:
         return len(self.lengths)
+
+    @property
+    def slots(self) -> Integers:
+        """Where each of the caller's tokens lies once packed: the inverse of `tokens`."""
+        slots: Integers = np.empty_like(self.tokens)
+        slots[self.tokens] = np.arange(len(slots))
+        return slots
+
+
+class ArrayBatch(Packing):
+    """The sentences that have tokens, longest first, with the tokens in `PackedSequence` order."""
+
+    def __init__(self, encoded: Encoded) -> None:
+        super().__init__(encoded.lengths)
+        self.encoded = encoded
+        self.types: Integers = encoded.types[self.tokens]
 
     @property
     def features(self) -> Integers:

@@ -42,8 +42,7 @@ def score(encoded: Encoded, network: Network, encoding: Encoding) -> Scores:
         rows[batch.sentences] = logits[kind]
     if "tags" not in logits:
         return Scores(labels)
-    slots = np.empty_like(batch.tokens)
-    slots[batch.tokens] = np.arange(len(slots))
+    slots = batch.slots
     phrases = logits["phrases"].take(slots, axis=0) if "phrases" in logits else None
     return Scores(labels, sigmoid(logits["tags"][slots, 0]), phrases)
 
