@@ -42,16 +42,19 @@ class Grounder:
         self.parameters = parameters or Parameters()
         self._decoder = Decoder(self.parameters)
 
-    def run(self, room: RoomSource, text: str) -> Record:
-        """Grounds `text` in `room`: a JSON file, its object, or the name of a sample room."""
-        return self.run_task(room_task(room, text))
+    def run(self, room: RoomSource, text: str, *, partial: bool = False) -> Record:
+        """Grounds `text` in `room`: a JSON file, its object, or the name of a sample room.
 
-    def run_tasks(self, tasks: Records) -> Iterator[Record]:
+        A text that is not wholly understood gets no actions, unless `partial` asks for the rest.
+        """
+        return self.run_task(room_task(room, text), partial=partial)
+
+    def run_tasks(self, tasks: Records, *, partial: bool = False) -> Iterator[Record]:
         """Grounds each task of a JSON Lines file or a list, as it is read."""
-        return map(self.run_task, read_tasks(tasks))
+        return (self.run_task(task, partial=partial) for task in read_tasks(tasks))
 
-    def run_task(self, task: Task) -> Record:
-        return record(task, self.ground(task))
+    def run_task(self, task: Task, *, partial: bool = False) -> Record:
+        return record(task, self.ground(task), partial=partial)
 
     def ground(self, task: Task) -> Hypothesis:
         """Returns the best hypothesis for a task, from which its record is made."""

@@ -41,7 +41,7 @@ def test_an_incomplete_task_fails_with_text_but_not_in_a_file(ground, kitchen, t
     text = "Open the fridge. Put the sock in the sink."
     status, out, err = ground("run", "--room", "kitchen", "--text", text)
     assert (status, err.count("\n")) == (1, 1)
-    assert "open Fridge" in out
+    assert "open Fridge" not in out
     assert "the sock" in err
     tasks = write(tmp_path / "tasks.jsonl", kitchen | {"id": "a", "text": text})
     status, out, _ = ground("run", tasks, "--format", "jsonl")

@@ -25,10 +25,10 @@ def run():
     """Grounds with the starter model, and checks the plan. Adds the `final` state."""
     starter = pyrecipe.ground.load()
 
-    def checked(text, room="kitchen", model=starter):
+    def checked(text, room="kitchen", model=starter, *, partial=False):
         if isinstance(room, str):
             room = json.loads((SAMPLE_ROOMS / f"{room}.json").read_text())
-        result = model.run(room, text)
+        result = model.run(room, text, partial=partial)
         [replay] = pyrecipe.ground.simulate([room | {"actions": result["actions"]}])
         assert result["complete"] == ("reason" not in result)
         return result | {"final": set(replay["states"][-1]), "states": replay["states"]}

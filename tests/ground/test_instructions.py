@@ -150,7 +150,11 @@ def test_what_cannot_be_grounded_is_named_with_the_reason(run, text, reason):
 
 
 def test_the_rest_is_done_and_a_pronoun_does_not_slip_to_an_earlier_thing(run):
-    result = run("Put the mug in the sink. Take the sock and put it in the bin. Open the fridge.")
+    text = "Put the mug in the sink. Take the sock and put it in the bin. Open the fridge."
+    refused = run(text)
+    assert refused["actions"] == refused["postconditions"] == []
+    assert not any(clause["actions"] for clause in refused["clauses"])
+    result = run(text, partial=True)
     assert result["postconditions"] == ["On Mug Sink", "state Fridge DoorIsOpen"]
     assert ["reason" in clause for clause in result["clauses"]] == [False, True, True, False]
 

@@ -10,13 +10,19 @@ from pyrecipe.ground.world.pddl import Literal
 Record = dict[str, Any]
 
 
-def record(task: Task, hypothesis: Hypothesis) -> Record:
-    """Builds a task's record: its actions, postconditions, clauses and any reason for failing."""
+def record(task: Task, hypothesis: Hypothesis, *, partial: bool = False) -> Record:
+    """Builds a task's record: its actions, postconditions, clauses and any reason for failing.
+
+    A clause that is not understood may forbid the others, so only a `partial` record has them done.
+    """
     spell = task.world.notation.literal
     clauses = [_clause(task, step) for step in hypothesis.steps]
     reasons = [f'"{each["text"]}": {each["reason"]}' for each in clauses if "reason" in each]
     if not hypothesis.steps:
         reasons = ["the text has no instruction"]
+    if reasons and not partial:
+        hypothesis = hypothesis._replace(steps=())
+        clauses = [clause | {"actions": []} for clause in clauses if clause["text"]]
     result: Record = {
         "id": task.id,
         "actions": list(hypothesis.actions),

@@ -200,7 +200,7 @@ def test_a_stand_in_is_noted(run):
 
 
 def test_an_absent_thing_does_not_hold_up_the_others(run):
-    result = run("Put the mug, the banana and the fork in the sink.")
+    result = run("Put the mug, the banana and the fork in the sink.", partial=True)
     assert set(result["postconditions"]) == {"On Mug Sink", "On Fork Sink"}
     assert "banana" in result["reason"]
 

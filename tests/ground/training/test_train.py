@@ -50,5 +50,6 @@ def test_on_tell_me_dave_training_helps_and_every_plan_replays(tell_me_dave):
     ours, untrained = model.evaluate(test), pyrecipe.ground.load().evaluate(test)
     assert ours["ied"] > untrained["ied"]
     assert ours["end"] > untrained["end"]
-    planned = [task | result for task, result in zip(test, model.run_tasks(test), strict=True)]
+    results = model.run_tasks(test, partial=True)
+    planned = [task | result for task, result in zip(test, results, strict=True)]
     assert len(list(pyrecipe.ground.simulate(planned))) == len(test)
