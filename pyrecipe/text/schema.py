@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -30,6 +31,13 @@ class Link(NamedTuple):
     argument: Span
 
 
+class Change(NamedTuple):
+    """A state, with the action that causes it."""
+
+    action: Span
+    state: str
+
+
 @dataclass(frozen=True, slots=True)
 class Sentence:
     """One sentence. Labels that are `None` are unknown; an empty tuple means none."""
@@ -50,6 +58,7 @@ class Sentence:
     keys: tuple[str, ...] = ()  # as the record spelled them, for messages
     near_miss: tuple[str, str] | None = None  # a misspelled label key, and the key that was meant
     blank: tuple[str, ...] | None = None  # in a table's row, the label keys whose cells are blank
+    changes: tuple[Change, ...] = ()  # from `events`: which action causes which of the `states`
 
 
 class Kind(StrEnum):
@@ -162,7 +171,18 @@ def read_sentence(
         keys=keys,
         near_miss=_near_miss(text, fields),
         blank=blank,
+        changes=tuple(_changes(fields, len(text))) if labels.get("states") else (),
     )
+
+
+def _changes(fields: Fields, length: int) -> Iterator[Change]:
+    """Reads `events` as `predict` writes them. A record may use that key for something else."""
+    events = fields.values.get("events")
+    for event in events if isinstance(events, list | tuple) else ():
+        match event:
+            case {"span": [*span], "changes": dict() | list() | tuple() as states} if states:
+                action = _span(span, fields, "events", length)
+                yield from (Change(action, state) for state in states if isinstance(state, str))
 
 
 def _near_miss(text: str, fields: Fields) -> tuple[str, str] | None:

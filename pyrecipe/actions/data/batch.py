@@ -146,12 +146,12 @@ class CorpusLabels:
 
     tables: dict[str, LabelTable]
     tags: Target  # [tokens, 1] whether each token names an action
-    phrases: Tensor  # [tokens, tags] from `to_tags`
+    by_token: dict[str, Tensor]  # [tokens, tags] of 0, 1 or UNKNOWN, for each further output
 
     def to(self, device: torch.device) -> "CorpusLabels":
         tables = {kind: table.to(device) for kind, table in self.tables.items()}
         tags = Target(*(part.to(device) for part in self.tags))
-        return CorpusLabels(tables, tags, self.phrases.to(device))
+        return CorpusLabels(tables, tags, {k: v.to(device) for k, v in self.by_token.items()})
 
     def targets(self, packing: Packing) -> dict[str, Target]:
         """Returns a batch's targets, for each output that a network may have."""
@@ -159,7 +159,7 @@ class CorpusLabels:
         value, is_known = (part[packing.tokens] for part in self.tags)
         is_real = ~packing.is_spare[:, None]
         targets["tags"] = Target(value.float(), (is_known & is_real).float())
-        if self.phrases.shape[1]:
-            tags = self.phrases[packing.tokens]
-            targets["phrases"] = Target((tags == 1).float(), ((tags != UNKNOWN) & is_real).float())
+        for name, table in self.by_token.items():
+            tags = table[packing.tokens]
+            targets[name] = Target((tags == 1).float(), ((tags != UNKNOWN) & is_real).float())
         return targets

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from pyrecipe.actions.data.blank_labels import BlankLabels, check_choice
+from pyrecipe.actions.data.change_tags import Changes, align_changes
 from pyrecipe.actions.data.file_checks import FileChecks
 from pyrecipe.actions.data.span_tags import SpanLabels, align_spans
 from pyrecipe.actions.lexicon import Lexicon
@@ -46,6 +47,7 @@ class Example:
     source: str
     spans: SpanLabels | None = None
     sentence: Sentence | None = field(default=None, compare=False)  # Not kept on disk.
+    changes: Changes = ()
 
 
 def read_examples(
@@ -136,7 +138,8 @@ def _example(
     recipe = " ".join(tokens) if sentence.recipe is None else sentence.recipe
     positions = _locate_actions(sentence, tokens, lexicon)
     origin = given, recipe, sentence.split, sentence.source
-    return Example(tokens, labels, positions, *origin, align_spans(sentence, positions), sentence)
+    spans = align_spans(sentence, positions)
+    return Example(tokens, labels, positions, *origin, spans, sentence, align_changes(sentence))
 
 
 def _locate_actions(

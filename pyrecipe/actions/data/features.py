@@ -60,16 +60,18 @@ class Encoding:
     roles: tuple[str, ...] | None = None  # of links; None if the model finds no phrases
     spelling: tuple[str, ...] = ()  # the words that typos are read as, commonest first
     is_english: bool = False  # whether text in another language is to be flagged
+    changes: tuple[str, ...] = ()  # the states that are predicted for each verb
 
     @classmethod
     def build(cls, examples: Iterable[Example], lexicon: Lexicon, settings: Settings) -> Self:
         words, names, located = Counter[str](), {kind: Counter[str]() for kind in KINDS}, 0
         roles: set[str] | None = None
-        is_foreign = Counter[bool]()
+        is_foreign, changes = Counter[bool](), set[str]()
         for example in examples:
             words.update(example.tokens)
             is_foreign[foreign_language(" ".join(example.tokens)) is not None] += 1
             located += len(example.positions)
+            changes.update(state for _, state in example.changes)
             for kind, given in example.labels.items():
                 names[kind].update(given.names)
             if example.spans:
@@ -95,6 +97,7 @@ class Encoding:
             encoding,
             roles=None if roles is None else tuple(sorted(roles - {""})),
             spelling=tuple(dict.fromkeys(spelling)) if is_enough else (),
+            changes=tuple(sorted(changes)),
             is_english="the" in words and is_foreign[True] < _STRAY_SHARE * is_foreign.total(),
         )
 
@@ -105,6 +108,7 @@ class Encoding:
             "labels": {kind: vocabulary.names for kind, vocabulary in self.labels.items()},
             "is_english": self.is_english,
             "roles": self.roles,
+            "changes": self.changes,
             "inputs": self.inputs.names,
             "spelling": " ".join(self.spelling),
             "lexicon": self.lexicon.to_json(),
@@ -112,14 +116,17 @@ class Encoding:
 
     @classmethod
     def from_json(cls, value: dict[str, Any]) -> Self:
-        roles = value.get("roles")  # Format version 1 lacks the last three fields.
-        names: list[Any] = [value["inputs"], *value["labels"].values()]
+        roles = value.get("roles")  # Format version 1 lacks the last four fields, and 2 the last.
+        changes = value.get("changes", ())
+        names: list[Any] = [value["inputs"], *value["labels"].values(), changes]
         names += [] if roles is None else [roles]
         flags = [value["words_only"], value["open_actions"], value.get("is_english", False)]
         if not all(type(each) in (list, tuple) and {*map(type, each)} <= {str} for each in names):
             raise TypeError("a vocabulary must be a list of strings")
         if {*map(type, flags)} != {bool}:
             raise TypeError("a flag must be true or false")
+        if not {*changes} <= {*value["labels"]["states"]}:
+            raise ValueError("a verb's state must be one of the labels")
         return cls(
             Lexicon.from_json(value["lexicon"]),
             value["words_only"],
@@ -129,7 +136,13 @@ class Encoding:
             None if roles is None else tuple(roles),
             tuple(value.get("spelling", "").split()),
             value.get("is_english", False),
+            tuple(changes),
         )
+
+    @property
+    def change_ids(self) -> list[int]:
+        """The ids that the `changes` have among the states."""
+        return [self.labels["states"].id(state) for state in self.changes]
 
     def words(self, tokens: Collection[str]) -> list[Word]:
         """Returns the word for each token, which need not be folded."""

@@ -7,6 +7,7 @@ import torch
 from numpy.typing import NDArray
 
 from pyrecipe.actions.data.batch import Corpus, CorpusLabels, LabelTable, Target
+from pyrecipe.actions.data.change_tags import to_change_tags
 from pyrecipe.actions.data.examples import Example, Labels, action_name
 from pyrecipe.actions.data.features import Encoding
 from pyrecipe.actions.data.span_tags import SpanLabels, to_tags
@@ -30,11 +31,14 @@ def encode_labels(examples: Sequence[Example], encoding: Encoding) -> CorpusLabe
         for kind, vocabulary in encoding.labels.items()
     }
     tags = torch.from_numpy(np.concatenate([_tags(e, encoding.lexicon) for e in examples]))
-    phrases = torch.empty(len(tags), 0, dtype=torch.int8)
+    rows = {}
     if encoding.roles is not None:
-        rows = [to_tags(_learned_spans(e), len(e.tokens), encoding.roles) for e in examples]
-        phrases = torch.from_numpy(np.concatenate(rows))
-    return CorpusLabels(tables, Target(tags[:, :1], tags[:, 1:]), phrases)
+        roles = encoding.roles
+        rows["phrases"] = [to_tags(_learned_spans(e), len(e.tokens), roles) for e in examples]
+    if encoding.changes:
+        rows["changes"] = [_change_tags(example, encoding.changes) for example in examples]
+    by_token = {name: torch.from_numpy(np.concatenate(each)) for name, each in rows.items()}
+    return CorpusLabels(tables, Target(tags[:, :1], tags[:, 1:]), by_token)
 
 
 def label_table(rows: Sequence[Labels | None], vocabulary: Vocabulary) -> LabelTable:
@@ -63,6 +67,11 @@ def _tags(example: Example, lexicon: Lexicon) -> NDArray[np.bool_]:
         lemmas = (action_name(token, lexicon) for token in tokens)
         tags[:, 1] = [labels.judges(lemma) and lemma not in unplaced for lemma in lemmas]
     return tags
+
+
+def _change_tags(example: Example, states: Sequence[str]) -> NDArray[np.int8]:
+    given = example.labels.get("states", _UNKNOWN)
+    return to_change_tags(example.changes, given.names, given.judges, len(example.tokens), states)
 
 
 def _learned_spans(example: Example) -> SpanLabels | None:

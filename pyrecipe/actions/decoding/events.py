@@ -76,12 +76,12 @@ def parse(
         zip(texts, verb_counts, phrase_counts, *labels, strict=True)
     ):
         sentence = Parse(sorted(actions), sorted(states), [], [], [], [], [])
-        done, unplaced = [], actions.copy()
-        for action, left, right, confidence, negated in islice(verbs, verb_count):
+        done, changes, unplaced = [], [], actions.copy()
+        for action, left, right, confidence, negated, caused in islice(verbs, verb_count):
             span = [left, right]
-            sentence.events.append(
-                event := Event(action, span, confidence, negated, [], {}, [], [])
-            )
+            event = Event(action, span, confidence, negated, [], {}, [], [])
+            sentence.events.append(event)
+            changes.append(caused)
             if not negated:
                 done.append(event)
                 sentence.action_spans.append(span)
@@ -92,7 +92,11 @@ def parse(
             sentence.events.append(event := Event(action, None, round(probability, 3), False))
             done.append(event)
         for state in sentence.states if done else ():
-            for event in done if len(done) == 1 else _causes(state, done, lexicon):
+            if len(causes := done) > 1:
+                causes = [
+                    e for e, own in zip(sentence.events, changes, strict=False) if state in own
+                ]
+            for event in causes or _likely_causes(state, done, lexicon):
                 event.changes[state] = _bearers(state, event)
         add_modifiers(text, sentence.events)
         yield sentence
@@ -114,8 +118,9 @@ def _rows(spans: Integers, decoded: Decoded) -> list[tuple[list[int], Iterator[t
     kept = np.flatnonzero((owners != NONE) | (kinds == FOOD) | (kinds == TOOL))
     phrase_counts = np.bincount(rows[kept], minlength=decoded.count)
     of_phrases = kinds, decoded.role_names(roles), left, right, starts, ends, events
+    columns = actions, *(each.tolist() for each in of_verbs), decoded.all_changes
     return [
-        (verb_counts.tolist(), zip(actions, *(each.tolist() for each in of_verbs), strict=True)),
+        (verb_counts.tolist(), zip(*columns, strict=True)),
         (phrase_counts.tolist(), zip(*(each[kept].tolist() for each in of_phrases), strict=True)),
     ]
 
@@ -146,7 +151,8 @@ def _add_phrases(
     ]
 
 
-def _causes(state: str, events: Sequence[Event], lexicon: Lexicon) -> Sequence[Event]:
+def _likely_causes(state: str, events: Sequence[Event], lexicon: Lexicon) -> Sequence[Event]:
+    """Guesses the events that cause a state which the model learned only for whole sentences."""
     effects, places = lexicon.verbs, lexicon.places
     if causes := [event for event in events if state in effects.get(event.action, ())]:
         return causes

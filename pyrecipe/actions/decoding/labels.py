@@ -3,12 +3,13 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pyrecipe.actions.data.change_tags import Changes
 from pyrecipe.actions.data.features import Encoded, Encoding
 from pyrecipe.actions.data.span_tags import (
     ACTION,
@@ -24,6 +25,7 @@ from pyrecipe.actions.data.span_tags import (
 )
 from pyrecipe.actions.data.token_index import Tokens
 from pyrecipe.actions.data.vocabulary import UNK, Vocabulary
+from pyrecipe.actions.decoding.changes import assign_changes, states_of
 from pyrecipe.actions.decoding.negation import Verb, apply_negation
 from pyrecipe.actions.decoding.scores import Floats, Scores, sigmoid
 from pyrecipe.text.english.negation_cues import NEGATIONS
@@ -64,10 +66,15 @@ class Decoded:
             for kind, vocabulary in encoding.labels.items()
         }
         self.roles = encoding.roles or ()
+        self._with_negation: list[int] = []  # the sentences that have a negative word
         self.all_verbs = Verbs(self.rows[:0], [], np.zeros(0, np.float32), np.zeros(0, np.bool_))
         self.all_phrases: Phrases | None = None  # with one of the kind ACTION for each verb
         if scores.verbs is not None:
             self.all_verbs = self._find_verbs(encoded, scores.verbs.copy(), encoding, threshold)
+        # For each verb, the states that the network says it causes.
+        self.all_changes: list[tuple[str, ...]] = [()] * len(self.all_verbs.tokens)
+        if scores.changes is not None:
+            self._find_changes(scores.changes, encoding, threshold)
         if scores.phrases is not None:
             is_verb = np.zeros(len(self.rows), np.bool_)
             is_verb[self.all_verbs.tokens] = True
@@ -112,6 +119,26 @@ class Decoded:
         judged = (ACTION, FOOD, TOOL, DETAIL) if self.roles else (ACTION, FOOD, TOOL)
         return SpanLabels(judged, tuple(phrases), done)
 
+    def changes(self, row: int) -> Changes:
+        """Returns a sentence's changes as a labelled example has them."""
+        start, verbs = self.starts.item(row), self.verbs[row]
+        first = int(self.all_verbs.tokens.searchsorted(start))
+        caused = zip(verbs, self.all_changes[first : first + len(verbs)], strict=True)
+        return tuple((verb.position, state) for verb, states in caused for state in states)
+
+    def _find_changes(self, logits: Floats, encoding: Encoding, threshold: float) -> None:
+        """Gives the verbs their states, and takes from the labels those of negated verbs."""
+        tokens, _, _, negated = self.all_verbs
+        rows, names = self.rows[tokens], encoding.changes
+        is_label = sigmoid(self.logits["states"][:, encoding.change_ids]) > threshold
+        logits = np.where(negated[:, None], -np.inf, logits[tokens])
+        for row in self._with_negation:
+            if len(own := logits[slice(*rows.searchsorted([row, row + 1]))]):
+                is_label[row] &= sigmoid(own.max(axis=0)) > threshold
+                self.labels["states"][row].difference_update(names)
+                self.labels["states"][row].update(compress(names, is_label[row]))
+        self.all_changes = states_of(assign_changes(logits, rows, is_label, threshold), names)
+
     def _by_sentence(self, items: list[T], rows: Integers) -> list[list[T]]:
         edges = rows.searchsorted(np.arange(self.count + 1)).tolist()
         return [items[start:end] for start, end in pairwise(edges)]
@@ -136,6 +163,7 @@ class Decoded:
 
         is_negation = np.array([word.token in NEGATIONS for word in words])
         for row in dict.fromkeys(self.rows[is_negation[types]].tolist()):
+            self._with_negation.append(row)
             own = slice(start := self.starts.item(row), start + encoded.lengths.item(row))
             names = actions[own].tolist()
             positions = is_verb[own].nonzero()[0].tolist()

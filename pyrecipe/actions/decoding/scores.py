@@ -25,6 +25,7 @@ class Scores(NamedTuple):
     labels: dict[str, Floats]  # [sentences, labels] logits, by vocabulary id
     verbs: Floats | None = None  # [tokens] the probability of naming an action
     phrases: Floats | None = None  # [tokens, tags] logits
+    changes: Floats | None = None  # [tokens, states] logits, for the encoding's `changes`
 
 
 def score(encoded: Encoded, network: Network, encoding: Encoding) -> Scores:
@@ -43,8 +44,8 @@ def score(encoded: Encoded, network: Network, encoding: Encoding) -> Scores:
     if "tags" not in logits:
         return Scores(labels)
     slots = batch.slots
-    phrases = logits["phrases"].take(slots, axis=0) if "phrases" in logits else None
-    return Scores(labels, sigmoid(logits["tags"][slots, 0]), phrases)
+    by_token = {k: logits[k].take(slots, axis=0) for k in ("phrases", "changes") if k in logits}
+    return Scores(labels, sigmoid(logits["tags"][slots, 0]), **by_token)
 
 
 def output_shapes(batch: ArrayBatch, encoding: Encoding) -> dict[str, tuple[int, int]]:
@@ -54,6 +55,8 @@ def output_shapes(batch: ArrayBatch, encoding: Encoding) -> dict[str, tuple[int,
         shapes["tags"] = len(batch.tokens), 1
         if encoding.roles is not None:
             shapes["phrases"] = len(batch.tokens), FIRST_ROLE + len(encoding.roles)
+        if encoding.changes:
+            shapes["changes"] = len(batch.tokens), len(encoding.changes)
     return shapes
 
 

@@ -33,7 +33,9 @@ class Linear:
 class ArrayNetwork:
     """The base of both networks: a head for each kind of label."""
 
-    def __init__(self, settings: Settings, weights: Weights, threads: int) -> None:
+    def __init__(
+        self, settings: Settings, encoding: Encoding, weights: Weights, threads: int
+    ) -> None:
         self._heads = {
             kind: [
                 Linear(weights, f"heads.{kind}.{part}", threads) for part in ("hidden", "output")
@@ -59,8 +61,10 @@ class ArrayNetwork:
 
 
 class OneHotNetwork(ArrayNetwork):
-    def __init__(self, settings: Settings, weights: Weights, threads: int) -> None:
-        super().__init__(settings, weights, threads)
+    def __init__(
+        self, settings: Settings, encoding: Encoding, weights: Weights, threads: int
+    ) -> None:
+        super().__init__(settings, encoding, weights, threads)
         upper = range(len(settings.hidden_sizes) - 1)
         self._layers = [_gru(weights, "first", threads, takes_ids=True)]
         self._layers += [_gru(weights, f"upper.{index}", threads) for index in upper]
@@ -82,13 +86,17 @@ class OneHotNetwork(ArrayNetwork):
 
 
 class Tagger(ArrayNetwork):
-    def __init__(self, settings: Settings, weights: Weights, threads: int) -> None:
-        super().__init__(settings, weights, threads)
+    def __init__(
+        self, settings: Settings, encoding: Encoding, weights: Weights, threads: int
+    ) -> None:
+        super().__init__(settings, encoding, weights, threads)
         self._embedding = weights["embedding.weight"]
         layers = range(len(settings.hidden_sizes))
         self._layers = [_gru(weights, f"layers.{index}", threads) for index in layers]
         self._tag = Linear(weights, "tag", threads)
-        self._phrases = Linear(weights, "phrases", threads) if "phrases.bias" in weights else None
+        names = (name for name in ("phrases", "changes") if f"{name}.bias" in weights)
+        self._by_token = {name: Linear(weights, name, threads) for name in names}
+        self._change_ids = encoding.change_ids
 
     @staticmethod
     def weight_shapes(settings: Settings, encoding: Encoding) -> Shapes:
@@ -100,6 +108,8 @@ class Tagger(ArrayNetwork):
         shapes |= _linear_shapes("tag", widths[-1], len(KINDS))
         if encoding.roles is not None:
             shapes |= _linear_shapes("phrases", widths[-1], FIRST_ROLE + len(encoding.roles))
+        if encoding.changes:
+            shapes |= _linear_shapes("changes", widths[-1], len(encoding.changes))
         return shapes
 
     def _forward(self, batch: ArrayBatch) -> dict[str, Floats]:
@@ -113,8 +123,9 @@ class Tagger(ArrayNetwork):
             cells = batch.rows * whole.shape[1] + named[:, index]
             np.maximum.at(whole.reshape(-1), cells, tags[:, index])
         logits["tags"] = tags[:, :1]
-        if self._phrases:
-            logits["phrases"] = self._phrases(tokens)
+        logits |= {name: layer(tokens) for name, layer in self._by_token.items()}
+        if self._change_ids:
+            logits["states"][:, self._change_ids] = _max_pool(logits["changes"], batch)
         return logits
 
 

@@ -1,5 +1,5 @@
 """The two networks. Each maps a batch to logits by name: `actions` and `states` for every
-sentence and label, and from the tagger also `tags` and `phrases`, for every token."""
+sentence and label, and from the tagger also `tags`, `phrases` and `changes`, for every token."""
 
 from collections.abc import Callable
 from itertools import pairwise
@@ -82,8 +82,11 @@ class Tagger(Network):
     Each token is scored for the labels that it would name: `melt` for "melted", `location:bowl`
     for "bowl". What is learned of one word so carries over to the others. The heads read the
     sentence as a whole, and answer for labels that are no word of it. A label's logit is the
-    largest of these answers.
+    largest of these answers. A state that was labelled on verbs is scored on each token, and there
+    alone, so that the sentence has it just where one of its verbs does.
     """
+
+    change_ids: Tensor
 
     def __init__(self, settings: Settings, encoding: Encoding) -> None:
         widths = [settings.embedding_size, *(2 * size for size in settings.hidden_sizes)]
@@ -99,18 +102,32 @@ class Tagger(Network):
         if encoding.roles is not None:
             self.phrases = nn.Linear(widths[-1], FIRST_ROLE + len(encoding.roles))
             nn.init.constant_(self.phrases.bias, _RARE)
+        self.changes = None
+        if encoding.changes:
+            self.changes = nn.Linear(widths[-1], len(encoding.changes))
+            nn.init.constant_(self.changes.bias, _RARE)
+            self.register_buffer("change_ids", torch.tensor(encoding.change_ids), persistent=False)
+
+    @property
+    def token_layers(self) -> dict[str, nn.Linear]:
+        """The layer behind each output that has a row for every token."""
+        layers = {"tags": self.tag, "phrases": self.phrases, "changes": self.changes}
+        return {name: layer for name, layer in layers.items() if layer is not None}
 
     def forward(self, batch: Batch, ops: Operations = PLAIN) -> dict[str, Tensor]:
         tokens = ops.embed(self.embedding, self.features(batch, ops))
         for layer in self.layers:
             tokens = ops.recur(layer, self.drop(tokens, ops), batch)[0]
-        tags, *phrases = ops.linear(tokens, *filter(None, (self.tag, self.phrases)))
-        logits = {"tags": tags[:, :1]}  # Spans tell where the actions are, but not the states.
-        if phrases:
-            logits["phrases"] = phrases[0]
+        layers = self.token_layers
+        logits = dict(zip(layers, ops.linear(tokens, *layers.values()), strict=True))
+        tags = logits["tags"]
+        logits["tags"] = tags[:, :1]  # Spans tell where the actions are, but not the states.
         wholes = self.classify(ops.max_pool(tokens, batch), ops)
         for column, (kind, whole) in enumerate(wholes.items()):
             logits[kind] = ops.max_with_tags(whole, tags, column, batch)
+        if "changes" in logits:
+            caused = ops.max_pool(logits["changes"], batch).to(logits["states"].dtype)
+            logits["states"] = logits["states"].index_copy(1, self.change_ids, caused)
         return logits
 
 

@@ -30,7 +30,7 @@ class Reader(Predictor):
         # Never both: OpenMP's threads do not survive a fork.
         forks = CAN_FORK and max(settings.hidden_sizes) < _UNITS_FOR_THREADS
         processes, threads = (workers, 1) if forks else (1, workers)
-        network = NETWORKS[settings.encoder](settings, weights, threads)
+        network = NETWORKS[settings.encoder](settings, encoding, weights, threads)
         super().__init__(network, encoding, settings.threshold, processes)
 
     @classmethod

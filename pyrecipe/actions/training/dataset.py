@@ -44,7 +44,7 @@ class Dataset:
         for number, chunk in enumerate(batched(examples, _CHUNK)):
             corpus.append(encode_corpus([example.tokens for example in chunk], encoding).tensors())
             encoded = encode_labels(chunk, encoding)
-            tags.append(encoded.tags._asdict() | {"phrases": encoded.phrases})
+            tags.append(encoded.tags._asdict() | encoded.by_token)
             for kind, table in encoded.tables.items():
                 labels[kind].append(table.tensors())
             times = torch.tensor(list(map(repeats, chunk)))
@@ -52,8 +52,8 @@ class Dataset:
         self.corpus = Corpus(**corpus.finish())
         finished = {kind: columns.finish() for kind, columns in labels.items()}
         tables = {k: LabelTable(**t, most=int(t["counts"].max())) for k, t in finished.items()}
-        value, is_known, phrases = tags.finish().values()
-        self.labels = CorpusLabels(tables, Target(value, is_known), phrases)
+        by_token = tags.finish()
+        self.labels = CorpusLabels(tables, Target(*map(by_token.pop, Target._fields)), by_token)
 
         self._visits = visits.finish()["sentences"]
         self._batch_size = settings.batch_size
@@ -69,7 +69,8 @@ class Dataset:
         """The size of the tensors that `to` moves."""
         tables = self.corpus, *self.labels.tables.values()
         tensors = (tensor for table in tables for tensor in table.tensors().values())
-        return sum(tensor.nbytes for tensor in (*tensors, *self.labels.tags, self.labels.phrases))
+        tags = *self.labels.tags, *self.labels.by_token.values()
+        return sum(tensor.nbytes for tensor in (*tensors, *tags))
 
     def to(self, device: torch.device) -> Self:
         """Returns a copy that cuts its batches on `device`."""

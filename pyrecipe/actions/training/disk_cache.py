@@ -74,11 +74,12 @@ def _row(example: Example) -> list[Any]:
         for kind, (names, among) in example.labels.items()
     ]
     origin = example.given, example.recipe, example.split, example.source
-    return [" ".join(example.tokens), labels, example.positions, *origin, example.spans]
+    by_token = example.spans, example.changes
+    return [" ".join(example.tokens), labels, example.positions, *origin, *by_token]
 
 
 def _example(row: list[Any]) -> Example:
-    text, listed, positions, *origin, spans = row
+    text, listed, positions, *origin, spans, changes = row
     labels = {
         kind: Labels(frozenset(names), None if among is None else frozenset(among))
         for kind, names, among in listed
@@ -87,5 +88,7 @@ def _example(row: list[Any]) -> Example:
     spans = spans and SpanLabels(
         tuple(spans[0]), tuple(map(Phrase._make, spans[1])), tuple(spans[2])
     )
-    tokens = tuple(text.split())
-    return Example(tokens, labels, tuple(positions), given, recipe, split, source, spans)
+    tokens, changes = tuple(text.split()), tuple(map(tuple, changes))
+    return Example(
+        tokens, labels, tuple(positions), given, recipe, split, source, spans, changes=changes
+    )

@@ -97,6 +97,8 @@ class Pretrained:
         }
         stays_open = old.open_actions and "actions" not in replaced and action_set == "auto"
         roles = None if old.roles is None else {*old.roles, *(new.roles or ())}
+        # A state that was learned for whole sentences stays so, or what is known of it is lost.
+        changes = {*old.changes, *(s for s in new.changes if s not in old.labels["states"])}
         # The new words are no typos, however few they are.
         taught = [name for name in new.inputs.names if name.isalpha()] if old.spelling else []
         return dataclasses.replace(
@@ -106,6 +108,7 @@ class Pretrained:
             open_actions=new.open_actions or stays_open,
             roles=new.roles if roles is None else tuple(sorted(roles)),
             spelling=tuple(dict.fromkeys([*old.spelling, *new.spelling, *taught])),
+            changes=tuple(sorted(filter(labels["states"].__contains__, changes))),
             is_english=old.is_english and new.is_english,
         )
 
@@ -118,8 +121,11 @@ class Pretrained:
             rows[f"heads.{kind}.output"] = _pairs(old.labels[kind], labels)
         roles = [FIRST_ROLE + (new.roles or ()).index(role) for role in old.roles or ()]
         rows["phrases"] = torch.tensor(list(enumerate([*range(FIRST_ROLE), *roles]))).T
+        rows["changes"] = _pairs(Vocabulary(old.changes), Vocabulary(new.changes))[:, 1:] - 1
         weights = model.network.state_dict()
         for name, weight in self.model.network.state_dict().items():
+            if name not in weights:  # The user's states have replaced all of the verbs'.
+                continue
             source, target = rows.get(name.rpartition(".")[0], (slice(None), slice(None)))
             weights[name][target] = weight[source].to(weights[name])
 

@@ -47,7 +47,9 @@ def _digest(examples: ExampleCache) -> str:
     """Hashes all that training takes from the examples, which leaves out the files' names."""
     digest = hashlib.sha256()
     for batch in batched(examples):
-        content = [[e.tokens, e.labels, e.positions, e.given, *_linked(e.spans)] for e in batch]
+        content = [
+            [e.tokens, e.labels, e.positions, e.given, *_linked(e.spans), *e.changes] for e in batch
+        ]
         digest.update(json.dumps(content, default=sorted).encode())
     return digest.hexdigest()
 

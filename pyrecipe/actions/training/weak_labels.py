@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from pyrecipe.actions.data.change_tags import Changes
 from pyrecipe.actions.data.examples import Example, Labels, action_name, batched_by_tokens
 from pyrecipe.actions.data.features import Encoding
 from pyrecipe.actions.decoding.labels import Decoded
@@ -93,6 +94,7 @@ def _labelled(
 ) -> Example:
     """Returns `example` with weak labels. The tagger's answers are those of `row` in `decoded`."""
     tokens, labels, spans = example.tokens, {}, None
+    changes: Changes = ()
     if decoded and labellers.get("actions", "lexicon") != "lexicon":
         done = [verb for verb in decoded.verbs[row] if not verb.negated]
         positions = [verb.position for verb in done]
@@ -106,8 +108,9 @@ def _labelled(
         labels["states"] = Labels(frozenset(lexicon.states(tokens, positions)))
     elif decoded and "states" in labellers:
         labels["states"] = Labels(frozenset(decoded.labels["states"][row]))
+        changes = decoded.changes(row)
     located = tuple(positions) if "actions" in labels else ()
-    return replace(example, labels=labels, positions=located, spans=spans)
+    return replace(example, labels=labels, positions=located, spans=spans, changes=changes)
 
 
 def report_label_counts(

@@ -47,6 +47,8 @@ def model(request):
         return pyrecipe.load()
     record = {"text": "Stir the eggs.", "actions": ["stir", "a b"], "states": ["shape:hit", "x"]}
     record |= {"food_spans": [[5, 13]]} if request.param == "no links" else {}
+    if request.param == "no phrases":
+        record["events"] = [{"span": [0, 4], "changes": {"shape:hit": []}}]
     small = {"hidden_sizes": (4,), "head_size": 4, "epochs": 1, "min_steps": 1, "verbose": False}
     preset = "paper" if request.param == "paper" else "default"
     return pyrecipe.Trainer(preset, **small).fit([record])
@@ -125,7 +127,7 @@ def test_random_answers_become_training_targets(model, steps, noise):
     labellers = {"actions": "tagger", "states": "tagger"}
     tagger = with_random_logits(model, noise)
     examples = list(add_weak_labels(plain, labellers, encoding.lexicon, tagger))
-    assert len(encode_labels(examples, encoding).phrases) == sum(len(e.tokens) for e in plain)
+    assert len(encode_labels(examples, encoding).tags.value) == sum(len(e.tokens) for e in plain)
 
 
 def test_outputs_that_are_not_numbers_give_a_warning_and_no_labels():

@@ -34,6 +34,7 @@ def loop_of(trainer, sentences, monkeypatch):
 
     monkeypatch.setattr("pyrecipe.actions.training.trainer.TrainingLoop", make)
     marked = [s | {"food_spans": [[0, 3]], "states_among": ["temperature:hot"]} for s in sentences]
+    marked = [s | {"events": [{"span": [0, 3], "changes": s["states"]}]} for s in marked]
     data = [*marked[:9], {"text": "Chop, chop", "actions": ["chop"]}, EXAMPLES / "sentences.jsonl"]
 
     def train(preset="default", **settings):
@@ -49,7 +50,7 @@ def test_the_cutter_gives_the_datasets_batch(loop_of, size):
     data, random = loop.train, torch.Generator().manual_seed(size)
     chosen = torch.randint(len(data.corpus), (size,), generator=random)
     expected = data.batch(chosen, data.corpus.capacity(chosen), 99)
-    assert "phrases" in expected.targets
+    assert {"phrases", "changes"} <= expected.targets.keys()
     torch.testing.assert_close(loop.cut(chosen, 99), expected, rtol=0, atol=0)
 
 

@@ -54,8 +54,7 @@ class _PaddedNetwork(nn.Module):
         self.network = network
         self.register_buffer("features", tokens.features[tokens.types])
         self.register_buffer("named", tokens.named[tokens.types])
-        for_tokens = [name for name in ("tag", "phrases") if getattr(network, name, None)]
-        self.output_names = [*network.heads, *["tags", "phrases"][: len(for_tokens)]]
+        self.output_names = [*network.heads, *getattr(network, "token_layers", ())]
 
     def forward(self, ids: Tensor, lengths: Tensor) -> tuple[Tensor, ...]:
         ops = _PaddedOperations(lengths, ids.shape[1])
@@ -69,8 +68,8 @@ class _PaddedNetwork(nn.Module):
         ]
         if "tags" in logits:
             outputs.append(logits["tags"].view_as(ids).sigmoid().masked_fill(~ops.is_real, 0).t())
-        if "phrases" in logits:
-            outputs.append(ops.by_step(logits["phrases"]).transpose(0, 1))
+        for name in self.output_names[len(outputs) :]:
+            outputs.append(ops.by_step(logits[name]).transpose(0, 1))
         return tuple(outputs)
 
 
@@ -91,7 +90,7 @@ class _PaddedOperations(Operations):
         return output.flatten(0, 1), last
 
     def max_pool(self, tokens: Tensor, batch: Batch) -> Tensor:
-        lowest = -1.0  # Of any GRU's state.
+        lowest = -1e4  # Below any state or logit, and safe to multiply by a weight.
         return self.by_step(tokens).masked_fill(~self.is_real[:, :, None], lowest).amax(0)
 
 

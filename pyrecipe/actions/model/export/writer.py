@@ -47,6 +47,7 @@ def export_onnx(
         "labels": {kind: labels.names for kind, labels in encoding.labels.items()},
         "open_actions": encoding.open_actions,
         "roles": encoding.roles,
+        "changes": encoding.changes,
         "spelling": encoding.spelling,
         **numbering.tables,
         "model": model.describe(),

@@ -22,7 +22,8 @@ class BatchCutter:
             kind: {name: tensor.numpy() for name, tensor in table.tensors().items()}
             for kind, table in labels.tables.items()
         }
-        self._tags, self._phrases = [part.numpy() for part in labels.tags], labels.phrases.numpy()
+        self._tags = [part.numpy() for part in labels.tags]
+        self._by_token = {name: table.numpy() for name, table in labels.by_token.items()}
 
     def __call__(self, chosen: Tensor, global_size: int) -> LabelledBatch:
         corpus, sentences = self._corpus, chosen.numpy()
@@ -37,9 +38,9 @@ class BatchCutter:
 
         targets = {kind: _label_target(table, sentences) for kind, table in self._tables.items()}
         targets["tags"] = _target(*(part.take(tokens, 0) for part in self._tags))
-        if self._phrases.shape[1]:
-            tags = self._phrases.take(tokens, 0)
-            targets["phrases"] = _target(tags == 1, tags != UNKNOWN)
+        for name, table in self._by_token.items():
+            tags = table.take(tokens, 0)
+            targets[name] = _target(tags == 1, tags != UNKNOWN)
         batch = Batch(features, named, owners, batch_sizes, len(sentences))
         return LabelledBatch(batch, targets, global_size)
 
