@@ -11,8 +11,8 @@ from pyrecipe.actions.data.examples import action_name, read_examples
 from pyrecipe.actions.data.span_tags import ACTION, FOOD, NONE, TOOL, from_tags
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.text import Sentence, token_spans, tokenize
+from pyrecipe.text.english.compound_verbs import PREFIXES
 from pyrecipe.text.english.negation import NegationScope
-from pyrecipe.text.english.word_classes import VERB_PREFIXES
 from pyrecipe.text.english.word_lists import word_set
 from pyrecipe.text.schema import Link
 from rebuild.english_vocabulary import english_words
@@ -24,7 +24,7 @@ from rebuild.teacher_outputs import TeacherOutputs
 _LEXICON_BIAS = 2.0
 
 # Of words that the lexicon lacks. The verb of "deep fry" is "fry", and "pairs" has no known lemma.
-_NO_ACTIONS = VERB_PREFIXES | word_set("be become do have the")
+_NO_ACTIONS = PREFIXES | word_set("be become do have the")
 _INFLECTED = re.compile(r"(?:ing|[^e]ed|[^s]s)$")
 
 

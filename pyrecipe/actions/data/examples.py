@@ -3,8 +3,8 @@
 import os
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
@@ -14,8 +14,10 @@ from pyrecipe.actions.data.file_checks import FileChecks
 from pyrecipe.actions.data.span_tags import SpanLabels, align_spans
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.text import Data, Recipe, Sentence, records, token_spans, tokenize
+from pyrecipe.text.english.compound_verbs import PREFIX_TOKENS, compound_name
 from pyrecipe.text.files import warn_doubtful
 from pyrecipe.text.label_keys import KINDS
+from pyrecipe.text.schema import Span
 
 T = TypeVar("T")
 
@@ -136,10 +138,39 @@ def _example(
             labels[kind] = Labels(frozenset(names), judged)
     # Copies of one sentence must not straddle a split either.
     recipe = " ".join(tokens) if sentence.recipe is None else sentence.recipe
-    positions = _locate_actions(sentence, tokens, lexicon)
+    narrowed = _without_prefixes(sentence, tokens, lexicon)
+    positions = _locate_actions(narrowed, tokens, lexicon)
     origin = given, recipe, sentence.split, sentence.source
-    spans = align_spans(sentence, positions)
-    return Example(tokens, labels, positions, *origin, spans, sentence, align_changes(sentence))
+    spans = align_spans(narrowed, positions)
+    return Example(tokens, labels, positions, *origin, spans, sentence, align_changes(narrowed))
+
+
+def _without_prefixes(sentence: Sentence, tokens: Sequence[str], lexicon: Lexicon) -> Sentence:
+    """Narrows each action like "stir-fry" to its last word, which is what the network tags."""
+    if not sentence.actions or "-" not in tokens:
+        return sentence
+    offsets, actions, starts = token_spans(sentence.text), set(sentence.actions), {}
+    for position, token in enumerate(tokens):
+        lemma = action_name(token, lexicon)
+        if compound_name(tokens, position, lemma) in sentence.actions:
+            actions.add(lemma)
+            starts[offsets[position - PREFIX_TOKENS][0]] = offsets[position][0]
+
+    def narrow(span: Span) -> Span:
+        start = starts.get(span[0], span[0])
+        return (start, span[1]) if start < span[1] else span
+
+    links = sentence.links and tuple(
+        link._replace(action=narrow(link.action), argument=narrow(link.argument))
+        for link in sentence.links
+    )
+    return replace(
+        sentence,
+        actions=tuple(actions),
+        action_spans=sentence.action_spans and tuple(map(narrow, sentence.action_spans)),
+        links=links,
+        changes=tuple(each._replace(action=narrow(each.action)) for each in sentence.changes),
+    )
 
 
 def _locate_actions(

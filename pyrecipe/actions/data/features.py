@@ -15,7 +15,7 @@ from pyrecipe.actions.data.token_index import TokenIndex
 from pyrecipe.actions.data.vocabulary import UNK, Vocabulary
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.actions.settings import Settings
-from pyrecipe.text.english.morphology import gerund_stems
+from pyrecipe.text.english.morphology import verb_stems
 from pyrecipe.text.label_keys import KINDS
 from pyrecipe.text.language import foreign_language
 from pyrecipe.text.spelling import Speller
@@ -165,7 +165,7 @@ class Encoding:
     def _word(self, written: str) -> Word:
         token = self._speller.correct(fold(written))
         action = action_name(token, self.lexicon)
-        if token.endswith("ing") and not self.lexicon.lemma(token):
+        if token.endswith(("ing", "s", "ed")) and not self.lexicon.lemma(token):
             action = self._stem(token)
         features = map(self.inputs.id, _features(token, self.lexicon, self.words_only))
         by_value = self._states_by_value
@@ -174,10 +174,10 @@ class Encoding:
         return Word(token, action, ids.tobytes())
 
     def _stem(self, token: str) -> str:
-        """Returns the known word behind an -ing form, unless the form is itself a label."""
+        """Returns the known word behind an inflected form, unless the form is itself a label."""
         if token in self.labels["actions"]:
             return token
-        return next(filter(self._speller.knows, gerund_stems(token)), token)
+        return next(filter(self._speller.knows, verb_stems(token)), token)
 
     @cached_property
     def _words(self) -> dict[str, Word]:

@@ -27,7 +27,7 @@ def encode_corpus(sentences: Sequence[Tokens], encoding: Encoding) -> Corpus:
 
 def encode_labels(examples: Sequence[Example], encoding: Encoding) -> CorpusLabels:
     tables = {
-        kind: label_table([example.labels.get(kind) for example in examples], vocabulary)
+        kind: label_table([_taught(example, kind, encoding) for example in examples], vocabulary)
         for kind, vocabulary in encoding.labels.items()
     }
     tags = torch.from_numpy(np.concatenate([_tags(e, encoding.lexicon) for e in examples]))
@@ -54,6 +54,15 @@ def label_table(rows: Sequence[Labels | None], vocabulary: Vocabulary) -> LabelT
     return LabelTable(
         counts.cumsum(0) - counts, counts, ids, masks, _ids(mask_ids), int(counts.max())
     )
+
+
+def _taught(example: Example, kind: str, encoding: Encoding) -> Labels | None:
+    """Returns the labels that the network should give: for "stir-fry", also its tagged `fry`."""
+    labels = example.labels.get(kind)
+    if labels is None or kind != "actions" or encoding.words_only or "-" not in example.tokens:
+        return labels
+    tagged = (action_name(example.tokens[p], encoding.lexicon) for p in example.positions)
+    return labels._replace(names=labels.names.union(tagged))
 
 
 def _tags(example: Example, lexicon: Lexicon) -> NDArray[np.bool_]:

@@ -108,6 +108,7 @@ def _rows(spans: Integers, decoded: Decoded) -> list[tuple[list[int], Iterator[t
     none = np.full_like(tokens, NONE)
     only_verbs = Phrases(tokens, tokens + 1, np.full_like(tokens, ACTION), none, none)
     starts, ends, kinds, roles, owners = decoded.all_phrases or only_verbs
+    starts = starts - decoded.prefixes[starts] * (kinds == ACTION)
     rows, left, right = decoded.rows[starts], spans[starts, 0], spans[ends - 1, 1]
     verbs = np.flatnonzero(kinds == ACTION)  # Each with its particle.
     verb_counts = np.bincount(rows[verbs], minlength=decoded.count)

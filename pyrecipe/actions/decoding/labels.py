@@ -28,6 +28,7 @@ from pyrecipe.actions.data.vocabulary import UNK, Vocabulary
 from pyrecipe.actions.decoding.changes import assign_changes, states_of
 from pyrecipe.actions.decoding.negation import Verb, apply_negation
 from pyrecipe.actions.decoding.scores import Floats, Scores, sigmoid
+from pyrecipe.text.english.compound_verbs import PREFIX_TOKENS, compound_name
 from pyrecipe.text.english.negation_cues import NEGATIONS
 from pyrecipe.text.label_keys import KINDS
 
@@ -66,6 +67,7 @@ class Decoded:
             for kind, vocabulary in encoding.labels.items()
         }
         self.roles = encoding.roles or ()
+        self.prefixes = np.zeros_like(self.rows)  # the earlier tokens of each: 2 for "stir-[fry]"
         self._with_negation: list[int] = []  # the sentences that have a negative word
         self.all_verbs = Verbs(self.rows[:0], [], np.zeros(0, np.float32), np.zeros(0, np.bool_))
         self.all_phrases: Phrases | None = None  # with one of the kind ACTION for each verb
@@ -78,7 +80,11 @@ class Decoded:
         if scores.phrases is not None:
             is_verb = np.zeros(len(self.rows), np.bool_)
             is_verb[self.all_verbs.tokens] = True
-            self.all_phrases = from_tags(scores.phrases, is_verb, self.rows)
+            logits, verbs = scores.phrases, self.all_verbs.tokens
+            if len(compounds := verbs[self.prefixes[verbs] > 0]):
+                logits = logits.copy()
+                logits[compounds[:, None] - np.arange(1, 1 + PREFIX_TOKENS)] = -1  # In no phrase.
+            self.all_phrases = from_tags(logits, is_verb, self.rows)
 
     @cached_property
     def probabilities(self) -> dict[str, Floats]:
@@ -143,6 +149,27 @@ class Decoded:
         edges = rows.searchsorted(np.arange(self.count + 1)).tolist()
         return [items[start:end] for start, end in pairwise(edges)]
 
+    def _join_compounds(
+        self,
+        encoded: Encoded,
+        actions: NDArray[np.object_],
+        confidences: Floats,
+        encoding: Encoding,
+        threshold: float,
+    ) -> None:
+        """Makes one verb of "stir-fry", at its last word, in `actions` and `confidences`."""
+        is_hyphen = np.array([word.token == "-" for word in encoded.words])
+        for last in (np.flatnonzero(is_hyphen[encoded.types[:-1]]) + 1).tolist():
+            first, row = last - PREFIX_TOKENS, self.rows.item(last)
+            name = compound_name(self.tokens, last, actions[last])
+            is_wanted = name and (encoding.open_actions or name in encoding.labels["actions"])
+            if is_wanted and first >= self.starts[row]:
+                confidences[last] = max(confidences[first], confidences[last])
+                confidences[first : first + PREFIX_TOKENS] = 0
+                if confidences[last] > threshold:
+                    self.labels["actions"][row] -= {actions[first], actions[last]}
+                actions[last], self.prefixes[last] = name, PREFIX_TOKENS
+
     def _find_verbs(
         self, encoded: Encoded, confidences: Floats, encoding: Encoding, threshold: float
     ) -> Verbs:
@@ -151,12 +178,13 @@ class Decoded:
         actions = np.array([word.action for word in words], object)[types]
         is_verb, is_negated = np.zeros((2, len(types)), np.bool_)
         known, labels = encoding.labels["actions"], self.labels["actions"]
+        self._join_compounds(encoded, actions, confidences, encoding, threshold)
         tagged = np.flatnonzero(confidences > threshold)
         found = []
         for token, row, action in zip(
             tagged.tolist(), self.rows[tagged].tolist(), actions[tagged].tolist(), strict=True
         ):
-            if (encoding.open_actions and action.isalpha()) or action in known:
+            if action in known or (encoding.open_actions and action.replace("-", "").isalpha()):
                 labels[row].add(action)
                 found.append(token)
         is_verb[found] = True

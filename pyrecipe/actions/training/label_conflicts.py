@@ -78,7 +78,7 @@ def drop_actions(
             positions = tuple(
                 p
                 for p in example.positions
-                if action_name(example.tokens[p], lexicon) in kept.names
+                if action_name(example.tokens[p], lexicon) not in unwanted
             )
             example = replace(
                 example, labels=example.labels | {"actions": kept}, positions=positions

@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterator, Sequence
 
 from pyrecipe.text.english import word_classes as classes
+from pyrecipe.text.english.compound_verbs import PREFIXES
 from pyrecipe.text.english.word_classes import is_adverb
 from pyrecipe.text.english.word_lists import word_set
 
@@ -27,7 +28,7 @@ class Context:
         self.tokens, self.position, self.word = tokens, position, tokens[position]
         # The word starts with its adverbs and prefix: "and [gently stir-]fry".
         self.start = position
-        if self.at(position - 1) == "-" and self.at(position - 2) in classes.VERB_PREFIXES:
+        if self.at(position - 1) == "-" and self.at(position - 2) in PREFIXES:
             self.start -= 2
         while position - self.start < WINDOW and is_adverb(self.at(self.start - 1)):
             self.start -= 1

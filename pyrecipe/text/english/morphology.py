@@ -60,6 +60,15 @@ def gerund_stems(word: str) -> tuple[str, ...]:
     return (f"{stem}e", stem, *undoubled)
 
 
+def verb_stems(word: str) -> tuple[str, ...]:
+    """Returns the base forms that a form in -ing, -ed or -s may have, the likeliest first."""
+    if word.endswith("ied"):
+        return (word.removesuffix("ied") + "y",)
+    if word.endswith("ed") and not word.endswith("eed"):
+        return gerund_stems(word.removesuffix("ed") + "ing")
+    return (singular(word),) if word.endswith("s") else gerund_stems(word)
+
+
 def verb_of_gerund(word: str, verbs: Container[str]) -> str:
     """Returns the one of `verbs` whose -ing form is `word`, or else the empty string."""
     return next((stem for stem in gerund_stems(word) if stem in verbs), "")

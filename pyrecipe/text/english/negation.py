@@ -5,6 +5,7 @@ from functools import lru_cache
 from itertools import dropwhile, pairwise, takewhile
 
 from pyrecipe.text.english import word_classes as classes
+from pyrecipe.text.english.compound_verbs import PREFIXES
 from pyrecipe.text.english.context import CLAUSE_STOPS, JOINERS, WINDOW, Context
 from pyrecipe.text.english.morphology import is_gerund
 from pyrecipe.text.english.negation_cues import (
@@ -107,7 +108,7 @@ class NegationScope:
         """Whether this is the "stir" or the hyphen of "stir-fry"."""
         first = position - (self._tokens[position] == "-")
         is_joined = first >= 0 and self._tokens[first + 1 : first + 2] == ["-"]
-        return is_joined and self._tokens[first] in classes.VERB_PREFIXES
+        return is_joined and self._tokens[first] in PREFIXES
 
     def _before_aside(self, comma: int) -> Cue | None:
         """Returns the cue of "do not, under any circumstances, stir", from the second comma."""

@@ -20,7 +20,6 @@ COPULAS = _LISTS["copulas"]
 MODALS = _LISTS["modals"]
 AUXILIARIES = MODALS | _LISTS["auxiliaries"]
 ADVERBS = _LISTS["adverbs"]
-VERB_PREFIXES = _LISTS["verb_prefixes"]
 STOPS = word_set(". ! ? ; :")
 
 _NOT_ADVERBS = _LISTS["not_adverbs"]

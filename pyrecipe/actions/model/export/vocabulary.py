@@ -48,7 +48,7 @@ def number_tokens(encoding: Encoding) -> Numbering:
         *encoding.labels["actions"].names,
         *(state.rpartition(":")[2] for state in encoding.labels["states"].names),
     }
-    candidates |= _gerunds(encoding)
+    candidates |= _inflected(encoding)
     words = sorted(word for word in candidates if word and " " not in word)
     unknown = [start + ending for start in _STAND_INS.values() for ending in ("", *endings)]
     return Numbering(
@@ -60,11 +60,13 @@ def number_tokens(encoding: Encoding) -> Numbering:
     )
 
 
-def _gerunds(encoding: Encoding) -> set[str]:
-    """Returns the -ing forms that name an action, though the lexicon may not know their verb."""
+def _inflected(encoding: Encoding) -> set[str]:
+    """Returns the forms that name an action, though the lexicon may not know their verb."""
     actions = encoding.labels["actions"]
     stems = (stem for name in actions.names for stem in (name, name[:-1], name + name[-1:]))
-    words = encoding.words([f"{stem}ing" for stem in stems])
+    words = encoding.words(
+        [stem + end for stem in stems for end in ("ing", "s", "es", "ed", "ies", "ied")]
+    )
     return {word.token for word in words if word.action in actions}
 
 
