@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 
 from pyrecipe.errors import InputError
+from pyrecipe.text.corpora import STANDOFF, partner
 from pyrecipe.text.formats.bosselut import is_bosselut
 from pyrecipe.text.formats.detect import ARCHIVES, READERS, UNSUPPORTED
 from pyrecipe.text.io.json_stream import json_values
@@ -13,7 +14,7 @@ from pyrecipe.text.io.lines import Stream
 
 # A document that cannot be read is worth a message. Settings are not, nor images and the like.
 # Most .mm files are mind maps or programs.
-_SUFFIXES = {*READERS, *ARCHIVES, *UNSUPPORTED} - {".xml", ".mm"}
+_SUFFIXES = {*READERS, *ARCHIVES, *UNSUPPORTED, STANDOFF} - {".xml", ".mm"}
 # Hidden files, editors' locks, what macOS adds to an archive, and the papers of a repository.
 _IGNORED = re.compile(
     r"\.|~\$|__MACOSX$|(?:licen[cs]e|copying|notice)(?:\.txt|\.md)?$|(?:readme|makefile)$",
@@ -73,7 +74,9 @@ def _entries(folder: Path) -> list[Path]:
 def _is_readable(entry: os.DirEntry[str]) -> bool:
     """Whether to read a file. A named pipe would wait for ever; a broken link is reported."""
     is_special = not entry.is_file() and Path(entry).exists()
-    return Path(entry.name).suffix.lower() in _SUFFIXES and not is_special
+    suffix = Path(entry.name).suffix.lower()
+    goes_with_text = suffix == STANDOFF and partner(Path(entry))
+    return suffix in _SUFFIXES and not (is_special or goes_with_text)
 
 
 def _natural_order(name: str) -> tuple[list[str], str]:

@@ -14,6 +14,8 @@ LABEL_KEYS = (
     "food_spans",
     "tool_spans",
     "links",
+    "entities",
+    "entities_among",
 )
 
 BETWEEN_LABELS = re.compile(r"[,;|\n]")
@@ -36,15 +38,18 @@ def nearest_label_key(key: str) -> str | None:
 
 def could_be_labels(value: object, key: str, text: str) -> bool:
     """Whether `value` suits the label key `key`. A `"state": "draft"` or a `"link"` does not."""
-    is_about_names = key.startswith(KINDS)
+    if key == "entities":  # "entries" is near it, and may list anything.
+        first = value[0] if isinstance(value, list | tuple) and value else None
+        return isinstance(first, Mapping) and "span" in first
+    is_about_names = key.startswith(KINDS) or key.endswith("among")
     if isinstance(value, list | tuple):
         return bool(value) and isinstance(value[0], str) == is_about_names
     if not (isinstance(value, str) and is_about_names):
         return False
     if key.startswith("states"):
         return _STATE.search(value) is not None
-    first = _WORD.findall(BETWEEN_LABELS.split(value.lower(), 1)[0])
-    return 0 < len(first) <= _MOST_WORDS and first[0] in _WORD.findall(text.lower())
+    words = _WORD.findall(BETWEEN_LABELS.split(value.lower(), 1)[0])
+    return 0 < len(words) <= _MOST_WORDS and words[0] in _WORD.findall(text.lower())
 
 
 def near_miss_in_recipe(

@@ -2,12 +2,12 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from pyrecipe.text.io.fields import Fields, show
+from pyrecipe.text.io.fields import SURROGATE, Fields, show
 from pyrecipe.text.label_keys import (
     KINDS,
     LABEL_KEYS,
@@ -38,6 +38,24 @@ class Change(NamedTuple):
     state: str
 
 
+class Entity(NamedTuple):
+    """A span of any type, in characters."""
+
+    start: int
+    end: int
+    type: str
+
+
+def trimmed(entities: Iterable[Entity], text: str) -> tuple[Entity, ...]:
+    """Returns the distinct entities in order, without the white space at their ends."""
+    kept = set()
+    for start, end, name in entities:
+        if words := text[start:end].strip():
+            first = text.index(words[0], start)
+            kept.add(Entity(first, first + len(words), name))
+    return tuple(sorted(kept))
+
+
 @dataclass(frozen=True, slots=True)
 class Sentence:
     """One sentence. Labels that are `None` are unknown; an empty tuple means none."""
@@ -59,6 +77,9 @@ class Sentence:
     near_miss: tuple[str, str] | None = None  # a misspelled label key, and the key that was meant
     blank: tuple[str, ...] | None = None  # in a table's row, the label keys whose cells are blank
     changes: tuple[Change, ...] = ()  # from `events`: which action causes which of the `states`
+    entities: tuple[Entity, ...] | None = None
+    entities_among: Labels | None = None  # the types that were judged, if not all were
+    doubts: tuple[str, ...] = field(default=(), compare=False)  # each starts with its place
 
 
 class Kind(StrEnum):
@@ -160,7 +181,7 @@ def read_sentence(
     """Returns a sentence with the labels in `fields`. `keys` are as the source spelled them."""
     labels: dict[str, Any] = {}
     for key in filter(fields.values.__contains__, LABEL_KEYS):
-        labels[key] = _read_labels(fields, key, len(text))
+        labels[key] = _read_labels(fields, key, text)
     return Sentence(
         text,
         **labels,
@@ -208,11 +229,13 @@ def _recipe(steps: tuple[str, ...], fields: Fields, source: str) -> Recipe:
     )
 
 
-def _read_labels(fields: Fields, key: str, length: int) -> tuple[object, ...] | None:
+def _read_labels(fields: Fields, key: str, text: str) -> tuple[object, ...] | None:
     if key == "links":
-        return _links(fields, length)
+        return _links(fields, len(text))
+    if key == "entities":
+        return _entities(fields, text)
     if key.endswith("spans"):
-        return _spans(fields, key, length)
+        return _spans(fields, key, len(text))
     labels = fields.strings(key)
     return None if labels is None else tuple(dict.fromkeys(labels))
 
@@ -234,6 +257,26 @@ def _links(fields: Fields, length: int) -> tuple[Link, ...] | None:
 
     links = fields.sequence("links")
     return None if links is None else tuple(map(checked, links))
+
+
+def _entities(fields: Fields, text: str) -> tuple[Entity, ...] | None:
+    def checked(entity: object) -> Entity:
+        match entity:
+            # The last three are how spaCy, doccano and Hugging Face's corpora write them.
+            case (
+                {"span": [start, end], "type": str(name)}
+                | [start, end, str(name)]
+                | {"start": start, "end": end, "label": str(name)}
+                | {"start": start, "end": end, "type": str(name)}
+            ) if name.strip() and not SURROGATE.search(name):
+                return Entity(*_span([start, end], fields, "entities", len(text)), name.strip())
+        raise fields.error(
+            f"each item of 'entities' must have 'span', which is [start, end], and 'type'; "
+            f"found {show(entity)}"
+        )
+
+    entities = fields.sequence("entities")
+    return None if entities is None else trimmed(map(checked, entities), text)
 
 
 def _span(span: object, fields: Fields, key: str, length: int) -> Span:

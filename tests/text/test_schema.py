@@ -25,6 +25,28 @@ def test_untidy_values_give_the_tidy_record():
     assert (sentence.action_spans, sentence.recipe, sentence.split) == (((0, 4),), "7", "dev")
 
 
+@pytest.mark.parametrize(
+    "entity",
+    [
+        {"span": [4, 8], "type": "Food"},
+        {"span": [3.0, 8.0], "type": " Food", "text": "salt"},
+        [4, 8, "Food"],
+        {"start": 4, "end": 8, "label": "Food"},
+    ],
+)
+def test_entities_as_tools_write_them(entity):
+    sentence = as_record({"text": "Add salt.", "entities": [entity, entity]}, "")
+    assert sentence.entities == ((4, 8, "Food"),)
+
+
+@pytest.mark.parametrize(
+    "entity", ["salt", {"span": [4, 8]}, {"span": [4, 8], "type": ""}, [4, 80, "Food"]]
+)
+def test_a_faulty_entity_is_refused(entity):
+    with pytest.raises(InputError, match=r"a:1: each \w+ of 'entities' must"):
+        as_record({"text": "Add salt.", "entities": [entity]}, "a:1")
+
+
 def test_records_pass_through():
     for record in Sentence("Stir."), Recipe(steps=("Stir.",)):
         assert as_record(record, "") is record

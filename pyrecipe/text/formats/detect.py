@@ -18,6 +18,8 @@ READERS: dict[str, str | None] = {
     **dict.fromkeys([".yaml", ".yml"], "yaml"),
     **dict.fromkeys([".mmf", ".mm"], "meal_master"),
     ".cook": "cooklang",
+    **dict.fromkeys([".conll", ".conll03", ".bio", ".bioes", ".iob", ".iob2"], "conll.rows"),
+    **dict.fromkeys([".train", ".testa", ".testb"]),  # CoNLL-2003's
     **dict.fromkeys([".txt", ".text", ""]),
 }
 
@@ -61,6 +63,8 @@ _RECIPE_IN_FRONT = re.compile(
     r"(?:ingredient|step|instruction|direction|method|prep|procedure|yield|serv|\w{0,9}time)",
     re.IGNORECASE,
 )
+_CONLL_TAG = re.compile(r"""(?:^|[\t ,;|])"?(?:O|[BISU][-_].+?)"?(?:$|[\t ,;|])""", re.MULTILINE)
+_FIRST_ROWS = 1_000  # characters, in which a CoNLL file has a tag
 _MARKDOWN = re.compile(
     r"\A(?:---|\+\+\+)\s*?\n|^#{1,6} +\S|^```"
     r"|\*\*\w[^\n*]{0,200}+\*\*|\]\([^\s()]{1,500}+\)|^\|[ :]*+---",
@@ -78,8 +82,11 @@ def packing(stream: Stream, suffix: str) -> str | None:
     return found.lastgroup if found else None
 
 
-def reader_name(stream: Stream, suffix: str) -> str:
-    """Returns the name of the module in this package that reads `stream`."""
+def reader_name(stream: Stream, suffix: str, by_line: bool = False) -> str:
+    """Returns the name of the module in this package that reads `stream`.
+
+    With `by_line`, text is not read as a recipe.
+    """
     named = READERS.get(suffix)
     if named == "html.page" and stream.first_bytes().lstrip().startswith(b"<"):
         return named  # A page may declare any encoding.
@@ -89,9 +96,13 @@ def reader_name(stream: Stream, suffix: str) -> str:
     for signature, kind in _SIGNATURES.items():
         if head.startswith(signature):
             _refuse_unsupported(stream.source, kind)
+    if named in (None, "table.rows") and _is_conll(head):
+        return "conll.rows"
     if named in ("json.json_lines", "json.document") or (not named and _JSON.match(head)):
         return _json_reader(head, named)
     name = named or _by_content(head, is_text=bool(suffix) and suffix in READERS)
+    if by_line and (name in ("plain", "markdown") or (name == "cooklang" and not named)):
+        return "text_lines"
     return "front_matter" if name == "markdown" and _RECIPE_IN_FRONT.match(head) else name
 
 
@@ -110,6 +121,15 @@ def _head(stream: Stream) -> str:
             break
         head, was_quiet = (head + more).lstrip(), not more
     return head[:_HEAD]
+
+
+def _is_conll(head: str) -> bool:
+    if head.startswith('{"') or not _CONLL_TAG.search(head, 0, _FIRST_ROWS):
+        return False
+    from pyrecipe.text.formats.conll.columns import DOCUMENT_START, find_columns
+
+    lines = head.split("\n")[: -1 if len(head) == _HEAD else None]
+    return find_columns(lines, is_certain=bool(DOCUMENT_START.match(head))) is not None
 
 
 def _json_reader(head: str, named: str | None) -> str:

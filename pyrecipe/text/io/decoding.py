@@ -15,19 +15,20 @@ _NOT_TEXT = "not text in UTF-8, UTF-16 or Windows-1252; if it is text, save it a
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")  # in text that another command printed
 
 
-def decoded(pieces: Iterator[bytes], source: str) -> Iterator[str]:
+def decoded(pieces: Iterator[bytes], source: str, as_written: bool = False) -> Iterator[str]:
     """Yields the text of `pieces`, with any line ending as a newline. Empty pieces are passed on.
 
-    The text before a fault is yielded before the error is raised.
+    The text before a fault is yielded before the error is raised. `as_written` keeps every
+    character, for a format that counts them.
     """
     decoder, newlines = _Decoder(), io.IncrementalNewlineDecoder(None, translate=True)
     line = 1
     for data in chain(pieces, [None]):
         text, fault = decoder.decode(data or b"", final=data is None)
-        # Files joined with `cat` keep a byte-order mark at the start of each part.
-        text = newlines.decode(text, final=data is None or bool(fault)).replace("\ufeff", "")
-        if "\x1b" in text:
-            text = _COLOUR.sub("", text)
+        if not as_written:
+            # Files joined with `cat` keep a byte-order mark at the start of each part.
+            text = newlines.decode(text, final=data is None or bool(fault)).replace("\ufeff", "")
+            text = _COLOUR.sub("", text) if "\x1b" in text else text
         if text or data == b"":
             yield text
         line += text.count("\n")

@@ -18,7 +18,7 @@ _NOT_NAME = re.compile(r"\([^()]*+\)|[\W_]")
 _KEY_OF_NAME = WordLists(Path(__file__).with_suffix(".toml")).group_of("columns")
 _PREFERENCE = {name: rank for rank, name in enumerate(_KEY_OF_NAME)}
 _NUMBERED = re.compile(r"(step|direction|instruction|ingredient)s?\d+")
-_OTHER_KEYS = re.compile(r"\w+_(?:among|spans)|links")
+_OTHER_KEYS = re.compile(r"\w+_(?:among|spans)|links|entities")
 _WITH_WORDS = {"steps", "numbered steps", "text", "step"}
 # A quick first test, since every row is tried.
 _MAY_NAME_WORDS = re.compile(

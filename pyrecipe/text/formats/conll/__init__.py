@@ -1,0 +1,1 @@
+"""Reads CoNLL files: a token and its tag on each line."""
