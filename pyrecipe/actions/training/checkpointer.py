@@ -22,6 +22,13 @@ CHECKPOINTS = {"model": CHECKPOINT, "tagger": TAGGER_CHECKPOINT}
 _SECONDS_WORTH_A_CURVE = 30
 
 
+def saved_lexicon(folder: ModelFolder) -> object:
+    """Returns the lexicon of the run in `folder`, as JSON, or None if there is no checkpoint."""
+    for name in filter(folder.has, CHECKPOINTS.values()):
+        return checkpoint.read_state(folder.path / name)["encoding"]["lexicon"]
+    return None
+
+
 class Checkpointer:
     """Writes the files of one run. Refuses to resume from checkpoints that belong to another.
 

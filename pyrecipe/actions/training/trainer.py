@@ -16,7 +16,7 @@ from pyrecipe.actions.model.recipe_model import RecipeModel, check_size
 from pyrecipe.actions.model.serialization import ModelFolder
 from pyrecipe.actions.runtime import torch_defaults
 from pyrecipe.actions.settings import PRESETS, Settings
-from pyrecipe.actions.training.checkpointer import Checkpointer
+from pyrecipe.actions.training.checkpointer import Checkpointer, saved_lexicon
 from pyrecipe.actions.training.dataset import Dataset
 from pyrecipe.actions.training.disk_cache import ExampleCache
 from pyrecipe.actions.training.distributed import ProcessGroup
@@ -77,6 +77,7 @@ class Trainer:
             self.device = self.group.find_device(device)
             inherited = self.pretrained.model.encoding.lexicon if self.pretrained else None
             self.lexicon = inherited if inherited and lexicon is None else Lexicon.load(lexicon)
+            self._is_lexicon_given = lexicon is not None
         self.reporter = Reporter(verbose and self.group.is_main)
         self.log: list[dict[str, Any]] = []  # of the latest `fit`, a row for each epoch
         self._checkpointer: Checkpointer | None = None  # Only the main process has one.
@@ -106,6 +107,9 @@ class Trainer:
             folder = self._output_folder(out, resume, overwrite)  # Before the wait for the data.
             if self.group.size > 1 and STDIN in paths_in(data) + paths_in(valid):
                 raise InputError("several processes cannot all read standard input; name a file")
+            if resume and not self._is_lexicon_given:  # The bundled one changes between releases.
+                saved = self.group.broadcast(folder and saved_lexicon(folder))
+                self.lexicon = Lexicon.from_json(saved) if saved else self.lexicon
             train, held_out = prepare_examples(
                 data, valid, self.settings, self.lexicon, self.reporter.note, self.blank_labels
             )

@@ -26,11 +26,12 @@ def test_a_model_gives_what_it_gave(version):
     assert scores["states"]["error"] == pytest.approx(ERRORS[version], abs=1e-5)
 
 
+@pytest.mark.parametrize("lexicon", [FORMATS / "lexicon.txt", None])
 @pytest.mark.parametrize("version", ERRORS)
-def test_a_checkpoint_resumes(version, tmp_path, no_curve, capsys):
+def test_a_checkpoint_resumes(version, lexicon, tmp_path, no_curve, capsys):
     folder = shutil.copytree(FORMATS / str(version), tmp_path / "run")
     sizes = {"hidden_sizes": (4,), "embedding_size": 4, "head_size": 4}
-    trainer = pyrecipe.Trainer(epochs=3, lr=0.03, lexicon=FORMATS / "lexicon.txt", **sizes)
+    trainer = pyrecipe.Trainer(epochs=3, lr=0.03, lexicon=lexicon, **sizes)
     model = trainer.fit(folder / "sentences.jsonl", out=folder, resume=True)
     assert "resuming the model after epoch 2" in capsys.readouterr().err
     assert model.predict(["Melt the nuts."])[0]["states"] == ["temperature:hot"]
