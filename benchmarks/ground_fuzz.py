@@ -15,11 +15,12 @@ from pyrecipe.errors import InputError
 from pyrecipe.ground.parsing import words
 from pyrecipe.ground.semantics.lexicon import starter_lexicon
 from pyrecipe.ground.tasks import SAMPLE_ROOMS
+from pyrecipe.ground.world.domain import HOUSEHOLD, load_domain
 from pyrecipe.ground.world.kinds import kinds
-from pyrecipe.ground.world.room import AFFORDANCES
 from pyrecipe.text.english import word_classes
 from pyrecipe.text.english.negation_cues import NEGATIONS
 
+AFFORDANCES = load_domain(HOUSEHOLD).affordances
 ROOMS = [json.loads(path.read_text()) for path in sorted(SAMPLE_ROOMS.glob("*.json"))]
 VERBS = sorted(starter_lexicon())
 NOUNS = sorted({" ".join(phrase) for kind in kinds().values() for phrase in kind.words})

@@ -18,6 +18,7 @@ _SWITCHES = {
     "habits": "learn the planner's habits",
     "retrieval": "choose among plans by similar demonstrations",
 }
+_FILE = "JSON Lines or a JSON list, which may be compressed; - is standard input"
 _ROOM = "a JSON file, or a sample room: kitchen or living-room"
 
 
@@ -51,10 +52,14 @@ def run(arguments: Namespace) -> None:
         raise InputError("ground run takes either TASKS, or both --room and --text")
     model = load(arguments.model)
     if arguments.tasks is not None:
-        _write(model.run_tasks(arguments.tasks), arguments.format, "show_plan")
+        results = model.run_tasks(arguments.tasks, partial=arguments.partial)
+        _write(results, arguments.format, "show_plan")
         return
-    result = model.run(arguments.room, arguments.text)
-    _write([result], arguments.format, "show_plan")
+    result = model.run(arguments.room, arguments.text, partial=arguments.partial)
+    if arguments.format == "json":
+        print(json.dumps(result, indent=2))
+    else:
+        _write([result], arguments.format, "show_plan")
     if not result["complete"]:
         raise InputError(f"not wholly grounded: {result['reason']}")
 
@@ -63,16 +68,23 @@ def simulate(arguments: Namespace) -> None:
     """Print the state after each action of each task."""
     import pyrecipe.ground
 
-    records = pyrecipe.ground.simulate(arguments.tasks, preconditions=arguments.preconditions)
+    records = pyrecipe.ground.simulate(
+        arguments.tasks, preconditions=arguments.preconditions, domain=arguments.domain
+    )
     _write(records, arguments.format, "show_states")
 
 
 def evaluate(arguments: Namespace) -> None:
-    """Score a model against demonstrations."""
+    """Score a model: goals met, refusals and wrong plans, or likeness to demonstrations."""
     from pyrecipe.ground import load
 
     scores = load(arguments.model).evaluate(arguments.demos)
-    _write_scores(scores, {"model": scores}, arguments.format)
+    if arguments.format == "table" and "goals" in scores:
+        from pyrecipe.cli.ground_tables import show_goals
+
+        show_goals(scores["goals"])
+    if arguments.format == "json" or "ied" in scores:
+        _write_scores(scores, {"model": scores}, arguments.format)
 
 
 def compare(arguments: Namespace) -> None:
@@ -111,13 +123,19 @@ def add_arguments(parser: ArgumentParser) -> None:
         if function in (run, evaluate, export):
             added.add_argument("--model", metavar="DIR", help="default: the starter model")
         if function in (train, evaluate, compare):
-            added.add_argument("demos", metavar="DEMOS", help="tasks with actions, as JSON Lines")
+            needs = "actions" if function is compare else "a goal or actions"
+            added.add_argument("demos", metavar="DATA", help=f"tasks with {needs}; {_FILE}")
         return added.add_argument
 
-    add = command(run, "table", "jsonl")
-    add("tasks", nargs="?", metavar="TASKS", help="JSON Lines; - is standard input")
+    add = command(run, "table", "json", "jsonl")
+    add("tasks", nargs="?", metavar="TASKS", help=_FILE)
     add("--room", metavar="FILE", help=_ROOM)
     add("--text", help="the instruction for --room")
+    add(
+        "--partial",
+        action="store_true",
+        help="act on the clauses understood, even if others are not",
+    )
 
     add = command(train)
     add("--out", required=True, metavar="DIR", help="the folder for the model")
@@ -126,9 +144,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     for name, meaning in _SWITCHES.items():
         add(f"--{name.replace('_', '-')}", action=BooleanOptionalAction, help=meaning)
 
-    add = command(simulate, "table", "jsonl")
-    add("tasks", metavar="TASKS", help="tasks with actions, as JSON Lines; - is standard input")
+    add = command(simulate, "table", "json", "jsonl")
+    add("tasks", metavar="TASKS", help=f"tasks with actions; {_FILE}")
     add("--no-preconditions", dest="preconditions", action="store_false", help="refuse no action")
+    add("--domain", metavar="NAME", help="for rooms that name none: household, cornell or a folder")
 
     command(evaluate, "table", "json")
     add = command(compare, "table", "json")
@@ -142,6 +161,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def _write(records: Iterable[dict[str, Any]], form: str, view: str) -> None:
+    if form == "json":
+        print(json.dumps(list(records), indent=2))
+        return
     for record in records:
         if form == "jsonl":
             print(json.dumps(record), flush=True)

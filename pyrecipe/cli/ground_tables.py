@@ -11,6 +11,7 @@ from pyrecipe.terminal import printable
 
 Record = dict[str, Any]
 
+_VERDICTS = {"met": "goal met", "refused": "refused", "wrong": "complete but wrong"}
 _SUBSETS = {"unseen_texts": "unseen texts", "unseen_verbs": "unseen verbs"}
 
 
@@ -38,6 +39,14 @@ def show_states(record: Record) -> None:
         rows.add_row(str(step), _lines(gained), _lines(lost))
         before = state
     show(rows)
+
+
+def show_goals(scores: Record) -> None:
+    """Prints the share of tasks whose goals were met, that were refused, and that went wrong."""
+    rows = table(Column(f"{scores['tasks']:,} tasks with goals"), Column("%", justify="right"))
+    for key, label in _VERDICTS.items():
+        add_row(rows, label, f"{scores[key]:.1f}")
+    show(rows, "")
 
 
 def show_scores(systems: dict[str, Record]) -> None:

@@ -23,7 +23,7 @@ def outcome(task: Task, actions: Sequence[str], final: State | None = None) -> O
     """Replays `actions` in the task's room. Give the `final` state to skip the replay."""
     if final is None:
         final = task.world.replay(task.state, actions, check=False)[-1]
-    return Outcome(tuple(actions), task.state ^ task.world.notation.recorded(final))
+    return Outcome(tuple(actions), task.world.notation.recorded_changes(task.state, final))
 
 
 def ied(left: Outcome, right: Outcome) -> float:

@@ -16,11 +16,11 @@ from pyrecipe.ground.tasks import (
     RoomSource,
     Task,
     read_demonstrations,
+    read_examples,
     read_tasks,
     room_task,
 )
 from pyrecipe.ground.world.export import Exporter
-from pyrecipe.ground.world.pddl import DOMAIN
 from pyrecipe.storage import PathName
 from pyrecipe.text.io.fields import show
 
@@ -73,13 +73,13 @@ class Grounder:
         )
         if any(any(step.constraints) for step in hypothesis.steps):
             problem = _END_ONLY + problem
-        return Pddl(DOMAIN.read_text("utf-8"), problem, plan)
+        return Pddl(task.world.domain.pddl, problem, plan)
 
     def evaluate(self, demonstrations: Records) -> Record:
-        """Scores IED and END, overall and for the texts and verbs that training did not see."""
+        """Scores tasks with a `goal` by replaying the plans, and demonstrations by IED and END."""
         from pyrecipe.ground.evaluation.scorer import evaluate  # Imports numpy.
 
-        return evaluate(self.parameters, read_demonstrations(demonstrations))
+        return evaluate(self.parameters, read_examples(demonstrations))
 
     def save(self, folder: PathName, *, overwrite: bool = False) -> None:
         """Writes the model to `folder`."""
@@ -128,8 +128,13 @@ def method_of(preset: str, **switches: bool) -> Method:
     return method
 
 
-def simulate(tasks: Records, *, preconditions: bool = True) -> Iterator[Record]:
-    """Replays each task's `actions`, and gives its initial state and the state after each one."""
-    for task in read_tasks(tasks, text=False, actions=True):
+def simulate(
+    tasks: Records, *, preconditions: bool = True, domain: str | None = None
+) -> Iterator[Record]:
+    """Replays each task's `actions`, and gives its initial state and the state after each one.
+
+    `domain` is for the rooms that name none.
+    """
+    for task in read_tasks(tasks, text=False, actions=True, domain=domain):
         states = task.replay(check=preconditions)
         yield {"id": task.id, "states": list(map(task.world.notation.state, states))}

@@ -191,8 +191,9 @@ def test_a_room_with_other_names_works_by_kinds_parts_and_affordances(run):
     assert result["actions"][-1] == "press Go"
 
 
-def test_a_task_too_large_to_plan_is_refused(run):
-    objects = {f"Cup_{n}": ["IsGraspable"] for n in range(990)} | {"Table": ["IsPlaceableOn"]}
+def test_a_search_that_reaches_its_limit_is_refused(run, monkeypatch):
+    monkeypatch.setattr("pyrecipe.ground.decoding.decoder._PLANNER_BUDGET", 50)
+    objects = {f"Cup_{n}": ["IsGraspable"] for n in range(30)} | {"Table": ["IsPlaceableOn"]}
     result = run("Put the cups on the table.", {"objects": objects, "states": []})
     assert "reached its limit" in result["reason"]
 

@@ -157,7 +157,7 @@ def replanned(task: Task, steps: tuple[Step, ...], planner: Planner) -> Hypothes
         if (plan := planner.plan(hypothesis.state, step.objective)) is None:
             return None
         if step.waits:
-            plan = Plan((*plan.actions, task.world.action("wait")), plan.state)
+            plan = planner.wait(plan)
         hypothesis = hypothesis.then(step._replace(plan=plan))
     return _with_hands_emptied(hypothesis, planner)
 

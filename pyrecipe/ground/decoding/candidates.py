@@ -174,8 +174,7 @@ class ClauseGrounder:
             return step._replace(problems=step.problems + unmet, focus=focus)
         if not (frame.until or frame.timed or frame.verb == WAIT):
             return step
-        actions = (*step.plan.actions, scene.world.action(WAIT))
-        return step._replace(plan=Plan(actions, step.plan.state), waits=True)
+        return step._replace(plan=self._planner.wait(step.plan), waits=True)
 
     def _focus(self, form: LogicalForm) -> Focus:
         """Returns the focus after this form: what later pronouns may refer to."""

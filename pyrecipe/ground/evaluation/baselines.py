@@ -7,8 +7,6 @@ from pyrecipe.ground.decoding.rerank import ExemplarIndex, consensus, index_term
 from pyrecipe.ground.evaluation.scorer import System
 from pyrecipe.ground.semantics.parameters import Exemplar
 from pyrecipe.ground.tasks import Task
-from pyrecipe.ground.world.pddl import schemas
-from pyrecipe.ground.world.terms import Notation
 
 _NEIGHBOURS = 25
 
@@ -19,9 +17,10 @@ def chance(training: Sequence[Task]) -> System:
 
     def system(task: Task) -> list[str]:
         names, rng = task.world.room.names, random.Random(task.text)
+        notation, schemas = task.world.notation, list(task.world.domain.schemas.values())
         return [
-            Notation.action(schema.name, tuple(rng.choices(names, k=len(schema.parameters))))
-            for schema in rng.choices(list(schemas().values()), k=length * bool(names))
+            notation.action(schema.name, tuple(rng.choices(names, k=len(schema.parameters))))
+            for schema in rng.choices(schemas, k=length * bool(names))
         ]
 
     return system

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyrecipe.ground.decoding.decoder import Decoder
-from pyrecipe.ground.decoding.records import Record
+from pyrecipe.ground.decoding.records import Record, record
+from pyrecipe.ground.evaluation.goals import score_goals
 from pyrecipe.ground.metrics import end, ied, outcome
 from pyrecipe.ground.semantics.parameters import Parameters
 from pyrecipe.ground.semantics.task_parser import verbs_of
@@ -24,10 +25,15 @@ class Novelty(NamedTuple):
     unseen_verb: bool
 
 
-def evaluate(parameters: Parameters, demonstrations: Sequence[Task]) -> Record:
-    """Scores the model with these parameters, and summarises the result."""
-    novelties = [novelty(task, parameters.texts, parameters.verbs) for task in demonstrations]
-    return summary(demonstrations, score(model_system(parameters), demonstrations), novelties)
+def evaluate(parameters: Parameters, tasks: Sequence[Task]) -> Record:
+    """Scores the model with these parameters on the tasks' goals, and on their demonstrations."""
+    decoder, scores = Decoder(parameters), Record()
+    if with_goals := [task for task in tasks if task.goal]:
+        scores["goals"] = score_goals(lambda task: record(task, decoder.decode(task)), with_goals)
+    if shown := [task for task in tasks if task.actions or not task.goal]:
+        novelties = [novelty(task, parameters.texts, parameters.verbs) for task in shown]
+        scores |= summary(shown, score(model_system(parameters), shown), novelties)
+    return scores
 
 
 def model_system(parameters: Parameters) -> System:

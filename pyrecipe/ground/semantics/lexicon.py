@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from pyrecipe.errors import InputError
 from pyrecipe.ground.parsing.roles import FROM, NEAR, OBJECT, ROLES, TO, WITH
-from pyrecipe.ground.world.pddl import fluents
+from pyrecipe.ground.world.domain import CORNELL, HOUSEHOLD, load_domain
 from pyrecipe.text.io.fields import show
 
 STARTER, ANCHORED, SEARCH = "starter", "anchored", "search"
@@ -128,7 +128,7 @@ def _pattern(text: str, is_waypoint: bool) -> Pattern:
     words = text.split()
     positive = words[:1] != ["not"]
     predicate, *terms = words[not positive :] or [""]
-    if fluents().get(predicate) != len(terms):
+    if all(load_domain(x).fluents.get(predicate) != len(terms) for x in (HOUSEHOLD, CORNELL)):
         raise InputError(f"{show(text)} is not a postcondition")
     matches = map(_TERM.fullmatch, terms)
     return Pattern(

@@ -21,7 +21,7 @@ _EM_ROUNDS = 6
 _NULL_WORD = ""  # explains the objects that no word does
 _LIKELY = 0.3  # a translation's least probability
 _SEEN = 4  # and the least number of texts with its word
-_BOOKKEEPING = ("near", "stowed")
+_BOOKKEEPING = ("near", "stowed", "within")
 # What a variable's object must afford, by the predicate and the variable's place in it.
 _TRAITS = {
     "grasping": ("graspable",),

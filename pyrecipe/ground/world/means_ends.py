@@ -6,13 +6,15 @@ bounded in depth and in steps, and does not try a failed subgoal twice.
 """
 
 import math
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pyrecipe.ground.world.pddl import Atom, Literal
+from pyrecipe.ground.world.achievers import Route, Way, achievers
+from pyrecipe.ground.world.formulas import Condition, Disjunction, holds
+from pyrecipe.ground.world.pddl import Atom, Literal, State
 from pyrecipe.ground.world.preferences import Preferences
-from pyrecipe.ground.world.simulator import Action, Condition, Disjunction, World, holds
-from pyrecipe.ground.world.terms import State
+from pyrecipe.ground.world.simulator import Action, Simulator, World
 
 Goal = tuple[Literal, ...]
 
@@ -49,7 +51,7 @@ class Plan(NamedTuple):
     state: State  # after them
 
 
-class MeansEnds:
+class MeansEnds(ABC):
     """Achieves literals and conditions by recursive subgoaling.
 
     Throughout, `needed` are the things that must stay in hand, and `stack` the open goals.
@@ -63,6 +65,7 @@ class MeansEnds:
             preferences,
             constraints or Constraints(),
         )
+        self._simulator = Simulator(world)
         self._instruments: frozenset[str] = frozenset()  # what the text says to do it with
         self.budget = math.inf  # for all plans together, in about the cost of weighing one action
         self._steps = 0  # left for this plan
@@ -106,7 +109,7 @@ class MeansEnds:
             return plan
         # A negative option is the "unless" of a rule, such as not being in the fridge at all.
         ways = [literal for literal in options if literal[0]] or list(options)
-        if len(ways) > 1:
+        if len(ways) > 1 and all(positive and atom[0] != "near" for positive, atom in ways):
             labels = [atom[1] for _, atom in ways]
             choice = self.preferences.choose("which", self._kind(subject), [*labels, "all"])
             if choice == "all" and (found := self._satisfy(plan, all_of(ways), needed, stack)):
@@ -126,40 +129,72 @@ class MeansEnds:
             return None
         if literal in stack or literal in self._dead_ends:
             return None
-        self.budget -= len(self.world.achievers(literal)) + len(self.world.room.names) / 20
+        self.budget -= 1
         if atom[0] == "grasping" and not positive:
             plan = self._put_down(plan, atom[1])
             return None if atom in plan.state else plan
         if atom[0] == "grasping":
             plan = self._free_a_hand(plan, needed)
-        for action, condition in self._ranked_achievers(literal, plan.state, not stack):
-            order = (condition, action.precondition)
-            if condition and not self._prefers(f"order {action.schema}", atom[1], "cause", "agent"):
-                order = order[::-1]
-            subject = action.arguments[0]
-            ready = self._satisfy(plan, order[0] + order[1], needed, (*stack, literal), subject)
-            if ready and (done := self._apply(ready, action)) and (atom in done.state) == positive:
-                return done
+        for way in self._ways(literal, plan.state, not stack):
+            done = self._follow(plan, way, needed, (*stack, literal))
+            if done and (atom in done.state) == positive:
+                return self._after_grasping(done) if way.action.schema == "grasp" else done
         self._dead_ends.add(literal)
         return None
 
-    def _ranked_achievers(
-        self, literal: Literal, state: State, is_goal: bool
-    ) -> Sequence[tuple[Action, Condition]]:
-        """Ranks the achievers of `literal`: the preferred one, then by what is left to do."""
-        ways, whole = self.world.achievers(literal), self.world.room.whole
+    def _follow(self, plan: Plan, way: Way, needed: frozenset[str], stack: Goal) -> Plan | None:
+        """Extends `plan` by a way's action, after all that it needs. `stack` ends in its goal."""
+        action, condition = way
+        name = "".join(stack[-1][1][1:2])
+        is_usual = not condition or self._prefers(f"order {action.schema}", name, "cause", "agent")
+        subject = action.arguments[0] if action.arguments else ""
+        # What a quantifier asks for may change on the way, as other things are picked up or moved.
+        for _ in range(_ROUNDS):
+            precondition = self._simulator.precondition(action, plan.state)
+            both = condition + precondition if is_usual else precondition + condition
+            if holds(both, plan.state):
+                return self._take(plan, action)
+            if (ready := self._satisfy(plan, both, needed, stack, subject)) is None:
+                break
+            plan = ready
+        return None
+
+    def _ways(self, literal: Literal, state: State, is_goal: bool) -> Iterator[Way]:
+        """Yields the ways to make `literal` true, the best first."""
+        positive, (predicate, *terms) = literal
+        bases = self.world.domain.closures.get(predicate) if positive else None
+        literals = [(True, (base, *terms)) for base in bases] if bases else [literal]
+
+        def listed(*routes: Route) -> list[Way]:
+            found = [
+                way
+                for route in routes
+                for each in literals
+                for way in achievers(self.world, self._simulator, each, state, route)
+            ]
+            self.budget -= len(found)
+            return found
+
         if is_goal and self._instruments:
-            ways = [
-                (action, condition)
-                for action, condition in ways
-                if whole.get(action.arguments[0], action.arguments[0]) in self._instruments
-                and holds(condition, state)
-            ] or ways
+            ways = listed(Route.DIRECT, Route.TRANSFER)
+            if told := [w for w in ways if self._uses_instrument(w) and holds(w.condition, state)]:
+                yield from self._ranked(told, literal, state)
+                return
+        for route in Route:
+            yield from self._ranked(listed(route), literal, state)
+
+    def _uses_instrument(self, way: Way) -> bool:
+        means = way.action.arguments[:1]
+        return any(self.world.room.whole.get(name, name) in self._instruments for name in means)
+
+    def _ranked(self, ways: list[Way], literal: Literal, state: State) -> Sequence[Way]:
+        """Ranks ways to make `literal` true: the preferred one, then by what is left to do."""
         if len(ways) < 2:
             return ways
 
-        def effort(way: tuple[Action, Condition]) -> int:
-            unmet = [o for o in way[1] + way[0].precondition if not holds((o,), state)]
+        def effort(way: Way) -> int:
+            condition = way.condition + self._simulator.precondition(way.action, state)
+            unmet = [options for options in condition if not holds((options,), state)]
             # Reaching the same kind of goal elsewhere first is a detour.
             return sum(5 if options[0][1][0] == literal[1][0] else 1 for options in unmet)
 
@@ -179,40 +214,46 @@ class MeansEnds:
         means = [self.world.room.whole.get(name, name) for name in action.arguments]
         return " ".join([action.schema, *(self._kind(name) for name in means if name != atom[1])])
 
+    def _held(self, state: State) -> list[str]:
+        """Returns the objects in the robot's hands."""
+        return [atom[1] for atom in self._simulator.true("grasping", state)]
+
     def _free_a_hand(self, plan: Plan, needed: frozenset[str]) -> Plan:
-        for name in held(plan.state):
-            if name not in needed and len(held(plan.state)) >= HANDS:
+        for name in self._held(plan.state):
+            if name not in needed and len(self._held(plan.state)) >= HANDS:
                 plan = self._put_down(plan, name)
         return plan
 
+    @abstractmethod
     def _put_down(self, plan: Plan, name: str) -> Plan:
-        """Releases a thing, or sets it on the kind of furniture that is preferred for it."""
-        room, world = self.world.room, self.world
-        furniture = [each for each in room.having("furniture") if "surface" in room.traits[each]]
-        places = {self._kind(each): each for each in reversed(furniture)}
-        place = places.get(
-            self.preferences.choose("put down", self._kind(name), ["release", *places])
-        )
-        if place:
-            is_near = ("near", place) in plan.state
-            there = plan if is_near else self._apply(plan, world.action("moveto", place))
-            if there and (placed := self._apply(there, world.action("keep-on", name, place))):
-                return placed
-        return self._apply(plan, world.action("release", name)) or plan
+        """Extends `plan` so that the robot lets go of a thing, if it may."""
+
+    @abstractmethod
+    def _after_grasping(self, plan: Plan) -> Plan:
+        """Extends `plan` by what is best done as soon as a thing has been picked up."""
 
     def _apply(self, plan: Plan, action: Action) -> Plan | None:
         """Extends `plan` by `action`, if its precondition holds and the constraints allow it."""
-        state = action.apply(plan.state)
-        if not holds(action.precondition, plan.state):
-            return None
+        is_ready = holds(self._simulator.precondition(action, plan.state), plan.state)
+        return self._take(plan, action) if is_ready else None
+
+    def _take(self, plan: Plan, action: Action) -> Plan | None:
+        """Extends `plan` by an action whose precondition holds, if the constraints allow it."""
+        state = self._simulator.apply(action, plan.state)
         if not self.constraints.allow(action, plan.state, state):
             return None
-        actions = (*plan.actions, action)
-        if action.schema.startswith("pour") and not self._prefers(
-            action.schema, "", "go on", "wait"
-        ):
-            actions += (self.world.action("wait"),)
-        return Plan(actions, state)
+        plan = Plan((*plan.actions, action), state)
+        pours = action.schema.startswith("pour")
+        return (
+            self.wait(plan)
+            if pours and not self._prefers(action.schema, "", "go on", "wait")
+            else plan
+        )
+
+    def wait(self, plan: Plan) -> Plan:
+        """Extends `plan` by `wait`, with whatever happens meanwhile."""
+        action = self.world.action("wait")
+        return Plan((*plan.actions, action), self._simulator.apply(action, plan.state))
 
     def _prefers(self, topic: str, name: str, usual: str, other: str) -> bool:
         """Whether the `usual` option is preferred for things of `name`'s kind."""
@@ -226,11 +267,6 @@ class MeansEnds:
 def all_of(literals: Sequence[Literal]) -> Condition:
     """Returns the condition that every literal holds."""
     return tuple((literal,) for literal in literals)
-
-
-def held(state: State) -> list[str]:
-    """Returns the objects in the robot's hands."""
-    return sorted(atom[1] for atom in state if atom[0] == "grasping")
 
 
 def grasped(condition: Condition) -> frozenset[str]:

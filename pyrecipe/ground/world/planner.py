@@ -1,7 +1,11 @@
 """Plans from a clause's postconditions to valid actions, following the learned preferences."""
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from pyrecipe.ground.world.achievers import Route, achievers
+from pyrecipe.ground.world.domain import Rule
+from pyrecipe.ground.world.formulas import holds, unified
 from pyrecipe.ground.world.means_ends import (
     HANDS,
     Constraints,
@@ -10,12 +14,10 @@ from pyrecipe.ground.world.means_ends import (
     Plan,
     all_of,
     grasped,
-    held,
 )
-from pyrecipe.ground.world.pddl import Literal
+from pyrecipe.ground.world.pddl import Atom, Literal, State
 from pyrecipe.ground.world.preferences import Preferences
-from pyrecipe.ground.world.simulator import World, holds
-from pyrecipe.ground.world.terms import State
+from pyrecipe.ground.world.simulator import World
 
 STEPS_PER_LITERAL = 200  # subgoals tried before a goal is given up
 _PLACES = ("on", "in")
@@ -23,6 +25,9 @@ _UNDO_OPTIONS = {
     "opened": ("undo", "leave"),
     "running": ("undo", "leave", "lift and undo", "top up and undo"),  # the vessel under a tap
 }
+_WORKTOPS = ("counter", "table", "furniture")  # where a thing is set down, the best first
+_NO_WORKTOPS = frozenset(["graspable", "appliance", "heater", "sink", "bathtub", "bin", "toilet"])
+_SPOTS_TRIED = 4
 
 
 class Objective(NamedTuple):
@@ -35,6 +40,20 @@ class Objective(NamedTuple):
     named: tuple[tuple[str, bool], ...] = ()
 
 
+class _Job:
+    """The objective that is being planned."""
+
+    def __init__(self, start: State, goal: Goal = ()) -> None:
+        self.start, self.goal, self.literals = start, goal, frozenset(goal)
+        self.subjects = frozenset(name for _, atom in goal for name in atom[1:2])
+        self.terms = frozenset(name for _, atom in goal for name in atom[1:])
+        self.upcoming: Goal = ()  # the literal that is being achieved, and the next
+
+    def is_kept(self, before: State, after: State) -> bool:
+        """Whether every literal of the goal that holds in `before` holds in `after` too."""
+        return not any((atom in before, atom) in self.literals for atom in before ^ after)
+
+
 class Planner(MeansEnds):
     """Plans whole objectives, tidies up after them, and caches the plans."""
 
@@ -43,51 +62,117 @@ class Planner(MeansEnds):
     ) -> None:
         super().__init__(world, preferences, constraints)
         self._plans: dict[tuple[State, Objective], Plan | None] = {}
+        self._domain, self._job = world.domain, _Job(frozenset())
 
     def plan(self, state: State, objective: Objective) -> Plan | None:
         """Searches for a plan that achieves all of the goal; None if the bound is reached first."""
         if (state, objective) not in self._plans:
-            self._steps = STEPS_PER_LITERAL * (
-                len(objective.goal + objective.waypoints) + len(objective.named)
-            )
-            self._dead_ends.clear()
-            self._instruments = grasped(all_of(objective.waypoints)) | objective.sources
+            self._start(state, objective)
             start = self._visit_named(Plan((), state), objective.named)
             found = self._satisfy(start, all_of(objective.waypoints), frozenset(), ())
-            found = found and self._achieve_goal(state, found, objective.goal)
-            self._plans[state, objective] = found and self._put_down_extras(
-                state, found, objective.goal
-            )
+            found = found and self._achieve_goal(found, objective.sources)
+            self._plans[state, objective] = found and self._put_down_extras(found)
         return self._plans[state, objective]
 
     def finish(self, state: State, asked_for: frozenset[str]) -> Plan:
         """Puts down what is still in hand at the end, unless the text `asked_for` holding it."""
+        self._start(state, Objective())
         plan = Plan((), state)
-        for name in held(state):
+        for name in self._held(state):
             if name not in asked_for and self._prefers("at the end", name, "put down", "hold"):
                 plan = self._put_down(plan, name)
         return plan
 
-    def _achieve_goal(self, before: State, plan: Plan, goal: Goal) -> Plan | None:
+    def _start(self, state: State, objective: Objective) -> None:
+        size = len(objective.goal + objective.waypoints) + len(objective.named)
+        self._steps = STEPS_PER_LITERAL * size
+        self._dead_ends.clear()
+        self._instruments = grasped(all_of(objective.waypoints)) | objective.sources
+        self._job = _Job(state, objective.goal)
+
+    def _achieve_goal(self, plan: Plan, sources: frozenset[str]) -> Plan | None:
         """Achieves the literals in order, shutting and switching off what each one needed."""
-        # What is in hand already is put in its place first.
-        if all(positive and atom[0] in _PLACES for positive, atom in goal):
-            goal = tuple(sorted(goal, key=lambda item: ("grasping", item[1][1]) not in plan.state))
+        goal = self._in_order(self._job.goal, plan.state)
         condition = all_of(goal)
         needed, initial = grasped(condition), plan.state
-        placed = frozenset(atom[1] for _, atom in goal if atom[0] in _PLACES)
+        in_use = needed.union(atom[1] for _, atom in goal if atom[0] in _PLACES)
         for index, literal in enumerate(goal):
             self._dead_ends.clear()
+            self._job.upcoming = goal[index : index + 2]
             if holds(((literal,),), initial):
                 plan = self._recheck(plan, literal, needed)
             plan = self._carry_two(plan, goal[index : index + HANDS], needed)
-            if (found := self._achieve(plan, literal, needed | placed, ())) is None:
+            if (found := self._achieve_with_advice(plan, literal, in_use, sources)) is None:
                 return None
             plan = found
+            self._job.upcoming = goal[index + 1 : index + 2]
             if index + 1 == len(goal) or goal[index + 1][1][::2] != literal[1][::2]:
-                plan = self._undo(before, plan, goal, "running")
-                plan = self._undo(before, plan, goal, "opened")
-        return self._satisfy(plan, condition, needed, ())
+                plan = self._tidy_up(plan)
+        found = self._satisfy(plan, condition, needed, ())
+        return self._tidy_up(found) if found and self._domain.tidy else found
+
+    def _in_order(self, goal: Goal, state: State) -> Goal:
+        """Orders the goal so that no literal undoes an earlier one: wash, fill, heat, place."""
+        # What is in hand already is put in its place first.
+        if all(positive and atom[0] in _PLACES for positive, atom in goal):
+            return tuple(sorted(goal, key=lambda item: ("grasping", item[1][1]) not in state))
+        order, first = self._domain.order, dict[str, int]()
+        for index, (_, atom) in enumerate(goal):
+            first |= {name: index for name in atom[1:] if name not in first}
+
+        def position(item: tuple[int, Literal]) -> tuple[int, int, bool]:
+            index, (positive, atom) = item
+            if atom[0] in order and len(atom) > 1:
+                return first[atom[1]], order.index(atom[0]), positive
+            return index, len(order), positive
+
+        return tuple(literal for _, literal in sorted(enumerate(goal), key=position))
+
+    def _achieve_with_advice(
+        self, plan: Plan, literal: Literal, needed: frozenset[str], sources: frozenset[str]
+    ) -> Plan | None:
+        """Achieves a literal of the goal, with what the domain advises before and after it."""
+        if not (literal[0] and self._domain.tidy):
+            return self._achieve(plan, literal, needed, ())
+        if is_new := literal[1] not in plan.state:
+            plan = self._take_advice(plan, self._domain.before, literal[1], needed)
+        found = self._achieve(plan, literal, needed, ())
+        found = found and self._use_sources(found, literal, needed, sources)
+        if found and is_new and any(rule.head[0] == literal[1][0] for rule in self._domain.after):
+            found = self._undo(found, "running")
+            found = self._take_advice(found, self._domain.after, literal[1], needed)
+        return found
+
+    def _take_advice(
+        self, plan: Plan, rules: Iterable[Rule], atom: Atom, needed: frozenset[str]
+    ) -> Plan:
+        """Meets the conditions of the rules about `atom`, unless that fails or harms the goal."""
+        for head, conditions in rules:
+            if (binding := unified(head, atom, {})) is not None:
+                self._simulator.state = plan.state
+                wanted = self._simulator.condition(("and", *conditions), binding)
+                better = self._satisfy(plan, wanted, needed, ())
+                plan = better if better and self._job.is_kept(plan.state, better.state) else plan
+        return plan
+
+    def _use_sources(
+        self, plan: Plan, literal: Literal, needed: frozenset[str], sources: frozenset[str]
+    ) -> Plan | None:
+        """Adds each source that the text names: one egg in the pot is not "both eggs"."""
+        if literal[1][0] != "has" or not sources:
+            return plan
+        unused = set(sources).difference(name for a in plan.actions for name in a.arguments[:1])
+        unused -= {name for name in unused if ("in", name, literal[1][1]) in plan.state}
+        for route in (Route.DIRECT, Route.TRANSFER) if unused else ():
+            for way in achievers(self.world, self._simulator, literal, plan.state, route):
+                source = "".join(way.action.arguments[:1])
+                if source in unused and holds(way.condition, plan.state):
+                    unused.remove(source)
+                    self._steps += STEPS_PER_LITERAL
+                    if (found := self._follow(plan, way, needed, (literal,))) is None:
+                        return None
+                    plan = found
+        return plan
 
     def _visit_named(self, plan: Plan, named: tuple[tuple[str, bool], ...]) -> Plan:
         """Goes to things that the goal does not need, or lifts them, if that is preferred."""
@@ -104,14 +189,14 @@ class Planner(MeansEnds):
 
     def _recheck(self, plan: Plan, literal: Literal, needed: frozenset[str]) -> Plan:
         """Redoes or looks at what holds already, if that is preferred: people often do."""
-        positive, (predicate, name, *_) = literal
-        if predicate in _PLACES and positive:
-            if not self._prefers("already placed", name, "leave", "place again"):
-                return self._achieve(plan, (True, ("grasping", name)), needed, ()) or plan
-        elif predicate == "running" and not self._prefers(
-            "already switched", name, "leave", "look"
+        positive, atom = literal
+        if atom[0] in _PLACES and positive:
+            if not self._prefers("already placed", atom[1], "leave", "place again"):
+                return self._achieve(plan, (True, ("grasping", atom[1])), needed, ()) or plan
+        elif atom[0] == "running" and not self._prefers(
+            "already switched", atom[1], "leave", "look"
         ):
-            whole = self.world.room.whole.get(name, name)
+            whole = self.world.room.whole.get(atom[1], atom[1])
             return self._achieve(plan, (True, ("near", whole)), needed, ()) or plan
         return plan
 
@@ -119,44 +204,117 @@ class Planner(MeansEnds):
         """Picks up both things that `pair` moves before placing either, if that is preferred."""
         moves = [a for positive, a in pair if positive and a[0] in _PLACES and a not in plan.state]
         names = frozenset(atom[1] for atom in moves)
-        if len(names) < HANDS or not names.isdisjoint(held(plan.state)):
+        if len(names) < HANDS or any(("grasping", name) in plan.state for name in names):
             return plan
         if self._prefers("carry", moves[0][2], "one", "two"):
             return plan
         both = tuple(((True, ("grasping", atom[1])),) for atom in moves)
         return self._satisfy(plan, both, needed, ()) or plan
 
-    def _undo(self, before: State, plan: Plan, goal: Goal, predicate: str) -> Plan:
+    def _tidy_up(self, plan: Plan) -> Plan:
+        return self._undo(self._undo(plan, "running"), "opened")
+
+    def _after_grasping(self, plan: Plan) -> Plan:
+        """Shuts the door that a thing was behind, before the robot walks away from it."""
+        if not self._domain.tidy:
+            return plan
+        doors = self.world.room.doors
+        here = [
+            door for _, at in self._simulator.true("near", plan.state) for door in doors.get(at, ())
+        ]
+        return self._undo(plan, "opened", here) if here else plan
+
+    def _undo(self, plan: Plan, predicate: str, among: list[str] | None = None) -> Plan:
         """Shuts the doors, or switches off the devices, that served only as a means."""
-        for atom in sorted(atom for atom in plan.state - before if atom[0] == predicate):
-            if any(a[1] == atom[1] for _, a in goal):
+        job, options = self._job, _UNDO_OPTIONS[predicate]
+        for atom in self._simulator.true(predicate, plan.state):
+            if atom in job.start or atom[1] in job.subjects or (among and atom[1] not in among):
                 continue
-            choice = self.preferences.choose(
-                f"after {predicate}", self._kind(atom[1]), _UNDO_OPTIONS[predicate]
-            )
-            if choice == "leave":
+            if self._domain.tidy and predicate == "running":
+                choice = "undo"  # No demonstrator's habit may leave a tap or a burner on.
+            elif self._domain.tidy and self._is_needed_open(atom[1], plan.state):
                 continue
-            lifted = [a[1] for _, a in goal if ("on", a[1], atom[1]) in plan.state]
-            wanted = [(True, ("grasping", name)) for name in lifted[:1] if choice != "undo"]
-            condition = all_of((*wanted, (False, atom)))
-            kept = tuple(options for options in all_of(goal) if holds((options,), plan.state))
-            self._steps += STEPS_PER_LITERAL
-            tidier: Plan | None = plan
-            if choice == "top up and undo" and wanted:
-                again = (*wanted, (True, ("on", lifted[0], atom[1])))
-                tidier = self._achieve_in_order(plan, again, grasped(kept))
-            tidier = tidier and self._satisfy(tidier, condition, grasped(kept), ())
-            if tidier and holds(kept, tidier.state):
+            else:
+                choice = self.preferences.choose(f"after {predicate}", self._kind(atom[1]), options)
+            tidier = None if choice == "leave" else self._undone(plan, atom, choice)
+            if tidier and job.is_kept(plan.state, tidier.state):
                 plan = tidier
         return plan
 
-    def _put_down_extras(self, before: State, plan: Plan, goal: Goal) -> Plan:
+    def _undone(self, plan: Plan, atom: Atom, choice: str) -> Plan | None:
+        """Makes `atom` false, in the manner of one of `_UNDO_OPTIONS`."""
+        self._steps += STEPS_PER_LITERAL
+        held = self._held(plan.state)
+        needed = frozenset(
+            name for name in held if (True, ("grasping", name)) in self._job.literals
+        )
+        goal = () if choice == "undo" else self._job.goal
+        lifted = [a[1] for _, a in goal if ("on", *a[1:2], atom[1]) in plan.state]
+        wanted = [(True, ("grasping", name)) for name in lifted[:1]]
+        tidier: Plan | None = plan
+        if choice == "top up and undo" and wanted:
+            again = (*wanted, (True, ("on", lifted[0], atom[1])))
+            tidier = self._achieve_in_order(plan, again, needed)
+        return tidier and self._satisfy(tidier, all_of((*wanted, (False, atom))), needed, ())
+
+    def _is_needed_open(self, door: str, state: State) -> bool:
+        """Whether a literal that is about to be achieved needs something behind this door."""
+        inside = self.world.room.whole.get(door, door)
+        return any(
+            ("within", name, inside) in state and (name != inside or ("grasping", atom[1]) in state)
+            for positive, atom in self._job.upcoming
+            if (atom in state) != positive
+            for name in atom[1:]
+        )
+
+    def _put_down_extras(self, plan: Plan) -> Plan:
         """Puts down what the plan picked up and the goal does not ask to hold, if preferred."""
-        wanted = {name for _, atom in goal for name in atom[1:]}
-        for name in held(plan.state - before):
-            topic = "after filling" if name in wanted else "after use"
-            is_asked_for = (True, ("grasping", name)) in goal
-            if not is_asked_for and self._prefers(topic, name, "put down", "hold"):
+        job = self._job
+        for name in self._held(plan.state):
+            grip = ("grasping", name)
+            if grip in job.start:
+                continue
+            topic = "after filling" if name in job.terms else "after use"
+            if (True, grip) not in job.literals and self._prefers(topic, name, "put down", "hold"):
                 tidier = self._put_down(plan, name)
-                plan = tidier if holds(all_of(goal), tidier.state) else plan
+                plan = tidier if job.is_kept(plan.state, tidier.state) else plan
         return plan
+
+    def _put_down(self, plan: Plan, name: str) -> Plan:
+        """Lets go of a thing, on the kind of furniture that is preferred for it if there is one."""
+        room = self.world.room
+        furniture = [each for each in room.having("furniture") if "surface" in room.traits[each]]
+        places = {self._kind(each): each for each in reversed(furniture)}
+        place = places.get(
+            self.preferences.choose("put down", self._kind(name), ["release", *places])
+        )
+        spots: list[Atom] = [("on", name, place)] if place else []
+        if "release" not in self._domain.schemas:
+            spots += list(dict.fromkeys(self._spots(name, plan.state)))[:_SPOTS_TRIED]
+            spots += [("on", name, fixture) for fixture in self._domain.fixtures]
+        for atom in spots:
+            self._steps += _SPOTS_TRIED * HANDS
+            if placed := self._achieve(plan, (True, atom), frozenset([name]), ((False, atom),)):
+                doors = room.doors.get(atom[2])
+                placed = self._undo(placed, "opened", list(doors)) if doors else placed
+                if atom[0] == "on" or self._job.is_kept(plan.state, placed.state):
+                    return placed
+        if "release" not in self._domain.schemas:
+            return plan
+        return self._apply(plan, self.world.action("release", name)) or plan
+
+    def _spots(self, name: str, state: State) -> Iterator[Atom]:
+        """Yields places for a thing: a tool goes back where it was, and the rest on a worktop."""
+        room, start = self.world.room, self._job.start
+        fixed = [x for x in room.having("surface") if room.traits[x].isdisjoint(_NO_WORKTOPS)]
+        if name not in self._job.terms:
+            # Only shut or level places: a knife does not go back into a sink or a microwave.
+            stores = (
+                ("in", name, x) for x in room.having("storage") if "bin" not in room.traits[x]
+            )
+            yield from (atom for atom in stores if atom in start)
+        yield from (("on", name, x) for x in fixed if ("on", name, x) in start)
+        yield from (("on", name, x) for x in fixed if ("near", x) in state)
+        for trait in (*_WORKTOPS, "surface"):
+            yield from (("on", name, x) for x in fixed if trait in room.traits[x])
+        yield from (("on", name, x) for x in room.having("sink") if ("running", x) not in state)

@@ -3,35 +3,22 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
-from pyrecipe.ground.world.kinds import Kind, kind_named, name_words
+from pyrecipe.ground.world.domain import Domain
+from pyrecipe.ground.world.formulas import Facts, Solver, bound, free_variables
+from pyrecipe.ground.world.kinds import Kind, name_words
 from pyrecipe.ground.world.pddl import Atom
 
 ROBOT = "Robot"
 WATER = "Water"
 CHANNELS = tuple(f"Channel{number}" for number in range(1, 7))
 
-# Each affordance, with the trait that it gives. Cornell's rooms spell some in two ways.
-AFFORDANCES = {
-    "IsGraspable": "graspable",
-    "IsPlaceableOn": "surface",
-    "IsPlaceableIn": "container",
-    "IsPourable": "pourable",
-    "IsAddable": "addable",
-    "IsSqueezeable": "squeezable",
-    "IsScoopable": "scooper",
-    "IsPlacable": "placable",
-    "Openable": "openable",
-    "IsOpenable": "openable",
-    "Pressable": "pressable",
-    "IsPressable": "pressable",
-    "Turnable": "turnable",
-    "IsTurnable": "turnable",
-}
-_UNARY = "graspable surface container vessel pourable addable squeezable scooper scoopable disc"
-_STATIC_TRAITS = frozenset([*_UNARY.split(), "player", "openable", "knob", "button"])
 _SETTINGS = frozenset(["channel_up", "channel_down", "volume_up", "volume_down", "mute_button"])
+_BASINS = frozenset(["sink", "bathtub"])
+_CONTROLS = frozenset(["pressable", "turnable"])
+_PLACES_AND_CONTROLS = _CONTROLS | {"surface", "container"}
+_TAP = Kind("knob", frozenset(["knob", "control", "part"]), (("tap",), ("faucet",)))
 
 Pairs = tuple[tuple[str, str], ...]
 
@@ -41,6 +28,7 @@ class Room:
     """The static facts of a room. Kinds, parts and controls not given follow from the names."""
 
     objects: tuple[tuple[str, tuple[str, ...]], ...]  # each name with its affordances
+    domain: Domain
     given_kinds: Pairs = ()
     given_wholes: Pairs = ()  # each part with its whole
     given_controls: Pairs = ()  # each knob or button with its device
@@ -51,27 +39,29 @@ class Room:
 
     @cached_property
     def kind(self) -> Mapping[str, Kind]:
-        given = dict(self.given_kinds)
-        return {name: kind_named(given.get(name, name)) for name in self.names}
+        given, named = dict(self.given_kinds), self.domain.taxonomy.kind_named
+        found = {name: named(given.get(name, name)) for name in self._affords}
+        # "Tap" is a word for a sink, but one that only turns is the knob of the sink beside it.
+        basins = [name for name in found if found[name].lineage & _BASINS]
+        taps = [name for name in basins if self._affords[name] & _PLACES_AND_CONTROLS <= _CONTROLS]
+        taps = [name for name in taps if self._affords[name] & _CONTROLS]
+        return found | dict.fromkeys(taps if len(taps) < len(basins) else (), _TAP)
 
     @cached_property
     def traits(self) -> Mapping[str, frozenset[str]]:
-        """Each object's kinds and affordances, as one set of words."""
+        """Each object's kinds and affordances, as one set of words. Includes the fixtures."""
         found = {}
         controls, wholes = dict(self.given_controls), {whole for _, whole in self.given_wholes}
-        for name, affordances in self.objects:
-            if name == ROBOT:
-                continue
-            traits = {"thing", *self.kind[name].lineage, *map(AFFORDANCES.__getitem__, affordances)}
+        has_burners = any("burner" in kind.lineage for kind in self.kind.values())
+        for name, affordances in self._affords.items():
+            traits = {"thing", *self.kind[name].lineage, *affordances}
             if name in controls and "control" not in traits:
                 traits |= {"control", "knob" if "turnable" in traits else "button"}
-            if "graspable" in traits and not traits & {"bin", "bin_bag"}:
-                traits.add("item")
-            if "pourable" in traits and not traits & {"drink", "food"}:
-                traits.add("vessel")
+            if {"stove", "surface"} <= traits and not has_burners:
+                traits |= {"burner", "heater"}
             if name in wholes:
                 traits.add("whole")
-            found[name] = frozenset(traits)
+            found[name] = _with_implied(frozenset(traits), self.domain)
         return found
 
     def having(self, trait: str) -> tuple[str, ...]:
@@ -92,8 +82,9 @@ class Room:
         guessed = {control: self._named_device(control) for control in self.having("control")}
         given = dict(self.given_controls)
         found = {control: device for control, device in guessed.items() if device} | given
-        # A pressable thing with no button of its own is its own button.
-        bare = set(self.having("pressable")) - {*found, *found.values(), *self.whole.values()}
+        # A thing that is pressed or turned, and has no control of its own, is its own control.
+        worked = {*found, *found.values(), *(self.whole.get(control) for control in found)}
+        bare = {*self.having("pressable"), *self.having("turnable")} - worked
         return found | {name: name for name in self.names if name in bare}
 
     @cached_property
@@ -111,38 +102,52 @@ class Room:
             return known
         return "CD" if "disc" in traits else "".join(map(str.title, name_words(name))) or name
 
-    def facts(self) -> Iterator[Atom]:
-        """Yields the room in the static predicates of the PDDL domain."""
+    @cached_property
+    def facts(self) -> Facts:
+        """The room's static atoms: each trait, how things belong together, and what follows."""
+        facts = Facts((trait, name) for name, own in self.traits.items() for trait in sorted(own))
+        facts.update(("channel", channel) for channel in CHANNELS)
+        facts.update(self._relations())
+        solver = Solver(facts, (), self.names)
+        for head, conditions in self.domain.facts:
+            found = solver.solutions(conditions, {}, free_variables(head, ()))
+            facts.update([bound(head, binding) for binding in found])
+        return facts
+
+    def _relations(self) -> Iterator[Atom]:
         for name in self.names:
-            yield "thing", name
-            yield from ((trait, name) for trait in sorted(self.traits[name] & _STATIC_TRAITS))
             if substance := self.substance(name):
-                yield (
-                    "portion-of" if "portion" in self.traits[name] else "source-of",
-                    name,
-                    substance,
-                )
+                is_portion = "portion" in self.traits[name]
+                yield "portion-of" if is_portion else "source-of", name, substance
+        for part, whole in self.whole.items():
+            yield "part-of", part, whole
+            is_door = "door" in self.traits[part]
+            yield "label", part, part.removeprefix(whole) if is_door else part.replace("_", "")
         for name, doors in self.doors.items():
             yield "openable", name
             yield from (("door-of", door, name) for door in doors)
-        yield from (("tap-of", sink, WATER) for sink in self.having("sink"))
-        yield from (("dispenser-of", fridge, WATER) for fridge in self.having("fridge"))
         for control, device in self.device.items():
             yield from self._wiring(control, device)
 
     def _wiring(self, control: str, device: str) -> Iterator[Atom]:
         traits = self.traits[control]
         yield "worked-at", control, self.whole.get(control, control)
-        if "knob" not in traits:
-            yield "button", control
-        if not traits & _SETTINGS:
-            yield "switches", control, device
-        elif traits & {"channel_up", "channel_down"}:
+        turns = "knob" in traits or traits & _CONTROLS == {"turnable"}
+        yield "knob" if turns else "button", control
+        yield "adjusts" if traits & _SETTINGS else "switches", control, device
+        if traits & {"channel_up", "channel_down"}:
             order = CHANNELS if "channel_up" in traits else CHANNELS[::-1]
             for index, channel in enumerate(order[:-1]):
                 yield "retunes", control, device, channel, order[index + 1]
-        else:
+        elif traits & _SETTINGS:
             yield "louder" if "volume_up" in traits else "quieter", control, device
+
+    @cached_property
+    def _affords(self) -> Mapping[str, frozenset[str]]:
+        """The traits that each object's affordances give it, and those of the domain's fixtures."""
+        trait = self.domain.affordances.__getitem__
+        found = {name: frozenset(map(trait, own)) for name, own in self.objects if name != ROBOT}
+        return found | {n: own.union(found.get(n, ())) for n, own in self.domain.fixtures.items()}
 
     @cached_property
     def _by_trait(self) -> Mapping[str, tuple[str, ...]]:
@@ -161,8 +166,11 @@ class Room:
             for name in (part[:end], f"{part[:end]}_{number_of(part) or 1}"):
                 if name in self.traits and name != part and not part[end].isdigit():
                     return name
-        stoves = self.having("stove") if "burner" in self.traits[part] else ()
-        return stoves[0] if len(stoves) == 1 else None
+        wholes = self.having("stove") if "burner" in self.traits[part] else ()
+        if self.kind[part] is _TAP:
+            wholes = self.having("sink") or self.having("bathtub")
+            wholes = tuple(w for w in wholes if number_of(w) == number_of(part)) or wholes
+        return wholes[0] if len(wholes) == 1 else None
 
     def _named_device(self, control: str) -> str | None:
         whole = self.whole.get(control)
@@ -173,6 +181,19 @@ class Room:
         burners = self.parts(whole, "burner")
         same = [burner for burner in burners if number_of(burner) == number_of(control)]
         return next(iter(same or burners), whole)
+
+
+@lru_cache(maxsize=4096)
+def _with_implied(given: frozenset[str], domain: Domain) -> frozenset[str]:
+    traits = set(given)
+    if "graspable" in traits and not traits & {"bin", "bin_bag"}:
+        traits.add("item")
+    if "pourable" in traits and not traits & {"drink", "food"}:
+        traits.add("vessel")
+    for trait, needed in domain.traits:
+        if needed <= traits:
+            traits.add(trait)
+    return frozenset(traits)
 
 
 def number_of(name: str) -> str:

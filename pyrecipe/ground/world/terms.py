@@ -1,127 +1,163 @@
-"""Converts atoms and actions between the records' notation and the PDDL domain's terms."""
+"""Converts atoms and actions between the records' spellings and the PDDL domain's terms."""
 
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from pyrecipe.errors import InputError
-from pyrecipe.ground.world.pddl import Atom, Literal, schemas
-from pyrecipe.ground.world.room import CHANNELS, ROBOT, Room
+from pyrecipe.ground.world.domain import Spelling, suggestion
+from pyrecipe.ground.world.formulas import Binding, Solver, bound, unified
+from pyrecipe.ground.world.kinds import name_words
+from pyrecipe.ground.world.pddl import Atom, Literal
+from pyrecipe.ground.world.pddl import State as State
+from pyrecipe.ground.world.room import Room
 from pyrecipe.text.io.fields import show
 
-State = frozenset[Atom]
-
-_FLAGS = {"IsOn": "running", "IsOpen": "opened", "Volume": "loud"}
-_FLAG_OF = {predicate: flag for flag, predicate in _FLAGS.items()}
-_RUNNING = {"microwave": "MicrowaveIsOn", "fridge": "WaterDispenserIsOpen"}
-_SCOOPS = "ScoopsLeft"
-_TELLTALES = {"StoveFire_1", "Tv_1PowerButton"}
+_CONTENTS = "has"  # Its second argument is any word, so it would match every misspelt state.
 
 
 class Notation:
     """Reads and writes one room's atoms and actions: `state Stove StoveFire2` is a lit burner."""
 
     def __init__(self, room: Room) -> None:
-        self._room = room
-
-    def read_atom(self, text: str) -> Atom:
-        match text.split():
-            case ["Near" | "Grasping" as predicate, who, name] if who == ROBOT:
-                return predicate.lower(), self._known(name, text)
-            case ["On" | "In" as predicate, name, place]:
-                return predicate.lower(), self._known(name, text), self._known(place, text)
-            case ["state", name, flag]:
-                return self._read_state(self._known(name, text), flag)
-        shapes = "On A B, In A B, Near Robot A, Grasping Robot A or state A Name"
-        raise InputError(f"{show(text)} is not an atom: expected {shapes}")
+        self._room, self._domain = room, room.domain
+        self._written: dict[Atom, str] = {}
 
     def atom(self, atom: Atom) -> str:
-        predicate, name, *rest = atom
-        if atom in self._special:
-            return "state {} {}".format(*self._special[atom])
-        if predicate in ("near", "grasping"):
-            return f"{predicate.title()} {ROBOT} {name}"
-        if predicate in ("on", "in"):
-            return f"{predicate.title()} {name} {rest[0]}"
-        flag = _SCOOPS if predicate == "carries" else _FLAG_OF.get(predicate)
-        return f"state {name} {flag or rest[0]}"
+        if atom not in self._written:
+            self._written[atom] = self._write(atom, self._domain.atom_spellings)
+        return self._written[atom]
 
     def literal(self, literal: Literal) -> str:
         return ("" if literal[0] else "not ") + self.atom(literal[1])
+
+    def action(self, schema: str, arguments: tuple[str, ...]) -> str:
+        return self._write((schema, *arguments), self._domain.action_spellings)
 
     def state(self, state: State) -> list[str]:
         return sorted({self.atom(atom) for atom in self.recorded(state)})
 
     def recorded(self, state: State) -> State:
-        """Returns the atoms that a record shows.
+        """Returns the atoms that a record shows."""
+        return state - self._hidden(state, state)
 
-        Cornell's recordings leave out what was put into the microwave, the garbage bag or the
-        bowl. Their rooms give no `kinds`, list the robot, and have a telltale name.
-        """
-        hidden = [atom for atom in state if atom[0] == "stowed"]
-        if self._is_cornells:
-            for _, name in tuple(hidden):
-                hidden += [("in", name, "Microwave"), ("in", name, "GarbageBag_1")]
-            hidden += [a for a in state if a[:2] == ("has", "Bowl_1") and a[2] != "HasChips"]
-        return state.difference(hidden)
+    def recorded_changes(self, before: State, after: State) -> State:
+        """Returns the atoms that differ between two states, as records show them."""
+        gained, lost = after - before, before - after
+        return (gained - self._hidden(gained, after)) | (lost - self._hidden(lost, before))
 
-    def read_action(self, text: str) -> tuple[list[str], tuple[str, ...]]:
-        """Returns the schemas that an action may stand for, and its arguments."""
-        verb, *arguments = text.split() or [""]
-        names = [name for name in schemas() if name.partition("-")[0] == verb]
-        if not names:
+    def _hidden(self, atoms: State, state: State) -> set[Atom]:
+        solver = self._solver(state)
+        return {
+            atom
+            for head, conditions in self._domain.hidden
+            for atom in atoms
+            if atom[0] == head[0] and (binding := unified(head, atom, {})) is not None
+            if not conditions or solver.solutions(conditions, binding)
+        }
+
+    def read_atom(self, text: str) -> Atom:
+        """Reads an atom, or says why the room cannot have it."""
+        words = text.split()
+        for spelling, found in self._readings(words, self._domain.atom_spellings, self._solver()):
+            atoms = list(dict.fromkeys(bound(spelling.head, each) for each in found))
+            if len(options := {*map(self.atom, atoms)} if len(atoms) > 1 else ()) > 1:
+                choices = " or ".join(sorted(options))
+                raise InputError(f"{show(text)} does not say which: write {choices}")
+            if atoms and (atoms[0][0] != _CONTENTS or self._is_substance(atoms[0][2])):
+                return atoms[0]
+        if len(words) == 3 and words[0] == "state":
+            hint = suggestion(words[2], self._flags(words[1]))
+            raise InputError(f"{show(text)} is not a state that {words[1]} can be in; {hint}")
+        shapes = (each.words for each in self._domain.atom_spellings if each.words[0] != "state")
+        expected = ", ".join(dict.fromkeys(map(_shape, shapes)))
+        raise InputError(f"{show(text)} is not an atom: expected {expected} or state A Name")
+
+    def read_literal(self, text: str) -> Literal:
+        return not text.startswith("not "), self.read_atom(text.removeprefix("not "))
+
+    def read_action(self, text: str, state: State = frozenset()) -> list[Atom]:
+        """Returns the schemas, with their arguments, that an action may stand for in `state`."""
+        words, spellings = text.split(), self._domain.action_spellings
+        if not any(each.words[:1] == tuple(words[:1]) for each in spellings):
             raise InputError(f"{show(text)} is not one of the robot's actions")
-        if verb == "keep":
-            relation = arguments.pop(1) if len(arguments) == 3 else ""
-            names = [f"keep-{relation.lower()}"] if relation in ("On", "In") else []
-        names = [name for name in names if len(schemas()[name].parameters) == len(arguments)]
-        if not names:
-            raise InputError(f"{show(text)} has the wrong arguments for {verb}")
-        return names, tuple(self._known(name, text) for name in arguments)
+        readings = list(self._readings(words, spellings, self._solver(state)))
+        if not readings:
+            raise InputError(f"{show(text)} has the wrong arguments for {words[0]}")
+        return [bound(spelling.head, each) for spelling, found in readings for each in found]
 
-    @staticmethod
-    def action(schema: str, arguments: tuple[str, ...]) -> str:
-        verb, _, variant = schema.partition("-")
-        if verb == "keep":
-            return f"keep {arguments[0]} {variant.title()} {arguments[1]}"
-        return " ".join((verb, *arguments))
+    def _solver(self, state: State = frozenset()) -> Solver:
+        solver = Solver(self._room.facts, self._domain.fluents, self._room.names)
+        solver.state = state
+        return solver
 
-    def _known(self, name: str, text: str) -> str:
-        if name not in self._room.traits:
-            raise InputError(f"{show(text)} is about {show(name)}, which is not in the room")
-        return name
+    def _write(self, item: Atom, spellings: Sequence[Spelling]) -> str:
+        """Uses the first spelling that applies, or else the last that names every argument."""
+        solver, words = self._solver(), list(item)
+        for spelling in spellings:
+            if (
+                spelling.head[0] == item[0]
+                and (own := unified(spelling.head, item, {})) is not None
+            ):
+                if found := solver.solutions(spelling.conditions, own):
+                    return " ".join(_filled(spelling.words, found[0]))
+                if not any(word[0] == "?" for word in _filled(spelling.words, own)):
+                    words = _filled(spelling.words, own)
+        return " ".join(words)
 
-    def _read_state(self, name: str, flag: str) -> Atom:
-        if (name, flag) in self._special_by_name:
-            return self._special_by_name[name, flag]
-        if flag == _SCOOPS:
-            tubs = (name, *self._room.having("scoopable"))
-            return "carries", name, next(filter(None, map(self._room.substance, tubs)), flag)
-        if flag in _FLAGS:
-            return _FLAGS[flag], name
-        return "tuned" if flag in CHANNELS else "has", name, flag
+    def _readings(
+        self, words: list[str], spellings: Iterable[Spelling], solver: Solver
+    ) -> Iterator[tuple[Spelling, list[Binding]]]:
+        """Yields each spelling that the words fit, with the bindings that meet its conditions."""
+        for spelling in spellings:
+            if (binding := _matched(spelling.words, words)) is None:
+                continue
+            # All but the name of a state must be objects.
+            for word, given in zip(spelling.words[: 2 if words[0] == "state" else None], words):  # noqa: B905
+                if word[0] == "?" and given not in self._room.traits:
+                    text = show(" ".join(words))
+                    raise InputError(f"{text} is about {show(given)}, which is not in the room")
+            yield spelling, solver.solutions(spelling.conditions, binding)
 
-    @cached_property
-    def _is_cornells(self) -> bool:
-        listed = {name for name, _ in self._room.objects}
-        return not self._room.given_kinds and ROBOT in listed and bool(_TELLTALES & listed)
+    def _flags(self, name: str) -> list[str]:
+        """Lists what may follow `state` and `name`."""
+        solver, flags = self._solver(), list[str]()
+        for _, words, conditions in self._domain.atom_spellings:
+            if len(words) == 3 and words[0] == "state":
+                found = solver.solutions(conditions, {words[1]: name})
+                flags += [_filled(words, each)[2] for each in found]
+        return list(dict.fromkeys("a substance" if flag[0] == "?" else flag for flag in flags))
 
-    @cached_property
-    def _special(self) -> dict[Atom, tuple[str, str]]:
-        """The object and flag of each atom that records write irregularly."""
-        room, names = self._room, dict[Atom, tuple[str, str]]()
-        for kind, flag in _RUNNING.items():
-            names |= {("running", name): (name, flag) for name in room.having(kind)}
-        for control, device in room.device.items():
-            if "sink" in room.traits[device]:
-                names.setdefault(("running", device), (control, "TapIsOn"))
-        for burner in room.having("burner"):
-            if burner in room.whole:
-                names["running", burner] = room.whole[burner], burner.replace("_", "")
-        for whole, doors in room.doors.items():
-            for door in doors if "container" in room.traits[whole] else ():
-                label = "Door" if door == whole else door.removeprefix(whole)
-                names["opened", door] = whole, f"{label}IsOpen"
-        return names
+    def _is_substance(self, name: str) -> bool:
+        """Whether a word can name contents: `Coffee`, but not `Open`, `Locked` or `hot`."""
+        flags = {each.words[-1].lower() for each in self._domain.atom_spellings}
+        words = name_words(name) or ("",)
+        is_participle = words[-1].endswith("ed") and not words[-1].endswith("eed")
+        is_state = {name.lower(), words[-1]} & (flags | self._domain.not_substances)
+        return not (is_state or is_participle or words[0] in ("is", "not", "channel"))
 
-    @cached_property
-    def _special_by_name(self) -> dict[tuple[str, str], Atom]:
-        return {name: atom for atom, name in self._special.items()}
+
+notation_of = lru_cache(maxsize=32)(Notation)
+
+
+def _filled(words: Sequence[str], binding: Binding) -> list[str]:
+    parts = (word.partition("+") if word[0] == "?" else (word, "", "") for word in words)
+    return [binding.get(variable, variable) + ending for variable, _, ending in parts]
+
+
+def _matched(pattern: Sequence[str], words: Sequence[str]) -> Binding | None:
+    if len(pattern) != len(words) or pattern[0] != words[0]:
+        return None
+    binding: Binding = {}
+    for word, given in zip(pattern, words, strict=True):
+        variable, _, ending = word.partition("+")
+        value = given.removesuffix(ending)
+        if word[0] == "?" and given.endswith(ending):
+            word = binding.setdefault(variable, value) + ending
+        if word != given:
+            return None
+    return binding
+
+
+def _shape(words: Sequence[str]) -> str:
+    letters = iter("ABCDEFGH")
+    return " ".join(next(letters, "Z") if word[0] == "?" else word for word in words)

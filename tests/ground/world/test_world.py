@@ -4,7 +4,7 @@ import pytest
 
 import pyrecipe.ground
 from pyrecipe.errors import InputError
-from pyrecipe.ground.world.pddl import schemas
+from pyrecipe.ground.world.domain import load_domain
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:unified_planning")
 
@@ -51,7 +51,9 @@ def is_valid(domain, problem, plan):
 
 
 def test_the_domain_has_the_fifteen_actions():
-    assert {name.partition("-")[0] for name in schemas()} == set(FIFTEEN.split())
+    assert {name.partition("-")[0] for name in load_domain("cornell").schemas} == set(
+        FIFTEEN.split()
+    )
 
 
 def test_the_simulator_reproduces_the_recorded_states(tell_me_dave):
@@ -72,10 +74,11 @@ def test_an_independent_validator_accepts_the_plans(objects, atoms, text):
 
 def test_the_validated_plans_use_every_schema_that_changes_something():
     plans = [
-        pyrecipe.ground.load().export({"objects": o, "states": s}, t).plan for o, s, t in TASKS
+        pyrecipe.ground.load().export({"objects": o, "states": s, "domain": "cornell"}, t).plan
+        for o, s, t in TASKS
     ]
     used = {line.strip("()").split()[0] for plan in plans for line in plan.splitlines()}
-    assert set(schemas()) - used == {"wait"}
+    assert set(load_domain("cornell").schemas) - used == {"wait"}
 
 
 def test_hostile_names_stay_names_in_pddl_and_a_broken_plan_is_rejected():
@@ -92,7 +95,7 @@ def test_hostile_names_stay_names_in_pddl_and_a_broken_plan_is_rejected():
     ("actions", "message"),
     [
         (["grasp Mug"], "action 1: 'grasp Mug' needs Near Robot Mug"),
-        (["moveto Egg", "grasp Egg"], "action 2: .* or state Fridge DoorIsOpen"),
+        (["moveto Egg", "grasp Egg"], "action 1: .* or state Fridge DoorIsOpen"),
         (["moveto Stove", "grasp Stove"], "not something that these objects afford"),
         (["moveto Microwave", "open Microwave", "press StartButton"], "needs not state Microwave"),
     ],

@@ -1,22 +1,17 @@
-; The robot's 15 actions. The simulator and the planner both read this file.
+; The world in which Cornell's Tell Me Dave demonstrations were recorded.
 ;
-; PDDL gives an action one signature, so `keep`, `add` and `pour` have two schemas each; the
-; part of a schema's name before the hyphen is the action. The planner meets preconditions in
-; the order in which they are written.
-;
-; Four oddities follow the world in which the Tell Me Dave demonstrations were recorded: the
-; robot stays near all that it has moved to, a released thing is nowhere, lifting a thing
-; detaches what lay on or in it, and pouring into a vessel does not drain the source.
-(define (domain household)
+; It has four oddities: the robot stays near all that it has moved to, a released thing is nowhere,
+; lifting a thing detaches what lay on or in it, and pouring into a vessel does not drain the source.
+(define (domain cornell)
   (:requirements :adl)
   (:predicates
     ; What actions change.
     (near ?x) (grasping ?x) (on ?x ?y) (in ?x ?y) (stowed ?x) (opened ?x) (running ?x)
     (has ?x ?substance) (carries ?spoon ?substance) (loud ?x) (tuned ?x ?channel)
     ; What things are.
-    (thing ?x) (graspable ?x) (holder ?x) (surface ?x) (container ?x) (vessel ?x) (pourable ?x)
+    (thing ?x) (graspable ?x) (surface ?x) (container ?x) (vessel ?x) (pourable ?x)
     (addable ?x) (squeezable ?x) (scooper ?x) (scoopable ?x) (disc ?x) (player ?x)
-    (openable ?x) (knob ?x) (button ?x) (substance ?s)
+    (openable ?x) (knob ?x) (button ?x)
     ; How they belong together.
     (worked-at ?part ?whole) (door-of ?door ?container) (switches ?control ?device)
     (louder ?button ?device) (quieter ?button ?device) (retunes ?button ?device ?from ?to)
@@ -37,10 +32,10 @@
       (near ?x))
     :effect (and
       (grasping ?x) (not (near ?x)) (not (stowed ?x))
-      (forall (?y) (when (and (holder ?y) (not (= ?x ?y)))
-        (and (not (on ?x ?y)) (not (in ?x ?y)))))
-      (forall (?y) (when (and (holder ?x) (graspable ?y) (not (= ?x ?y)))
-        (and (not (on ?y ?x)) (not (in ?y ?x)))))))
+      (forall (?y) (when (and (on ?x ?y) (not (= ?x ?y))) (not (on ?x ?y))))
+      (forall (?y) (when (and (in ?x ?y) (not (= ?x ?y))) (not (in ?x ?y))))
+      (forall (?y) (when (and (on ?y ?x) (graspable ?y) (not (= ?x ?y))) (not (on ?y ?x))))
+      (forall (?y) (when (and (in ?y ?x) (graspable ?y) (not (= ?x ?y))) (not (in ?y ?x))))))
 
   (:action release
     :parameters (?x)
@@ -72,7 +67,7 @@
       (forall (?v) (when (and (switches ?k ?v) (not (running ?v))) (running ?v)))
       (forall (?v) (when (and (switches ?k ?v) (running ?v)) (not (running ?v))))
       (forall (?v ?s ?x)
-        (when (and (switches ?k ?v) (tap-of ?v ?s) (pourable ?x) (on ?x ?v) (not (running ?v)))
+        (when (and (switches ?k ?v) (tap-of ?v ?s) (on ?x ?v) (pourable ?x) (not (running ?v)))
           (has ?x ?s)))))
 
   (:action press
@@ -86,10 +81,10 @@
       (forall (?v) (when (and (switches ?b ?v) (not (running ?v))) (running ?v)))
       (forall (?v) (when (and (switches ?b ?v) (running ?v)) (not (running ?v))))
       (forall (?v ?s ?x)
-        (when (and (switches ?b ?v) (tap-of ?v ?s) (pourable ?x) (on ?x ?v) (not (running ?v)))
+        (when (and (switches ?b ?v) (tap-of ?v ?s) (on ?x ?v) (pourable ?x) (not (running ?v)))
           (has ?x ?s)))
       (forall (?v ?s ?x)
-        (when (and (switches ?b ?v) (dispenser-of ?v ?s) (pourable ?x) (grasping ?x)
+        (when (and (switches ?b ?v) (dispenser-of ?v ?s) (grasping ?x) (pourable ?x)
                    (not (running ?v)))
           (has ?x ?s)))
       (forall (?v) (when (and (louder ?b ?v) (running ?v)) (loud ?v)))
@@ -155,7 +150,7 @@
       (scooper ?spoon) (vessel ?y) (grasping ?spoon)
       (imply (graspable ?y) (grasping ?y)) (or (graspable ?y) (near ?y)))
     :effect (forall (?s)
-      (when (and (substance ?s) (not (exists (?x) (portion-of ?x ?s))) (carries ?spoon ?s))
+      (when (and (carries ?spoon ?s) (not (exists (?x) (portion-of ?x ?s))))
         (and (has ?y ?s) (not (carries ?spoon ?s))))))
 
   (:action pour
@@ -164,13 +159,13 @@
       (pourable ?x) (vessel ?y) (not (= ?x ?y)) (grasping ?x)
       (imply (graspable ?y) (grasping ?y)) (or (graspable ?y) (near ?y)))
     :effect (and
-      (forall (?s) (when (and (substance ?s) (has ?x ?s)) (has ?y ?s)))
+      (forall (?s) (when (has ?x ?s) (has ?y ?s)))
       (forall (?s) (when (source-of ?x ?s) (has ?y ?s)))))
 
   (:action pour-out
     :parameters (?x)
     :precondition (and (pourable ?x) (grasping ?x))
-    :effect (forall (?s) (when (substance ?s) (not (has ?x ?s)))))
+    :effect (forall (?s) (when (has ?x ?s) (not (has ?x ?s)))))
 
   (:action squeeze
     :parameters (?x ?y)
@@ -178,7 +173,7 @@
       (squeezable ?x) (vessel ?y) (not (= ?x ?y)) (grasping ?x)
       (imply (graspable ?y) (grasping ?y)) (or (graspable ?y) (near ?y)))
     :effect (and
-      (forall (?s) (when (and (substance ?s) (has ?x ?s)) (has ?y ?s)))
+      (forall (?s) (when (has ?x ?s) (has ?y ?s)))
       (forall (?s) (when (source-of ?x ?s) (has ?y ?s)))))
 
   (:action insert
