@@ -1,6 +1,7 @@
 // The CPU kernels' Python module. CMake builds it once for each instruction set.
 #include "../rmsprop_fields.h"
 #include "clip.h"
+#include "flow_bindings.h"
 #include "rmsprop.h"
 #include "stack_bindings.h"
 #include "token_rows.h"
@@ -107,6 +108,7 @@ PYBIND11_MODULE(PYRECIPE_MODULE, module) {
   bind_kernels<double>(module.def_submodule("float64"));
   bind_cells(module);
   bind_stacks(module);
+  bind_flow(module);
   describe_processor(module);
   prepare_for_forks();
   module.attr("compiler") = __VERSION__;

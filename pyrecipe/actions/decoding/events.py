@@ -41,7 +41,10 @@ class Event:
     changes: dict[str, list[str]] = field(default_factory=dict)
     foods: list[str] = field(default_factory=list)  # the texts of those arguments
     tools: list[str] = field(default_factory=list)
-    ingredients: list[str] | None = None  # that it works on; None outside a recipe
+    id: int = 0  # These four are set by tracking.
+    after: list[int] | None = None
+    added: Sequence[Any] = ()
+    ingredients: list[str] | None = None
     duration: dict[str, Any] | None = None  # These five are as the record has them.
     temperature: dict[str, Any] | None = None
     until: str | None = None

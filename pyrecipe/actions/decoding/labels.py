@@ -55,7 +55,7 @@ class Decoded:
     def __init__(
         self, encoded: Encoded, scores: Scores, encoding: Encoding, threshold: float
     ) -> None:
-        lengths = encoded.lengths
+        self.encoded, lengths = encoded, encoded.lengths
         self.count, self.logits = len(lengths), scores.labels
         self.starts: Integers = lengths.cumsum() - lengths  # of each sentence
         self.rows: Integers = np.arange(self.count).repeat(lengths)  # the sentence of each token

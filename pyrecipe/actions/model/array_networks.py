@@ -1,6 +1,5 @@
 """The two networks of networks.py for inference, on NumPy arrays and the CPU kernels."""
 
-from collections.abc import Mapping
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -9,25 +8,12 @@ from pyrecipe.actions.data.array_batch import ArrayBatch
 from pyrecipe.actions.data.features import Encoding
 from pyrecipe.actions.data.span_tags import FIRST_ROLE
 from pyrecipe.actions.decoding.scores import Floats
-from pyrecipe.actions.model.matmul import matmul
+from pyrecipe.actions.layers import Linear, Weights, gru
 from pyrecipe.actions.settings import Settings
-from pyrecipe.runtime import Layer, StackWeights
 from pyrecipe.runtime.weights import StackShape, weight_shapes
 from pyrecipe.text.label_keys import KINDS
 
-Weights = Mapping[str, Floats]  # a network's `state_dict`
 Shapes = dict[str, tuple[int, ...]]
-
-
-class Linear:
-    def __init__(self, weights: Weights, name: str, threads: int) -> None:
-        self._weight = np.ascontiguousarray(weights[f"{name}.weight"].T)
-        self._bias, self._threads = weights[f"{name}.bias"], threads
-
-    def __call__(self, input: Floats) -> Floats:
-        output = matmul(input, self._weight, self._threads)
-        output += self._bias
-        return output
 
 
 class ArrayNetwork:
@@ -66,8 +52,8 @@ class OneHotNetwork(ArrayNetwork):
     ) -> None:
         super().__init__(settings, encoding, weights, threads)
         upper = range(len(settings.hidden_sizes) - 1)
-        self._layers = [_gru(weights, "first", threads, takes_ids=True)]
-        self._layers += [_gru(weights, f"upper.{index}", threads) for index in upper]
+        self._layers = [gru(weights, "first", threads, takes_ids=True)]
+        self._layers += [gru(weights, f"upper.{index}", threads) for index in upper]
 
     @staticmethod
     def weight_shapes(settings: Settings, encoding: Encoding) -> Shapes:
@@ -92,7 +78,7 @@ class Tagger(ArrayNetwork):
         super().__init__(settings, encoding, weights, threads)
         self._embedding = weights["embedding.weight"]
         layers = range(len(settings.hidden_sizes))
-        self._layers = [_gru(weights, f"layers.{index}", threads) for index in layers]
+        self._layers = [gru(weights, f"layers.{index}", threads) for index in layers]
         self._tag = Linear(weights, "tag", threads)
         names = (name for name in ("phrases", "changes") if f"{name}.bias" in weights)
         self._by_token = {name: Linear(weights, name, threads) for name in names}
@@ -139,14 +125,6 @@ def _max_pool(tokens: Floats, batch: ArrayBatch) -> Floats:
         active = pooled[: end - start]
         np.maximum(active, tokens[start:end], out=active)
     return pooled
-
-
-def _gru(weights: Weights, name: str, threads: int, takes_ids: bool = False) -> Layer:
-    prefix = f"{name}."
-    own = {
-        key.removeprefix(prefix): each for key, each in weights.items() if key.startswith(prefix)
-    }
-    return Layer(StackWeights.of("gru", own, takes_ids=takes_ids), threads)
 
 
 def _gru_shapes(name: str, width: int, hidden: int, directions: int) -> Shapes:

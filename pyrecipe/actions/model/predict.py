@@ -52,34 +52,40 @@ def as_passages(inputs: Iterable[Input]) -> Iterator[Passage]:
 
 
 def predictions_of(
-    passage: Passage, sentences: list[tuple[int, str]], parses: Iterator[Parse], encoding: Encoding
+    passage: Passage,
+    sentences: list[tuple[int, str]],
+    parses: Iterator[Parse],
+    tracker: Tracker | None,
+    encoding: Encoding,
 ) -> list[Prediction]:
     """Returns a record for each of a passage's `sentences`, and takes one parse for each."""
     steps, ingredients, origin = passage
     language = foreign_language(" ".join(steps)) if encoding.is_english else None
-    finds_phrases, tracker = encoding.roles is not None, None
-    if finds_phrases and ingredients is not None and not language:
-        tracker = Tracker(ingredients)
+    finds_phrases, is_recipe = encoding.roles is not None, ingredients is not None
     predictions: list[Prediction] = []
     for (step, text), parse in zip(sentences, parses, strict=False):
         prediction = {"text": text, "actions": parse.actions, "states": parse.states, **origin}
         predictions.append(prediction)
-        if ingredients is not None:
+        if is_recipe:
             prediction["step"], prediction["sentence"] = step, len(predictions)
         if language:  # Unknown, which is not the same as none.
             prediction.update(actions=None, states=None, language=language)
             continue
         if tracker:
-            prediction["ingredients"] = tracker.follow(parse.events, text)
-        prediction["events"] = [_event_record(event) for event in parse.events]
+            states = tracker.follow(parse.events)
+            if is_recipe:
+                prediction["ingredients"] = states
+        prediction["events"] = [_event_record(event, is_recipe) for event in parse.events]
         prediction["action_spans"] = parse.action_spans
         if finds_phrases:
             prediction["food_spans"], prediction["tool_spans"] = parse.food_spans, parse.tool_spans
             prediction["links"] = parse.links
+    if tracker and is_recipe and predictions and not language:
+        predictions[-1]["unused"] = tracker.unused
     return predictions
 
 
-def _event_record(event: Event) -> dict[str, Any]:
+def _event_record(event: Event, is_recipe: bool) -> dict[str, Any]:
     record = {
         "action": event.action,
         "span": event.span,
@@ -94,6 +100,8 @@ def _event_record(event: Event) -> dict[str, Any]:
         "optional": event.optional,
         "alternative": event.alternative,
     }
-    if event.ingredients is not None:
-        record["ingredients"] = event.ingredients
+    if event.after is not None:
+        record["id"], record["after"] = event.id, event.after
+        if is_recipe:
+            record["added"], record["ingredients"] = [*event.added], event.ingredients
     return record

@@ -16,6 +16,10 @@ from pyrecipe.actions.model.predict import (
     as_passages,
     predictions_of,
 )
+from pyrecipe.actions.tracking.flow_features import Layout
+from pyrecipe.actions.tracking.flow_model import Flow, bundled_flow_model
+from pyrecipe.actions.tracking.ingredient_list import IngredientList
+from pyrecipe.actions.tracking.tracker import Tracker
 
 
 class Predictor:
@@ -44,19 +48,27 @@ class Predictor:
         sentences = [passage.sentences() for passage in batch]
         texts = [text for own in sentences for _, text in own]
         index, spans = index_texts(texts)
-        parses = parse(texts, spans, self._decode(index), self.encoding)
-        for passage, own in zip(batch, sentences, strict=True):
-            yield predictions_of(passage, own, parses, self.encoding)
+        decoded = self.decode_index(index)
+        parses = parse(texts, spans, decoded, self.encoding)
+        lists = [IngredientList(passage.ingredients or ()) for passage in batch]
+        flows: Iterable[Flow | None] = [None] * len(batch)
+        if self.encoding.roles is not None:
+            steps = [step for own in sentences for step, _ in own]
+            layout = Layout(list(map(len, sentences)), steps, [each.keys for each in lists])
+            flows = bundled_flow_model().flows(texts, spans, decoded, layout)
+        for passage, own, flow, listed in zip(batch, sentences, flows, lists, strict=True):
+            tracker = flow and Tracker(flow, listed)
+            yield predictions_of(passage, own, parses, tracker, self.encoding)
 
     def decode(self, sentences: Sequence[Tokens]) -> Decoded:
         """Runs the network on one batch of tokenized sentences, and decodes its scores."""
-        return self._decode(index_tokens(sentences))
+        return self.decode_index(index_tokens(sentences))
 
     @infrequent_gc()
     def _predict_batch(self, batch: Sequence[Passage]) -> list[Prediction]:
         return [record for own in self.predict_each(batch) for record in own]
 
-    def _decode(self, index: TokenIndex) -> Decoded:
+    def decode_index(self, index: TokenIndex) -> Decoded:
         encoded = self.encoding.encode(index)
         scores = score(encoded, self.network, self.encoding)
         return Decoded(encoded, scores, self.encoding, self.threshold)

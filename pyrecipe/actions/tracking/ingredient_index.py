@@ -1,43 +1,47 @@
 """Indexes a recipe's ingredients by their words, to find the ones that a mention means."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container
 from itertools import islice
 
 from pyrecipe.actions.tracking import kitchen_words as words
-from pyrecipe.actions.tracking.mentions import PRODUCT, Mention, read_line
+from pyrecipe.actions.tracking.mentions import Mention
 
 # Searches stop here, so that time stays linear in a list of any length.
 MAX_INGREDIENTS = 100
 
 
 class IngredientIndex:
-    """The foods of the ingredient list, and those that only the steps name."""
+    """The foods of an ingredient list, by name."""
 
-    __slots__ = ("_by_word", "_used", "foods", "has_list")
+    __slots__ = ("_by_word", "_unused", "foods")
 
-    def __init__(self, lines: Iterable[str], used: Container[str]) -> None:
-        """Indexes the list's `lines`. `used` holds the names that the steps have used so far."""
+    def __init__(self, unused: Container[str]) -> None:
+        """`unused` holds the names that the steps have not used so far."""
         self.foods: dict[str, Mention] = {}
         self._by_word: dict[str, list[Mention]] = {}
-        self._used = used
-        for line in lines:
-            for food in read_line(line):
-                self.add(food)
-        self.has_list = bool(self.foods)
+        self._unused = unused
 
-    def add(self, food: Mention) -> None:
+    def add(self, food: Mention) -> str:
+        """Indexes a food, and returns its name: that of an earlier one, if they are the same."""
         if food.name in self.foods:
-            return
+            return food.name
         by_word = self._by_word
         for other in by_word.get(food.keys[-1], ()):
             if other.keys == food.keys:  # "1 egg" and "2 eggs"
-                return
+                return other.name
         self.foods[food.name] = food
         for key in food.keys + food.aliases:
             if key not in by_word:
                 by_word[key] = [food]
             elif len(by_word[key]) < MAX_INGREDIENTS:
                 by_word[key].append(food)
+        return food.name
+
+    def is_listed(self, mention: Mention) -> bool:
+        """Whether a food that is no group of others has this head: "mixed spice", for "spice"."""
+        head, is_plural = mention.keys[-1], mention.name.endswith("s")
+        foods = [food for food in self._by_word.get(head, ()) if food.keys[-1] == head]
+        return any(not is_plural or food.name.endswith("s") for food in foods)
 
     def find(self, mention: Mention) -> list[str]:
         """Returns the names that a mention means: one as a rule, several for "the vegetables"."""
@@ -48,6 +52,8 @@ class IngredientIndex:
         candidates = self._by_word.get(head, [])
         if head in words.PARTS and len(keys) > 1:
             candidates = candidates + self._by_word.get(keys[-2], [])
+        if not candidates and len(keys) > 1 and keys[-2] + head in self._by_word:
+            return [self._by_word[keys[-2] + head][0].name]  # "corn meal"
         if not candidates and head not in words.CATEGORIES:
             return []
         is_bare_plural = len(candidates) > 1 and len(keys) == 1 and mention.name.endswith("s")
@@ -59,17 +65,10 @@ class IngredientIndex:
             and keys[0] in (head, "dry")
             and not (best and best.keys[-1] == head)
         ):
-            return self.filter(words.CATEGORIES[head], self._first()) or (
-                [best.name] if best else []
-            )
+            foods = islice(self.foods, MAX_INGREDIENTS)
+            if names := [name for name in foods if self.is_in(words.CATEGORIES[head], name)]:
+                return names
         return [best.name] if best else []
-
-    def unused(self) -> list[str]:
-        return [name for name in self._first() if name not in self._used]
-
-    def filter(self, category: frozenset[str], names: Iterable[str]) -> list[str]:
-        """Returns the names that belong to a category of foods."""
-        return [name for name in names if self.is_in(category, name)]
 
     def is_in(self, category: frozenset[str], name: str) -> bool:
         keys = self.foods[name].keys
@@ -82,12 +81,9 @@ class IngredientIndex:
         best, best_score = None, 0
         for food in candidates:
             score = _match_score(mention, food)
-            if score and (score := 2 * score + (food.name not in self._used)) > best_score:
+            if score and (score := 2 * score + (food.name in self._unused)) > best_score:
                 best, best_score = food, score
         return best
-
-    def _first(self) -> Iterable[str]:
-        return islice(self.foods, MAX_INGREDIENTS)
 
 
 def _varieties(head: str, candidates: list[Mention]) -> list[str]:
@@ -106,7 +102,7 @@ def _match_score(mention: Mention, food: Mention) -> int:
     if head == listed[-1] or food.aliases[-1:] == (head,):
         if shared < len(said) and shared < len(listed) and head in words.GENERIC_HEADS:
             return 0
-        if mention.kind == PRODUCT and shared < len(said):
+        if mention.is_product and shared < len(said):
             return 0  # "the egg mix" is not the cake mix
         return 10 * shared + 8 - len(listed)
     if _is_another_food(mention, listed, shared):
@@ -117,7 +113,7 @@ def _match_score(mention: Mention, food: Mention) -> int:
 def _is_another_food(mention: Mention, listed: tuple[str, ...], shared: int) -> bool:
     """Whether two names with different heads, and `shared` words in common, are two foods."""
     head, listed_head = mention.keys[-1], listed[-1]
-    if listed_head in words.DERIVED or (mention.kind == PRODUCT and head in words.MIXTURES):
+    if listed_head in words.DERIVED or (mention.is_product and head in words.MIXTURES):
         return True
     if listed_head in words.PARTS:
         return head in words.EGG_PARTS and listed_head in words.EGG_PARTS

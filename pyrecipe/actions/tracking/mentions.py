@@ -12,17 +12,16 @@ _CACHE_SIZE = 1 << 15
 _MAX_TEXT = 200  # characters; a name comes early
 _MAX_NAME = 4  # words
 
-_ASIDE = r"\([^()]*\)?|\[[^\[\]]*\]?|<[^<>]*>|bone-in|skin-on"
+# The last is a choice between two kinds of one food: "low-fat or whole milk".
+_ASIDE = r"\([^()]*\)?|\[[^\[\]]*\]?|<[^<>]*>|bone-in|skin-on|[a-z]+-[a-z]+ or [a-z]+ (?=[a-z])"
 _TOKEN = re.compile(rf"{_ASIDE}|([^\W\d_¼-¾⅐-⅞]+(?:['\u2019][a-z]+)?|[\d¼-¾⅐-⅞]+|[,;:&/])")
 _IS_PLAIN = re.compile(r"(?:[0-9]++ )?[a-z ]*+").fullmatch  # Most are, and need only a split.
-_REST = frozenset(["remaining", "rest", "other", "remainder"])
-_STAPLES = words.STAPLES | words.FATS
-_PRODUCTS = words.MIXTURES | words.DOUGHS | words.DRESSINGS | words.DISHES
+_PRODUCTS = words.MIXTURES | words.COMPONENTS | words.DISHES
+_GROUPS = words.EVERYTHING.union(words.CATEGORIES)
+_HEADING = re.compile(r"\W*(?:for |to (?:make|serve|finish|decorate|garnish)\b)", re.I)
 
 # The classes of tokens in a phrase.
 _WORD, _AMBIGUOUS, _AMOUNT, _END, _CHOICE, _FILLER = range(6)
-# The kinds of mention: "onion", "the dough", "it", "the dry ingredients".
-NAME, PRODUCT, PRONOUN, GROUP = range(4)
 
 
 # Not named tuples, whose fields take twice as long to read. They are shared: change none.
@@ -30,33 +29,29 @@ NAME, PRODUCT, PRONOUN, GROUP = range(4)
 class Mention:
     """A reference to a food, in an ingredient line or a step."""
 
-    kind: int
     name: str
     keys: tuple[str, ...]  # the name's words, in the singular; the last is its head
     aliases: tuple[str, ...] = ()  # the words of its alternatives: "butter or margarine"
-    is_portion: bool = False  # "1 cup of", "the remaining": not what is already in a mixture
-    is_rest: bool = False
-    is_definite: bool = False
-    is_staple: bool = False  # Salt and oil go into one mixture after another.
-    is_part: bool = False  # "the skin", of a food that it does not name
+    is_product: bool = False  # "the dough", which a recipe more often makes than lists
+    is_group: bool = False  # "the spices", "the dry ingredients"
 
 
-_ANAPHOR = Mention(PRONOUN, "", (), is_definite=True)
-_SOME_PIECES = Mention(PRODUCT, "pieces", ("piece",), is_definite=True)
-
-
-@dataclass(slots=True)
-class Vessel:
-    """A reference to a container, a utensil or an appliance."""
-
-    family: str  # empty for a spoon or an oven
-    is_known: bool  # "the pan", but not "a pan" or "another pan"
-    is_appliance: bool
+@lru_cache(_CACHE_SIZE)
+def read_heading(line: str) -> tuple[str, ...] | None:
+    """Returns the keys of a line that heads a part of an ingredient list; None for any other."""
+    tokens = _tokens(line)
+    if not line.rstrip(" *_").endswith(":"):
+        if not tokens or ":" in tokens or _AMOUNT in map(_token_class, tokens):
+            return None
+        is_component = len(tokens) == 1 and word_key(tokens[0]) in words.COMPONENTS
+        if not (is_component or _HEADING.match(line) or tokens[-1] == "ingredients"):
+            return None
+    return tuple(word_key(token) for token in tokens if _token_class(token) == _WORD)
 
 
 @lru_cache(_CACHE_SIZE)
 def read_line(line: str) -> tuple[Mention, ...]:
-    """Returns the foods on a line of an ingredient list. A heading has none."""
+    """Returns the foods on a line of an ingredient list."""
     if line.rstrip().endswith(":"):
         return ()
     label, _, rest = line.partition(": ")  # "Topping: 1 cup cream", or "Flour: 200 g"
@@ -66,28 +61,7 @@ def read_line(line: str) -> tuple[Mention, ...]:
 @lru_cache(_CACHE_SIZE)
 def read_phrase(text: str) -> tuple[Mention, ...]:
     """Returns the foods in a phrase of a step."""
-    if mentions := _read(text):
-        return mentions
-    keys = set(map(_key, _tokens(text)))
-    if keys & words.PIECES:
-        return (_SOME_PIECES,)
-    if keys & words.PRONOUNS or keys & words.FORMS or keys & {"half", "rest", "remainder"}:
-        return (_ANAPHOR,)
-    return ()
-
-
-@lru_cache(_CACHE_SIZE)
-def read_vessel(text: str) -> Vessel:
-    """Returns the vessel that a tool phrase refers to."""
-    keys = list(map(_key, _tokens(text)))
-    family = next((words.VESSELS[key] for key in reversed(keys) if key in words.VESSELS), "")
-    if family == "pan" and not {"baking", "cake", "loaf", "pie", "prepared"}.isdisjoint(keys):
-        family = "dish"
-    elif "dutch" in keys:
-        family = "pan"
-    is_new = not {"a", "an", "another", "separate", "second", "clean"}.isdisjoint(keys)
-    is_known = not is_new and (len(keys) == 1 or "the" in keys or "same" in keys)
-    return Vessel(family, is_known, not family and not words.APPLIANCES.isdisjoint(keys))
+    return _read("ingredients" if text.lower() in words.EVERYTHING else text)
 
 
 def _tokens(text: str) -> list[str]:
@@ -103,7 +77,6 @@ def _read(text: str) -> tuple[Mention, ...]:
     name: list[str] = []
     others: list[str] = []
     part: list[str] = []  # "juice of", which goes after the name
-    is_portion = False
     tokens = _tokens(text)
     for position, token_class in enumerate(map(_token_class, tokens)):
         token = tokens[position]
@@ -112,35 +85,35 @@ def _read(text: str) -> tuple[Mention, ...]:
         ):
             name.append(token)
         elif not name:
-            is_portion = is_portion or token_class == _AMOUNT
+            continue
         elif token_class == _END:
             break
         elif token == "of":
             name, part = _before_of(name, part)
         elif token in ("and", "&"):
-            if _key(name[-1]) in words.PARTS and len(name) == 1 and "of" in tokens:
+            if word_key(name[-1]) in words.PARTS and len(name) == 1 and "of" in tokens:
                 name = []  # "zest and juice of a lemon"
                 continue
-            mentions.append(_mention(name + part, others, tokens, is_portion))
+            mentions.append(_mention(name + part, others))
             name, others, part = [], [], []
         elif token_class == _CHOICE:
             others, name = others or name, []
     if name or others or part:
-        mentions.append(_mention(name + part, others, tokens, is_portion))
+        mentions.append(_mention(name + part, others))
     return tuple(mentions)
 
 
 def _before_of(name: list[str], part: list[str]) -> tuple[list[str], list[str]]:
     """Returns the name and the part that "of" leaves: "juice of", "cream of", "a knob of"."""
-    if _key(name[-1]) in words.PARTS:
+    if word_key(name[-1]) in words.PARTS:
         return [], name[-1:]
     return [*name, "of"] if name[-1] in ("cream", "bicarbonate") else [], part
 
 
 def _is_in_name(tokens: list[str], position: int, is_first: bool) -> bool:
     """Whether an ambiguous word is part of the name: "hot sauce", but not "hot milk"."""
-    word = _key(tokens[position])
-    following = _key(tokens[position + 1]) if position + 1 < len(tokens) else ""
+    word = word_key(tokens[position])
+    following = word_key(tokens[position + 1]) if position + 1 < len(tokens) else ""
     if word == "clove":
         return is_first and "garlic" not in tokens[position:][:4]
     return following in words.COMPOUNDS[word]
@@ -148,7 +121,7 @@ def _is_in_name(tokens: list[str], position: int, is_first: bool) -> bool:
 
 @lru_cache(_CACHE_SIZE)
 def _token_class(token: str) -> int:
-    key = _key(token)
+    key = word_key(token)
     if token in ",;:" or token in words.NAME_TERMINATORS:
         return _END
     if token in ("or", "/"):
@@ -168,33 +141,28 @@ def _token_class(token: str) -> int:
     return _FILLER if is_modifier or (len(token) == 1 and token.isascii()) else _WORD
 
 
-def _mention(name: list[str], first: list[str], tokens: list[str], is_portion: bool) -> Mention:
+def _mention(name: list[str], first: list[str]) -> Mention:
     """Builds a mention. Of alternatives joined by "or", `first` is the first, `name` the last."""
     aliases: tuple[str, ...] = ()
     if first:
-        aliases = tuple(map(_key, name))
+        aliases = tuple(map(word_key, name))
         # "Chicken or beef broth" shares its head, and "butter or olive oil" does not.
-        is_whole = first[0] in _STAPLES or first[0].endswith("s")
+        is_whole = first[0] in words.STAPLES or first[0].endswith("s")
         shares_head = len(first) == 1 < len(name) and not is_whole
-        name = first + name[-1:] if shares_head else first
+        name = first + name[1:] if shares_head else first
     name = name[-_MAX_NAME:]
-    keys = tuple(map(_key, name))
+    keys = tuple(map(word_key, name))
     head = keys[-1]
     if head in words.EGG_PARTS and len(keys) == 1:
         name, keys = ["egg", *name], ("egg", head)
     elif head in words.PARTS and len(keys) == 2 and name[0].endswith("s"):
         name = [keys[0], name[1]]  # "the juice of two lemons"
-    is_product = head in _PRODUCTS or tokens[0] == "this"
-    kind = GROUP if head == "ingredient" else PRODUCT if is_product else NAME
-    is_rest, is_definite = not _REST.isdisjoint(tokens), tokens[0] == "the"
-    is_staple, is_part = head in _STAPLES, head in words.PARTS and len(keys) == 1
-    return Mention(
-        kind, " ".join(name), keys, aliases, is_portion, is_rest, is_definite, is_staple, is_part
-    )
+    is_group = head in _GROUPS and (len(keys) == 1 or keys[0] == "dry" or head in words.EVERYTHING)
+    return Mention(" ".join(name), keys, aliases, head in _PRODUCTS, is_group)
 
 
 @lru_cache(_CACHE_SIZE)
-def _key(token: str) -> str:
+def word_key(token: str) -> str:
     """Returns a word as it is compared: singular, without accents, and one for all its synonyms."""
     word = singular(fold(token))
     return words.SYNONYMS.get(word, word)

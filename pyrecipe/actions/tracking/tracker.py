@@ -1,258 +1,217 @@
-"""Follows a recipe's ingredients through its events. docs/predictions.md gives the rules."""
+"""Carries ingredients and their states along a recipe's flow graph. docs/flow.md has the rules."""
 
-import re
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
+from itertools import chain, islice
 
+from pyrecipe.actions.data.span_tags import FOOD
 from pyrecipe.actions.decoding.events import Event
 from pyrecipe.actions.tracking import kitchen_words as words
-from pyrecipe.actions.tracking.event_arguments import (
-    EventArguments,
-    ResolvedArguments,
-    read_arguments,
-)
-from pyrecipe.actions.tracking.mentions import Vessel
-from pyrecipe.actions.tracking.state import NO_LOCATION, Mixture, RecipeState, States
+from pyrecipe.actions.tracking.flow_model import Flow
+from pyrecipe.actions.tracking.ingredient_index import MAX_INGREDIENTS
+from pyrecipe.actions.tracking.ingredient_list import IngredientList
+from pyrecipe.actions.tracking.mentions import read_phrase
 
-_PARALLEL_TASK = re.compile(
-    r"meanwhile|in the meantime|separately|while |for (?:the )?\w+[,:]", re.I
-)
-_PARTICLE = re.compile(r"\w+ in\b", re.I)
-_BLENDING = words.MIXING | words.COOKING
-_COMBINING = words.ADDING | words.MOVING | _BLENDING
-# The states that belong to what is added, and not to what it joins.
-_LOCAL_STATES = ("shape:", "cleanliness:", "temperature:cold")
+States = tuple[str, ...]  # sorted, one for each dimension
+Mixture = dict[str, States]  # by ingredient. Events share these, so none is changed in place.
+
+_LOCATION = "location:"  # A change with no value clears its dimension.
+_HOT_PLACES = frozenset({"location:oven", "location:microwave"})
+_COOLING = frozenset({"temperature:cold", "temperature:room"})
+# The states that belong to the food that is named, and not to what it is with.
+_LOCAL = "shape:separated", "cleanliness:"
+_NOT_PATIENTS = "_GOL", "_DIR", "_LOC", "_MEANS"
+_MOST_STEPS_BACK = 30
 
 
 class Tracker:
-    """Tracks the ingredients of one recipe, whose sentences it must be given in order."""
+    """Completes the events of one recipe, whose sentences it must be given in order."""
 
-    def __init__(self, ingredients: Sequence[str]) -> None:
-        self._recipe = RecipeState(ingredients)
-        self._focus: list[Mixture] = []  # what "it" means
-        self._current: Mixture | None = None  # what "add the eggs" adds to
-        self._hot_pan: Mixture | None = None  # empty, and waiting for the next food
-        self._text = ""
-        self._touched: dict[str, States] = {}  # by this sentence
+    def __init__(self, flow: Flow, ingredients: IngredientList) -> None:
+        self._flow, self._index = flow, ingredients.index
+        self._added = ingredients.resolve(flow.entries)
+        self.unused = ingredients.unused()
+        # An item for each of the graph's events so far: its id, its result, and where that is.
+        self._ids: list[int] = []
+        self._results: list[Mixture] = []
+        self._places: list[str] = []
+        self._count = 0  # of all events, with the negated ones
+        self._takers: Counter[int] | None = None
 
-    def follow(self, events: Sequence[Event], text: str = "") -> dict[str, list[str]]:
-        """Completes a sentence's events, and returns the states of the ingredients that it touches.
+    def follow(self, events: Sequence[Event]) -> dict[str, list[str]]:
+        """Completes a sentence's events, and returns the states of the ingredients it touches."""
+        touched: Mixture = {}
+        for event in events:
+            event.id = self._count
+            self._count += 1
+            is_in_graph = event.span and not event.negated
+            mixture = self._advance(event) if is_in_graph else self._branch_off(event)
+            event.ingredients = names = [*mixture]
+            if event.negated or event.alternative:
+                continue
+            touched |= mixture
+            for state, bearers in event.changes.items() if names else ():
+                if not bearers or (len(bearers) == 1 and bearers[0].lower() in words.PRONOUNS):
+                    event.changes[state] = names.copy()
+        return {name: [*states] for name, states in touched.items()}
 
-        With the sentence's `text`, prepositions and words such as "meanwhile" count too.
-        """
-        if not events:
-            return {}
-        self._text, self._touched = text, {}
-        lacks_food = False
-        for arguments in read_arguments(events, text):
-            event = arguments.event
-            # An alternative is not done as well. But "grill or fry the fish" names its food once.
-            is_skipped = event.negated or (event.alternative and not lacks_food)
-            lacks_food = not (event.foods or event.alternative)
-            if is_skipped:
-                mentions = [mention for _, mention in arguments.foods]
-                event.ingredients = self._recipe.peek(mentions, self._focus)
-            elif names := self._apply(event, arguments):
-                event.ingredients, self._hot_pan = names, None
-                for state, bearers in event.changes.items():
-                    if not bearers or (len(bearers) == 1 and bearers[0].lower() in words.PRONOUNS):
-                        event.changes[state] = names.copy()
-            else:
-                event.ingredients = []
-        return {name: [*states] for name, states in self._touched.items()}
-
-    def _apply(self, event: Event, arguments: EventArguments) -> list[str]:
-        """Moves the food, changes its states, and returns its names."""
-        verb, tool = event.action, arguments.tool
-        if (tool and self._is_about_tool(verb, tool, arguments)) or verb == "preheat":
-            return []
-        changes = tuple(event.changes)
-        if not (
-            arguments.foods or tool or arguments.place or verb == "add" or verb in words.REMOVING
-        ):
-            return self._record(self._implicit_patients(verb), changes)  # "Bake 20 minutes."
-        foods = ResolvedArguments(arguments, verb, self._recipe, self._focus)
-        if not foods.patients:
-            self._infer_patients(verb, arguments, foods)
-            if not foods.patients:
-                return []
-        if verb in words.REMOVING:
-            changes = changes if verb == "drain" else (NO_LOCATION, *changes)
-            return self._record(self._remove(verb, arguments, foods), changes)
-        if foods.goals or foods.supplies or arguments.place or verb in _COMBINING:
-            if verb not in _BLENDING:
-                # Grating cheese over the pasta does not grate the pasta.
-                changes = _change_locally(foods.supplies or foods.patients, changes)
-            return self._record(self._combine(event, arguments, foods), changes)
-        self._focus = foods.patients
-        return self._record(foods.patients, changes, foods.named if verb in words.CUTTING else ())
-
-    def _record(
-        self, mixtures: list[Mixture], changes: States, only: Collection[str] = ()
-    ) -> list[str]:
-        """Applies the changes, notes the new states, and returns the ingredients' names."""
-        found: list[str] = []
-        touched = self._touched
-        for mixture in mixtures:
-            self._recipe.touch(mixture)
-            members = mixture.members
-            names = [name for name in members if name in only] if only else members
-            if changes:
-                mixture.change(names, changes)
-            touched |= {name: members[name] for name in names} if only else members
-            found += names
-        return found if len(mixtures) == 1 else [*dict.fromkeys(found)]
-
-    def _is_about_tool(self, verb: str, tool: Vessel, arguments: EventArguments) -> bool:
-        """Whether the event touches no food, as in greasing a pan or lowering the heat."""
-        if verb not in words.TOOL_PREPARING and (arguments.foods or self._recipe.contents(tool)):
-            return False
-        if tool.family == "pan" and verb in words.WARMING:
-            self._hot_pan = Mixture({})
-            self._hot_pan.is_heated = True
-            self._recipe.put(self._hot_pan, tool.family)
-            return True
-        return verb in words.TOOL_PREPARING or not (
-            tool.family and (tool.is_known or verb == "cover")
-        )
-
-    def _implicit_patients(self, verb: str) -> list[Mixture]:
-        """Returns the mixtures that an event works on when it names no food."""
-        focus = self._focus
-        if verb in words.COOKING and focus:
-            if focus[0].is_removed and self._current and not self._touched:
-                self._focus = focus = [self._current.resolve()]  # The pan goes on without it.
-            focus[0].absorb(focus[1:])
-            del focus[1:]
-            focus[0].is_heated = True
-            self._current = focus[0]
-        return focus
-
-    def _infer_patients(
-        self, verb: str, arguments: EventArguments, foods: ResolvedArguments
-    ) -> None:
-        """Fills in the patients of an event whose text gives none."""
-        tool = arguments.tool
-        if tool and (contents := self._recipe.contents(tool)):
-            foods.patients = [contents]
-        elif tool and tool.family and foods.supplies:  # "Fill a pot with water."
-            foods.patients, foods.supplies, arguments.place = foods.supplies, [], tool
-        elif implicit := self._implicit_patients(verb):
-            foods.patients = implicit.copy()
+    def _advance(self, event: Event) -> Mixture:
+        """Takes the graph's next event, and returns what it works on."""
+        ids, node = self._ids, len(self._ids)
+        parents, event.added = self._flow.food_after[node], (added := self._added[node])
+        event.after = [ids[parent] for parent in self._flow.after[node]]
+        if len(parents) == 1:
+            mixture, place = self._results[parents[0]], self._places[parents[0]]
         else:
-            foods.patients, foods.supplies, foods.goals = foods.goals + foods.supplies, [], []
+            mixture, place = self._merge(parents)
+        if added:
+            states: States = (place,) if place else ()
+            new = dict.fromkeys([food["name"] for food in added], states)
+            mixture = _latest(mixture | new | mixture) if mixture else _latest(new)
+        result, changes = mixture, () if event.alternative else tuple(event.changes)
+        if event.action in words.REMOVING and not event.alternative:
+            mixture, result = self._remove(event, parents, mixture)
+            changes = changes if event.action in words.DRAINING else (_LOCATION, *changes)
+        if changes:
+            is_kept = result is mixture
+            mixture, place = self._change(event, mixture, place, changes)
+            result = mixture if is_kept else result
+        ids.append(event.id)
+        self._results.append(result)
+        self._places.append(place)
+        return mixture
 
-    def _combine(
-        self, event: Event, arguments: EventArguments, foods: ResolvedArguments
-    ) -> list[Mixture]:
-        """Merges the event's foods into one mixture, which becomes the focus."""
-        place, recipe = arguments.place, self._recipe
-        parts = foods.goals + foods.patients + foods.supplies
-        if place:
-            base = recipe.contents(place)
-        else:
-            base = None if foods.goals else self._implicit_goal(event, foods)
-        mixture = (base or parts[0]).resolve()
-        is_entered = mixture.is_heated and mixture is not foods.patients[0]
-        if is_entered and recipe.is_medium(mixture):
-            mixture.medium = [*mixture.members]
-            mixture.coated = [*foods.patients[0].members]
-        mixture.absorb(parts)
-        mixture.is_removed = False
-        if place:
-            recipe.put(mixture, place.family)
-        if event.action in words.COOKING:
-            mixture.is_heated = True
-        self._focus, self._current = [mixture], mixture
-        return self._focus
+    def _branch_off(self, event: Event) -> Mixture:
+        """Takes an event that is negated or no word of the text. It follows the latest one."""
+        event.after, mixture = self._ids[-1:], self._results[-1] if self._ids else {}
+        if event.negated:
+            mentions = [mention for phrase in event.foods for mention in read_phrase(phrase)]
+            listed = [name for mention in mentions for name in self._index.find(mention)]
+            return dict.fromkeys(listed or self._named(event, mixture), ()) or mixture
+        if mixture and event.changes:
+            changed = self._change(event, mixture, self._places[-1], tuple(event.changes))
+            self._results[-1], self._places[-1] = mixture, _ = changed
+        return mixture
 
-    def _implicit_goal(self, event: Event, foods: ResolvedArguments) -> Mixture | None:
-        """Finds the mixture that the foods join if the text does not say; None for a new one."""
-        verb = event.action
-        is_added = verb == "add" or (foods.is_named and self._has_particle(event))
-        is_topping = foods.is_named and verb in words.ADDING and verb not in words.ADDING_TO_OBJECT
-        if self._hot_pan and (is_added or is_topping or verb in words.COOKING):
-            return self._hot_pan
-        if foods.supplies and not is_added:
-            return None
-        current = self._adding_to(foods)
-        if current is None or (not self._touched and _PARALLEL_TASK.match(self._text)):
-            return None
-        if current in foods.patients:
-            return self._other_goal(foods) if is_added else None
-        joins = is_added or is_topping or verb == "return" or self._joins(verb, foods, current)
-        return current if joins else None
+    def _merge(self, parents: Sequence[int]) -> tuple[Mixture, str]:
+        """Joins the parents' results. If they were in different places, the new one is unknown."""
+        mixture: Mixture = {}
+        for parent in parents:
+            mixture |= self._results[parent]
+        places = {self._places[parent] for parent in parents} - {""}
+        if not places:
+            return _latest(mixture), ""
+        place = places.pop() if len(places) == 1 else ""
+        return _changed(_latest(mixture), (place or _LOCATION,)), place
 
-    def _has_particle(self, event: Event) -> bool:
-        """Whether "in" follows the verb: "stir in"."""
-        return bool(event.span and _PARTICLE.match(self._text, event.span[0]))
-
-    def _other_goal(self, foods: ResolvedArguments) -> Mixture | None:
-        """Finds the mixture that "melt the butter and add it" adds to, which is not the butter."""
-        if len(foods.patients) != 1 or foods.named:
-            return None
-        return next(iter(self._recipe.others(foods.patients)), None)
-
-    def _joins(self, verb: str, foods: ResolvedArguments, current: Mixture) -> bool:
-        """Whether cooking or stirring the foods puts them into the current mixture."""
-        if verb in words.COOKING and current.is_heated and verb not in words.WARMING:
-            if verb in words.FRYING and self._recipe.index.filter(words.FATS, current.members):
-                return True
-            return self._recipe.is_medium(current)
-        is_single = len(foods.patients) == len(foods.named) == len(foods.patients[0].members) == 1
-        return is_single and verb in words.STIRRING_IN
-
-    def _adding_to(self, foods: ResolvedArguments) -> Mixture | None:
-        """Returns the mixture under way, unless this sentence has turned to something else."""
-        focus = self._focus
-        if not focus:
-            return None
-        is_new = self._touched and not focus[0].is_removed and focus[0] not in foods.patients
-        if self._current and not is_new:
-            return self._current.resolve()
-        if focus[0] not in foods.patients:
-            focus[0].absorb([each for each in focus[1:] if each not in foods.patients])
-        return focus[0]
+    def _change(
+        self, event: Event, mixture: Mixture, place: str, changes: States
+    ) -> tuple[Mixture, str]:
+        """Returns the mixture after the changes, and where it then is."""
+        local, spreading, moved_to = _classify(changes, place in _HOT_PLACES)
+        if local:  # Grating cheese over the pasta does not grate the pasta.
+            names = [food["name"] for food in event.added] or self._named(event, mixture)
+            part = {name: mixture[name] for name in names if name in mixture}
+            mixture = mixture | _changed(part, local) if part else _changed(mixture, local)
+        if spreading:
+            mixture = _changed(mixture, spreading)
+        return mixture, place if moved_to is None else moved_to
 
     def _remove(
-        self, verb: str, arguments: EventArguments, foods: ResolvedArguments
-    ) -> list[Mixture]:
-        """Drains a mixture or takes foods out of it, and returns what the event works on."""
-        self._focus = parts = [*dict.fromkeys(foods.patients)]
-        mixture = parts[-1]
-        members = mixture.members
-        names = [name for name in members if name in foods.named]
-        if verb == "drain":
-            self._drain(mixture, names)
-        elif not (arguments.source and arguments.source.is_appliance):
-            flavorings = self._recipe.index.filter(words.FLAVORINGS, names)
-            is_waste = verb == "discard" or 0 < len(names) == len(flavorings)
-            if not is_waste and not foods.named.isdisjoint(mixture.coated):
-                names = [name for name in members if name in names or name in mixture.coated]
-            elif not arguments.foods and mixture.medium and mixture.vessel == "pan":
-                names = [name for name in members if name not in mixture.medium]
-            if 0 < len(names) < len(members):
-                self._current, parts[-1] = mixture, self._recipe.take_out(mixture, names)
-                if is_waste:
-                    self._focus = [mixture]
-        return parts
+        self, event: Event, parents: Sequence[int], mixture: Mixture
+    ) -> tuple[Mixture, Mixture]:
+        """Returns what a draining or removing event works on, and what it passes on."""
+        named = self._named(event, mixture)
+        if event.action in words.DRAINING:
+            liquids = [name for name in mixture if _head(name) in words.WATERS]
+            rest = _without(mixture, liquids) or mixture
+            return rest, rest
+        if not named or len(named) == len(mixture):
+            return mixture, mixture
+        if event.action == "discard" or all(_head(name) in words.FLAVORINGS for name in named):
+            return {name: mixture[name] for name in named}, _without(mixture, named)
+        if self._takers is None:
+            self._takers = Counter(chain.from_iterable(self._flow.food_after))
+        if len(parents) != 1 or self._takers[parents[0]] == 1:
+            return mixture, mixture
+        # Another event goes on with the rest.
+        taken = {*named, *self._companions(named[0], parents[0])}
+        if rest := _without(mixture, taken):
+            self._results[parents[0]] = rest
+        part = _without(mixture, rest)
+        return part, part
 
-    def _drain(self, mixture: Mixture, named: list[str]) -> None:
-        """Pours off the named liquid, or else the cooking medium, or else any water."""
-        index, members = self._recipe.index, mixture.members
-        liquids = index.filter(words.COOKING_MEDIA, named) or mixture.medium
-        poured = [
-            name for name in liquids or index.filter(words.WATERS, members) if name in members
-        ]
-        if len(poured) < len(members):
-            mixture.split(poured)
-            mixture.medium = ()
+    def _companions(self, name: str, node: int) -> Iterable[str]:
+        """Returns what an ingredient was with when it joined a mixture, such as its seasoning."""
+        for _ in range(_MOST_STEPS_BACK):
+            parents = self._flow.food_after[node]
+            sources = [parent for parent in parents if name in self._results[parent]]
+            if not sources:
+                break
+            if len(parents) > 1:
+                return self._results[sources[0]]
+            node = sources[0]
+        return ()
+
+    def _named(self, event: Event, mixture: Mixture) -> list[str]:
+        """Returns those of a mixture's ingredients that the event's objects call by their names."""
+        if len(mixture) < 2 or not event.foods:
+            return []
+        heads, listed = set[str](), set[str]()
+        for argument in event.arguments[:MAX_INGREDIENTS]:
+            if argument.kind == FOOD and not argument.role.endswith(_NOT_PATIENTS):
+                for mention in read_phrase(argument.text):
+                    heads.add(mention.keys[-1])
+                    listed.update(self._index.find(mention))
+        found = [name for name in mixture if name in listed]
+        return found or [name for name in mixture if not heads.isdisjoint(_keys(name))]
 
 
-def _change_locally(mixtures: list[Mixture], changes: States) -> States:
-    """Applies the changes that do not spread through a mixture, and returns the others."""
-    local = tuple([state for state in changes if state.startswith(_LOCAL_STATES)])
-    if not local:
-        return changes
-    for mixture in mixtures:
-        mixture.change(mixture.members, local)
-    return tuple([state for state in changes if state not in local])
+def _keys(name: str) -> tuple[str, ...]:
+    return mentions[0].keys if (mentions := read_phrase(name)) else (name,)
+
+
+def _head(name: str) -> str:
+    return _keys(name)[-1]
+
+
+def _without(mixture: Mixture, names: Collection[str]) -> Mixture:
+    return {name: states for name, states in mixture.items() if name not in names}
+
+
+def _latest(mixture: Mixture) -> Mixture:
+    """Forgets the oldest of too many ingredients, so that time stays linear."""
+    excess = len(mixture) - MAX_INGREDIENTS
+    return mixture if excess <= 0 else dict(islice(mixture.items(), excess, None))
+
+
+@lru_cache(1 << 12)
+def _classify(changes: States, is_in_oven: bool) -> tuple[States, States, str | None]:
+    """Returns the changes that stay with a named food, those that spread, and any new place."""
+    if is_in_oven and not _COOLING.isdisjoint(changes):
+        changes = (_LOCATION, *changes)  # Recipes seldom say to take it out first.
+    local = tuple(state for state in changes if state.startswith(_LOCAL))
+    places = ["" if s == _LOCATION else s for s in changes if s.startswith(_LOCATION)]
+    return local, tuple(s for s in changes if s not in local), places[-1] if places else None
+
+
+class _Transitions(dict[States, States]):
+    """Remembers what some changes make of an ingredient's states."""
+
+    def __init__(self, changes: States) -> None:
+        self.changes = changes
+
+    def __missing__(self, states: States) -> States:
+        latest = {state.rpartition(":")[0] or state: state for state in states + self.changes}
+        after = tuple(sorted(state for state in latest.values() if state != _LOCATION))
+        if len(self) < 1 << 10:
+            self[states] = after
+        return after
+
+
+_transitions = lru_cache(1 << 10)(_Transitions)
+
+
+def _changed(mixture: Mixture, changes: States) -> Mixture:
+    return dict(zip(mixture, map(_transitions(changes).__getitem__, mixture.values()), strict=True))

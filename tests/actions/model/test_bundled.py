@@ -76,6 +76,8 @@ def test_events_hold_their_own_foods_tools_and_changes(read):
         "until": None,
         "optional": False,
         "alternative": False,
+        "id": 0,
+        "after": [],
     }
     assert (melt["tools"], melt["changes"]) == (["a skillet"], {"temperature:hot": ["the butter"]})
     assert {"action": [0, 4], "role": "Arg1_PPT", "argument": [5, 14]} in record["links"]

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pyrecipe.actions.tracking.ingredient_index import IngredientIndex
-from pyrecipe.actions.tracking.mentions import read_line, read_phrase
+from pyrecipe.actions.tracking.ingredient_list import IngredientList
+from pyrecipe.actions.tracking.mentions import read_heading, read_line, read_phrase
 
 
 @pytest.mark.parametrize(
@@ -20,6 +20,8 @@ from pyrecipe.actions.tracking.mentions import read_line, read_phrase
         ("Salt and freshly ground black pepper to taste", ["salt", "black pepper"]),
         ("2 cups chicken or vegetable broth", ["chicken broth"]),
         ("1 tbsp butter or olive oil", ["butter"]),
+        ("1 cup low-fat or whole milk", ["milk"]),
+        ("dark or milk chocolate chips", ["dark chocolate chips"]),
         ("4 bone-in pork chops", ["pork chops"]),
         ("1 cup hot milk", ["milk"]),
         ("A dash of hot sauce", ["hot sauce"]),
@@ -65,7 +67,7 @@ LIST = [
     ],
 )
 def test_a_phrase_finds_its_line(phrase, names):
-    assert IngredientIndex(LIST, ()).find(*read_phrase(phrase)) == names
+    assert IngredientList(LIST).index.find(*read_phrase(phrase)) == names
 
 
 @pytest.mark.parametrize(
@@ -82,15 +84,24 @@ def test_a_phrase_finds_its_line(phrase, names):
     ],
 )
 def test_a_singular_finds_its_plural(one, several):
-    assert IngredientIndex([f"2 {several}"], ()).find(*read_phrase(f"the {one}")) == [several]
+    assert IngredientList([f"2 {several}"]).index.find(*read_phrase(f"the {one}")) == [several]
 
 
-def test_an_unclear_phrase_prefers_what_is_not_used_yet():
-    assert IngredientIndex(LIST, {"brown sugar"}).find(*read_phrase("sugar")) == ["white sugar"]
-
-
-def test_names_are_unique():
-    assert list(IngredientIndex(["1 egg", "2 eggs, beaten", "1 egg"], ()).foods) == ["egg"]
+@pytest.mark.parametrize(
+    ("line", "keys"),
+    [
+        ("For the sauce:", ("sauce",)),
+        ("**Topping**", ("topping",)),
+        ("To serve", ("serve",)),
+        ("Dry ingredients", ("dry", "ingredient")),
+        ("Topping: cream", None),
+        ("Soy sauce", None),
+        ("500 g pastry", None),
+        ("Salt", None),
+    ],
+)
+def test_a_heading_is_told_from_a_food(line, keys):
+    assert read_heading(line) == keys
 
 
 @given(

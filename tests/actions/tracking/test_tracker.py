@@ -1,153 +1,93 @@
-"""Events are written out, as in "<Add> [the eggs] to {the pan}", so no model is involved."""
+"""Graphs are written out, so no model is involved.
+
+A step is a verb, the numbers of the steps that it follows, `+` before each ingredient that enters,
+and `=` before each food that it only names.
+"""
 
 import copy
-import re
-from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import pyrecipe
-from pyrecipe.actions.data.span_tags import FOOD, TOOL
+from pyrecipe.actions.data.span_tags import FOOD
 from pyrecipe.actions.decoding.events import Argument, Event
+from pyrecipe.actions.tracking.flow_model import Entry, Flow
 from pyrecipe.actions.tracking.ingredient_index import MAX_INGREDIENTS
-from pyrecipe.actions.tracking.state import Mixture
+from pyrecipe.actions.tracking.ingredient_list import IngredientList
 from pyrecipe.actions.tracking.tracker import Tracker
 
-HOT, COLD, CUT = "temperature:hot", "temperature:cold", "shape:separated"
-EFFECTS = {"bake": HOT, "melt": HOT, "simmer": HOT, "cool": COLD, "chop": CUT, "sprinkle": CUT}
-MARK = re.compile(r"<(.*?)>|\[(.*?)]|{(.*?)}")
+HOT, ROOM, CUT = "temperature:hot", "temperature:room", "shape:separated"
+POT, OVEN = "location:pot", "location:oven"
+EFFECTS = {"simmer": [HOT], "bake": [OVEN, HOT], "cool": [ROOM], "chop": [CUT], "put": [POT]}
 
 
-def read(marked):
-    """The events and the text. Phrases have no roles, and belong to the verb before them."""
-    events, early = [], []
-    for count, match in enumerate(MARK.finditer(marked)):
-        phrase = match[match.lastindex]
-        span = [start := match.start() - 2 * count, start + len(phrase)]
-        if match[1]:
-            verb = phrase.split()[0].lower()
-            changes = {EFFECTS[verb]: []} if verb in EFFECTS else {}
-            is_negated = marked[: match.start()].endswith("not ")
-            events.append(Event(verb, span, 1.0, is_negated, [] if events else early, changes))
-        else:
-            argument = Argument(FOOD if match[2] else TOOL, "", span, phrase, phrase.split())
-            (events[-1].arguments if events else early).append(argument)
-    return events, re.sub(r"[][<>{}]", "", marked)
+def prepare(steps, lines=()):
+    flow, events = Flow([], [], []), []
+    for step in steps.split("; "):
+        verb, *words = step.split()
+        flow.after.append([int(word.rstrip("t")) for word in words if word[0].isdigit()])
+        flow.food_after.append([int(word) for word in words if word.isdigit()])
+        flow.entries.append([Entry(word, 1, len(word)) for word in words if word[0] == "+"])
+        events.append(event := Event(verb, [0, 1], 1.0, False))
+        event.changes = {state: [] for state in EFFECTS.get(verb, ())}
+        event.foods = [word[1:] for word in words if word[0] in "+="]
+        event.arguments = [Argument(FOOD, "", [0, 1], food, [food]) for food in event.foods]
+    return Tracker(flow, IngredientList(lines)), events
 
 
-def last_ingredients(ingredients, steps):
-    tracker = Tracker(ingredients.split(", ") if ingredients else [])
-    for step in steps.split(". "):
-        events, text = read(step)
-        tracker.follow(events, text)
-    return ", ".join(events[-1].ingredients)
+def last_states(steps):
+    tracker, events = prepare(steps)
+    return [tracker.follow([event]) for event in events][-1]
 
 
-DOUGH = "<Mix> [flour] and [water] in {a bowl}. "
-BOWLS = "<Sift> [flour] and [salt]. In {another bowl}, <whisk> [eggs] and [milk]. "
-STEW = "<Heat> [oil] in {a pan}. <Add> [chicken], [onion] and [a bay leaf]. "
+STEW = "heat +oil; add 0 +chicken +onion +bay; "
 CASES = {
-    "no food named": (DOUGH + "<Bake> 20 minutes", "flour, water"),
-    "the oven": (DOUGH + "<Preheat> {the oven}", ""),
-    "a greased pan": (DOUGH + "<Grease> {a pan} with [butter]", ""),
-    "past tools": (DOUGH + "<Preheat> {the oven}. <Grease> {a pan}. <Bake>", "flour, water"),
-    "adding": (DOUGH + "<Add> [the eggs]", "flour, water, eggs"),
-    "a particle": (DOUGH + "<Beat in> [the eggs]", "flour, water, eggs"),
-    "no particle": (DOUGH + "<Beat> [the eggs]", "eggs"),
-    "meanwhile": (DOUGH + "Meanwhile, <stir> [the milk]", "milk"),
-    "the dough": (DOUGH + "<Mix> [eggs] and [milk]. <Knead> [the dough]", "flour, water"),
-    "a pronoun": (DOUGH + "<Chop> [nuts]. <Toast> [them]", "nuts"),
-    "adding it": (DOUGH + "<Melt> [butter] and <add> [it]", "flour, water, butter"),
-    "past chopping": (DOUGH + "<Chop> [nuts]. <Add> [milk]", "flour, water, milk"),
-    "another bowl": (BOWLS + "<Chill>", "eggs, milk"),
-    "a named mixture": (BOWLS + "<Chill> [the flour mixture]", "flour, salt"),
-    "the dry bowl": (BOWLS + "<Add> [the dry ingredients]", "eggs, milk, flour, salt"),
-    "one vessel": (STEW + "<Simmer> [the onion]", "oil, chicken, onion, bay leaf"),
-    "one cut": (STEW + "<Chop> [the chicken]", "chicken"),
-    "lifting": (STEW + "<Remove> [the chicken] and <cool>", "chicken"),
-    "what stays": (STEW + "<Remove> [the chicken]. <Simmer>", "oil, onion, bay leaf"),
-    "a flavoring": (STEW + "<Remove> [the bay leaf]. <Serve>", "oil, chicken, onion"),
-    "off the heat": (DOUGH + "<Remove> [the flour] from {the oven}", "flour, water"),
-    "draining": ("<Boil> [pasta] in [water]. <Drain>", "pasta"),
-    "rinsing": ("<Rinse> [the rice] in [cold water]", "rice"),
-    "hot fat": ("<Heat> [oil]. <Fry> [the onion]", "oil, onion"),
-    "a hot pan": (DOUGH + "<Heat> {a skillet}. <Add> [oil]", "oil"),
-    "a known pan": (
-        STEW + DOUGH + "<Add> [wine] to {the pan}",
-        "oil, chicken, onion, bay leaf, wine",
-    ),
-    "two uses": ("<Cream> [butter] and [sugar]. <Melt> [the remaining butter]", "butter"),
-    "salt twice": (BOWLS + "<Add> [salt]", "eggs, milk, salt"),
-    "the sauce": (
-        "<Mix> [honey] and [mustard]. <Grill> [fish]. <Pour> [the sauce] over [the fish]",
-        "fish, honey, mustard",
-    ),
+    "a chain": ("mix +flour +water; knead 0; add 1 +salt", "flour water salt"),
+    "side by side": ("mix +flour; beat +eggs; stir 0", "flour"),
+    "a join": ("mix +flour; beat +eggs; fold 0 1", "flour eggs"),
+    "only the pan": ("fry +bacon; fry 0t +onion", "onion"),
+    "one of two children": ("mix +flour; add 0 +cocoa; add 0 +milk", "flour milk"),
+    "draining": ("boil +pasta +water; drain 0; serve 1", "pasta"),
+    "only water": ("boil +water; drain 0", "water"),
+    "a flavoring": (STEW + "remove 1 =bay; serve 2", "oil chicken onion"),
+    "discarding": (STEW + "discard 1 =onion; serve 2", "oil chicken bay"),
+    "what is lifted out": (STEW + "remove 1 =chicken; stir 1; cool 2", "chicken"),
+    "what stays": (STEW + "remove 1 =chicken; stir 1", "oil onion bay"),
+    "what goes back": (STEW + "remove 1 =chicken; stir 1; return 2 3", "chicken oil onion bay"),
+    "off the heat": (STEW + "remove 1 =chicken; serve 2", "oil chicken onion bay"),
     "a coating": (
-        "<Season> [beef] with [salt]. <Heat> [oil]. <Add> [beef]. <Remove> [the beef]",
-        "beef, salt",
+        "rub +beef +salt; heat +oil; add 0 1; remove 2 =beef; stir 2; cool 3",
+        "beef salt",
     ),
 }
 
 
 @pytest.mark.parametrize(("steps", "expected"), CASES.values(), ids=CASES)
 def test_what_the_last_action_works_on(steps, expected):
-    assert last_ingredients("", steps) == expected
+    assert " ".join(last_states(steps)) == expected
 
 
-@pytest.mark.parametrize(
-    ("steps", "expected"),
-    [
-        ("<Mix> [all the ingredients]", "flour, eggs, brown sugar, nuts"),
-        ("<Sift> [the dry ingredients]", "flour, brown sugar"),
-        ("<Beat> [eggs]. <Mix> [the remaining ingredients] except [nuts]", "flour, brown sugar"),
-        ("<Beat> [eggs]. <Add> [sugar] and [water]", "eggs, brown sugar, water"),
-        ("<Beat> [eggs] and [flour]. <Fry> [the crullers]", "eggs, flour"),
-    ],
-)
-def test_the_list_gives_the_names(steps, expected):
-    assert last_ingredients("2 cups flour, 3 eggs, 1 cup brown sugar, nuts", steps) == expected
+STATES = {
+    "one for each dimension": (
+        "chop +nuts; simmer 0 +butter; cool 1",
+        {"nuts": [CUT, ROOM], "butter": [ROOM]},
+    ),
+    "what cools has left the oven": ("bake +pears; cool 0", {"pears": [ROOM]}),
+    "only what is added is cut": ("stir +pasta; chop 0 +cheese", {"pasta": [], "cheese": [CUT]}),
+    "only what is named is cut": ("mix +ham +peas; chop 0 =ham", {"ham": [CUT], "peas": []}),
+    "a place passes to what joins": ("put +rice; add 0 +peas", {"rice": [POT], "peas": [POT]}),
+    "and to a branch": ("put +rice; stir +peas; add 0 1", {"rice": [POT], "peas": [POT]}),
+    "but two leave it unknown": ("put +rice; bake +ham; add 0 1", {"rice": [], "ham": [HOT]}),
+    "removal ends it": ("put +rice; remove 0", {"rice": []}),
+    "a reserved part keeps its own": ("mix +jam; simmer 0; spread 0", {"jam": []}),
+    "more of a food": ("simmer +milk; add 0 +milk", {"milk": [HOT]}),
+}
 
 
-def test_verbs_share_an_object():
-    events, text = read("<Peel> and <chop> [the pears]")
-    Tracker([]).follow(events, text)
-    assert [event.ingredients for event in events] == [["pears"], ["pears"]]
-
-
-def test_states_last_and_each_dimension_has_one():
-    tracker = Tracker([])
-    steps = ["<Chop> [nuts]", "<Melt> [butter]", "<Add> [the nuts] and <simmer>", "<Cool>"]
-    results = [tracker.follow(*read(step)) for step in steps]
-    assert results == [
-        {"nuts": [CUT]},
-        {"butter": [HOT]},
-        {"butter": [HOT], "nuts": [CUT, HOT]},
-        {"butter": [COLD], "nuts": [CUT, COLD]},
-    ]
-
-
-def test_what_cools_has_left_the_oven():
-    tracker = Tracker([])
-    events, text = read("<Bake> [the pears]")
-    events[0].changes["location:oven"] = []
-    assert tracker.follow(events, text) == {"pears": ["location:oven", HOT]}
-    assert tracker.follow(*read("<Cool>")) == {"pears": [COLD]}
-
-
-def test_a_shape_stays_with_what_is_added():
-    states = Tracker([]).follow(*read("<Sprinkle> [cheese] over [the pasta]"))
-    assert states == {"pasta": [], "cheese": [CUT]}
-
-
-def test_a_place_passes_to_what_joins_and_ends_on_removal():
-    tracker = Tracker([])
-    events, text = read("<Put> [rice] in {a pot}")
-    events[0].changes["location:pot"] = ["rice"]
-    tracker.follow(events, text)
-    assert tracker.follow(*read("<Add> [peas]"))["peas"] == ["location:pot"]
-    assert tracker.follow(*read("<Remove> [the peas]")) == {"peas": []}
+@pytest.mark.parametrize(("steps", "expected"), STATES.values(), ids=STATES)
+def test_states(steps, expected):
+    assert last_states(steps) == expected
 
 
 @pytest.mark.parametrize(
@@ -155,69 +95,63 @@ def test_a_place_passes_to_what_joins_and_ends_on_removal():
     [([], ["flour", "water"]), (["It"], ["flour", "water"]), (["the dough"], ["the dough"])],
 )
 def test_only_unnamed_bearers_are_filled_in(bearers, expected):
-    tracker = Tracker([])
-    tracker.follow(*read(DOUGH))
+    tracker, (mix, stir) = prepare("mix +flour +water; stir 0")
     event = Event("zap", None, 1.0, False, changes={"glowing": bearers})  # A user's own labels.
-    assert tracker.follow([event]) == {"flour": ["glowing"], "water": ["glowing"]}
+    assert tracker.follow([mix, event]) == {"flour": ["glowing"], "water": ["glowing"]}
     assert event.changes == {"glowing": expected}
+    assert tracker.follow([stir]) == {"flour": ["glowing"], "water": ["glowing"]}
 
 
-def test_a_negated_event_changes_nothing():
-    tracker = Tracker(["flour", "water", "eggs"])
-    tracker.follow(*read(DOUGH))
-    events, text = read("Do not <add> [the eggs], and do not <bake>")
-    assert tracker.follow(events, text) == {}
-    assert [event.ingredients for event in events] == [["eggs"], ["flour", "water"]]
-    assert tracker.follow(*read("<Stir>")) == {"flour": [], "water": []}
+def test_a_negated_event_changes_nothing_and_nothing_follows_it():
+    tracker, (mix, stir, serve) = prepare("mix +flour; stir 0; serve 1", ["flour", "2 eggs"])
+    negated = [
+        Event("add", [0, 1], 1.0, True, foods=["the eggs"]),
+        Event("bake", [0, 1], 1.0, True),
+    ]
+    tracker.follow([mix])
+    assert tracker.follow(negated) == {}
+    assert [event.ingredients for event in negated] == [["eggs"], ["flour"]]
+    assert tracker.follow([stir, serve]) == {"flour": []}
+    assert [(e.id, e.after) for e in (*negated, stir, serve)] == [
+        (1, [0]),
+        (2, [0]),
+        (3, [0]),
+        (4, [3]),
+    ]
 
 
-def test_roles_stand_in_for_the_text():
-    tracker = Tracker([])
-    tracker.follow(*read(DOUGH))
-    (event,), _ = read("<Pour> [milk] over [the oats]")
-    roles = zip(event.arguments, ["Arg1_PPT", "Arg3_GOL"], strict=True)
-    event.arguments = [replace(argument, role=role) for argument, role in roles]
-    assert list(tracker.follow([event])) == ["oats", "milk"]
+def test_an_alternative_is_no_second_cooking():
+    tracker, (mix, simmer, serve) = prepare("mix +flour; simmer 0; serve 1")
+    simmer.alternative = True
+    assert tracker.follow([mix, simmer, serve]) == {"flour": []}
 
 
 def test_a_mixture_keeps_its_latest_ingredients():
     names = [f"x{a}{b}x" for a in "abcdefghijkl" for b in "abcdefghijkl"]
-    tracker = Tracker(names)
-    for name in names:
-        states = tracker.follow(*read(f"<Add> [{name}]"))
-    assert list(states) == names[-MAX_INGREDIENTS:]
+    steps = "; ".join(["mix", *(f"add {number} +{name}" for number, name in enumerate(names))])
+    assert list(last_states(steps)) == names[-MAX_INGREDIENTS:]
 
 
-VERBS = ["add", "stir in", "heat", "fry", "remove", "drain", "discard", "chop", "put", "cool"]
-PHRASES = ["[oil]", "[water]", "[the beef]", "[it]", "[the sauce]", "[all ingredients]", "[2]"]
-PHRASES += ["[the yolks]", "[the pieces]", "[the skin]", "{the pan}", "{a bowl}", "{the oven}"]
-PHRASE = st.tuples(st.sampled_from(["", "to", "with", "from", "except"]), st.sampled_from(PHRASES))
-CLAUSE = st.tuples(st.sampled_from(VERBS), st.lists(PHRASE.map(" ".join), max_size=3))
-STEP = st.lists(CLAUSE.map(lambda c: f"<{c[0]}> {' '.join(c[1])}"), min_size=1, max_size=3)
+VERBS = ["add", "simmer", "bake", "remove", "drain", "discard", "chop", "put", "cool"]
+FOODS = ["oil", "water", "beef", "it", "sauce", "ingredients", "spices", "2", "yolks", "bay"]
+FOOD_WORD = st.tuples(st.sampled_from("+="), st.sampled_from(FOODS)).map("".join)
+STEP = st.tuples(
+    st.sampled_from(VERBS), st.sets(st.integers(0, 7)), st.lists(FOOD_WORD, max_size=3)
+)
 
 
 @settings(max_examples=200, deadline=None, derandomize=True)
-@given(st.lists(STEP.map(" and ".join), max_size=8), st.sampled_from([[], ["beef", "2 eggs"]]))
-def test_any_steps_keep_the_contract(steps, ingredients):
-    tracker, results, copies = Tracker(ingredients), [], []
-    for events, text in map(read, steps):
-        results.append(tracker.follow(events, text))
+@given(st.lists(STEP, min_size=1, max_size=8), st.sampled_from([[], ["beef", "2 eggs", "salt"]]))
+def test_any_graph_keeps_the_contract(steps, lines):
+    rows = (
+        " ".join([verb, *(str(parent) for parent in sorted(parents) if parent < number), *foods])
+        for number, (verb, parents, foods) in enumerate(steps)
+    )
+    (tracker, events), results, copies = prepare("; ".join(rows), lines), [], []
+    for event in events:
+        results.append(tracker.follow([event]))
         copies.append(copy.deepcopy(results[-1]))
-        assert set(results[-1]) == {name for event in events for name in event.ingredients}
-        assert all(len(set(event.ingredients)) == len(event.ingredients) for event in events)
+        assert list(results[-1]) == event.ingredients
     assert results == copies
-
-
-def test_the_bundled_model_bakes_what_was_mixed():
-    steps = ["Mix the flour and water in a bowl.", "Preheat the oven.", "Bake for 20 minutes."]
-    records = pyrecipe.load().predict([{"ingredients": ["2 cups flour", "water"], "steps": steps}])
-    assert records[1]["ingredients"] == {}
-    assert records[2]["events"][0]["changes"]["cookedness:cooked"] == ["flour", "water"]
-    assert "cookedness:cooked" in records[2]["ingredients"]["flour"]
-
-
-def test_two_mixtures_cannot_each_go_into_the_other():
-    flour, milk = Mixture({"flour": ()}), Mixture({"milk": ()})
-    milk.absorb([flour])
-    flour.absorb([milk])
-    assert (flour.merged_into, milk.merged_into) == (milk, None)
+    used = {food["line"] for event in events for food in event.added} - {None}
+    assert sorted([*used, *(food["line"] for food in tracker.unused)]) == list(range(len(lines)))

@@ -1,0 +1,1 @@
+"""Trains the bundled flow model. docs/flow.md describes it."""

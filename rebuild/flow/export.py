@@ -1,0 +1,23 @@
+"""Writes a flow network in the form that pyrecipe reads."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from safetensors.torch import save_file
+
+from rebuild.flow.network import FlowNetwork
+
+_AS_THEY_ARE = "words", "tokens", "events", "tags", "gates", "sides"
+
+
+@torch.no_grad()
+def write(network: FlowNetwork, words: Sequence[str], path: Path) -> None:
+    """Saves the weights in half precision, with the decoder's in csrc/cpu/flow.h's order."""
+    weights = {k: v for k, v in network.state_dict().items() if k.split(".")[0] in _AS_THEY_ARE}
+    matrices = (layer.weight.T for layer in (network.pair, network.own, network.rivals))
+    decoder = *matrices, network.rivals.bias, network.output.weight, network.output.bias
+    weights["decoder"] = torch.cat([each.flatten() for each in decoder])
+    weights["traits"] = network.trait_table()
+    halves = {name: weight.half().contiguous() for name, weight in weights.items()}
+    save_file(halves, path, {"words": " ".join(words)})
