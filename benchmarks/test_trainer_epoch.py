@@ -11,7 +11,7 @@ from benchmarks.results import OURS, Result
 from benchmarks.variants import PRECISIONS
 from benchmarks.workload import batches
 from pyrecipe.actions.training.dataset import Dataset
-from pyrecipe.actions.training.preparation import prepare_examples
+from pyrecipe.actions.training.preparation import prepare_examples, read_usable
 
 LETTERS = str.maketrans("0123456789", "abcdefghij")  # So that an id is one word.
 
@@ -46,7 +46,9 @@ def test_default_preset(record, corpus, device):
         seconds = min(row["seconds"] for row in trainer.log[1:])  # The first warms up.
         record(Result(work, case, OURS, "", seconds, "s"))
 
-        examples, _ = prepare_examples(records, None, settings, trainer.lexicon, print, None)
+        examples, _ = prepare_examples(
+            read_usable(records, trainer.lexicon, print), None, settings, trainer.lexicon, print
+        )
         data = Dataset(examples, model.encoding, settings)
         cut = (data.batch(each, data.corpus.capacity(each), len(each)) for each in data.shuffle())
         ready = [plain_batch(labelled, device) for labelled in cut]

@@ -22,9 +22,9 @@ _NEAR_A_NEGATION = 3  # Tokens. An unknown verb counts only there: "do not ever 
 class Lexicon:
     """Labels sentences by look-up. docs/lexicon.md describes the file that it is read from."""
 
-    def __init__(self, lines: Iterable[Line], source: str) -> None:
+    def __init__(self, lines: Iterable[Line], source: str, may_be_empty: bool = False) -> None:
         """Parses a lexicon's numbered lines. `source` names them in errors."""
-        self._file = LexiconFile(lines, source)
+        self._file = LexiconFile(lines, source, may_be_empty)
 
     @classmethod
     def load(cls, path: PathName | None = None) -> Self:
@@ -126,3 +126,6 @@ class Lexicon:
         if word != lemma and word.endswith("ing"):
             return is_gerund_action(context, ambiguous=ambiguous)
         return is_imperative(context, ambiguous=ambiguous, first=first)
+
+
+NO_LEXICON = Lexicon((), "", may_be_empty=True)  # That of a model of entities alone.

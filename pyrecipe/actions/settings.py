@@ -1,4 +1,4 @@
-"""Every setting of a training run, and the two presets.
+"""Every setting of a training run, and the presets.
 
 The `train` command builds its options from these fields, so this module imports nothing heavy.
 """
@@ -65,8 +65,9 @@ class Settings:
     # The network
     encoder: str = _setting(
         "tagger",
-        _one_of("tagger", "one-hot"),
-        "tagger: bidirectional GRUs that score each token; one-hot: the paper's",
+        _one_of("tagger", "one-hot", "entities"),
+        "tagger: bidirectional GRUs that score each token; one-hot: the paper's; entities: a "
+        "tagger of entities alone, for any domain",
     )
     hidden_sizes: tuple[int, ...] = _setting((96, 64), _SIZES, "units of each GRU layer")
     head_size: int = _setting(256, _SIZE, "hidden units of each of the two MLPs")
@@ -112,6 +113,9 @@ class Settings:
     lr_decay: float = _setting(0.75, _FACTOR, "its factor from one epoch to the next")
     alpha: float = _setting(0.99, _FRACTION, "decay of the optimizer's mean square")
     clip: float = _setting(5.0, _NON_NEGATIVE, "largest gradient norm; 0 for no clipping")
+    averaging: float = _setting(
+        0.0, _FRACTION, "keep a running mean of the epochs' weights, with this decay; 0 for none"
+    )
     precision: str = _setting(
         "float32", _one_of("float32", "bfloat16"), "of training's products; weights stay float32"
     )
@@ -184,5 +188,19 @@ PRESETS = {
         check_every=2,
         select="error",
         tolerance=0.0,
+    ),
+    # It takes the default's place where the data gives only entities.
+    "entities": Settings(
+        encoder="entities",
+        hidden_sizes=(256,),
+        embedding_size=128,
+        dropout=0.4,
+        threshold=0.35,
+        valid_share=0.05,
+        epochs=12,
+        batch_size=32,
+        min_steps=100,
+        lr_decay=0.95,
+        averaging=0.7,
     ),
 }

@@ -57,7 +57,8 @@ def _train(command: argparse.ArgumentParser) -> None:
     earlier.add_argument("--resume", action="store_true", help="continue the run in DIR")
     earlier.add_argument("--overwrite", action="store_true", help="replace the model in DIR")
 
-    group = command.add_argument_group("settings", "Each ends with its [default | paper] value.")
+    names = " | ".join(PRESETS)
+    group = command.add_argument_group("settings", f"Each ends with its [{names}] value.")
     for field in dataclasses.fields(Settings):
         values = " | ".join(_spell(getattr(preset, field.name)) for preset in PRESETS.values())
         group.add_argument(

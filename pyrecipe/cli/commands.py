@@ -13,7 +13,7 @@ from pyrecipe.terminal import printable
 
 
 def train(arguments: Namespace) -> None:
-    """Train a model on recipes and labelled sentences."""
+    """Train a model on recipes, labelled sentences, brat folders or CoNLL files."""
     with infrequent_gc():
         from pyrecipe.actions.training.trainer import DivergenceWarning, Trainer
 

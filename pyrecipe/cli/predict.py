@@ -22,7 +22,8 @@ def write_predictions(model: Predictor, inputs: Sequence[str], style: str) -> No
     output = import_module(f"pyrecipe.cli.output.{style}")
     if style in ("csv", "html") and isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)  # As they declare.
-    head = [output.head()]  # It waits for the first result, so that a refusal leaves no page.
+    # It waits for the first result, so that a refusal leaves no page.
+    head = [output.head(model.encoding.entities_only)]
     foreign = 0
 
     def write(rendered: tuple[str, list[str]]) -> None:
@@ -39,7 +40,8 @@ def write_predictions(model: Predictor, inputs: Sequence[str], style: str) -> No
         warn_skipped(error)
 
     with BatchPipeline(partial(_render, model, output.render), write, model.processes) as pipeline:
-        for record in records(inputs, on_error, before_waiting=pipeline.flush):
+        by_line = model.encoding.entities_only
+        for record in records(inputs, on_error, before_waiting=pipeline.flush, by_line=by_line):
             pipeline.add(Passage.of(record))
         pipeline.flush()
     if not head:

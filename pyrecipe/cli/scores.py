@@ -27,16 +27,19 @@ def show_scores(scores: dict[str, Score]) -> None:
     parts = [part for kind, score in labelled.items() for part in _weakest(kind, score["labels"])]
     if labelled:
         parts += [_whole_sets(labelled), ""]
+    if "entities" in scores:
+        types = scores["entities"]["types"]
+        parts += [*_weakest("entities", types, "types"), _by_type(types), ""]
     show(*parts, _totals(scores))
 
 
-def _weakest(kind: str, labels: dict[str, Score]) -> Iterator[RenderableType]:
+def _weakest(kind: str, labels: dict[str, Score], noun: str = "labels") -> Iterator[RenderableType]:
     wrong = [name for name, label in labels.items() if sum(_errors(label))]
     wrong.sort(key=lambda name: -sum(_errors(labels[name])))
     if not wrong:
         yield Text(f"{kind}: no errors\n", style="bold")
         return
-    heading = f"{kind}: errors in {len(wrong):,} of {len(labels):,} labels"
+    heading = f"{kind}: errors in {len(wrong):,} of {len(labels):,} {noun}"
     more = f"; the worst {_WEAKEST} (--format json has all)" if len(wrong) > _WEAKEST else ""
     yield Text.assemble((heading, "bold"), more, "\n")
     for name in wrong[:_WEAKEST]:
@@ -60,6 +63,8 @@ def _examples(mistakes: list[dict[str, str]]) -> Table:
     for mistake in mistakes:
         source = one_line(mistake["source"])
         text = Text.assemble(one_line(mistake["text"]), "  ", (source, "dim"))
+        if "entity" in mistake:
+            text = Text.assemble((f"[{one_line(mistake['entity'])}]", "bold"), " in ", text)
         grid.add_row(Text(f"    {mistake['error']}"), text)
     return grid
 
@@ -70,6 +75,14 @@ def _whole_sets(scores: dict[str, Score]) -> Table:
         for name, each, style in ((kind, score, ""), ("  empty prediction", score["empty"], "dim")):
             rates = [_percent(each[key]) for key in _SET_RATES]
             add_row(figures, name, *rates, f"{each['error']:.5f}", style=style)
+    return figures
+
+
+def _by_type(types: dict[str, Score]) -> Table:
+    figures = _figures("span F1", "precision", "recall", "given", "predicted")
+    for name, each in types.items():
+        rates = [_percent(each[key]) for key in ("f1", "precision", "recall")]
+        add_row(figures, one_line(name), *rates, f"{each['given']:,}", f"{each['predicted']:,}")
     return figures
 
 

@@ -18,6 +18,10 @@ LABEL_KEYS = (
     "entities_among",
 )
 
+# The types of entity that a recipe model has by itself: its phrases, and what its rules find.
+FOOD_TYPE, TOOL_TYPE, TIME_TYPE, TEMPERATURE_TYPE = "food", "tool", "time", "temperature"
+RECIPE_TYPES = frozenset((FOOD_TYPE, TOOL_TYPE, TIME_TYPE, TEMPERATURE_TYPE))
+
 BETWEEN_LABELS = re.compile(r"[,;|\n]")
 
 _MOST_WORDS = 2  # In an action's name: "set aside".

@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from pyrecipe.actions.data.blank_labels import BlankLabels, check_choice
 from pyrecipe.actions.data.change_tags import Changes, align_changes
+from pyrecipe.actions.data.entity_tags import EntityLabels
 from pyrecipe.actions.data.file_checks import FileChecks
 from pyrecipe.actions.data.span_tags import SpanLabels, align_spans
 from pyrecipe.actions.lexicon import Lexicon
@@ -50,6 +51,12 @@ class Example:
     spans: SpanLabels | None = None
     sentence: Sentence | None = field(default=None, compare=False)  # Not kept on disk.
     changes: Changes = ()
+    entities: EntityLabels | None = None
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        """The kinds of label that are known: actions, states and entities."""
+        return (*self.labels, "entities") if self.entities else tuple(self.labels)
 
 
 def read_examples(
@@ -142,7 +149,16 @@ def _example(
     positions = _locate_actions(narrowed, tokens, lexicon)
     origin = given, recipe, sentence.split, sentence.source
     spans = align_spans(narrowed, positions)
-    return Example(tokens, labels, positions, *origin, spans, sentence, align_changes(narrowed))
+    changes, entities = align_changes(narrowed), _entity_labels(sentence)
+    return Example(tokens, labels, positions, *origin, spans, sentence, changes, entities)
+
+
+def _entity_labels(sentence: Sentence) -> EntityLabels | None:
+    entities, among = sentence.entities, sentence.entities_among
+    if entities is None or (among == () and not entities):
+        return None
+    judged = None if among is None else tuple(sorted({*among, *(e.type for e in entities)}))
+    return EntityLabels(sentence.text, entities, judged)
 
 
 def _without_prefixes(sentence: Sentence, tokens: Sequence[str], lexicon: Lexicon) -> Sentence:

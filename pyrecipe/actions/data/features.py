@@ -1,25 +1,27 @@
 """Encodes tokens as feature ids, with a model's vocabularies."""
 
+import re
 from array import array
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from pyrecipe.actions.data.entity_tags import TAGS_PER_TYPE
 from pyrecipe.actions.data.examples import Example, action_name
-from pyrecipe.actions.data.span_tags import Integers
+from pyrecipe.actions.data.span_tags import FIRST_ROLE, Integers
 from pyrecipe.actions.data.token_index import TokenIndex
 from pyrecipe.actions.data.vocabulary import UNK, Vocabulary
-from pyrecipe.actions.lexicon import Lexicon
+from pyrecipe.actions.lexicon import NO_LEXICON, Lexicon
 from pyrecipe.actions.settings import Settings
 from pyrecipe.text.english.morphology import verb_stems
 from pyrecipe.text.label_keys import KINDS
 from pyrecipe.text.language import foreign_language
 from pyrecipe.text.spelling import Speller
-from pyrecipe.text.tokens import fold
+from pyrecipe.text.tokens import fold, scan
 
 _NO_FEATURE = ""  # Reads as UNK, so a verb that loses its features looks like an unknown word.
 
@@ -28,6 +30,8 @@ _NO_FEATURE = ""  # Reads as UNK, so a verb that loses its features looks like a
 _ENOUGH_TO_SPELL = 4_000
 _STRAY_SHARE = 0.01  # Of sentences in other languages, below which they teach nothing.
 _MOST_REMEMBERED = 100_000
+_STRAY_OVERLAPS = 0.02  # Of the entities. With fewer, the model predicts none that overlap.
+_LONG_RUN = re.compile(r"(.)\1\1+")
 
 
 class Word(NamedTuple):
@@ -61,9 +65,40 @@ class Encoding:
     spelling: tuple[str, ...] = ()  # the words that typos are read as, commonest first
     is_english: bool = False  # whether text in another language is to be flagged
     changes: tuple[str, ...] = ()  # the states that are predicted for each verb
+    entities: tuple[str, ...] = ()  # the types that are learned
+    entities_overlap: bool = False  # whether those of different types may
+    entities_only: bool = False  # for any domain: no actions, states, lexicon or spelling
 
     @classmethod
     def build(cls, examples: Iterable[Example], lexicon: Lexicon, settings: Settings) -> Self:
+        types, overlaps = Counter[str](), 0
+
+        def counted() -> Iterator[Example]:
+            nonlocal overlaps
+            for example in examples:
+                if labels := example.entities:
+                    types.update(entity.type for entity in labels.entities)
+                    overlaps += labels.overlaps()
+                yield example
+
+        if settings.encoder == "entities":
+            encoding = cls._for_entities(counted(), settings.min_count)
+        else:
+            encoding = cls._for_recipes(counted(), lexicon, settings)
+        overlap = overlaps > _STRAY_OVERLAPS * types.total()
+        return replace(encoding, entities=tuple(sorted(types)), entities_overlap=overlap)
+
+    @classmethod
+    def _for_entities(cls, examples: Iterable[Example], min_count: int) -> Self:
+        words = Counter(token for example in examples for token in _as_written(example))
+        inputs = _frequent(((general_features(word), n) for word, n in words.items()), min_count)
+        labels = dict.fromkeys(KINDS, Vocabulary(()))
+        return cls(NO_LEXICON, False, inputs, labels, open_actions=False, entities_only=True)
+
+    @classmethod
+    def _for_recipes(
+        cls, examples: Iterable[Example], lexicon: Lexicon, settings: Settings
+    ) -> Self:
         words, names, located = Counter[str](), {kind: Counter[str]() for kind in KINDS}, 0
         roles: set[str] | None = None
         is_foreign, changes = Counter[bool](), set[str]()
@@ -77,11 +112,8 @@ class Encoding:
             if example.spans:
                 roles = {phrase.role for phrase in example.spans.phrases}.union(roles or ())
         words_only = settings.encoder == "one-hot"
-        counts = Counter[str]()
-        for token, times in words.items():
-            counts.update(dict.fromkeys(_features(token, lexicon, words_only), times))
-        del counts[_NO_FEATURE]
-        inputs = Vocabulary(name for name, times in counts.items() if times >= settings.min_count)
+        features = ((_features(word, lexicon, words_only), n) for word, n in words.items())
+        inputs = _frequent(features, settings.min_count)
         labels = {kind: Vocabulary(names[kind]) for kind in KINDS}
         is_open = settings.action_set == "open" or (
             settings.action_set == "auto" and _look_open(names["actions"], located)
@@ -109,6 +141,9 @@ class Encoding:
             "is_english": self.is_english,
             "roles": self.roles,
             "changes": self.changes,
+            "entities": self.entities,
+            "entities_overlap": self.entities_overlap,
+            "entities_only": self.entities_only,
             "inputs": self.inputs.names,
             "spelling": " ".join(self.spelling),
             "lexicon": self.lexicon.to_json(),
@@ -116,19 +151,22 @@ class Encoding:
 
     @classmethod
     def from_json(cls, value: dict[str, Any]) -> Self:
-        roles = value.get("roles")  # Format version 1 lacks the last four fields, and 2 the last.
-        changes = value.get("changes", ())
-        names: list[Any] = [value["inputs"], *value["labels"].values(), changes]
+        roles = value.get("roles")  # Format version 1 lacks this and all later fields.
+        changes, types = (value.get(key, ()) for key in ("changes", "entities"))  # So does 2.
+        overlap, only = (value.get(key, False) for key in ("entities_overlap", "entities_only"))
+        names: list[Any] = [value["inputs"], *value["labels"].values(), changes, types]
         names += [] if roles is None else [roles]
         flags = [value["words_only"], value["open_actions"], value.get("is_english", False)]
         if not all(type(each) in (list, tuple) and {*map(type, each)} <= {str} for each in names):
             raise TypeError("a vocabulary must be a list of strings")
-        if {*map(type, flags)} != {bool}:
+        if {*map(type, (*flags, overlap, only))} != {bool}:
             raise TypeError("a flag must be true or false")
         if not {*changes} <= {*value["labels"]["states"]}:
             raise ValueError("a verb's state must be one of the labels")
+        if only and not types:
+            raise ValueError("a model of entities must have a type")
         return cls(
-            Lexicon.from_json(value["lexicon"]),
+            NO_LEXICON if only else Lexicon.from_json(value["lexicon"]),
             value["words_only"],
             Vocabulary(value["inputs"]),
             {kind: Vocabulary(value["labels"][kind]) for kind in KINDS},
@@ -137,7 +175,29 @@ class Encoding:
             tuple(value.get("spelling", "").split()),
             value.get("is_english", False),
             tuple(changes),
+            tuple(types),
+            overlap,
+            only,
         )
+
+    @property
+    def heads(self) -> dict[str, Vocabulary]:
+        """The labels of each output that a network has for a whole sentence."""
+        return {} if self.entities_only else self.labels
+
+    @property
+    def tag_widths(self) -> dict[str, int]:
+        """The width of each output that a network has for every token, but for `tags`."""
+        widths = {
+            "phrases": 0 if self.roles is None else FIRST_ROLE + len(self.roles),
+            "changes": len(self.changes),
+            "entities": TAGS_PER_TYPE * len(self.entities),
+        }
+        return {name: width for name, width in widths.items() if width}
+
+    def tokens_of(self, example: Example) -> Sequence[str]:
+        """Returns the tokens that the network reads. Only a model of entities sees capitals."""
+        return _as_written(example) if self.entities_only else example.tokens
 
     @property
     def change_ids(self) -> list[int]:
@@ -163,6 +223,10 @@ class Encoding:
         return Encoded(index.lengths, index.types, features, named, words)
 
     def _word(self, written: str) -> Word:
+        if self.entities_only:
+            names = general_features(written)
+            ids = array("q", [*map(self.inputs.id, names), UNK, UNK])
+            return Word(names[0], "", ids.tobytes())
         token = self._speller.correct(fold(written))
         action = action_name(token, self.lexicon)
         if token.endswith(("ing", "s", "ed")) and not self.lexicon.lemma(token):
@@ -191,6 +255,32 @@ class Encoding:
     def _states_by_value(self) -> dict[str, int]:
         states = self.labels["states"]
         return {name.rpartition(":")[2]: states.id(name) for name in states.names}
+
+
+def general_features(written: str) -> tuple[str, str, str, str]:
+    """Returns a token's features in a model of entities: its word, start, ending and shape.
+
+    The shape of "NaCl" is "XxXx", and that of "Protein" is "Xxx".
+    """
+    token = fold(written)
+    kinds = (
+        "X" if c.isupper() else "x" if c.isalpha() else "0" if c.isdigit() else c for c in written
+    )
+    shape = _LONG_RUN.sub(r"\1\1", "".join(kinds))
+    return token, f"start {token[:4]}", f"ending {token[-3:]}", f"shape {shape}"
+
+
+def _as_written(example: Example) -> Sequence[str]:
+    return scan(example.entities.text)[0] if example.entities else example.tokens
+
+
+def _frequent(features: Iterable[tuple[Sequence[str], int]], min_count: int) -> Vocabulary:
+    """Returns the features that occur often enough, given each word's with its count."""
+    counts = Counter[str]()
+    for names, times in features:
+        counts.update(dict.fromkeys(names, times))
+    del counts[_NO_FEATURE]
+    return Vocabulary(name for name, times in counts.items() if times >= min_count)
 
 
 def _features(token: str, lexicon: Lexicon, words_only: bool) -> tuple[str, ...]:

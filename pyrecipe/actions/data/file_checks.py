@@ -6,8 +6,8 @@ from pathlib import Path
 from pyrecipe.actions.data.blank_labels import LabelColumn
 from pyrecipe.errors import InputError
 from pyrecipe.text import Recipe, Sentence
+from pyrecipe.text.corpora import on_disk
 from pyrecipe.text.io.fields import show
-from pyrecipe.text.io.lines import source_name
 from pyrecipe.text.label_keys import KINDS, nearest_label_key
 
 
@@ -27,7 +27,7 @@ class FileChecks:
 
     def add_sentence(self, sentence: Sentence) -> None:
         _check_keys(sentence)
-        if sentence.actions is None and sentence.states is None:
+        if sentence.actions is None and sentence.states is None and sentence.entities is None:
             self._unlabelled.setdefault(sentence.source, sentence)
         else:
             self._usable.add(sentence.source)
@@ -49,7 +49,7 @@ class FileChecks:
             if source not in self._usable:
                 raise InputError(_no_labels_message(first))
         for path in paths:
-            name = source_name(path)
+            name = on_disk(path).stream.source  # A .ann file stands for its text.
             if name in self._usable or Path(path).is_dir():
                 continue
             if not any(source.startswith(f"{name}/") for source in self._usable):  # an archive
@@ -74,6 +74,7 @@ def _no_labels_message(first: Sentence) -> str:
     guesses = [(key, meant) for key in keys if (meant := nearest_label_key(key)) in KINDS]
     hint = f"; should {show(guesses[0][0])} be {guesses[0][1]!r}?" if guesses else ""
     return (
-        f"{first.place or 'records'}: no sentence here has a value for 'actions' or 'states'; "
+        f"{first.place or 'records'}: no sentence here has a value for 'actions', 'states' or "
+        "'entities'; "
         f"found the keys {', '.join(map(repr, keys))}{hint}"
     )

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from pyrecipe.actions.data.batch import Corpus, CorpusLabels, LabelTable, Target
 from pyrecipe.actions.data.change_tags import to_change_tags
+from pyrecipe.actions.data.entity_tags import to_entity_tags
 from pyrecipe.actions.data.examples import Example, Labels, action_name
 from pyrecipe.actions.data.features import Encoding
 from pyrecipe.actions.data.span_tags import SpanLabels, to_tags
@@ -37,6 +38,8 @@ def encode_labels(examples: Sequence[Example], encoding: Encoding) -> CorpusLabe
         rows["phrases"] = [to_tags(_learned_spans(e), len(e.tokens), roles) for e in examples]
     if encoding.changes:
         rows["changes"] = [_change_tags(example, encoding.changes) for example in examples]
+    if types := encoding.entities:
+        rows["entities"] = [to_entity_tags(e.entities, len(e.tokens), types) for e in examples]
     by_token = {name: torch.from_numpy(np.concatenate(each)) for name, each in rows.items()}
     return CorpusLabels(tables, Target(tags[:, :1], tags[:, 1:]), by_token)
 

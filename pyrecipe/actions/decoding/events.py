@@ -9,11 +9,13 @@ import numpy as np
 
 from pyrecipe.actions.data.features import Encoding
 from pyrecipe.actions.data.span_tags import ACTION, FOOD, NONE, TOOL, Integers, Phrases
+from pyrecipe.actions.decoding.entities import EntityRecord, learned_entities, with_learned
 from pyrecipe.actions.decoding.labels import Decoded
 from pyrecipe.actions.decoding.modifiers import add_modifiers
 from pyrecipe.actions.decoding.scores import sigmoid
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.text.english.lexicon_file import NAMED_PLACE
+from pyrecipe.text.label_keys import FOOD_TYPE, TOOL_TYPE
 
 Offsets = list[int]  # [start, end) in the sentence's characters; a list, as JSON gives it back
 
@@ -63,6 +65,7 @@ class Parse:
     food_spans: list[Offsets]
     tool_spans: list[Offsets]
     links: list[dict[str, Any]]
+    entities: list[EntityRecord] = field(default_factory=list)
 
 
 def parse(
@@ -75,10 +78,12 @@ def parse(
     (verb_counts, verbs), (phrase_counts, phrases) = _rows(spans, decoded)
     labels = decoded.labels["actions"], decoded.labels["states"]
     known, lexicon = encoding.labels["actions"], encoding.lexicon
-    for row, (text, verb_count, phrase_count, actions, states) in enumerate(
-        zip(texts, verb_counts, phrase_counts, *labels, strict=True)
+    entities = learned_entities(spans, decoded, encoding.entities)
+    finds_phrases = encoding.roles is not None
+    for row, (text, verb_count, phrase_count, learned, actions, states) in enumerate(
+        zip(texts, verb_counts, phrase_counts, entities, *labels, strict=True)
     ):
-        sentence = Parse(sorted(actions), sorted(states), [], [], [], [], [])
+        sentence = Parse(sorted(actions), sorted(states), [], [], [], [], [], [])
         done, changes, unplaced = [], [], actions.copy()
         for action, left, right, confidence, negated, caused in islice(verbs, verb_count):
             span = [left, right]
@@ -101,7 +106,10 @@ def parse(
                 ]
             for event in causes or _likely_causes(state, done, lexicon):
                 event.changes[state] = _bearers(state, event)
-        add_modifiers(text, sentence.events)
+        measures = add_modifiers(text, sentence.events)
+        if measures or learned:
+            own = sentence.entities + measures if finds_phrases else []
+            sentence.entities = with_learned(own, learned)
         yield sentence
 
 
@@ -138,8 +146,10 @@ def _add_phrases(
         span = [left, right]
         if kind == FOOD:
             sentence.food_spans.append(span)
+            sentence.entities.append({"span": span, "type": FOOD_TYPE})
         elif kind == TOOL:
             sentence.tool_spans.append(span)
+            sentence.entities.append({"span": span, "type": TOOL_TYPE})
         if index != NONE:
             event, phrase = events[index], text[left:right]
             event.arguments.append(Argument(kind, role, span, phrase, tokens[start:end]))

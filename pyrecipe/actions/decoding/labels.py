@@ -1,15 +1,16 @@
 """Decodes a network's scores into each sentence's labels, verbs and phrases."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import compress, pairwise
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pyrecipe.actions.data.change_tags import Changes
+from pyrecipe.actions.data.entity_tags import Entities, from_entity_tags
 from pyrecipe.actions.data.features import Encoded, Encoding
 from pyrecipe.actions.data.span_tags import (
     ACTION,
@@ -85,6 +86,10 @@ class Decoded:
                 logits = logits.copy()
                 logits[compounds[:, None] - np.arange(1, 1 + PREFIX_TOKENS)] = -1  # In no phrase.
             self.all_phrases = from_tags(logits, is_verb, self.rows)
+        self.all_entities: Entities | None = None  # of the types that were learned
+        if scores.entities is not None:
+            overlap = encoding.entities_overlap
+            self.all_entities = from_entity_tags(scores.entities, self.rows, threshold, overlap)
 
     @cached_property
     def probabilities(self) -> dict[str, Floats]:
@@ -213,6 +218,8 @@ class Decoder(Protocol):
     def encoding(self) -> Encoding: ...
 
     def decode(self, sentences: Sequence[Tokens]) -> Decoded: ...
+
+    def predict(self, inputs: Iterable[str]) -> list[dict[str, Any]]: ...
 
 
 def _labels_above(threshold: float, logits: Floats, names: Vocabulary) -> list[set[str]]:

@@ -12,6 +12,7 @@ from typing import Any, Protocol
 
 from pyrecipe.text.english.durations import Duration, find_durations
 from pyrecipe.text.english.temperatures import find_temperatures
+from pyrecipe.text.label_keys import TEMPERATURE_TYPE, TIME_TYPE
 
 _UNTIL = re.compile(r"(?:untill?|t(?<!\wt)ill?) ")
 _CLAUSE_END = re.compile(
@@ -58,11 +59,15 @@ class Modified(Protocol):
 Verb = tuple[int, int, Modified]  # An event that is a word of the text, after its offsets.
 
 
-def add_modifiers(text: str, events: Sequence[Modified]) -> None:
-    """Completes a sentence's events, which are in the order of the text."""
+def add_modifiers(text: str, events: Sequence[Modified]) -> list[dict[str, Any]]:
+    """Completes a sentence's events, which are in the order of the text.
+
+    Returns the times and temperatures that it found, as entities.
+    """
     verbs = [(event.span[0], event.span[1], event) for event in events if event.span]
+    entities: list[dict[str, Any]] = []
     if not verbs:
-        return
+        return entities
     lower = text.lower()
     if len(lower) != len(text):  # "İ" has two characters in lower case.
         lower = "".join(character.lower()[0] for character in text)
@@ -70,10 +75,12 @@ def add_modifiers(text: str, events: Sequence[Modified]) -> None:
     durations = list(find_durations(lower))
     conditions = list(_conditions(lower, verbs, durations)) if "til" in lower else []
     for start, end, least, most in durations:
+        entities.append({"span": [start, end], "type": TIME_TYPE})
         event = _owner(lower, verbs, start)
         if event.duration is None:
             event.duration = {"text": text[start:end], "min_seconds": least, "max_seconds": most}
     for start, end, celsius in find_temperatures(lower):
+        entities.append({"span": [start, end], "type": TEMPERATURE_TYPE})
         event = _owner(lower, verbs, start)
         earlier = bisect(conditions, start, key=_START)
         is_setting = not earlier or conditions[earlier - 1][1] <= start
@@ -88,6 +95,7 @@ def add_modifiers(text: str, events: Sequence[Modified]) -> None:
         _mark_alternatives(lower, verbs)
     if "if " in lower or "you " in lower or "optional" in lower or "feel free" in lower:
         _mark_optional(lower, verbs)
+    return entities
 
 
 def _owner(text: str, verbs: list[Verb], place: int) -> Modified:

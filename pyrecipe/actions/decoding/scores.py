@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from pyrecipe.actions.data.array_batch import ArrayBatch
 from pyrecipe.actions.data.features import Encoded, Encoding
-from pyrecipe.actions.data.span_tags import FIRST_ROLE
 from pyrecipe.errors import InputError, NonFiniteOutput
 
 Floats = NDArray[np.float32]
@@ -26,6 +25,7 @@ class Scores(NamedTuple):
     verbs: Floats | None = None  # [tokens] the probability of naming an action
     phrases: Floats | None = None  # [tokens, tags] logits
     changes: Floats | None = None  # [tokens, states] logits, for the encoding's `changes`
+    entities: Floats | None = None  # [tokens, 4 * types] logits
 
 
 def score(encoded: Encoded, network: Network, encoding: Encoding) -> Scores:
@@ -39,25 +39,22 @@ def score(encoded: Encoded, network: Network, encoding: Encoding) -> Scores:
     batch = ArrayBatch(encoded)
     outputs, shapes = network(batch), output_shapes(batch, encoding)
     logits = {name: _finite(_output(outputs, name, shape)) for name, shape in shapes.items()}
-    for kind, rows in labels.items():
-        rows[batch.sentences] = logits[kind]
-    if "tags" not in logits:
+    for kind in encoding.heads:
+        labels[kind][batch.sentences] = logits[kind]
+    if encoding.words_only:
         return Scores(labels)
     slots = batch.slots
-    by_token = {k: logits[k].take(slots, axis=0) for k in ("phrases", "changes") if k in logits}
-    return Scores(labels, sigmoid(logits["tags"][slots, 0]), **by_token)
+    by_token = {k: logits[k].take(slots, axis=0) for k in encoding.tag_widths}
+    verbs = sigmoid(logits["tags"][slots, 0]) if "tags" in logits else None
+    return Scores(labels, verbs, **by_token)
 
 
 def output_shapes(batch: ArrayBatch, encoding: Encoding) -> dict[str, tuple[int, int]]:
     """Returns the name and the shape of each array of logits that a network must give."""
-    shapes = {kind: (len(batch), len(labels)) for kind, labels in encoding.labels.items()}
-    if not encoding.words_only:
+    shapes = {kind: (len(batch), len(labels)) for kind, labels in encoding.heads.items()}
+    if not (encoding.words_only or encoding.entities_only):
         shapes["tags"] = len(batch.tokens), 1
-        if encoding.roles is not None:
-            shapes["phrases"] = len(batch.tokens), FIRST_ROLE + len(encoding.roles)
-        if encoding.changes:
-            shapes["changes"] = len(batch.tokens), len(encoding.changes)
-    return shapes
+    return shapes | {name: (len(batch.tokens), n) for name, n in encoding.tag_widths.items()}
 
 
 def _output(outputs: Mapping[str, NDArray[Any]], name: str, shape: tuple[int, int]) -> Floats:

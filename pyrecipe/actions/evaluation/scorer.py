@@ -12,13 +12,13 @@ from pyrecipe.actions.data.examples import Example, Labels, batched_by_tokens
 from pyrecipe.actions.data.tensors import label_table
 from pyrecipe.actions.data.vocabulary import Vocabulary
 from pyrecipe.actions.decoding.labels import Decoder
+from pyrecipe.actions.evaluation.entity_metrics import EntityScorer
 from pyrecipe.actions.evaluation.metrics import tally, total_error
+from pyrecipe.actions.evaluation.rates import MISTAKES_KEPT, rates, ratio
 from pyrecipe.actions.evaluation.span_metrics import SpanScorer
 from pyrecipe.actions.gc_threshold import infrequent_gc
 from pyrecipe.text import Sentence
 from pyrecipe.text.label_keys import KINDS
-
-_MISTAKES_KEPT = 3  # for each label
 
 
 class Scorer:
@@ -54,17 +54,17 @@ class Scorer:
 
     def note_mistakes(self, sentence: Sentence, given: Labels, predicted: Set[str]) -> None:
         for name in filter(given.judges, given.names ^ predicted):
-            if len(kept := self.mistakes[name]) < _MISTAKES_KEPT:
+            if len(kept := self.mistakes[name]) < MISTAKES_KEPT:
                 error = "missed" if name in given.names else "extra"
                 kept.append({"error": error, "text": sentence.text, "source": sentence.place})
 
     def summary(self) -> dict[str, Any]:
-        total = _rates(*sum(self.counts.values(), np.zeros(3, np.int64)).tolist())
+        total = rates(*sum(self.counts.values(), np.zeros(3, np.int64)).tolist())
         label_f1 = [label["f1"] for label in self.labels().values()]
         exact, one_missing = self.matches.tolist()
         return {
             "micro_f1": total["f1"],
-            "macro_f1": _ratio(sum(label_f1), len(label_f1)),
+            "macro_f1": ratio(sum(label_f1), len(label_f1)),
             "precision": total["precision"],
             "recall": total["recall"],
             "exact_match": exact / self.sentences,
@@ -74,7 +74,7 @@ class Scorer:
 
     def labels(self) -> dict[str, dict[str, Any]]:
         return {
-            name: _rates(*self.counts[name].tolist()) | {"mistakes": self.mistakes[name]}
+            name: rates(*self.counts[name].tolist()) | {"mistakes": self.mistakes[name]}
             for name in sorted(self.counts)
         }
 
@@ -83,12 +83,17 @@ class Scorer:
 def score(model: Decoder, examples: Iterable[Example]) -> dict[str, dict[str, Any]]:
     """Scores the model, and an empty prediction, on each kind of label that `examples` have.
 
-    Scores for phrases follow, where the model finds them and `examples` mark them.
+    Scores for phrases follow, where the model finds them and `examples` mark them. Entities
+    come last.
     """
     ours = {kind: Scorer(model.encoding.labels[kind]) for kind in KINDS}
     empty = {kind: Scorer(model.encoding.labels[kind]) for kind in KINDS}
-    phrases = SpanScorer()
+    phrases, entities = SpanScorer(), EntityScorer(model.encoding.entities)
     for batch in batched_by_tokens(examples):
+        if texts := [example.entities.text for example in batch if example.entities]:
+            entities.add([example for example in batch if example.entities], model.predict(texts))
+        if not (batch := [example for example in batch if example.labels]):
+            continue
         decoded = model.decode([example.tokens for example in batch])
         phrases.add(batch, decoded)
         for kind in KINDS:
@@ -111,9 +116,9 @@ def score(model: Decoder, examples: Iterable[Example]) -> dict[str, dict[str, An
         if scorer.sentences
     }
     for name, counts in phrases.counts.items():
-        rates = _rates(counts["right"], counts["extra"], counts["missing"])
-        scores[name] = {"sentences": counts["sentences"], "micro_f1": rates.pop("f1"), **rates}
-    return scores
+        own = rates(counts["right"], counts["extra"], counts["missing"])
+        scores[name] = {"sentences": counts["sentences"], "micro_f1": own.pop("f1"), **own}
+    return scores | ({"entities": entities.summary()} if entities.sentences else {})
 
 
 def _matrix(rows: Sequence[Set[str]], names: Vocabulary) -> NDArray[np.bool_]:
@@ -121,17 +126,3 @@ def _matrix(rows: Sequence[Set[str]], names: Vocabulary) -> NDArray[np.bool_]:
     for cells, row in zip(matrix, rows, strict=True):
         cells[[names.id(name) for name in row]] = True
     return matrix
-
-
-def _rates(right: int, extra: int, missing: int) -> dict[str, Any]:
-    return {
-        "given": right + missing,
-        "predicted": right + extra,
-        "precision": _ratio(right, right + extra),
-        "recall": _ratio(right, right + missing),
-        "f1": _ratio(2 * right, 2 * right + extra + missing),
-    }
-
-
-def _ratio(part: float, whole: float) -> float:
-    return part / whole if whole else 0.0

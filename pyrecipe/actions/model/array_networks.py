@@ -1,4 +1,4 @@
-"""The two networks of networks.py for inference, on NumPy arrays and the CPU kernels."""
+"""The networks of networks.py for inference, on NumPy arrays and the CPU kernels."""
 
 from itertools import accumulate, pairwise
 
@@ -6,7 +6,6 @@ import numpy as np
 
 from pyrecipe.actions.data.array_batch import ArrayBatch
 from pyrecipe.actions.data.features import Encoding
-from pyrecipe.actions.data.span_tags import FIRST_ROLE
 from pyrecipe.actions.decoding.scores import Floats
 from pyrecipe.actions.layers import Linear, Weights, gru
 from pyrecipe.actions.settings import Settings
@@ -17,7 +16,7 @@ Shapes = dict[str, tuple[int, ...]]
 
 
 class ArrayNetwork:
-    """The base of both networks: a head for each kind of label."""
+    """The base of all networks: a head for each kind of label."""
 
     def __init__(
         self, settings: Settings, encoding: Encoding, weights: Weights, threads: int
@@ -26,7 +25,7 @@ class ArrayNetwork:
             kind: [
                 Linear(weights, f"heads.{kind}.{part}", threads) for part in ("hidden", "output")
             ]
-            for kind in KINDS
+            for kind in encoding.heads
         }
 
     @staticmethod
@@ -71,7 +70,7 @@ class OneHotNetwork(ArrayNetwork):
         return self._classify(final[0])
 
 
-class Tagger(ArrayNetwork):
+class EntityTagger(ArrayNetwork):
     def __init__(
         self, settings: Settings, encoding: Encoding, weights: Weights, threads: int
     ) -> None:
@@ -79,43 +78,64 @@ class Tagger(ArrayNetwork):
         self._embedding = weights["embedding.weight"]
         layers = range(len(settings.hidden_sizes))
         self._layers = [gru(weights, f"layers.{index}", threads) for index in layers]
-        self._tag = Linear(weights, "tag", threads)
-        names = (name for name in ("phrases", "changes") if f"{name}.bias" in weights)
-        self._by_token = {name: Linear(weights, name, threads) for name in names}
-        self._change_ids = encoding.change_ids
+        self._by_token = {name: Linear(weights, name, threads) for name in encoding.tag_widths}
 
     @staticmethod
     def weight_shapes(settings: Settings, encoding: Encoding) -> Shapes:
         widths = [settings.embedding_size, *(2 * size for size in settings.hidden_sizes)]
-        shapes = _head_shapes(settings, encoding, widths[-1])
-        shapes["embedding.weight"] = len(encoding.inputs), widths[0]
+        shapes: Shapes = {"embedding.weight": (len(encoding.inputs), widths[0])}
         for index, (below, width) in enumerate(pairwise(widths)):
             shapes |= _gru_shapes(f"layers.{index}", below, width // 2, directions=2)
-        shapes |= _linear_shapes("tag", widths[-1], len(KINDS))
-        if encoding.roles is not None:
-            shapes |= _linear_shapes("phrases", widths[-1], FIRST_ROLE + len(encoding.roles))
-        if encoding.changes:
-            shapes |= _linear_shapes("changes", widths[-1], len(encoding.changes))
+        for name, outputs in encoding.tag_widths.items():
+            shapes |= _linear_shapes(name, widths[-1], outputs)
         return shapes
 
     def _forward(self, batch: ArrayBatch) -> dict[str, Floats]:
+        return self._tag_tokens(self._read(batch))
+
+    def _read(self, batch: ArrayBatch) -> Floats:
         types = self._embedding.take(batch.encoded.features.T, axis=0).sum(axis=0)
-        tokens = types.take(batch.types, axis=0)
+        tokens: Floats = types.take(batch.types, axis=0)
         for layer in self._layers:
             tokens = layer.packed(tokens, batch.batch_sizes)[0]
+        return tokens
+
+    def _tag_tokens(self, tokens: Floats) -> dict[str, Floats]:
+        return {name: layer(tokens) for name, layer in self._by_token.items()}
+
+
+class Tagger(EntityTagger):
+    def __init__(
+        self, settings: Settings, encoding: Encoding, weights: Weights, threads: int
+    ) -> None:
+        super().__init__(settings, encoding, weights, threads)
+        self._tag, self._change_ids = Linear(weights, "tag", threads), encoding.change_ids
+
+    @staticmethod
+    def weight_shapes(settings: Settings, encoding: Encoding) -> Shapes:
+        width = 2 * settings.hidden_sizes[-1]
+        shapes = _head_shapes(settings, encoding, width) | _linear_shapes("tag", width, len(KINDS))
+        return shapes | EntityTagger.weight_shapes(settings, encoding)
+
+    def _forward(self, batch: ArrayBatch) -> dict[str, Floats]:
+        tokens = self._read(batch)
         tags, named = self._tag(tokens), batch.named
         logits = self._classify(_max_pool(tokens, batch))
         for index, whole in enumerate(logits.values()):
             cells = batch.rows * whole.shape[1] + named[:, index]
             np.maximum.at(whole.reshape(-1), cells, tags[:, index])
         logits["tags"] = tags[:, :1]
-        logits |= {name: layer(tokens) for name, layer in self._by_token.items()}
+        logits |= self._tag_tokens(tokens)
         if self._change_ids:
             logits["states"][:, self._change_ids] = _max_pool(logits["changes"], batch)
         return logits
 
 
-NETWORKS: dict[str, type[ArrayNetwork]] = {"one-hot": OneHotNetwork, "tagger": Tagger}
+NETWORKS: dict[str, type[ArrayNetwork]] = {
+    "one-hot": OneHotNetwork,
+    "tagger": Tagger,
+    "entities": EntityTagger,
+}
 
 
 def _max_pool(tokens: Floats, batch: ArrayBatch) -> Floats:

@@ -19,7 +19,7 @@ from pyrecipe.storage import Format, PathName
 
 BUNDLED = Path(__file__).with_name("bundled")
 
-MODEL_FORMAT = Format("pyrecipe model", 2)
+MODEL_FORMAT = Format("pyrecipe model", 3)
 MODEL = "model.json"
 WEIGHTS = f"weights-{'[0-9a-f]' * 16}.safetensors"
 
@@ -51,7 +51,11 @@ def from_description(description: Mapping[str, Any], damaged: str) -> tuple[Sett
         encoding = Encoding.from_json(description["encoding"])
     except (AttributeError, KeyError, TypeError, ValueError, RecursionError) as error:
         raise InputError(damaged) from error
-    if encoding.words_only != (settings.encoder == "one-hot"):
+    encoder = settings.encoder
+    if (encoding.words_only, encoding.entities_only) != (
+        encoder == "one-hot",
+        encoder == "entities",
+    ):
         raise InputError(damaged)
     return settings, encoding
 

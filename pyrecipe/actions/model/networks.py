@@ -1,5 +1,5 @@
-"""The two networks. Each maps a batch to logits by name: `actions` and `states` for every
-sentence and label, and from the tagger also `tags`, `phrases` and `changes`, for every token."""
+"""The networks. Each maps a batch to logits by name: `actions` and `states` for every sentence
+and label, and `tags`, `phrases`, `changes` and `entities` for every token, where it has them."""
 
 from collections.abc import Callable
 from itertools import pairwise
@@ -9,12 +9,12 @@ from torch import Tensor, nn
 
 from pyrecipe.actions.data.batch import Batch
 from pyrecipe.actions.data.features import Encoding
-from pyrecipe.actions.data.span_tags import FIRST_ROLE
 from pyrecipe.actions.model.operations import PLAIN, Operations
 from pyrecipe.actions.settings import Settings
 from pyrecipe.nn import GRU, OneHotGRU
 
 _RARE = -2.0  # The first logit of a tag, so that one which no sentence teaches stays off.
+_RARER = -4.0  # Of an entity's tag: a token has at most one of dozens.
 
 
 class Head(nn.Module):
@@ -30,14 +30,14 @@ class Head(nn.Module):
 
 
 class Network(nn.Module):
-    """The base of both networks: dropout, and a head for each kind of label."""
+    """The base of all networks: dropout, and a head for each kind of label."""
 
     def __init__(self, settings: Settings, encoding: Encoding, width: int) -> None:
         super().__init__()
         self.inputs = len(encoding.inputs)
         self.dropout, self.word_dropout = settings.dropout, settings.word_dropout
         self.heads = nn.ModuleDict(
-            {kind: Head(width, settings.head_size, len(v)) for kind, v in encoding.labels.items()}
+            {kind: Head(width, settings.head_size, len(v)) for kind, v in encoding.heads.items()}
         )
 
     def features(self, batch: Batch, ops: Operations) -> Tensor:
@@ -76,8 +76,55 @@ class OneHotNetwork(Network):
         return self.classify(final[0], ops)
 
 
-class Tagger(Network):
-    """Bidirectional GRUs over summed feature embeddings.
+class TokenNetwork(Network):
+    """The base of both taggers: bidirectional GRUs over summed feature embeddings."""
+
+    def __init__(self, settings: Settings, encoding: Encoding) -> None:
+        widths = [settings.embedding_size, *(2 * size for size in settings.hidden_sizes)]
+        super().__init__(settings, encoding, widths[-1])
+        self.width, sparse = widths[-1], settings.optimizer == "rmsprop"
+        self.embedding = nn.Embedding(self.inputs, widths[0], sparse=sparse)
+        nn.init.normal_(self.embedding.weight, std=settings.input_std)
+        self.layers = nn.ModuleList(
+            GRU(below, width // 2, bidirectional=True) for below, width in pairwise(widths)
+        )
+
+    @property
+    def token_layers(self) -> dict[str, nn.Linear]:
+        """The layer behind each output that has a row for every token."""
+        layers = {name: each for name, each in self._modules.items() if isinstance(each, nn.Linear)}
+        return {"tags" if name == "tag" else name: layer for name, layer in layers.items()}
+
+    def add_token_layers(self, encoding: Encoding) -> None:
+        for name, width in encoding.tag_widths.items():
+            layer = nn.Linear(self.width, width)
+            nn.init.constant_(layer.bias, _RARER if name == "entities" else _RARE)
+            self.add_module(name, layer)
+
+    def read(self, batch: Batch, ops: Operations) -> Tensor:
+        tokens = ops.embed(self.embedding, self.features(batch, ops))
+        for layer in self.layers:
+            tokens = ops.recur(layer, self.drop(tokens, ops), batch)[0]
+        return tokens
+
+    def tag_tokens(self, tokens: Tensor, ops: Operations) -> dict[str, Tensor]:
+        layers = self.token_layers
+        return dict(zip(layers, ops.linear(tokens, *layers.values()), strict=True))
+
+
+class EntityTagger(TokenNetwork):
+    """Tags entities, and nothing else."""
+
+    def __init__(self, settings: Settings, encoding: Encoding) -> None:
+        super().__init__(settings, encoding)
+        self.add_token_layers(encoding)
+
+    def forward(self, batch: Batch, ops: Operations = PLAIN) -> dict[str, Tensor]:
+        return self.tag_tokens(self.drop(self.read(batch, ops), ops), ops)
+
+
+class Tagger(TokenNetwork):
+    """The default preset's network, which reads recipes.
 
     Each token is scored for the labels that it would name: `melt` for "melted", `location:bowl`
     for "bowl". What is learned of one word so carries over to the others. The heads read the
@@ -89,37 +136,15 @@ class Tagger(Network):
     change_ids: Tensor
 
     def __init__(self, settings: Settings, encoding: Encoding) -> None:
-        widths = [settings.embedding_size, *(2 * size for size in settings.hidden_sizes)]
-        super().__init__(settings, encoding, widths[-1])
-        sparse = settings.optimizer == "rmsprop"
-        self.embedding = nn.Embedding(self.inputs, widths[0], sparse=sparse)
-        nn.init.normal_(self.embedding.weight, std=settings.input_std)
-        self.layers = nn.ModuleList(
-            GRU(below, width // 2, bidirectional=True) for below, width in pairwise(widths)
-        )
-        self.tag = nn.Linear(widths[-1], len(self.heads))
-        self.phrases = None
-        if encoding.roles is not None:
-            self.phrases = nn.Linear(widths[-1], FIRST_ROLE + len(encoding.roles))
-            nn.init.constant_(self.phrases.bias, _RARE)
-        self.changes = None
+        super().__init__(settings, encoding)
+        self.tag = nn.Linear(self.width, len(self.heads))
+        self.add_token_layers(encoding)
         if encoding.changes:
-            self.changes = nn.Linear(widths[-1], len(encoding.changes))
-            nn.init.constant_(self.changes.bias, _RARE)
             self.register_buffer("change_ids", torch.tensor(encoding.change_ids), persistent=False)
 
-    @property
-    def token_layers(self) -> dict[str, nn.Linear]:
-        """The layer behind each output that has a row for every token."""
-        layers = {"tags": self.tag, "phrases": self.phrases, "changes": self.changes}
-        return {name: layer for name, layer in layers.items() if layer is not None}
-
     def forward(self, batch: Batch, ops: Operations = PLAIN) -> dict[str, Tensor]:
-        tokens = ops.embed(self.embedding, self.features(batch, ops))
-        for layer in self.layers:
-            tokens = ops.recur(layer, self.drop(tokens, ops), batch)[0]
-        layers = self.token_layers
-        logits = dict(zip(layers, ops.linear(tokens, *layers.values()), strict=True))
+        tokens = self.read(batch, ops)
+        logits = self.tag_tokens(tokens, ops)
         tags = logits["tags"]
         logits["tags"] = tags[:, :1]  # Spans tell where the actions are, but not the states.
         wholes = self.classify(ops.max_pool(tokens, batch), ops)
@@ -134,4 +159,5 @@ class Tagger(Network):
 NETWORKS: dict[str, Callable[[Settings, Encoding], Network]] = {
     "one-hot": OneHotNetwork,
     "tagger": Tagger,
+    "entities": EntityTagger,
 }

@@ -71,6 +71,9 @@ def predictions_of(
         if language:  # Unknown, which is not the same as none.
             prediction.update(actions=None, states=None, language=language)
             continue
+        if encoding.entities_only:
+            prediction.update(actions=None, states=None, events=[], entities=parse.entities)
+            continue
         if tracker:
             states = tracker.follow(parse.events)
             if is_recipe:
@@ -80,6 +83,8 @@ def predictions_of(
         if finds_phrases:
             prediction["food_spans"], prediction["tool_spans"] = parse.food_spans, parse.tool_spans
             prediction["links"] = parse.links
+        if finds_phrases or encoding.entities:
+            prediction["entities"] = parse.entities
     if tracker and is_recipe and predictions and not language:
         predictions[-1]["unused"] = tracker.unused
     return predictions

@@ -30,7 +30,7 @@ from pyrecipe.text import Data
 
 
 class RecipeModel(nn.Module):
-    """Reads a sentence's actions and state changes. Made by `Trainer.fit` or `load`."""
+    """Reads a sentence's actions, state changes and entities. Made by `Trainer.fit` or `load`."""
 
     def __init__(self, settings: Settings, encoding: Encoding) -> None:
         super().__init__()
@@ -70,7 +70,7 @@ class RecipeModel(nn.Module):
         from pyrecipe.actions.evaluation.scorer import score  # Late, as it imports numba.
 
         examples = read_examples(data, self.encoding.lexicon, blank_labels)
-        scores = score(self, (e for e in examples if e.labels and split in (None, e.split)))
+        scores = score(self, (e for e in examples if e.kinds and split in (None, e.split)))
         if not scores:
             where = f" in the split {split!r}" if split else ""
             raise InputError(f"{name_of(data)}: no labelled sentence{where} to score")

@@ -10,7 +10,7 @@ from torch import Tensor
 from pyrecipe.actions.model.loading import MODEL, MODEL_FORMAT, WEIGHTS, weights_name
 from pyrecipe.storage import Folder, Format
 
-CHECKPOINT_FORMAT = Format("pyrecipe checkpoint", 2)
+CHECKPOINT_FORMAT = Format("pyrecipe checkpoint", 3)
 
 CHECKPOINT = "checkpoint.safetensors"
 TAGGER_CHECKPOINT = "checkpoint-tagger.safetensors"

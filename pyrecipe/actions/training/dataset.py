@@ -42,7 +42,7 @@ class Dataset:
         labels = {kind: Columns(starts="ids", mask_ids="masks") for kind in KINDS}
         repeats = _repeater(examples, settings)
         for number, chunk in enumerate(batched(examples, _CHUNK)):
-            corpus.append(encode_corpus([example.tokens for example in chunk], encoding).tensors())
+            corpus.append(encode_corpus(list(map(encoding.tokens_of, chunk)), encoding).tensors())
             encoded = encode_labels(chunk, encoding)
             tags.append(encoded.tags._asdict() | encoded.by_token)
             for kind, table in encoded.tables.items():
@@ -111,11 +111,11 @@ def _repeater(examples: ExampleCache, settings: Settings) -> Callable[[Example],
         examples.count(given=False) * share / (1 - share), examples.count(given=True)
     )
     wanted, for_kind = (settings.min_steps - 1) * settings.batch_size, {}
-    for kind in KINDS:
+    for kind in (*KINDS, "entities"):
         count = examples.count(kind, given=True) + examples.count(kind, given=False)
         for_kind[kind] = _times(min(wanted, len(examples)), count)
     return lambda example: max(
-        for_given if example.given else 1, *map(for_kind.__getitem__, example.labels)
+        for_given if example.given else 1, *map(for_kind.__getitem__, example.kinds)
     )
 
 

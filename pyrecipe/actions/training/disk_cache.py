@@ -8,9 +8,11 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
+from pyrecipe.actions.data.entity_tags import EntityLabels
 from pyrecipe.actions.data.examples import Example, Labels, batched
 from pyrecipe.actions.data.span_tags import Phrase, SpanLabels
 from pyrecipe.storage import append_temporary
+from pyrecipe.text import Entity
 
 
 class ExampleCache:
@@ -24,10 +26,13 @@ class ExampleCache:
         weakref.finalize(self, self._file.close)
         self._counts = Counter[tuple[bool, str | None]]()
         self.has_splits = False
+        self.entity_types = Counter[str]()
         for block in batched(examples):
-            counts = Counter((e.given, kind) for e in block for kind in (None, *e.labels))
+            counts = Counter((e.given, kind) for e in block for kind in (None, *e.kinds))
             self._counts.update(counts)
             self.has_splits = self.has_splits or any(e.split for e in block)
+            marked = (e.entities.entities for e in block if e.entities)
+            self.entity_types.update(entity.type for own in marked for entity in own)
             mark = "".join("01"[(given, None) in counts] for given in (False, True))
             line = mark + json.dumps(list(map(_row, block)), separators=(",", ":")) + "\n"
             append_temporary(self._file, line.encode())
@@ -74,12 +79,12 @@ def _row(example: Example) -> list[Any]:
         for kind, (names, among) in example.labels.items()
     ]
     origin = example.given, example.recipe, example.split, example.source
-    by_token = example.spans, example.changes
+    by_token = example.spans, example.changes, example.entities
     return [" ".join(example.tokens), labels, example.positions, *origin, *by_token]
 
 
 def _example(row: list[Any]) -> Example:
-    text, listed, positions, *origin, spans, changes = row
+    text, listed, positions, *origin, spans, changes, entities = row
     labels = {
         kind: Labels(frozenset(names), None if among is None else frozenset(among))
         for kind, names, among in listed
@@ -89,6 +94,20 @@ def _example(row: list[Any]) -> Example:
         tuple(spans[0]), tuple(map(Phrase._make, spans[1])), tuple(spans[2])
     )
     tokens, changes = tuple(text.split()), tuple(map(tuple, changes))
+    if entities:
+        written, marked, among = entities
+        judged = None if among is None else tuple(among)
+        entities = EntityLabels(written, tuple(map(Entity._make, marked)), judged)
     return Example(
-        tokens, labels, tuple(positions), given, recipe, split, source, spans, changes=changes
+        tokens,
+        labels,
+        tuple(positions),
+        given,
+        recipe,
+        split,
+        source,
+        spans,
+        None,
+        changes,
+        entities,
     )

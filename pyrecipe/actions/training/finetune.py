@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import os
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,12 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from pyrecipe.actions.data.examples import read_examples
+from pyrecipe.actions.data.entity_tags import TAGS_PER_TYPE, EntityLabels
+from pyrecipe.actions.data.examples import Example, batched_by_tokens, read_examples
 from pyrecipe.actions.data.features import Encoding
 from pyrecipe.actions.data.span_tags import FIRST_ROLE
 from pyrecipe.actions.data.vocabulary import UNK, Vocabulary
+from pyrecipe.actions.decoding.entities import entities_in
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.actions.model.loading import BUNDLED
 from pyrecipe.actions.model.recipe_model import RecipeModel, load
@@ -25,7 +28,7 @@ from pyrecipe.errors import InputError
 from pyrecipe.storage import PathName
 from pyrecipe.text import Recipe
 
-_SHAPE = ("encoder", "hidden_sizes", "head_size", "embedding_size")
+_SHAPE = ("hidden_sizes", "head_size", "embedding_size")
 
 # At the usual rate, what the new data does not teach is soon forgotten.
 _FINETUNING_LR = 1e-3
@@ -58,7 +61,12 @@ class Pretrained:
     def settings(self, preset: Settings, changes: dict[str, Any]) -> Settings:
         """Returns `preset` with the model's layer sizes, and with `changes`."""
         shape = {name: getattr(self.model.settings, name) for name in _SHAPE}
-        settings = preset.replace(**shape | {"lr": _FINETUNING_LR} | changes)
+        # A recipe model may become one of entities, which has nothing to forget.
+        if preset.encoder == "entities" and not self.model.encoding.entities_only:
+            shape["encoder"], lr = preset.encoder, preset.lr
+        else:
+            shape["encoder"], lr = self.model.settings.encoder, _FINETUNING_LR
+        settings = preset.replace(**shape | {"lr": lr} | changes)
         for name, value in shape.items():
             if getattr(settings, name) != value:
                 raise InputError(f"{name} must stay {value!r}, as in the model to start from")
@@ -85,9 +93,35 @@ class Pretrained:
         steps = (*written, *(f"{verb} the mixture." for verb in verbs))
         return ExampleCache(chain(train, read_examples([Recipe(steps=steps)], lexicon)))
 
+    def with_own_entities(self, train: ExampleCache) -> ExampleCache:
+        """Adds the model's own answers for the types that a sentence does not judge.
+
+        With nothing to hold them, they are forgotten within an epoch.
+        """
+        if not (self.model.encoding.entities and train.count("entities", given=True)):
+            return train
+        return ExampleCache(chain.from_iterable(map(self._completed, batched_by_tokens(train))))
+
+    def _completed(self, batch: list[Example]) -> Iterator[Example]:
+        known = {*self.model.encoding.entities}
+        texts = [e.entities.text for e in batch if e.entities and e.entities.among is not None]
+        records = iter(self.model.predict(texts))
+        for example in batch:
+            if (labels := example.entities) is None or labels.among is None:
+                yield example
+                continue
+            found = entities_in(next(records))
+            added = (each for each in found if each.type in known and not labels.judges(each.type))
+            entities, among = sorted({*labels.entities, *added}), sorted({*labels.among, *known})
+            completed = EntityLabels(labels.text, tuple(entities), tuple(among))
+            yield dataclasses.replace(example, entities=completed)
+
     def extend(self, new: Encoding, train: ExampleCache, action_set: str) -> Encoding:
         """Merges the model's vocabularies with the `new` ones. A user's label set replaces one."""
         old = self.model.encoding
+        new = dataclasses.replace(new, **self._entities(new, train))
+        if new.entities_only:
+            return dataclasses.replace(new, inputs=Vocabulary(new.inputs.names + old.inputs.names))
         replaced = replaced_kinds(train.only(given=True), old)
         if action_set == "closed":
             replaced.append("actions")
@@ -112,6 +146,17 @@ class Pretrained:
             is_english=old.is_english and new.is_english,
         )
 
+    def _entities(self, new: Encoding, train: ExampleCache) -> dict[str, Any]:
+        """Adds the model's types to the `new` ones, unless the data is of a wholly other scheme."""
+        old = self.model.encoding
+        judges_all = all(e.entities.among is None for e in train if e.entities)
+        if new.entities and judges_all and {*new.entities}.isdisjoint(old.entities):
+            return {}
+        return {
+            "entities": tuple(sorted({*old.entities, *new.entities})),
+            "entities_overlap": old.entities_overlap or new.entities_overlap,
+        }
+
     @torch.no_grad()
     def copy_into(self, model: RecipeModel) -> None:
         """Copies every weight. Rows for new words and labels keep their first values."""
@@ -119,12 +164,15 @@ class Pretrained:
         rows = {"embedding": _pairs(old.inputs, new.inputs)}
         for kind, labels in new.labels.items():
             rows[f"heads.{kind}.output"] = _pairs(old.labels[kind], labels)
-        roles = [FIRST_ROLE + (new.roles or ()).index(role) for role in old.roles or ()]
-        rows["phrases"] = torch.tensor(list(enumerate([*range(FIRST_ROLE), *roles]))).T
+        if new.roles is not None:
+            roles = [FIRST_ROLE + new.roles.index(role) for role in old.roles or ()]
+            rows["phrases"] = torch.tensor(list(enumerate([*range(FIRST_ROLE), *roles]))).T
+        types = _pairs(Vocabulary(old.entities), Vocabulary(new.entities))[:, 1:, None] - 1
+        rows["entities"] = (TAGS_PER_TYPE * types + torch.arange(TAGS_PER_TYPE)).flatten(1)
         rows["changes"] = _pairs(Vocabulary(old.changes), Vocabulary(new.changes))[:, 1:] - 1
         weights = model.network.state_dict()
         for name, weight in self.model.network.state_dict().items():
-            if name not in weights:  # The user's states have replaced all of the verbs'.
+            if name not in weights:  # The new model has no such output.
                 continue
             source, target = rows.get(name.rpartition(".")[0], (slice(None), slice(None)))
             weights[name][target] = weight[source].to(weights[name])

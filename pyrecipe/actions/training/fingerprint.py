@@ -5,7 +5,7 @@ import hashlib
 import json
 from typing import Any
 
-from pyrecipe.actions.data.examples import batched
+from pyrecipe.actions.data.examples import Example, batched
 from pyrecipe.actions.data.span_tags import SpanLabels, step_to
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.actions.settings import Settings
@@ -35,7 +35,9 @@ def difference(
 ) -> str | None:
     """Describes the first difference, if any. The setting `apart_from` may change."""
     for name, value in later["settings"].items():
-        if (before := earlier["settings"].get(name)) != value and name != apart_from:
+        # A checkpoint from before a setting was added ran with its default.
+        before = earlier["settings"].get(name, getattr(Settings, name, None))
+        if before != value and name != apart_from:
             return f"the setting {name} was {before!r}, and is now {value!r}"
     for part, digest in later.items():
         if part != "settings" and earlier.get(part) != digest:
@@ -47,11 +49,14 @@ def _digest(examples: ExampleCache) -> str:
     """Hashes all that training takes from the examples, which leaves out the files' names."""
     digest = hashlib.sha256()
     for batch in batched(examples):
-        content = [
-            [e.tokens, e.labels, e.positions, e.given, *_linked(e.spans), *e.changes] for e in batch
-        ]
+        content = list(map(_content, batch))
         digest.update(json.dumps(content, default=sorted).encode())
     return digest.hexdigest()
+
+
+def _content(example: Example) -> list[object]:
+    by_token = *_linked(example.spans), *example.changes, *(example.entities or ())
+    return [example.tokens, example.labels, example.positions, example.given, *by_token]
 
 
 def _linked(spans: SpanLabels | None) -> list[object]:

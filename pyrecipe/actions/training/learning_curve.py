@@ -6,11 +6,14 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from pyrecipe.text.label_keys import KINDS
+
 # Each panel's title, and the name of each log key that it draws.
 _PANELS = {
     "training loss": {"loss": "loss"},
     "validation error (equation 4)": {"valid_error": "error"},
-    "validation micro F1": {"valid_actions_f1": "actions", "valid_states_f1": "states"},
+    "validation micro F1": {f"valid_{kind}_f1": kind for kind in (*KINDS, "entities")},
+    "agreement with generated labels": {f"valid_{kind}_agreement": kind for kind in KINDS},
 }
 
 

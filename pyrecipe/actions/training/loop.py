@@ -63,6 +63,7 @@ class TrainingLoop:
         self.log: list[dict[str, Any]] = []
         self.best_score: float | None = None
         self.kept: dict[str, Tensor] = {}
+        self.average: dict[str, Tensor] = {}  # With `averaging`, what is validated and kept.
 
     @property
     def epoch(self) -> int:
@@ -88,6 +89,8 @@ class TrainingLoop:
             {"epoch": epoch, "kept_epoch": self.kept_epoch}
             | {"loss": loss, "lr": lr, "seconds": seconds}
         )
+        if settings.averaging:
+            self._update_average()
         if self.valid and epoch % settings.check_every == 0:
             self.validate()
         elif self.best_score is None:
@@ -98,10 +101,13 @@ class TrainingLoop:
         scores = self.group.broadcast(self._scores() if self.group.is_main else None)
         if scores is None:
             return
-        error = sum(kind["error"] for name, kind in scores.items() if name in KINDS)
-        f1 = {kind: scores[kind]["micro_f1"] for kind in KINDS if kind in scores}
-        self.log[-1] |= {"valid_error": error} | {f"valid_{k}_f1": v for k, v in f1.items()}
-        latest = fmean(f1.values()) if self.settings.select == "f1" else -error
+        errors = [scores[kind]["error"] for kind in KINDS if kind in scores]
+        f1 = {kind: scores[kind]["micro_f1"] for kind in (*KINDS, "entities") if kind in scores}
+        # Against generated labels, F1 says how well the model copies their maker, and no more.
+        measure = "f1" if self.valid.count(given=True) else "agreement"
+        self.log[-1] |= {"valid_error": sum(errors)} if errors else {}
+        self.log[-1] |= {f"valid_{kind}_{measure}": value for kind, value in f1.items()}
+        latest = -sum(errors) if errors and self.settings.select == "error" else fmean(f1.values())
         self.best_score = latest if self.best_score is None else max(self.best_score, latest)
         if latest >= self.best_score - self.settings.tolerance:
             self._keep()
@@ -112,7 +118,8 @@ class TrainingLoop:
             "log": self.log,
             "best_score": self.best_score,
             "kept": self.kept,
-            "latest": None if is_kept else self.model.network.state_dict(),
+            "latest": None if is_kept and not self.average else self.model.network.state_dict(),
+            "average": None if is_kept else self.average,
             "optimizer": self.step.optimizer_state(),
         }
 
@@ -120,6 +127,8 @@ class TrainingLoop:
         self.log, self.best_score, self.kept = state["log"], state["best_score"], state["kept"]
         self.model.network.load_state_dict(state["latest"] or self.kept)
         self.step.load_optimizer(state["optimizer"])
+        if self.settings.averaging:
+            self.average = state["average"] or self.kept
 
     def finish(self) -> RecipeModel:
         """Returns the model, with the weights that were kept."""
@@ -161,11 +170,17 @@ class TrainingLoop:
 
     def _scores(self) -> dict[str, dict[str, Any]] | None:
         """Scores the validation data. Returns None if the network's outputs are not numbers."""
+        latest = self._weights() if self.average else None
         try:
+            if self.average:
+                self.model.network.load_state_dict(self.average)
             with warnings.catch_warnings(action="error", category=NonFiniteOutput):
                 return score(self.model, self.valid)
         except NonFiniteOutput:
             return None
+        finally:
+            if latest:
+                self.model.network.load_state_dict(latest)
 
     def _take_step(self, sentences: Tensor) -> Tensor:
         if self.graphed_step:
@@ -176,9 +191,20 @@ class TrainingLoop:
         return self.step(self.cut(mine, len(sentences)))
 
     def _keep(self) -> None:
-        weights = self.model.network.state_dict()
-        self.kept = {name: weight.to("cpu", copy=True) for name, weight in weights.items()}
+        self.kept = self.average or self._weights()
         self.log[-1]["kept_epoch"] = self.epoch
+
+    def _weights(self) -> dict[str, Tensor]:
+        weights = self.model.network.state_dict()
+        return {name: weight.to("cpu", copy=True) for name, weight in weights.items()}
+
+    def _update_average(self) -> None:
+        """Mixes in the latest weights. The first epochs, which are the worst, fade faster."""
+        share = max(1 - self.settings.averaging, 3 / (self.epoch + 2))
+        self.average = {
+            name: self.average.get(name, weight).lerp(weight, share)
+            for name, weight in self._weights().items()
+        }
 
 
 def _keep_freed_memory() -> None:

@@ -8,6 +8,7 @@ from pyrecipe.actions.gc_threshold import infrequent_gc
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.actions.settings import Settings
 from pyrecipe.actions.training.disk_cache import ExampleCache
+from pyrecipe.actions.training.entity_data import as_phrases, check_entities, learnable
 from pyrecipe.actions.training.label_conflicts import drop_actions, reconcile
 from pyrecipe.actions.training.reporting import Note
 from pyrecipe.actions.training.splits import hold_out, reserve
@@ -19,22 +20,27 @@ MAX_TOKENS = 1_000
 
 
 @infrequent_gc()
+def read_usable(
+    data: Data, lexicon: Lexicon, note: Note, blank_labels: BlankLabels | None = None
+) -> ExampleCache:
+    """Reads the examples that have something to teach. Those of plain recipes have no labels."""
+    examples = _within_length(read_examples(data, lexicon, blank_labels), note)
+    return ExampleCache(_usable(examples, name_of(data), note))
+
+
+@infrequent_gc()
 def prepare_examples(
-    data: Data,
-    valid: Data | None,
+    examples: ExampleCache,
+    chosen: ExampleCache | None,
     settings: Settings,
     lexicon: Lexicon,
     note: Note,
-    blank_labels: BlankLabels | None = None,
 ) -> tuple[ExampleCache, ExampleCache]:
-    """Returns the training and validation examples. Those of plain recipes have no labels yet."""
-
-    def read(source: Data) -> ExampleCache:
-        examples = _within_length(read_examples(source, lexicon, blank_labels), note)
-        return ExampleCache(_usable(examples, name_of(source), note))
-
-    examples, chosen = read(data), None if valid is None else read(valid)
-    train, held_out = reserve(examples, chosen, settings, note)
+    """Returns the training and validation examples. `chosen` is the user's validation data."""
+    if settings.encoder == "entities" and not examples.entity_types:
+        raise InputError("nothing to learn from: no sentence has an entity")
+    usable = None if chosen is None else learnable(chosen, settings, lambda _: None)
+    train, held_out = reserve(learnable(examples, settings, note), usable, settings, note)
     if not train:
         raise InputError(
             "nothing to learn from: every sentence is in a dev or test split, or in the "
@@ -43,12 +49,13 @@ def prepare_examples(
     if train.count("actions", given=True):
         agreed = reconcile(train, note) if settings.reconcile else train
         wanted = drop_actions(agreed, settings.not_actions, lexicon, note)
-        train = ExampleCache(example for example in wanted if example.labels or not example.given)
+        train = ExampleCache(example for example in wanted if example.kinds or not example.given)
     train, held_out = hold_out(train, held_out, settings)
-    if chosen and not chosen.count(given=True) and train.count(given=True):
+    if chosen and not (usable and usable.count(given=True)) and train.count(given=True):
         note("the validation data gives no labels, so it is not used")
     note(f"{len(train):,} sentences to learn from, {len(held_out):,} to validate on")
-    return train, held_out
+    check_entities(train, settings, note)
+    return as_phrases(train, note) if settings.encoder == "tagger" else train, held_out
 
 
 def _within_length(examples: Iterable[Example], note: Note) -> Iterator[Example]:
@@ -59,7 +66,7 @@ def _within_length(examples: Iterable[Example], note: Note) -> Iterator[Example]
             yield example
             continue
         place = example.sentence.place if example.sentence else example.source
-        if example.labels:
+        if example.kinds:
             raise InputError(
                 f"{place}: the sentence has {len(example.tokens):,} tokens, and training takes at "
                 f"most {MAX_TOKENS:,}; give each sentence a record of its own"
@@ -73,7 +80,7 @@ def _usable(examples: Iterable[Example], source: str, note: Note) -> Iterator[Ex
     """Yields the examples that have something to teach, and says how many do not."""
     usable = left_out = 0
     for example in examples:
-        if example.tokens and (example.labels or not example.given):
+        if example.tokens and (example.kinds or not example.given):
             usable += 1
             yield example
         else:

@@ -12,6 +12,8 @@ from pyrecipe.terminal import printable
 Advance = Callable[[int, float], None]
 Note = Callable[[str], None]
 
+_MEASURES = {"f1": "F1", "agreement": "agreement"}
+
 
 class Reporter:
     """Prints lines of text, and on a terminal a progress bar beneath them."""
@@ -27,8 +29,9 @@ class Reporter:
     def epoch(self, name: str, row: dict[str, Any], epochs: int) -> None:
         parts = [f"{name} epoch {row['epoch']}/{epochs}", f"loss {row['loss']:.4g}"]
         for key, value in row.items():
-            if key.endswith("_f1"):
-                parts.append(f"{key.removesuffix('_f1').replace('_', ' ')} F1 {100 * value:.1f}")
+            kind, _, measure = key.rpartition("_")
+            if measure in _MEASURES:
+                parts.append(f"{kind.replace('_', ' ')} {_MEASURES[measure]} {100 * value:.1f}")
         if "valid_error" in row:
             parts.append(f"error {row['valid_error']:.3g}")
         self.note(", ".join([*parts, f"{row['seconds']:.1f} s"]))

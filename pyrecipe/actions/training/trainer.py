@@ -11,7 +11,7 @@ from pyrecipe.actions.data.blank_labels import BlankLabels, check_choice
 from pyrecipe.actions.data.examples import paths_in
 from pyrecipe.actions.data.features import Encoding
 from pyrecipe.actions.gc_threshold import infrequent_gc
-from pyrecipe.actions.lexicon import Lexicon
+from pyrecipe.actions.lexicon import NO_LEXICON, Lexicon
 from pyrecipe.actions.model.recipe_model import RecipeModel, check_size
 from pyrecipe.actions.model.serialization import ModelFolder
 from pyrecipe.actions.runtime import torch_defaults
@@ -20,10 +20,11 @@ from pyrecipe.actions.training.checkpointer import Checkpointer, saved_lexicon
 from pyrecipe.actions.training.dataset import Dataset
 from pyrecipe.actions.training.disk_cache import ExampleCache
 from pyrecipe.actions.training.distributed import ProcessGroup
+from pyrecipe.actions.training.entity_data import gives_only_entities
 from pyrecipe.actions.training.finetune import Pretrained
 from pyrecipe.actions.training.fingerprint import Fingerprint, difference, fingerprint_of
 from pyrecipe.actions.training.loop import NotFinite, TrainingLoop
-from pyrecipe.actions.training.preparation import prepare_examples
+from pyrecipe.actions.training.preparation import prepare_examples, read_usable
 from pyrecipe.actions.training.reporting import Reporter
 from pyrecipe.actions.training.weak_labels import (
     STARTING_MODEL,
@@ -35,6 +36,7 @@ from pyrecipe.errors import InputError, PyrecipeError
 from pyrecipe.storage import PathName
 from pyrecipe.text import Data
 from pyrecipe.text.io.lines import STDIN
+from pyrecipe.text.label_keys import RECIPE_TYPES
 
 
 class DivergenceWarning(PyrecipeError, RuntimeWarning):
@@ -45,7 +47,8 @@ class Trainer:
     """Trains models with one set of settings. The processes that torchrun starts train as one.
 
     Args:
-        preset: "default", or "paper" for Wan and Choe's model and schedule.
+        preset: "default"; "paper" for Wan and Choe's model and schedule; or "entities" for spans
+            in any domain, which "default" also means where the data gives only entities.
         device: where to train, as torch names it.
         lexicon: a file of verbs and their state changes, in place of the bundled one.
         start_from: "bundled", a model's folder or a model, in place of random first weights.
@@ -73,7 +76,8 @@ class Trainer:
             check_choice(blank_labels)
             self.blank_labels = blank_labels
             self.pretrained = None if start_from is None else Pretrained(start_from)
-            self.settings = self._settings(preset, settings)
+            self._preset, self._changes = preset, settings
+            self.settings = self._settings(preset, settings)  # `fit` may choose another preset.
             self.device = self.group.find_device(device)
             inherited = self.pretrained.model.encoding.lexicon if self.pretrained else None
             self.lexicon = inherited if inherited and lexicon is None else Lexicon.load(lexicon)
@@ -109,21 +113,41 @@ class Trainer:
                 raise InputError("several processes cannot all read standard input; name a file")
             if resume and not self._is_lexicon_given:  # The bundled one changes between releases.
                 saved = self.group.broadcast(folder and saved_lexicon(folder))
-                self.lexicon = Lexicon.from_json(saved) if saved else self.lexicon
-            train, held_out = prepare_examples(
-                data, valid, self.settings, self.lexicon, self.reporter.note, self.blank_labels
-            )
+                if saved and saved != NO_LEXICON.to_json():
+                    self.lexicon = Lexicon.from_json(saved)
+            train, held_out = self._prepare(data, valid)
             fingerprint = self._common_fingerprint(train, held_out)
             with self._writing_to(folder, fingerprint, resume, overwrite):
                 train, held_out = self._label_recipes(train, held_out)
                 return self._train("model", self.settings, train, held_out)
 
     def _settings(self, preset: str, changes: dict[str, Any]) -> Settings:
+        start = self.pretrained.model.settings.encoder if self.pretrained else None
+        if preset == "default" and changes.get("encoder", start) == "entities":
+            preset = "entities"
         if self.pretrained is None:
             return PRESETS[preset].replace(**changes)
-        if preset != "default":
-            raise InputError("start_from goes with the default preset")
+        if preset == "paper":
+            raise InputError("start_from goes with the default preset, not with the paper's")
         return self.pretrained.settings(PRESETS[preset], changes)
+
+    def _prepare(self, data: Data, valid: Data | None) -> tuple[ExampleCache, ExampleCache]:
+        """Reads and divides the data, and settles the settings, which may depend on it."""
+        reading = self.lexicon, self.reporter.note, self.blank_labels
+        examples = read_usable(data, *reading)
+        chosen = None if valid is None else read_usable(valid, *reading)
+        self.settings = self._settings(self._preset, self._changes)
+        if self._is_for_entities(examples):
+            self.settings = self._settings("entities", self._changes)
+            self.reporter.note("the data gives only entities, so the preset is `entities`")
+        return prepare_examples(examples, chosen, self.settings, self.lexicon, self.reporter.note)
+
+    def _is_for_entities(self, examples: ExampleCache) -> bool:
+        """Whether to train a model of entities alone, where the user has chosen no network."""
+        is_open = self.settings.encoder == "tagger" and self.settings.labeller == "auto"
+        corrects_recipes = self.pretrained and RECIPE_TYPES.issuperset(examples.entity_types)
+        is_chosen = "encoder" in self._changes or not is_open or corrects_recipes
+        return gives_only_entities(examples) and not is_chosen
 
     def _output_folder(
         self, out: PathName | None, resume: bool, overwrite: bool
@@ -143,7 +167,8 @@ class Trainer:
     def _common_fingerprint(self, train: ExampleCache, valid: ExampleCache) -> Fingerprint:
         """Returns the run's fingerprint, and refuses processes that differ in it."""
         pretrained = self.pretrained.digest() if self.pretrained else None
-        fingerprint = fingerprint_of(self.settings, self.lexicon, train, valid, pretrained)
+        lexicon = NO_LEXICON if self.settings.encoder == "entities" else self.lexicon
+        fingerprint = fingerprint_of(self.settings, lexicon, train, valid, pretrained)
         if change := difference(self.group.broadcast(fingerprint), fingerprint):
             raise InputError(f"from process 0 to process {self.group.rank}, {change}")
         self.group.barrier()  # So that a refused run leaves no folder.
@@ -168,6 +193,10 @@ class Trainer:
         self, train: ExampleCache, valid: ExampleCache
     ) -> tuple[ExampleCache, ExampleCache]:
         """Returns `train` and `valid`, with weak labels on the sentences of plain recipes."""
+        if self.pretrained:
+            train = self.pretrained.with_own_entities(train)
+        if self.settings.encoder == "entities":
+            return train, valid
         labellers: dict[str, str] = {}
         note, start = self.reporter.note, self.pretrained.model if self.pretrained else None
         encoding = start.encoding if start else None
@@ -187,6 +216,11 @@ class Trainer:
                 for part in (train, valid)
             )
         report_label_counts((train, valid), labellers, encoding, note)
+        if valid and not valid.count(given=True):
+            note(
+                "no validation sentence has given labels, so the scores are agreement with "
+                "generated ones, and do not measure accuracy"
+            )
         return train, valid
 
     def _train(
@@ -240,8 +274,8 @@ class Trainer:
         model = RecipeModel(settings, encoding).to(self.device)
         dataset = Dataset(train, encoding, settings)
         if settings.prior_bias:
-            for kind, table in dataset.labels.tables.items():
-                model.network.set_prior_bias(kind, table.frequencies())
+            for kind in encoding.heads:
+                model.network.set_prior_bias(kind, dataset.labels.tables[kind].frequencies())
         if self.pretrained:
             self.pretrained.copy_into(model)
         loop = TrainingLoop(model, dataset, valid, self.group, self.reporter.note)

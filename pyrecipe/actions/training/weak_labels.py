@@ -86,7 +86,7 @@ def add_weak_labels(
         decoded = tagger.decode([batch[index].tokens for index in indices]) if tagger else None
         for row, index in enumerate(indices):
             batch[index] = _labelled(batch[index], labellers, lexicon, decoded, row)
-        yield from (example for example in batch if example.labels)
+        yield from (example for example in batch if example.kinds)
 
 
 def _labelled(

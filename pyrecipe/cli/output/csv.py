@@ -10,14 +10,14 @@ from pyrecipe.cli.output.display_text import modifiers, not_read, one_line
 
 _COLUMNS = (
     "source,recipe,step,sentence,text,actions,states,negated,foods,tools,ingredients,note,"
-    "actions_among,states_among,duration,temperature,until,optional,alternative"
+    "actions_among,states_among,duration,temperature,until,optional,alternative,entities"
 )
 # Where commas are decimal marks, Excel starts a cell at each semicolon, between quotes too.
 _FORMULA = re.compile(r"""(^|;)(?=[\s"]*+[-=+@\uff0d\uff1d\uff0b\uff20])""")
 _PLAIN_LABEL = re.compile(r"(?!(?i:nan?|n/a|null|none)$)\w[\w :/.-]*")
 
 
-def head() -> str:
+def head(entities_only: bool = False) -> str:
     return f"\ufeff{_COLUMNS}\n"  # Without the mark, Excel does not read UTF-8.
 
 
@@ -37,13 +37,13 @@ def _row(record: Record) -> list[object]:
     # `train` keeps the sentences of a recipe together by this name, so each recipe needs one.
     recipe = record.get("title", source) if "step" in record else record.get("recipe", "")
     ingredients = record.get("ingredients", {}).items()
-    judged = "[]" if note else ""  # So that `train` does not take an unread row for an empty one.
+    judged = "[]" if record["actions"] is None else ""  # Or `train` would read it as no labels.
     cells = [
         source,
         recipe,
         record.get("step", ""),
         record.get("sentence", ""),
-        record["text"],
+        text := record["text"],
         _labels(record["actions"]),
         _labels(record["states"]),
         _labels([event["action"] for event in events if event["negated"]]),
@@ -56,6 +56,7 @@ def _row(record: Record) -> list[object]:
         *_modifiers(events),
         _labels([event["action"] for event in events if event["optional"]]),
         _labels([event["action"] for event in events if event["alternative"]]),
+        "; ".join(f"{e['type']}: {text[slice(*e['span'])]}" for e in record.get("entities", ())),
     ]
     return [_as_text(cell) if cell and isinstance(cell, str) else cell for cell in cells]
 

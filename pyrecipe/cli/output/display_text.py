@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from pyrecipe.cli.output import Record
 from pyrecipe.terminal import printable
+from pyrecipe.text.label_keys import RECIPE_TYPES
 
 _LINE_BREAK_OR_TAB = re.compile("[\t-\r\x85\u2028\u2029]+")
 _PLAIN_DIMENSIONS = {"cookedness", "temperature", "shape", "cleanliness", "composition"}
@@ -83,8 +84,22 @@ def unexplained_states(record: Record) -> list[str]:
     return [state for state in record["states"] or () if state not in caused]
 
 
+def other_entities(record: Record) -> list[Record]:
+    """Returns the entities that a record does not also have as foods, tools or modifiers."""
+    shown = RECIPE_TYPES if "food_spans" in record else ()
+    return [entity for entity in record.get("entities", ()) if entity["type"] not in shown]
+
+
+def entities_by_type(record: Record) -> dict[str, str]:
+    """Lists the words of the `other_entities` of each type."""
+    words: dict[str, list[str]] = {}
+    for entity in other_entities(record):
+        words.setdefault(entity["type"], []).append(record["text"][slice(*entity["span"])])
+    return {name: ", ".join(each) for name, each in words.items()}
+
+
 def marked_spans(record: Record) -> Iterator[tuple[str, str]]:
-    """Yields the whole text in spans, each marked "action", "negated", "food", "tool" or ""."""
+    """Yields the whole text in spans: "action", "negated", "food", "tool", "entity" or ""."""
     marks: list[tuple[int, int, str]] = [
         (event["span"][0], event["span"][1], "negated" if event["negated"] else "action")
         for event in record.get("events", ())
@@ -92,6 +107,8 @@ def marked_spans(record: Record) -> Iterator[tuple[str, str]]:
     ]
     for kind in ("food", "tool"):
         marks += [(start, end, kind) for start, end in record.get(f"{kind}_spans", ())]
+    if record["actions"] is None:
+        marks += [(e["span"][0], e["span"][1], "entity") for e in record.get("entities", ())]
     text, done = record["text"], 0
     for start, end, kind in sorted(marks):
         if start > done:

@@ -36,10 +36,10 @@ _page: Any = _environment.from_string(
 ).module
 
 
-def head() -> str:
+def head(entities_only: bool = False) -> str:
     style = (_PACKAGE / "page.css").read_text("ascii")
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
-    return _ascii(_page.head(style, digest))
+    return _ascii(_page.head(style, digest, entities_only))
 
 
 def render(records: list[Record]) -> str:

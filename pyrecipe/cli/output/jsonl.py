@@ -19,7 +19,7 @@ def _escape(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error(_JSON_ESCAPES, _escape)
 
 
-def head() -> str:
+def head(entities_only: bool = False) -> str:
     return ""
 
 

@@ -17,6 +17,7 @@ _STYLES = {
     "negated": "1;31",
     "food": "32",
     "tool": "36",
+    "entity": "4",
 }
 _GAP = "  "
 _GUTTER = 4  # for the step's number
@@ -24,8 +25,8 @@ _INDENT = 2  # of events under their sentence
 _MIN_WIDTH, _TWO_PANE_WIDTH, _MAX_WIDTH = 40, 130, 200
 
 
-def head() -> str:
-    return _joined(_Layout().header())
+def head(entities_only: bool = False) -> str:
+    return _joined(_Layout().header(entities_only))
 
 
 def render(records: list[Record]) -> str:
@@ -59,12 +60,14 @@ class _Layout:
         shared = self.events - 3 * len(_GAP)
         action = min(12, shared // 4)
         tool, change = (shared - action) // 4, (shared - action) * 7 // 20
+        self.type = min(16, self.events // 3)  # of an entity
         self.widths = (action, shared - action - tool - change, tool, change)
 
-    def header(self) -> list[str]:
+    def header(self, entities_only: bool) -> list[str]:
         names = [[self._span(name, "title")] for name in ("action", "food", "tool", "change")]
         text = [self._span("sentence", "title")]
-        return self._entry(self._span("step", "title"), text, self._row(*names))
+        row = self._entity_row("type", "entities", "title") if entities_only else self._row(*names)
+        return self._entry(self._span("step", "title"), text, row)
 
     def group(self, records: list[Record]) -> Iterator[str]:
         if is_recipe(records):
@@ -105,7 +108,14 @@ class _Layout:
         lines = [line for event in record.get("events", ()) for line in self._event(event)]
         if states := display_text.unexplained_states(record):
             lines += self._row([], [], [], self._changes([display_text.describe(states)]))
+        for name, words in display_text.entities_by_type(record).items():
+            lines += self._entity_row(name, words)
         return lines
+
+    def _entity_row(self, name: str, words: str, kind: str = "") -> list[str]:
+        widths = self.type, self.events - self.type - len(_GAP)
+        cells = [self._span(name, kind or "action")], [self._span(words, kind)]
+        return side_by_side(list(map(column, cells, widths)), widths, _GAP)
 
     def _event(self, event: Record) -> list[str]:
         action = self._span(event["action"], "action")

@@ -17,7 +17,7 @@ _STATE = re.compile(r"[^\s:]+:[^\s:]+")
 class LexiconFile:
     """The checked contents of a lexicon file. docs/data.md describes its format."""
 
-    def __init__(self, lines: Iterable[Line], source: str) -> None:
+    def __init__(self, lines: Iterable[Line], source: str, may_be_empty: bool = False) -> None:
         """Parses a lexicon's numbered lines. `source` names them in errors."""
         self.lines: list[str] = []  # without comments and extra spaces
         self.lemmas: dict[str, str] = {}  # by form
@@ -43,7 +43,7 @@ class LexiconFile:
                 add = sections[line.lower()]
             else:
                 raise InputError(f"{place}: expected {', '.join(sections)}; found {show(line)}")
-        if not self.effects:
+        if not (self.effects or may_be_empty):
             raise InputError(f"{source}: the lexicon has no verbs")
         if not self.places and NAMED_PLACE in self.states:
             raise InputError(f"{source}: {NAMED_PLACE} needs a [places] section")

@@ -131,7 +131,7 @@ def test_its_records_are_training_data(model):
     records = model.predict(["Melt the butter in a pan, then stir in the flour.", "Do not boil."])
     scores = model.evaluate(records)
     assert {name: score["micro_f1"] for name, score in scores.items()} == dict.fromkeys(
-        ["actions", "states", "foods", "tools", "arguments", "links"], 1
+        ["actions", "states", "foods", "tools", "arguments", "links", "entities"], 1
     )
 
 

@@ -98,7 +98,7 @@ def test_a_crash_between_the_two_files_leaves_the_old_model(
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 3}, "format version 3.*upgrade"),
+        ({"version": 4}, "format version 4.*upgrade"),
         ({"format": "other"}, "not a pyrecipe model"),
         ({"version": "2"}, "no format version"),
         ({"weights": "weights-0123456789abcdef.safetensors"}, "weights are missing"),

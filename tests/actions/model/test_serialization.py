@@ -12,7 +12,7 @@ from pyrecipe.actions.model.serialization import CHECKPOINT_FORMAT
 FORMATS = Path(__file__).with_name("formats")
 
 # Equation 4 for the states of the model's own sentences, as that release gave it.
-ERRORS = {1: 0.276141, 2: 0.279685}
+ERRORS = {1: 0.276141, 2: 0.279685, 3: 0.011505}
 
 
 def test_every_version_has_a_folder():
@@ -35,3 +35,11 @@ def test_a_checkpoint_resumes(version, lexicon, tmp_path, no_curve, capsys):
     model = trainer.fit(folder / "sentences.jsonl", out=folder, resume=True)
     assert "resuming the model after epoch 2" in capsys.readouterr().err
     assert model.predict(["Melt the nuts."])[0]["states"] == ["temperature:hot"]
+
+
+def test_a_model_of_entities_opens_and_resumes(tmp_path, no_curve):
+    folder = shutil.copytree(FORMATS / "3-entities", tmp_path / "run")
+    data, sizes = folder / "sentences.jsonl", {"embedding_size": 4, "head_size": 4}
+    assert pyrecipe.load(folder).evaluate(data)["entities"]["micro_f1"] == 1
+    trainer = pyrecipe.Trainer(epochs=3, lr=0.03, hidden_sizes=(4,), **sizes)
+    assert trainer.fit(data, out=folder, resume=True).evaluate(data)["entities"]["micro_f1"] == 1

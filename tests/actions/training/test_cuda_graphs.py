@@ -81,7 +81,7 @@ def test_phrases_suit_graphs_and_several_processes(trainer, uneven, runs):
     marked = [s | {"food_spans": [[0, s["text"].index(" ")]]} for s in uneven[::2]]
     model, meta = trainer(optimizer="adamw", **NO_DROPOUT).fit(marked + uneven[1::2]), "meta"
     step, data, chosen = runs[0].step, runs[0].train, torch.arange(4)
-    assert model.network.phrases is not None
+    assert "phrases" in model.network.token_layers
     needed = data.corpus.capacity(chosen)
     losses = [step.loss(data.batch(chosen, c, 4)) for c in (needed, shared_capacity(needed))]
     torch.testing.assert_close(*losses)

@@ -8,12 +8,17 @@ import torch
 import pyrecipe
 from pyrecipe.actions.data.features import Encoding
 from pyrecipe.actions.training.dataset import Dataset
-from pyrecipe.actions.training.preparation import prepare_examples
+from pyrecipe.actions.training.preparation import prepare_examples, read_usable
 from pyrecipe.errors import InputError
 from pyrecipe.text import Sentence
 from tests.paths import EXAMPLES, PUBLIC_DATA
 
 DATA = PUBLIC_DATA / "actions"
+
+
+def prepared(data, fitter):
+    examples = read_usable(data, fitter.lexicon, print)
+    return prepare_examples(examples, None, fitter.settings, fitter.lexicon, print)
 
 
 @pytest.mark.parametrize(
@@ -127,7 +132,7 @@ def test_conventions_neither_read_nor_edit_a_split(trainer, split):
     learned = Sentence("Bring to a boil.", ("bring",), recipe="b", source="second")
     fitter = trainer()
     data = [held] * 10 + [learned] * 10
-    train, valid = prepare_examples(data, None, fitter.settings, fitter.lexicon, print)
+    train, valid = prepared(data, fitter)
     assert [e.labels["actions"].names for e in train] == [{"bring"}] * 10
     assert [e.labels["actions"].names for e in valid] == [{"boil", "not"}] * 10 * (split == "dev")
 
@@ -160,7 +165,7 @@ def test_a_few_long_sentences_are_repeated_no_more_than_their_length_needs(train
     for length in 100, 1_000:
         fitter = trainer(min_steps=30, batch_size=64)
         data = [{"text": "stir " * length, "actions": ["stir"]}] * 2
-        examples = prepare_examples(data, None, fitter.settings, fitter.lexicon, print)[0]
+        examples = prepared(data, fitter)[0]
         encoding = Encoding.build(examples, fitter.lexicon, fitter.settings)
         steps.append(Dataset(examples, encoding, fitter.settings).steps)
     assert steps == [30, 3]
@@ -195,7 +200,7 @@ def test_a_kind_that_few_sentences_have_gets_the_steps_that_it_would_get_alone(t
     fitter = trainer(min_steps=11, batch_size=10, valid_share=0)
     common = [{"text": f"Chop {n} figs.", "actions": ["chop"]} for n in range(200)]
     scarce = [{"text": f"Boil {n} eggs.", "states": ["temperature:hot"]} for n in range(20)]
-    examples = prepare_examples(common + scarce, None, fitter.settings, fitter.lexicon, print)[0]
+    examples = prepared(common + scarce, fitter)[0]
     encoding = Encoding.build(examples, fitter.lexicon, fitter.settings)
     visits = torch.cat(list(Dataset(examples, encoding, fitter.settings).shuffle())).bincount()
     assert visits.tolist() == [1] * 200 + [5] * 20

@@ -41,7 +41,7 @@ def test_a_csv_row_says_what_the_sentence_does_and_where_it_is():
 
 def test_times_and_choices_name_their_action():
     (row,) = rows_of([TIMED])
-    assert [*row.values()][-5:] == ["bake: an hour", "bake: 350 F", "bake: set", "", "bake"]
+    assert [*row.values()][-6:-1] == ["bake: an hour", "bake: 350 F", "bake: set", "", "bake"]
 
 
 @pytest.mark.parametrize("separator", ",;")

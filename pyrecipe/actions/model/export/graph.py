@@ -13,6 +13,7 @@ from torch._higher_order_ops.scan import scan
 from torch.nn.functional import embedding, linear
 
 from pyrecipe.actions.data.batch import Batch, Corpus
+from pyrecipe.actions.data.features import general_features
 from pyrecipe.actions.model.networks import Network
 from pyrecipe.actions.model.operations import Operations
 from pyrecipe.nn import OneHotGRU
@@ -21,10 +22,14 @@ from pyrecipe.ops.recurrent_reference import gru_equations
 OPSET = 18
 
 
-def to_onnx(network: Network, tokens: Corpus) -> onnx.ModelProto:
-    """Exports `network`. `tokens` has, in order, a token for each id that the model will take."""
+def to_onnx(network: Network, tokens: Corpus | None) -> onnx.ModelProto:
+    """Exports `network`. `tokens` has, in order, a token for each id that the model will take.
+
+    Without `tokens`, the model takes the ids of each token's general features.
+    """
     padded = _PaddedNetwork(copy.deepcopy(network).to("cpu", torch.float32), tokens)
-    example = torch.zeros(3, 5, dtype=torch.int64), torch.tensor([5, 2, 4])
+    shape = (3, 5, len(general_features("a"))) if tokens is None else (3, 5)
+    example = torch.zeros(shape, dtype=torch.int64), torch.tensor([5, 2, 4])
     with torch.no_grad(), _quiet():
         program = torch.onnx.export(
             padded.eval().requires_grad_(False),
@@ -49,25 +54,32 @@ class _PaddedNetwork(nn.Module):
     features: Tensor
     named: Tensor
 
-    def __init__(self, network: Network, tokens: Corpus) -> None:
+    def __init__(self, network: Network, tokens: Corpus | None) -> None:
         super().__init__()
         self.network = network
-        self.register_buffer("features", tokens.features[tokens.types])
-        self.register_buffer("named", tokens.named[tokens.types])
+        if tokens is not None:
+            self.register_buffer("features", tokens.features[tokens.types])
+            self.register_buffer("named", tokens.named[tokens.types])
         self.output_names = [*network.heads, *getattr(network, "token_layers", ())]
 
     def forward(self, ids: Tensor, lengths: Tensor) -> tuple[Tensor, ...]:
         ops = _PaddedOperations(lengths, ids.shape[1])
-        ids = ids.t().masked_fill(~ops.is_real, 0)  # That is an unknown word, which names nothing.
-        features, named = (embedding(ids.flatten(), each) for each in (self.features, self.named))
-        rows = torch.arange(ids.shape[1]).expand_as(ids).flatten()
-        logits = self.network(Batch(features, named, rows, ops.is_real.sum(1), ids.shape[1]), ops)
+        # Padding becomes an unknown word, which names nothing.
+        if ids.dim() == 3:
+            features = ids.transpose(0, 1).masked_fill(~ops.is_real[:, :, None], 0).flatten(0, 1)
+            named = features[:, :0]
+        else:
+            flat = ids.t().masked_fill(~ops.is_real, 0).flatten()
+            features, named = embedding(flat, self.features), embedding(flat, self.named)
+        rows = torch.arange(ids.shape[0]).expand_as(ops.is_real).flatten()
+        logits = self.network(Batch(features, named, rows, ops.is_real.sum(1), ids.shape[0]), ops)
         outputs = [
             logits[kind][:, 1:].sigmoid().masked_fill(lengths[:, None] == 0, 0)  # All but UNK.
             for kind in self.network.heads
         ]
         if "tags" in logits:
-            outputs.append(logits["tags"].view_as(ids).sigmoid().masked_fill(~ops.is_real, 0).t())
+            tags = logits["tags"].view_as(ops.is_real)
+            outputs.append(tags.sigmoid().masked_fill(~ops.is_real, 0).t())
         for name in self.output_names[len(outputs) :]:
             outputs.append(ops.by_step(logits[name]).transpose(0, 1))
         return tuple(outputs)

@@ -53,13 +53,12 @@ class _OnnxNetwork:
         self._names = [output.name for output in session.get_outputs()]
 
     def __call__(self, batch: ArrayBatch) -> dict[str, Floats]:
-        types = [token_id(word.token, self._vocabulary) for word in batch.encoded.words]
-        ids = np.array(types, np.int64)[batch.types]
+        ids = self._ids(batch)
         logits: dict[str, Floats] = {}
         for start, end in _of_like_length(batch.lengths):
             own = np.flatnonzero((start <= batch.rows) & (batch.rows < end))
             cells, lengths = (batch.rows[own] - start, batch.steps[own]), batch.lengths[start:end]
-            padded = np.zeros((end - start, lengths[0]), np.int64)
+            padded = np.zeros((end - start, lengths[0], *ids.shape[1:]), np.int64)
             padded[cells] = ids[own]
             outputs = self._session.run(None, {"ids": padded, "lengths": lengths})
             for name, output in zip(self._names, outputs, strict=True):
@@ -73,6 +72,12 @@ class _OnnxNetwork:
                     logits[name] = np.empty((count, found.shape[1]), np.float32)
                 logits[name][places] = found
         return logits
+
+    def _ids(self, batch: ArrayBatch) -> Integers:
+        if "features" in self._vocabulary:
+            return batch.features
+        types = [token_id(word.token, self._vocabulary) for word in batch.encoded.words]
+        return np.array(types, np.int64)[batch.types]
 
 
 def _of_like_length(lengths: Integers) -> Iterator[tuple[int, int]]:

@@ -6,6 +6,8 @@ from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
 
+from pyrecipe.actions.data.batch import Corpus
+from pyrecipe.actions.data.features import Encoding
 from pyrecipe.actions.data.tensors import encode_corpus
 from pyrecipe.actions.model.export.vocabulary import DIGEST_KEY, VOCABULARY, digest, number_tokens
 from pyrecipe.actions.model.recipe_model import RecipeModel
@@ -41,22 +43,36 @@ def export_onnx(
         raise InputError(f"{network}: an ONNX file holds 2 GB, and the model has {size / 1e9:.1f}")
 
     encoding = model.encoding
-    numbering = number_tokens(encoding)
+    with torch_defaults():
+        tables, tokens = _inputs(encoding)
+        graph = to_onnx(model.network, tokens)
     document = VOCABULARY.header() | {
         "threshold": model.settings.threshold,
+        "entities": encoding.entities,
+        "entities_overlap": encoding.entities_overlap,
+        **tables,
+        "model": model.describe(),
+    }
+    graph.metadata_props.add(key=DIGEST_KEY, value=digest(document))
+    _write({network: graph.SerializeToString(), vocabulary: json.dumps(document).encode()})
+    return network, vocabulary
+
+
+def _inputs(encoding: Encoding) -> tuple[dict[str, object], Corpus | None]:
+    """Returns the vocabulary's tables, and a token for each id, if a token has just one."""
+    if encoding.entities_only:
+        return {
+            "features": {name: encoding.inputs.id(name) for name in encoding.inputs.names}
+        }, None
+    numbering = number_tokens(encoding)
+    tables: dict[str, object] = {
         "labels": {kind: labels.names for kind, labels in encoding.labels.items()},
         "open_actions": encoding.open_actions,
         "roles": encoding.roles,
         "changes": encoding.changes,
         "spelling": encoding.spelling,
-        **numbering.tables,
-        "model": model.describe(),
     }
-    with torch_defaults():
-        graph = to_onnx(model.network, encode_corpus([numbering.tokens], encoding))
-    graph.metadata_props.add(key=DIGEST_KEY, value=digest(document))
-    _write({network: graph.SerializeToString(), vocabulary: json.dumps(document).encode()})
-    return network, vocabulary
+    return tables | numbering.tables, encode_corpus([numbering.tokens], encoding)
 
 
 def _write(contents: dict[Path, bytes]) -> None:

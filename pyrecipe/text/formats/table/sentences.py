@@ -17,6 +17,8 @@ _NOT_LABELLED = re.compile(r"\?+|to[ -]?do|tb[acd]", re.IGNORECASE)
 _MISSING_LABELS = re.compile(
     r"#?n/?a|<na>|nan|null|\\N|#(?:value!|ref!|name\?|div/0!|error!)", re.IGNORECASE
 )
+# Other text in that column, such as what `predict` writes there, has no offsets.
+_ENTITY_LIST = re.compile(r"\[\s*+[\[\]{]")
 
 
 def row_sentence(row: Row, names: tuple[str, ...], source: str) -> Sentence:
@@ -33,7 +35,7 @@ def row_sentence(row: Row, names: tuple[str, ...], source: str) -> Sentence:
             value["recipe" if key in ("title", "id") else key] = cell
         elif key in KINDS or (cell and key.endswith("among")):
             value[key] = (cell[:1] in "[c" and list_in(cell, place)) or _labels(cell)
-        elif cell:
+        elif cell and (key != "entities" or _ENTITY_LIST.match(cell)):
             value[key] = parse_json(cell, source, line)
     fields = Fields(value, place)
     return read_sentence(fields.string("text") or "", fields, source, names, tuple(sorted(blank)))
