@@ -1,13 +1,12 @@
 """Finds the actions that can make a literal true, by regression through the domain's effects."""
 
-from collections.abc import Iterator
 from enum import Enum
 from functools import lru_cache
 from typing import NamedTuple
 
 from pyrecipe.ground.world.domain import Domain
-from pyrecipe.ground.world.formulas import Binding, Condition, free_variables, unified
-from pyrecipe.ground.world.pddl import OPERATORS, Atom, EffectSchema, Literal, Schema, State
+from pyrecipe.ground.world.formulas import Binding, Condition, bound, free_variables, unified
+from pyrecipe.ground.world.pddl import OPERATORS, Atom, EffectSchema, Formula, Literal, Schema
 from pyrecipe.ground.world.simulator import Action, Simulator, World
 
 
@@ -34,77 +33,80 @@ class _Cause(NamedTuple):
     schema: Schema
     effect: EffectSchema
     pattern: Atom  # the effect's literal
-    relay: Atom | None  # its condition with the same predicate, about another thing
-    consumes: bool  # whether the effect deletes that
+    guards: tuple[Atom, ...]  # the atoms that bind the variables, in the order of their joins
+    conditions: Formula  # those of the effect that are left to test or achieve
 
 
 def achievers(
-    world: World, simulator: Simulator, literal: Literal, state: State, route: Route
+    world: World, simulator: Simulator, literal: Literal, route: Route, agent: str | None = None
 ) -> list[Way]:
-    """Lists the ways of one sort to make `literal` true from `state`."""
-    simulator.state = state
+    """Lists the ways of one sort to make `literal` true from the simulator's state.
+
+    With an `agent`, only the actions that have it as their first argument are listed.
+    """
     ways: dict[Way, None] = {}
-    for cause in _causes(world.domain).get((literal[0], literal[1][0]), ()):
-        if route != (Route.TRANSFER if cause.consumes else Route.DIRECT) and not (
-            route == Route.DETOUR and cause.relay
-        ):
+    for cause in _causes(world.domain).get((literal[0], literal[1][0], route), ()):
+        given = dict.fromkeys(cause.schema.parameters[:1], agent) if agent else {}
+        if (known := unified(cause.pattern, literal[1], given)) is None:
             continue
-        if (known := unified(cause.pattern, literal[1], {})) is None:
-            continue
-        found = _bindings(world, simulator, cause, known, is_detour=route == Route.DETOUR)
-        for binding in found:
-            action = world.action(
-                cause.schema.name, *map(binding.__getitem__, cause.schema.parameters)
-            )
+        for binding in _bindings(world, simulator, cause, known):
+            action = world.action(cause.schema.name, *bound(cause.schema.parameters, binding))
             if action.is_afforded:
-                condition = simulator.condition(("and", *cause.effect.conditions), binding)
+                condition = simulator.condition(cause.conditions, binding)
                 if () not in condition:
                     ways[Way(action, condition)] = None
     return list(ways)
 
 
-def _bindings(
-    world: World, simulator: Simulator, cause: _Cause, known: Binding, *, is_detour: bool
-) -> list[Binding]:
-    """Binds an action's parameters and its effect's variables. Those nearest to `known` lead."""
-    schema, fluents, found = cause.schema, world.domain.fluents, [known]
-    for guard in (*cause.effect.conditions, *schema.preconditions):
-        if guard[0] in OPERATORS or not found:
-            continue
-        # The planner can make a fluent true of any parameter, so the state must not limit those.
-        is_open = any(name in schema.parameters for name in free_variables(guard, found[0]))
-        if guard[0] not in fluents or (
-            not is_detour if guard[0] == cause.pattern[0] else not is_open
-        ):
-            found = simulator.joined(found, guard)
-    found = simulator.completed(found, schema.parameters + cause.effect.variables)
-    if len(found) < 2:
-        return found
-    rank = world.rank.get
-    return sorted(
-        found,
-        key=lambda each: (len({*each.values()}), [rank(each[p], 0) for p in schema.parameters]),
-    )
+def _bindings(world: World, simulator: Simulator, cause: _Cause, known: Binding) -> list[Binding]:
+    """Binds an action's parameters and its effect's variables. Those with fewest things lead."""
+    found, parameters = [known], cause.schema.parameters
+    for guard in cause.guards:
+        if not (found := simulator.joined(found, guard)):
+            return found
+    found = simulator.completed(found, parameters + cause.effect.variables)
+    if len(found) > 1:
+        rank = world.rank.get
+        found.sort(key=lambda x: (len({*x.values()}), [rank(x[name], 0) for name in parameters]))
+    return found
 
 
 @lru_cache(maxsize=16)
-def _causes(domain: Domain) -> dict[tuple[bool, str], list[_Cause]]:
-    """Indexes the domain's effects by sign and predicate, without its side effects."""
-    table: dict[tuple[bool, str], list[_Cause]] = {}
+def _causes(domain: Domain) -> dict[tuple[bool, str, Route], list[_Cause]]:
+    """Indexes the domain's effects by sign, predicate and route, without its side effects."""
+    table: dict[tuple[bool, str, Route], list[_Cause]] = {}
     for schema in domain.schemas.values():
-        for positive, cause in _causes_in(schema):
-            name = cause.pattern[0] if positive else f"not {cause.pattern[0]}"
-            if (schema.name, name) not in domain.side_effects:
-                table.setdefault((positive, cause.pattern[0]), []).append(cause)
+        for effect, (positive, pattern) in ((e, x) for e in schema.effects for x in e.literals):
+            if (schema.name, "not " * (not positive) + pattern[0]) in domain.side_effects:
+                continue
+            for route in _routes(effect, (positive, pattern)):
+                cause = _cause(domain, schema, effect, pattern, route)
+                table.setdefault((positive, pattern[0], route), []).append(cause)
     return table
 
 
-def _causes_in(schema: Schema) -> Iterator[tuple[bool, _Cause]]:
-    for effect in schema.effects:
-        for positive, pattern in effect.literals:
-            relays = (c for c in effect.conditions if c[0] == pattern[0] and c[1:2] != pattern[1:2])
-            relay = next(relays, None) if positive else None
-            yield (
-                positive,
-                _Cause(schema, effect, pattern, relay, (False, relay) in effect.literals),
-            )
+def _routes(effect: EffectSchema, literal: Literal) -> tuple[Route, ...]:
+    positive, pattern = literal
+    relays = [c for c in effect.conditions if c[0] == pattern[0] and c[1:2] != pattern[1:2]]
+    if not (positive and relays):
+        return (Route.DIRECT,)
+    return Route.TRANSFER if (False, relays[0]) in effect.literals else Route.DIRECT, Route.DETOUR
+
+
+def _cause(
+    domain: Domain, schema: Schema, effect: EffectSchema, pattern: Atom, route: Route
+) -> _Cause:
+    guards, known = list[Atom](), set(pattern[1:])
+    for atom in (x for x in (*effect.conditions, *schema.preconditions) if x[0] not in OPERATORS):
+        free = free_variables(atom, known)
+        if atom[0] not in domain.fluents:
+            is_guard = True
+        elif atom[0] == pattern[0]:
+            is_guard = bool(free) and route != Route.DETOUR
+        else:  # The planner can make a fluent true of any parameter, so the state must not limit it.
+            is_guard = bool(free) and set(free).isdisjoint(schema.parameters)
+        if is_guard:
+            guards.append(atom)
+            known.update(free)
+    left = (x for x in effect.conditions if x[0] in domain.fluents or x not in guards)
+    return _Cause(schema, effect, pattern, tuple(guards), ("and", *left))

@@ -21,6 +21,7 @@ from pyrecipe.ground.world.pddl import (
     atoms_of,
     parse,
     read_domain,
+    write,
 )
 from pyrecipe.text.io.fields import show
 from pyrecipe.text.io.lines import MAX_LINE, Stream
@@ -43,6 +44,14 @@ class Rule(NamedTuple):
     """`head` follows wherever all `conditions` hold."""
 
     head: Atom
+    conditions: tuple[Formula, ...]
+
+
+class Method(NamedTuple):
+    """`head` can be reached by `steps`, atoms and actions, wherever all `conditions` hold."""
+
+    head: Atom
+    steps: tuple[Atom, ...]
     conditions: tuple[Formula, ...]
 
 
@@ -79,6 +88,7 @@ class Domain:
     side_effects: frozenset[tuple[str, str]] = frozenset()
     before: tuple[Rule, ...] = ()
     after: tuple[Rule, ...] = ()
+    otherwise: tuple[Method, ...] = ()
 
     @property
     def name(self) -> str:
@@ -203,6 +213,7 @@ def _with_settings(base: Domain, text: str) -> Domain:
         side_effects=base.side_effects | {(name, x) for name, own in side_effects for x in own},
         before=(*base.before, *_advice(planner.strings("before"), predicates)),
         after=(*base.after, *_advice(planner.strings("after"), predicates)),
+        otherwise=(*base.otherwise, *_methods(planner.lists("otherwise"), {**sizes, **predicates})),
     )
     top.refuse_other_keys()
     planner.refuse_other_keys()
@@ -283,6 +294,14 @@ def _advice(table: Mapping[str, str], predicates: Mapping[str, int]) -> Iterator
         for variable in free_variables(("and", *rule.conditions), rule.head):
             raise InputError(f"{show(text)} has {variable}, which {show(key)} does not")
         yield rule
+
+
+def _methods(table: Mapping[str, tuple[str, ...]], sizes: Mapping[str, int]) -> Iterator[Method]:
+    for key, texts in table.items():
+        for text in texts:
+            steps, _, conditions = text.partition(" if ")
+            atoms = tuple(_head(write(step).strip("()"), sizes) for step in _formulas(steps))
+            yield Method(_head(key, sizes), atoms, _formulas(conditions))
 
 
 def _spellings(

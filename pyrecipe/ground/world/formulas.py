@@ -39,7 +39,7 @@ def holds(condition: Condition, state: State) -> bool:
 
 def bound(pattern: Atom, binding: Binding) -> Atom:
     """Returns `pattern` with the values of its variables."""
-    return tuple([binding.get(term, term) for term in pattern])
+    return tuple(map(binding.get, pattern, pattern))
 
 
 def unified(pattern: Atom, atom: Atom, binding: Binding) -> Binding | None:

@@ -7,7 +7,7 @@ bounded in depth and in steps, and does not try a failed subgoal twice.
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from pyrecipe.ground.world.achievers import Route, Way, achievers
@@ -66,7 +66,7 @@ class MeansEnds(ABC):
             constraints or Constraints(),
         )
         self._simulator = Simulator(world)
-        self._instruments: frozenset[str] = frozenset()  # what the text says to do it with
+        self._agents: Sequence[str] = ()  # what the text says to do it with, and their controls
         self.budget = math.inf  # for all plans together, in about the cost of weighing one action
         self._steps = 0  # left for this plan
         self._dead_ends: set[Literal] = set()
@@ -161,31 +161,34 @@ class MeansEnds(ABC):
 
     def _ways(self, literal: Literal, state: State, is_goal: bool) -> Iterator[Way]:
         """Yields the ways to make `literal` true, the best first."""
+        agents = self._agents if is_goal else ()
+        if told := self._ways_with(agents, literal, state):
+            yield from self._ranked(told, literal, state)
+            return
         positive, (predicate, *terms) = literal
         bases = self.world.domain.closures.get(predicate) if positive else None
         literals = [(True, (base, *terms)) for base in bases] if bases else [literal]
-
-        def listed(*routes: Route) -> list[Way]:
-            found = [
-                way
-                for route in routes
-                for each in literals
-                for way in achievers(self.world, self._simulator, each, state, route)
-            ]
-            self.budget -= len(found)
-            return found
-
-        if is_goal and self._instruments:
-            ways = listed(Route.DIRECT, Route.TRANSFER)
-            if told := [w for w in ways if self._uses_instrument(w) and holds(w.condition, state)]:
-                yield from self._ranked(told, literal, state)
-                return
         for route in Route:
-            yield from self._ranked(listed(route), literal, state)
+            ways = [way for each in literals for way in self._achievers(each, state, route)]
+            yield from self._ranked(ways, literal, state)
 
-    def _uses_instrument(self, way: Way) -> bool:
-        means = way.action.arguments[:1]
-        return any(self.world.room.whole.get(name, name) in self._instruments for name in means)
+    def _ways_with(self, agents: Iterable[str], literal: Literal, state: State) -> list[Way]:
+        """Lists the ways in which one of `agents` makes `literal` true as things stand."""
+        return [
+            way
+            for route in (Route.DIRECT, Route.TRANSFER)
+            for agent in agents
+            for way in self._achievers(literal, state, route, agent)
+            if way.action.arguments and holds(way.condition, state)
+        ]
+
+    def _achievers(
+        self, literal: Literal, state: State, route: Route, agent: str | None = None
+    ) -> list[Way]:
+        self._simulator.state = state
+        ways = achievers(self.world, self._simulator, literal, route, agent)
+        self.budget -= len(ways)
+        return ways
 
     def _ranked(self, ways: list[Way], literal: Literal, state: State) -> Sequence[Way]:
         """Ranks ways to make `literal` true: the preferred one, then by what is left to do."""

@@ -1,11 +1,12 @@
 """Plans from a clause's postconditions to valid actions, following the learned preferences."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
+from itertools import islice, takewhile
 from typing import NamedTuple
 
-from pyrecipe.ground.world.achievers import Route, achievers
+from pyrecipe.ground.world.achievers import Way
 from pyrecipe.ground.world.domain import Rule
-from pyrecipe.ground.world.formulas import holds, unified
+from pyrecipe.ground.world.formulas import Condition, bound, free_variables, holds, unified
 from pyrecipe.ground.world.means_ends import (
     HANDS,
     Constraints,
@@ -43,15 +44,19 @@ class Objective(NamedTuple):
 class _Job:
     """The objective that is being planned."""
 
-    def __init__(self, start: State, goal: Goal = ()) -> None:
-        self.start, self.goal, self.literals = start, goal, frozenset(goal)
-        self.subjects = frozenset(name for _, atom in goal for name in atom[1:2])
-        self.terms = frozenset(name for _, atom in goal for name in atom[1:])
+    def __init__(self, start: State, objective: Objective, qualities: Container[str]) -> None:
+        self.start, self.goal, self.literals = start, objective.goal, frozenset(objective.goal)
+        atoms = [atom for _, atom in objective.goal]
+        # A television that is to be loud stays on, but a kettle that is to be hot does not.
+        self.left_as_is = frozenset(x for a in atoms if a[0] not in qualities for x in a[1:2])
+        self.things = frozenset(x for a in atoms for x in a[1 : 3 if a[0] in _PLACES else 2])
+        self.sources = set(objective.sources)  # those that have not been added yet
         self.upcoming: Goal = ()  # the literal that is being achieved, and the next
 
     def is_kept(self, before: State, after: State) -> bool:
         """Whether every literal of the goal that holds in `before` holds in `after` too."""
-        return not any((atom in before, atom) in self.literals for atom in before ^ after)
+        changed = () if before is after else before ^ after
+        return not any((atom in before, atom) in self.literals for atom in changed)
 
 
 class Planner(MeansEnds):
@@ -62,16 +67,13 @@ class Planner(MeansEnds):
     ) -> None:
         super().__init__(world, preferences, constraints)
         self._plans: dict[tuple[State, Objective], Plan | None] = {}
-        self._domain, self._job = world.domain, _Job(frozenset())
+        self._domain, self._job = world.domain, _Job(frozenset(), Objective(), ())
 
     def plan(self, state: State, objective: Objective) -> Plan | None:
         """Searches for a plan that achieves all of the goal; None if the bound is reached first."""
         if (state, objective) not in self._plans:
-            self._start(state, objective)
-            start = self._visit_named(Plan((), state), objective.named)
-            found = self._satisfy(start, all_of(objective.waypoints), frozenset(), ())
-            found = found and self._achieve_goal(found, objective.sources)
-            self._plans[state, objective] = found and self._put_down_extras(found)
+            plans = (self._plan(state, objective, goal) for goal in self._orders(objective.goal))
+            self._plans[state, objective] = next(filter(None, plans), None)
         return self._plans[state, objective]
 
     def finish(self, state: State, asked_for: frozenset[str]) -> Plan:
@@ -87,38 +89,19 @@ class Planner(MeansEnds):
         size = len(objective.goal + objective.waypoints) + len(objective.named)
         self._steps = STEPS_PER_LITERAL * size
         self._dead_ends.clear()
-        self._instruments = grasped(all_of(objective.waypoints)) | objective.sources
-        self._job = _Job(state, objective.goal)
+        room, told = self.world.room, grasped(all_of(objective.waypoints)) | objective.sources
+        self._agents = [x for x in room.names if room.whole.get(x, x) in told] if told else ()
+        self._job = _Job(state, objective, self._domain.order)
 
-    def _achieve_goal(self, plan: Plan, sources: frozenset[str]) -> Plan | None:
-        """Achieves the literals in order, shutting and switching off what each one needed."""
-        goal = self._in_order(self._job.goal, plan.state)
-        condition = all_of(goal)
-        needed, initial = grasped(condition), plan.state
-        in_use = needed.union(atom[1] for _, atom in goal if atom[0] in _PLACES)
-        for index, literal in enumerate(goal):
-            self._dead_ends.clear()
-            self._job.upcoming = goal[index : index + 2]
-            if holds(((literal,),), initial):
-                plan = self._recheck(plan, literal, needed)
-            plan = self._carry_two(plan, goal[index : index + HANDS], needed)
-            if (found := self._achieve_with_advice(plan, literal, in_use, sources)) is None:
-                return None
-            plan = found
-            self._job.upcoming = goal[index + 1 : index + 2]
-            if index + 1 == len(goal) or goal[index + 1][1][::2] != literal[1][::2]:
-                plan = self._tidy_up(plan)
-        found = self._satisfy(plan, condition, needed, ())
-        return self._tidy_up(found) if found and self._domain.tidy else found
+    def _orders(self, goal: Goal) -> Iterator[Goal]:
+        """Yields orders in which no literal should undo an earlier one: wash, fill, heat, place.
 
-    def _in_order(self, goal: Goal, state: State) -> Goal:
-        """Orders the goal so that no literal undoes an earlier one: wash, fill, heat, place."""
-        # What is in hand already is put in its place first.
-        if all(positive and atom[0] in _PLACES for positive, atom in goal):
-            return tuple(sorted(goal, key=lambda item: ("grasping", item[1][1]) not in state))
+        The first finishes with each thing in turn. The second places nothing until all is ready.
+        """
         order, first = self._domain.order, dict[str, int]()
         for index, (_, atom) in enumerate(goal):
-            first |= {name: index for name in atom[1:] if name not in first}
+            for name in atom[1:]:
+                first.setdefault(name, index)
 
         def position(item: tuple[int, Literal]) -> tuple[int, int, bool]:
             index, (positive, atom) = item
@@ -126,52 +109,132 @@ class Planner(MeansEnds):
                 return first[atom[1]], order.index(atom[0]), positive
             return index, len(order), positive
 
-        return tuple(literal for _, literal in sorted(enumerate(goal), key=position))
+        by_thing = sorted(enumerate(goal), key=position)
+        by_stage = sorted(by_thing, key=lambda item: position(item)[1])
+        yield from dict.fromkeys(tuple(x for _, x in each) for each in (by_thing, by_stage))
+
+    def _plan(self, state: State, objective: Objective, goal: Goal) -> Plan | None:
+        self._start(state, objective)
+        start = self._visit_named(Plan((), state), objective.named)
+        found = self._satisfy(start, all_of(objective.waypoints), frozenset(), ())
+        found = found and self._achieve_goal(found, goal)
+        return found and self._put_down_extras(found)
+
+    def _achieve_goal(self, plan: Plan, goal: Goal) -> Plan | None:
+        """Achieves the literals in order, shutting and switching off what each one needed."""
+        # What is in hand already is put in its place first.
+        if all(positive and atom[0] in _PLACES for positive, atom in goal):
+            goal = tuple(sorted(goal, key=lambda item: ("grasping", item[1][1]) not in plan.state))
+        condition = all_of(goal)
+        needed, initial = grasped(condition), plan.state
+        in_use = needed.union(atom[1] for _, atom in goal if atom[0] in _PLACES)
+        for index, literal in enumerate(goal):
+            self._dead_ends.clear()
+            if not (index and _are_alike(goal[index - 1], literal)):
+                plan = self._load_together(plan, goal, index, needed)
+            self._job.upcoming = goal[index : index + 2]
+            if holds(((literal,),), initial):
+                plan = self._recheck(plan, literal, needed)
+            plan = self._carry_two(plan, goal[index : index + HANDS], needed)
+            if (found := self._achieve_with_advice(plan, literal, in_use)) is None:
+                return None
+            plan = found
+            self._job.upcoming = goal[index + 1 : index + 2]
+            if index + 1 == len(goal) or not _are_alike(literal, goal[index + 1]):
+                plan = self._tidy_up(plan)
+        found = self._satisfy(plan, condition, needed, ())
+        return self._tidy_up(found) if found and self._domain.tidy else found
+
+    def _load_together(self, plan: Plan, goal: Goal, index: int, needed: frozenset[str]) -> Plan:
+        """Puts all that is to be heated, cooled or washed in place first, so one run serves."""
+        positive, atom = literal = goal[index]
+        if not positive or len(atom) != 2 or atom[0] not in self._domain.order:
+            return plan
+        batch = [*takewhile(lambda x: x[0] and _are_alike(x, literal), islice(goal, index, None))]
+        for number, each in enumerate(batch if len(batch) > 1 else ()):
+            self._job.upcoming = tuple(batch[number : number + 2])
+            way = each[1] not in plan.state and next(self._ways(each, plan.state, True), None)
+            if way and not holds(self._advice(self._domain.before, each[1], plan), plan.state):
+                continue
+            loading = (x for x in way.condition if x[0][1][0] not in _UNDO_OPTIONS) if way else ()
+            plan = self._satisfy(plan, tuple(loading), needed, (each,)) or plan
+        return plan
 
     def _achieve_with_advice(
-        self, plan: Plan, literal: Literal, needed: frozenset[str], sources: frozenset[str]
+        self, plan: Plan, literal: Literal, needed: frozenset[str]
     ) -> Plan | None:
         """Achieves a literal of the goal, with what the domain advises before and after it."""
-        if not (literal[0] and self._domain.tidy):
+        (positive, atom), domain, job = literal, self._domain, self._job
+        if not (positive and domain.tidy):
             return self._achieve(plan, literal, needed, ())
-        if is_new := literal[1] not in plan.state:
-            plan = self._take_advice(plan, self._domain.before, literal[1], needed)
-        found = self._achieve(plan, literal, needed, ())
-        found = found and self._use_sources(found, literal, needed, sources)
-        if found and is_new and any(rule.head[0] == literal[1][0] for rule in self._domain.after):
-            found = self._undo(found, "running")
-            found = self._take_advice(found, self._domain.after, literal[1], needed)
+        if atom not in plan.state:
+            plan = self._take_advice(plan, domain.before, atom, needed)
+        found = self._achieve(plan, literal, needed, ()) or self._try_methods(plan, atom, needed)
+        if found and job.sources and atom[0] == "has":
+            used = found.actions[len(plan.actions) :]
+            job.sources.difference_update(name for action in used for name in action.arguments[:1])
+            found = self._add_sources(found, literal, needed)
+        if found and atom not in job.start and any(x.head[0] == atom[0] for x in domain.after):
+            found = self._take_advice(self._undo(found, "running"), domain.after, atom, needed)
         return found
+
+    def _try_methods(self, plan: Plan, atom: Atom, needed: frozenset[str]) -> Plan | None:
+        """Reaches `atom` by the first of the domain's last resorts that works."""
+        for head, steps, conditions in self._domain.otherwise:
+            if (known := unified(head, atom, {})) is None:
+                continue
+            self._simulator.state = plan.state
+            variables = free_variables(("and", *steps), ())
+            bindings = self._simulator.solutions(conditions, known, variables)
+            for own in sorted({tuple(bound(step, each) for step in steps) for each in bindings}):
+                self._dead_ends.clear()
+                if (found := self._take_steps(plan, own, needed)) and atom in found.state:
+                    return found
+        return None
+
+    def _take_steps(self, plan: Plan, steps: Iterable[Atom], needed: frozenset[str]) -> Plan | None:
+        """Achieves each of `steps` that is an atom, and does each that is an action."""
+        for step in steps:
+            self._steps += STEPS_PER_LITERAL
+            if step[0] in self._domain.schemas:
+                found = self._follow(
+                    plan, Way(self.world.action(*step), ()), needed, ((True, step),)
+                )
+            else:
+                found = self._achieve(plan, (True, step), needed, ())
+            if found is None:
+                return None
+            plan = self._undo(found, "running")
+        return plan
+
+    def _advice(self, rules: Iterable[Rule], atom: Atom, plan: Plan) -> Condition:
+        """Returns the conditions of the rules about `atom`."""
+        self._simulator.state = plan.state
+        return tuple(
+            options
+            for head, conditions in rules
+            if (binding := unified(head, atom, {})) is not None
+            for options in self._simulator.condition(("and", *conditions), binding)
+        )
 
     def _take_advice(
         self, plan: Plan, rules: Iterable[Rule], atom: Atom, needed: frozenset[str]
     ) -> Plan:
         """Meets the conditions of the rules about `atom`, unless that fails or harms the goal."""
-        for head, conditions in rules:
-            if (binding := unified(head, atom, {})) is not None:
-                self._simulator.state = plan.state
-                wanted = self._simulator.condition(("and", *conditions), binding)
-                better = self._satisfy(plan, wanted, needed, ())
-                plan = better if better and self._job.is_kept(plan.state, better.state) else plan
-        return plan
+        better = self._satisfy(plan, self._advice(rules, atom, plan), needed, ())
+        return better if better and self._job.is_kept(plan.state, better.state) else plan
 
-    def _use_sources(
-        self, plan: Plan, literal: Literal, needed: frozenset[str], sources: frozenset[str]
-    ) -> Plan | None:
-        """Adds each source that the text names: one egg in the pot is not "both eggs"."""
-        if literal[1][0] != "has" or not sources:
-            return plan
-        unused = set(sources).difference(name for a in plan.actions for name in a.arguments[:1])
-        unused -= {name for name in unused if ("in", name, literal[1][1]) in plan.state}
-        for route in (Route.DIRECT, Route.TRANSFER) if unused else ():
-            for way in achievers(self.world, self._simulator, literal, plan.state, route):
-                source = "".join(way.action.arguments[:1])
-                if source in unused and holds(way.condition, plan.state):
-                    unused.remove(source)
-                    self._steps += STEPS_PER_LITERAL
-                    if (found := self._follow(plan, way, needed, (literal,))) is None:
-                        return None
-                    plan = found
+    def _add_sources(self, plan: Plan, literal: Literal, needed: frozenset[str]) -> Plan | None:
+        """Adds the other sources that the text names: one egg in the pot is not "both eggs"."""
+        unused = self._job.sources
+        for source in sorted(unused, key=self.world.rank.__getitem__):
+            is_there = ("in", source, literal[1][1]) in plan.state
+            for way in [] if is_there else self._ways_with([source], literal, plan.state)[:1]:
+                unused.remove(source)
+                self._steps += STEPS_PER_LITERAL
+                if (found := self._follow(plan, way, needed, (literal,))) is None:
+                    return None
+                plan = found
         return plan
 
     def _visit_named(self, plan: Plan, named: tuple[tuple[str, bool], ...]) -> Plan:
@@ -228,7 +291,7 @@ class Planner(MeansEnds):
         """Shuts the doors, or switches off the devices, that served only as a means."""
         job, options = self._job, _UNDO_OPTIONS[predicate]
         for atom in self._simulator.true(predicate, plan.state):
-            if atom in job.start or atom[1] in job.subjects or (among and atom[1] not in among):
+            if atom in job.start or atom[1] in job.left_as_is or (among and atom[1] not in among):
                 continue
             if self._domain.tidy and predicate == "running":
                 choice = "undo"  # No demonstrator's habit may leave a tap or a burner on.
@@ -274,7 +337,7 @@ class Planner(MeansEnds):
             grip = ("grasping", name)
             if grip in job.start:
                 continue
-            topic = "after filling" if name in job.terms else "after use"
+            topic = "after filling" if name in job.things else "after use"
             if (True, grip) not in job.literals and self._prefers(topic, name, "put down", "hold"):
                 tidier = self._put_down(plan, name)
                 plan = tidier if job.is_kept(plan.state, tidier.state) else plan
@@ -307,7 +370,7 @@ class Planner(MeansEnds):
         """Yields places for a thing: a tool goes back where it was, and the rest on a worktop."""
         room, start = self.world.room, self._job.start
         fixed = [x for x in room.having("surface") if room.traits[x].isdisjoint(_NO_WORKTOPS)]
-        if name not in self._job.terms:
+        if name not in self._job.things:
             # Only shut or level places: a knife does not go back into a sink or a microwave.
             stores = (
                 ("in", name, x) for x in room.having("storage") if "bin" not in room.traits[x]
@@ -318,3 +381,8 @@ class Planner(MeansEnds):
         for trait in (*_WORKTOPS, "surface"):
             yield from (("on", name, x) for x in fixed if trait in room.traits[x])
         yield from (("on", name, x) for x in room.having("sink") if ("running", x) not in state)
+
+
+def _are_alike(one: Literal, other: Literal) -> bool:
+    """Whether two literals differ only in the thing that they are about, or in their sign."""
+    return one[1][::2] == other[1][::2]

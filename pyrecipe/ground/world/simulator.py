@@ -56,6 +56,7 @@ class World:
         self.terms = tuple(dict.fromkeys([*room.traits, *self.substances, *others, *constants]))
         self.rank = {term: number for number, term in enumerate(self.terms)}
         self._actions: dict[tuple[str, tuple[str, ...]], Action] = {}
+        self._read: dict[str, Action] = {}
 
     def action(self, name: str, *arguments: str) -> Action:
         if (name, arguments) not in self._actions:
@@ -67,11 +68,16 @@ class World:
 
     def read_action(self, text: str, state: State = frozenset()) -> Action:
         """Returns the action that `text` stands for in `state`, even if it cannot be done."""
-        options = [self.action(*head) for head in self.notation.read_action(text, state)]
-        if not options:
-            named = tuple(word for word in text.split()[1:] if word in self.room.traits)
-            return Action("", named, text, {}, ((NEVER, None),), ())
-        return next((action for action in options if action.is_afforded), options[0])
+        if text in self._read:
+            return self._read[text]
+        heads, depends_on_state = self.notation.read_action(text, state)
+        named = tuple(word for word in text.split()[1:] if word in self.room.traits)
+        options = [self.action(*head) for head in heads]
+        options = options or [Action("", named, text, {}, ((NEVER, None),), ())]
+        action = next((action for action in options if action.is_afforded), options[0])
+        if not depends_on_state:
+            self._read[text] = action
+        return action
 
     def replay(self, state: State, actions: Iterable[str], *, check: bool = True) -> list[State]:
         """Gives `state`, then the state after each action. `check` enforces preconditions."""
@@ -90,9 +96,10 @@ class World:
         if () in precondition:
             raise InputError(f"{show(text)} is not something that these objects afford")
         for options in (options for options in precondition if not holds((options,), state)):
-            shown = [x for x in options if x[1][0] not in self.domain.closures] or options
+            shown = [x for x in options if x[0] or x[1][0] not in self.domain.closures]
             need = " or ".join(map(self.notation.literal, shown))
-            raise InputError(f"{show(text)} needs {need}")
+            cause = f"needs {need}" if shown else "would put a thing on or in itself"
+            raise InputError(f"{show(text)} {cause}")
 
     def _ground(self, name: str, arguments: tuple[str, ...]) -> Action:
         schema, solver = self.domain.schemas[name], Simulator(self)

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from pyrecipe.errors import InputError
-from pyrecipe.ground.world.domain import Spelling, suggestion
+from pyrecipe.ground.world.domain import Domain, Spelling, suggestion
 from pyrecipe.ground.world.formulas import Binding, Solver, bound, unified
 from pyrecipe.ground.world.kinds import name_words
-from pyrecipe.ground.world.pddl import Atom, Literal
+from pyrecipe.ground.world.pddl import Atom, Literal, atoms_of
 from pyrecipe.ground.world.pddl import State as State
 from pyrecipe.ground.world.room import Room
 from pyrecipe.text.io.fields import show
@@ -75,15 +75,22 @@ class Notation:
     def read_literal(self, text: str) -> Literal:
         return not text.startswith("not "), self.read_atom(text.removeprefix("not "))
 
-    def read_action(self, text: str, state: State = frozenset()) -> list[Atom]:
-        """Returns the schemas, with their arguments, that an action may stand for in `state`."""
-        words, spellings = text.split(), self._domain.action_spellings
-        if not any(each.words[:1] == tuple(words[:1]) for each in spellings):
+    def read_action(self, text: str, state: State) -> tuple[list[Atom], bool]:
+        """Returns the schemas, with their arguments, that an action may stand for in `state`.
+
+        The second result is whether they might be others in another state.
+        """
+        words, solver = text.split(), self._solver(state)
+        spellings = _starting_with("".join(words[:1]), self._domain)
+        if not spellings:
             raise InputError(f"{show(text)} is not one of the robot's actions")
-        readings = list(self._readings(words, spellings, self._solver(state)))
-        if not readings:
+        if not (readings := list(self._readings(words, spellings, solver))):
             raise InputError(f"{show(text)} has the wrong arguments for {words[0]}")
-        return [bound(spelling.head, each) for spelling, found in readings for each in found]
+        heads = [bound(spelling.head, each) for spelling, found in readings for each in found]
+        atoms = (
+            a for each, _ in readings for a, _ in atoms_of(("and", *each.conditions), frozenset())
+        )
+        return heads, any(atom[0] in self._domain.fluents for atom in atoms)
 
     def _solver(self, state: State = frozenset()) -> Solver:
         solver = Solver(self._room.facts, self._domain.fluents, self._room.names)
@@ -137,6 +144,11 @@ class Notation:
 
 
 notation_of = lru_cache(maxsize=32)(Notation)
+
+
+@lru_cache(maxsize=256)
+def _starting_with(verb: str, domain: Domain) -> list[Spelling]:
+    return [each for each in domain.action_spellings if each.words[0] == verb]
 
 
 def _filled(words: Sequence[str], binding: Binding) -> list[str]:

@@ -158,6 +158,8 @@
         (or (near ?c) (near ?d) (and (graspable ?c) (grasping ?c))))))
     :effect (and
       (not (opened ?d))
+      (forall (?c ?x ?m) (when (and (door-of ?d ?c) (near ?x) (within ?x ?m) (in ?m ?c))
+        (not (near ?x))))
       (forall (?c ?x ?m)
         (when (and (door-of ?d ?c) (cooler ?c) (within ?x ?m) (in ?m ?c) (not (hot ?x)))
           (cold ?x)))))
@@ -227,7 +229,7 @@
       (vessel ?y) (not (= ?x ?y)) (grasping ?x)
       (or (near ?y) (and (graspable ?y) (grasping ?y))))
     :effect (and
-      (forall (?s) (when (has ?x ?s) (has ?y ?s)))
+      (forall (?s) (when (and (squeezable ?x) (has ?x ?s)) (has ?y ?s)))
       (forall (?s) (when (source-of ?x ?s) (has ?y ?s)))))
 
   (:action scoop
