@@ -30,7 +30,7 @@ def run():
             room = json.loads((SAMPLE_ROOMS / f"{room}.json").read_text())
         result = model.run(room, text, partial=partial)
         [replay] = pyrecipe.ground.simulate([room | {"actions": result["actions"]}])
-        assert result["complete"] == ("reason" not in result)
+        assert result["complete"] == (result["reason"] is None)
         return result | {"final": set(replay["states"][-1]), "states": replay["states"]}
 
     return checked

@@ -23,13 +23,14 @@ def record(task: Task, hypothesis: Hypothesis, *, partial: bool = False) -> Reco
     if reasons and not partial:
         hypothesis = hypothesis._replace(steps=())
         clauses = [clause | {"actions": []} for clause in clauses if clause["text"]]
-    result: Record = {
+    return {
         "id": task.id,
         "actions": list(hypothesis.actions),
         "postconditions": list(map(spell, postconditions(hypothesis))),
         "complete": not reasons,
+        "reason": "; ".join(reasons) or None,
+        "clauses": clauses,
     }
-    return result | ({"reason": "; ".join(reasons)} if reasons else {}) | {"clauses": clauses}
 
 
 def postconditions(hypothesis: Hypothesis) -> list[Literal]:

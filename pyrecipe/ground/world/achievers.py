@@ -103,7 +103,7 @@ def _cause(
             is_guard = True
         elif atom[0] == pattern[0]:
             is_guard = bool(free) and route != Route.DETOUR
-        else:  # The planner can make a fluent true of any parameter, so the state must not limit it.
+        else:  # It can be made true of any parameter, so the state must not limit those.
             is_guard = bool(free) and set(free).isdisjoint(schema.parameters)
         if is_guard:
             guards.append(atom)

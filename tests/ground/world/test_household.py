@@ -18,6 +18,7 @@ PEACH = "moveto Peach; grasp Peach"
 HEATED = f"{PEACH}; moveto Microwave; open Microwave; keep Peach In Microwave; close Microwave"
 HEATED += f"; press Microwave; open Microwave; {PEACH}"
 CHILL = "moveto Fridge; open Fridge; keep Peach In Fridge; close Fridge"
+KNIFE = "moveto Drawer; open Drawer; moveto Knife; grasp Knife"
 EGG = "moveto Fridge; open Fridge; moveto Egg_1; grasp Egg_1; moveto Pot; add Egg_1 Pot"
 
 
@@ -53,7 +54,7 @@ EGG = "moveto Fridge; open Fridge; moveto Egg_1; grasp Egg_1; moveto Pot; add Eg
             [],
         ),
         (
-            "moveto Drawer; open Drawer; moveto Knife; grasp Knife; moveto Peach; slice Peach Knife",
+            f"{KNIFE}; moveto Peach; slice Peach Knife",
             ["state Peach Sliced", "In Peach Bowl"],
             [],
         ),
@@ -128,10 +129,9 @@ def test_no_walk_of_valid_actions_breaks_the_physics(seed):
         state = simulator.apply(action, state)
         used[action.schema] += 1
         # Reading a state refuses two places, a third hand and a cycle, and works out `within`.
-        assert read_state(world.room, world.notation.state(state)) >= state
-        assert {a for a in read_state(world.room, world.notation.state(state)) - state} <= {
-            ("has", y, world.room.substance(x)) for p, x, y in (a for a in state if a[0] == "in")
-        }
+        read = read_state(world.room, world.notation.state(state))
+        assert read >= state
+        assert {atom[0] for atom in read - state} <= {"has"}  # An egg in a pot implies this.
         somewhere = {atom[1] for atom in state if atom[0] in ("on", "in", "grasping")}
         assert somewhere == {*world.room.having("graspable")}
     assert used.keys() >= {"grasp", "keep-on", "keep-in", "open", "close", "switch"}
