@@ -79,12 +79,7 @@ def evaluate(arguments: Namespace) -> None:
     from pyrecipe.ground import load
 
     scores = load(arguments.model).evaluate(arguments.demos)
-    if arguments.format == "table" and "goals" in scores:
-        from pyrecipe.cli.ground_tables import show_goals
-
-        show_goals(scores["goals"])
-    if arguments.format == "json" or "ied" in scores:
-        _write_scores(scores, {"model": scores}, arguments.format)
+    _write_scores(scores, {"model": scores}, arguments.format)
 
 
 def compare(arguments: Namespace) -> None:
@@ -177,9 +172,9 @@ def _write_scores(document: dict[str, Any], rows: dict[str, Any], form: str) -> 
     if form == "json":
         print(json.dumps(document, indent=2))
     else:
-        from pyrecipe.cli.ground_tables import show_scores
+        from pyrecipe.cli.ground_tables import show_evaluation
 
-        show_scores(rows)
+        show_evaluation(rows)
 
 
 def _say(message: str) -> None:

@@ -28,6 +28,8 @@ def show_plan(record: Record) -> None:
         rows.add_row(text, *map(_lines, (objects, clause["postconditions"], clause["actions"])))
         rows.add_section()
     show(rows)
+    if not record["complete"] and not any("reason" in clause for clause in record["clauses"]):
+        show(Text(f"NOT GROUNDED: {printable(record['reason'])}", "red"))
 
 
 def show_states(record: Record) -> None:
@@ -41,11 +43,21 @@ def show_states(record: Record) -> None:
     show(rows)
 
 
+def show_evaluation(systems: dict[str, Record]) -> None:
+    """Prints the figures for goals where there are any, and then those for demonstrations."""
+    for scores in systems.values():
+        if "goals" in scores:
+            show_goals(scores["goals"])
+    if all("ied" in scores for scores in systems.values()):
+        show_scores(systems)
+    show("± is one standard error, clustered by room.")
+
+
 def show_goals(scores: Record) -> None:
     """Prints the share of tasks whose goals were met, that were refused, and that went wrong."""
-    rows = table(Column(f"{scores['tasks']:,} tasks with goals"), Column("%", justify="right"))
+    rows = table(Column(f"{scores['tasks']:,} tasks"), Column("%", justify="right"))
     for key, label in _VERDICTS.items():
-        add_row(rows, label, f"{scores[key]:.1f}")
+        add_row(rows, label, _figure(scores, key))
     show(rows, "")
 
 
@@ -59,7 +71,6 @@ def show_scores(systems: dict[str, Record]) -> None:
         for name, own in figures.items():
             add_row(rows, name, _figure(own, "ied"), _figure(own, "end"))
         show(rows, "")
-    show("± is one standard error, clustered by room.")
 
 
 def _figure(figures: Record, key: str) -> str:

@@ -48,6 +48,45 @@ def test_an_incomplete_task_fails_with_text_but_not_in_a_file(ground, kitchen, t
     assert (status, json.loads(out)["complete"], json.loads(out)["id"]) == (0, False, "a")
 
 
+def test_partial_gives_the_actions_for_what_is_understood(ground, kitchen, tmp_path):
+    text = "Open the fridge. Put the sock in the sink."
+    tasks = write(tmp_path / "tasks.jsonl", kitchen | {"text": text})
+    for source in ([tasks], ["--room", "kitchen", "--text", text]):
+        results = [ground("run", *source, "--format", "jsonl", *x)[1] for x in ([], ["--partial"])]
+        actions = [json.loads(result)["actions"] for result in results]
+        assert actions == [[], ["moveto Fridge", "open Fridge"]]
+
+
+def test_json_is_one_record_for_a_text_and_a_list_for_a_list(ground, kitchen, tmp_path):
+    _, out, _ = ground("run", "--room", "kitchen", "--text", "Open the fridge.", "--format", "json")
+    assert json.loads(out)["reason"] is None
+    tasks = tmp_path / "tasks.json"
+    texts = ["Open the fridge.", "?!"]
+    tasks.write_text(json.dumps([kitchen | {"text": text} for text in texts], indent=2))
+    results = json.loads(ground("run", tasks, "--format", "json")[1])
+    assert [(each["id"], each["complete"]) for each in results] == [(1, True), (2, False)]
+    assert results[1]["reason"] in ground("run", tasks)[1]
+
+
+def test_a_task_without_an_id_has_its_line_number(ground, kitchen, tmp_path):
+    tasks = tmp_path / "a 7:b.jsonl"
+    tasks.write_text("\n\n" + json.dumps(kitchen | {"texts": ["Open the fridge."] * 2}))
+    results = json.loads(ground("run", tasks, "--format", "json")[1])
+    assert [each["id"] for each in results] == ["3#1", "3#2"]
+
+
+def test_evaluate_leads_with_the_goals(ground, demonstrations):
+    out = ground("evaluate", demonstrations)[1]
+    assert out.index("goal met") < out.index("refused") < out.index("wrong") < out.index("IED")
+
+
+def test_simulate_replays_a_saved_plan_in_cornells_domain(ground, kitchen, tmp_path):
+    actions = ["moveto Sink", "moveto Mug", "grasp Mug", "keep Mug On Sink"]
+    tasks = write(tmp_path / "tasks.jsonl", kitchen | {"actions": actions})
+    assert "action 4: 'keep Mug On Sink' needs Near Robot Sink" in ground("simulate", tasks)[2]
+    assert ground("simulate", tasks, "--domain", "cornell")[0] == 0
+
+
 def test_export_writes_pddl_and_spares_what_is_there(ground, tmp_path):
     arguments = ("export", "--room", "kitchen", "--text", "Open the fridge.", "--out", tmp_path)
     assert ground(*arguments)[0] == 0

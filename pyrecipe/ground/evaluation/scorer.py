@@ -1,4 +1,4 @@
-"""Scores one system against demonstrations: mean IED and END, with standard errors."""
+"""Scores one system against goals, and against demonstrations by IED and END."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pyrecipe.ground.decoding.decoder import Decoder
 from pyrecipe.ground.decoding.records import Record, record
 from pyrecipe.ground.evaluation.goals import score_goals
+from pyrecipe.ground.evaluation.means import means
 from pyrecipe.ground.metrics import end, ied, outcome
 from pyrecipe.ground.semantics.parameters import Parameters
 from pyrecipe.ground.semantics.task_parser import verbs_of
@@ -26,13 +27,18 @@ class Novelty(NamedTuple):
 
 
 def evaluate(parameters: Parameters, tasks: Sequence[Task]) -> Record:
-    """Scores the model with these parameters on the tasks' goals, and on their demonstrations."""
-    decoder, scores = Decoder(parameters), Record()
-    if with_goals := [task for task in tasks if task.goal]:
-        scores["goals"] = score_goals(lambda task: record(task, decoder.decode(task)), with_goals)
+    """Scores the model on the tasks' goals, and its best efforts against their demonstrations."""
+    decoder, actions = Decoder(parameters), dict[int, Sequence[str]]()
+
+    def run(task: Task) -> Record:
+        hypothesis = decoder.decode(task)
+        actions[id(task)] = hypothesis.actions
+        return record(task, hypothesis)
+
+    scores = {"goals": score_goals(run, tasks)}
     if shown := [task for task in tasks if task.actions or not task.goal]:
         novelties = [novelty(task, parameters.texts, parameters.verbs) for task in shown]
-        scores |= summary(shown, score(model_system(parameters), shown), novelties)
+        scores |= summary(shown, score(lambda task: actions[id(task)], shown), novelties)
     return scores
 
 
@@ -64,13 +70,4 @@ def summary(tasks: Sequence[Task], rows: Scores, novelties: Sequence[Novelty]) -
 
 
 def _means(rows: Scores, rooms: np.ndarray) -> Record:
-    """Means over paragraphs. Paragraphs in one room are alike, so errors are clustered by room."""
-    figures: Record = {"paragraphs": len(rows)}
-    _, cluster = np.unique(rooms, return_inverse=True)
-    for name, column in zip(("ied", "end"), rows.T, strict=True):
-        figures[name] = float(column.mean()) if len(rows) else None
-        residuals = np.bincount(cluster, column - column.mean()) if len(rows) else np.zeros(0)
-        count = len(residuals)
-        variance = count / (count - 1) * (residuals**2).sum() if count > 1 else None
-        figures[f"{name}_se"] = variance and float(np.sqrt(variance) / len(rows))
-    return figures
+    return {"paragraphs": len(rows)} | means(("ied", "end"), rows, rooms)

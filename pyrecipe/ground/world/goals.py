@@ -78,6 +78,19 @@ class KindGoal:
 GoalTest = LiteralGoal | KindGoal
 
 
+def demonstrated_goal(world: World, start: State, end: State) -> LiteralGoal:
+    """Returns the goal that a demonstration shows: what it changed in the room.
+
+    What the robot holds counts only if nothing else changed, and where it stands only then.
+    """
+    changed = sorted(world.notation.recorded_changes(start, end))
+    # A thing that has left its place is somewhere else, which says more.
+    literals = [(a in end, a) for a in changed if a in end or a[0] not in ("on", "in", "near")]
+    tiers = (("near", "grasping"), ("near",), ())
+    goals = (tuple(x for x in literals if x[1][0] not in left_out) for left_out in tiers)
+    return LiteralGoal(next(filter(None, goals), ()))
+
+
 def of_kind(world: World, kind: str) -> list[str]:
     """Returns the objects whose names have `kind` before the underscore."""
     return [name for name in world.room.names if name.partition("_")[0] == kind]

@@ -57,7 +57,7 @@ NOTHING = Definition("", (), {}, {})
 
 def read_domain(text: str, base: Definition = NOTHING) -> Definition:
     """Reads a domain file. It adds to `base`, and an action replaces the one of the same name."""
-    match parse(text):
+    match _in_one_case(parse(text), base):
         case [("define", ("domain", str(name)), *sections)]:
             pass
         case _:
@@ -80,6 +80,23 @@ def read_domain(text: str, base: Definition = NOTHING) -> Definition:
                 expected = ":constants, :predicates or :action"
                 raise InputError(f"{show(write(section))} is not supported: expected {expected}")
     return Definition(name, constants, predicates, schemas)
+
+
+def _in_one_case(document: Formula, base: Definition) -> Formula:
+    """PDDL ignores letter case. Constants stay as they are declared, and the rest is lower case."""
+    sections = document[0] if document and isinstance(document[0], tuple) else ()
+    lists = (
+        x[1:] for x in sections if isinstance(x, tuple) and write(x[:1]).lower() == "(:constants)"
+    )
+    constants = {write(name).lower(): name for names in (*lists, base.constants) for name in names}
+
+    def convert(item: Formula | str, is_name: bool) -> Formula | str:
+        if isinstance(item, str):
+            return item.lower() if is_name else constants.get(item.lower(), item.lower())
+        is_named = write(item[:1]).lower() in ("(:action)", "(domain)")
+        return tuple(convert(part, index <= is_named) for index, part in enumerate(item))
+
+    return tuple(convert(item, False) for item in document)
 
 
 def parse(text: str) -> Formula:

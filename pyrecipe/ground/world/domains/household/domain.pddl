@@ -28,8 +28,9 @@
     :parameters (?x)
     :precondition (and
       (thing ?x)
-      (forall (?m ?c) (imply (and (within ?x ?m) (in ?m ?c) (container ?c) (openable ?c))
-        (exists (?d) (and (door-of ?d ?c) (opened ?d))))))
+      (forall (?c) (imply (and (within ?x ?c) (container ?c) (openable ?c))
+        (imply (exists (?m) (and (within ?x ?m) (in ?m ?c)))
+          (exists (?d) (and (door-of ?d ?c) (opened ?d)))))))
     :effect (and
       (near ?x)
       (forall (?y) (when (and (near ?y) (not (= ?x ?y))) (not (near ?y))))))
@@ -158,13 +159,10 @@
         (or (near ?c) (near ?d) (and (graspable ?c) (grasping ?c))))))
     :effect (and
       (not (opened ?d))
-      (forall (?c ?x ?m) (when (and (door-of ?d ?c) (near ?x) (within ?x ?m) (in ?m ?c))
-        (not (near ?x))))
-      (forall (?c ?x ?m)
-        (when (and (door-of ?d ?c) (cooler ?c) (within ?x ?m) (in ?m ?c) (not (hot ?x)))
-          (cold ?x)))))
+      (forall (?x ?m) (when (and (near ?x) (within ?x ?m) (in ?m ?d)) (not (near ?x))))
+      (forall (?x ?m) (when (and (cooler ?d) (within ?x ?m) (in ?m ?d) (not (hot ?x))) (cold ?x)))))
 
-  ; A hot thing takes this long to get cold in the fridge.
+  ; A hot thing takes this long to get cold, and so does any in a fridge with two doors.
   (:action wait
     :parameters ()
     :precondition (and)
@@ -173,8 +171,8 @@
         (when (and (cooler ?v) (within ?x ?m) (graspable ?m) (in ?m ?v)
                    (forall (?d) (imply (door-of ?d ?v) (not (opened ?d)))))
           (and (cold ?x) (not (hot ?x)))))
-      (forall (?v ?x ?m)
-        (when (and (running ?v) (hob ?v) (on ?m ?v) (cookware ?m) (within ?x ?m))
+      (forall (?v ?x)
+        (when (and (running ?v) (hob ?v) (within ?x ?v) (graspable ?x))
           (and (hot ?x) (not (cold ?x)))))))
 
   (:action slice
