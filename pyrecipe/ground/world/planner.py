@@ -28,6 +28,7 @@ _UNDO_OPTIONS = {
 }
 _WORKTOPS = ("counter", "table", "furniture")  # where a thing is set down, the best first
 _NO_WORKTOPS = frozenset(["graspable", "appliance", "heater", "sink", "bathtub", "bin", "toilet"])
+_NO_STORES = frozenset(["vessel", "heater", "washer", "sink", "bathtub", "bin"])
 _SPOTS_TRIED = 4
 
 
@@ -371,11 +372,8 @@ class Planner(MeansEnds):
         room, start = self.world.room, self._job.start
         fixed = [x for x in room.having("surface") if room.traits[x].isdisjoint(_NO_WORKTOPS)]
         if name not in self._job.things:
-            # Only shut or level places: a knife does not go back into a sink or a microwave.
-            stores = (
-                ("in", name, x) for x in room.having("storage") if "bin" not in room.traits[x]
-            )
-            yield from (atom for atom in stores if atom in start)
+            stores = (x for x in room.having("container") if ("in", name, x) in start)
+            yield from (("in", name, x) for x in stores if room.traits[x].isdisjoint(_NO_STORES))
         yield from (("on", name, x) for x in fixed if ("on", name, x) in start)
         yield from (("on", name, x) for x in fixed if ("near", x) in state)
         for trait in (*_WORKTOPS, "surface"):
