@@ -229,7 +229,7 @@ class Encoding:
             return Word(names[0], "", ids.tobytes())
         token = self._speller.correct(fold(written))
         action = action_name(token, self.lexicon)
-        if token.endswith(("ing", "s", "ed")) and not self.lexicon.lemma(token):
+        if token.endswith(("ing", "s", "ed")) and token.isalpha() and not self.lexicon.lemma(token):
             action = self._stem(token)
         features = map(self.inputs.id, _features(token, self.lexicon, self.words_only))
         by_value = self._states_by_value
