@@ -35,8 +35,17 @@ class Constraints(NamedTuple):
         """Whether `action`, which leads from `before` to `after`, breaks no constraint."""
         if action.text in self.actions or not self.objects.isdisjoint(action.arguments):
             return False
-        changed = before ^ after if self.literals else ()
-        return not any((atom in after, atom) in self.literals for atom in changed)
+        changed = before ^ after if self.literals or self.objects else ()
+        return not any(self._forbids((atom in after, atom)) for atom in changed)
+
+    def _forbids(self, change: Literal) -> bool:
+        gained, (predicate, *terms) = change
+        if change in self.literals or predicate != "within":
+            return change in self.literals
+        # A thing on a tray is lifted with the tray, and goes wherever it goes.
+        if gained:
+            return any((True, (relation, *terms)) in self.literals for relation in ("on", "in"))
+        return terms[0] in self.objects or (True, ("grasping", terms[0])) in self.literals
 
     def joined(self, other: "Constraints") -> "Constraints":
         return Constraints(

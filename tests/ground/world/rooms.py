@@ -56,11 +56,13 @@ def states(room, actions, **options):
     return [set(state) for state in replay["states"]]
 
 
-def planned(room, *literals, habits=None, **how):
+def planned(room, *literals, habits=None, constraints=None, **how):
     """Returns the actions that reach the literals, and the final state; or None."""
     task = room_task(room, "")
     goal = tuple(map(task.world.notation.read_literal, literals))
-    plan = Planner(task.world, Preferences(habits)).plan(task.state, Objective(goal, **how))
+    plan = Planner(task.world, Preferences(habits), constraints).plan(
+        task.state, Objective(goal, **how)
+    )
     if plan is None:
         return None
     actions = [action.text for action in plan.actions]

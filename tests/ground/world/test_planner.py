@@ -8,6 +8,7 @@ from itertools import islice
 import pytest
 
 from pyrecipe.ground.tasks import read_examples, room_task
+from pyrecipe.ground.world.means_ends import Constraints
 from pyrecipe.ground.world.planner import Objective, Planner
 from pyrecipe.ground.world.preferences import Preferences
 from pyrecipe.ground.world.simulator import Simulator
@@ -36,6 +37,27 @@ def test_a_vessel_is_emptied_washed_and_emptied_again_before_it_is_filled():
         "state Mug Clean",
     }
     assert "In Milk Fridge" in final
+
+
+def test_a_clean_vessel_with_food_in_it_is_washed_again_only_if_that_is_the_whole_goal():
+    room = changed(FLAT, "state Mug Clean")
+    actions, final = planned(room, "state Mug Clean")
+    assert "turn Faucet" in actions
+    assert final.isdisjoint(["state Mug Coffee", "state Mug Water"])
+    assert "state Mug Coffee" in planned(room, "state Mug Clean", "On Mug Counter")[1]
+
+
+@pytest.mark.parametrize(
+    "constraints",
+    [
+        Constraints(objects=frozenset(["Peach"])),
+        Constraints(frozenset([(True, ("grasping", "Peach"))])),
+        Constraints(frozenset([(True, ("in", "Peach", "Bin"))])),
+    ],
+)
+def test_a_prohibition_covers_what_rides_on_a_tray(constraints):
+    assert planned(FLAT, "In Tray Bin", constraints=constraints) is None
+    assert planned(FLAT, "In Pot Bin", constraints=constraints)
 
 
 def test_a_tap_is_turned_off_whatever_the_demonstrators_did():

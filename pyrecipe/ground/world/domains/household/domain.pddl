@@ -201,6 +201,7 @@
         (not (hot ?y)))
       (when (and (cold ?x) (not (exists (?v) (and (hob ?v) (on ?y ?v) (running ?v))))) (cold ?y))
       (when (not (cold ?x)) (not (cold ?y)))
+      (forall (?s) (when (and (has ?x ?s) (not (= ?s Water))) (not (clean ?x))))
       (when (vessel ?x) (and (not (hot ?x)) (not (cold ?x))))))
 
   ; Down a sink or into a bin. In a room with neither, the floor is the drain.
@@ -217,6 +218,7 @@
       (forall (?m ?w) (when (and (in ?m ?x) (addable ?m) (within ?w ?m)) (not (within ?w ?x))))
       (forall (?m ?w ?z) (when (and (in ?m ?x) (addable ?m) (within ?w ?m) (within ?d ?z))
         (within ?w ?z)))
+      (forall (?s) (when (and (has ?x ?s) (not (= ?s Water))) (not (clean ?x))))
       (when (vessel ?x) (and (not (hot ?x)) (not (cold ?x))))))
 
   ; A squeeze of syrup or a shake of salt, which leaves the rest in the bottle.
