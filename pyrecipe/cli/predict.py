@@ -3,6 +3,7 @@
 import io
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from functools import partial
 from importlib import import_module
 
@@ -22,14 +23,13 @@ def write_predictions(model: Predictor, inputs: Sequence[str], style: str) -> No
     output = import_module(f"pyrecipe.cli.output.{style}")
     if style in ("csv", "html") and isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)  # As they declare.
-    # It waits for the first result, so that a refusal leaves no page.
-    head = [output.head(model.encoding.entities_only)]
+    writer = output.Writer(sys.stdout, model.encoding.entities_only)
     foreign = 0
 
-    def write(rendered: tuple[str, list[str]]) -> None:
+    def write(result: tuple[list[object], list[str]]) -> None:
         nonlocal foreign
-        text, unread = rendered
-        sys.stdout.write(head.pop() + text if head else text)
+        rendered, unread = result
+        writer.write(rendered)
         sys.stdout.flush()
         for message in unread[: max(_MOST_NAMED - foreign, 0)]:
             report(message)
@@ -39,21 +39,21 @@ def write_predictions(model: Predictor, inputs: Sequence[str], style: str) -> No
         pipeline.flush()
         warn_skipped(error)
 
-    with BatchPipeline(partial(_render, model, output.render), write, model.processes) as pipeline:
-        by_line = model.encoding.entities_only
+    by_line = model.encoding.entities_only
+    work = partial(_render, model, output.render)
+    with closing(writer), BatchPipeline(work, write, model.processes) as pipeline:
         for record in records(inputs, on_error, before_waiting=pipeline.flush, by_line=by_line):
             pipeline.add(Passage.of(record))
         pipeline.flush()
-    if not head:
-        print(output.foot(), end="", flush=True)
+    sys.stdout.flush()
     if foreign > _MOST_NAMED:
         report(f"{foreign - _MOST_NAMED:,} more were not read, as they are not English")
 
 
 def _render(
-    model: Predictor, render: Callable[[list[Prediction]], str], batch: list[Passage]
-) -> tuple[str, list[str]]:
-    """Returns a batch's output, and a message for each input that was not read.
+    model: Predictor, render: Callable[[list[Prediction]], object], batch: list[Passage]
+) -> tuple[list[object], list[str]]:
+    """Returns a batch's output in pieces, and a message for each input that was not read.
 
     Records are rendered and dropped a few at a time, while they are still in the cache.
     """
@@ -65,4 +65,4 @@ def _render(
             waiting = []
         if own and (language := own[0].get("language")):
             unread.append(f"{own[0]['source']}: not read: the text is not English ({language})")
-    return "".join([*pieces, render(waiting)]), unread
+    return [*pieces, render(waiting)], unread

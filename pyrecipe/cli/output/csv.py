@@ -5,20 +5,22 @@ import io
 import json
 import re
 
-from pyrecipe.cli.output import Record
-from pyrecipe.cli.output.display_text import modifiers, not_read, one_line
+from pyrecipe.cli.output import Record, TextWriter
+from pyrecipe.cli.output.display_text import modifiers, names, not_read, one_line
 
 _COLUMNS = (
     "source,recipe,step,sentence,text,actions,states,negated,foods,tools,ingredients,note,"
-    "actions_among,states_among,duration,temperature,until,optional,alternative,entities"
+    "actions_among,states_among,duration,temperature,until,optional,alternative,"
+    "after,added,unused,entities"
 )
 # Where commas are decimal marks, Excel starts a cell at each semicolon, between quotes too.
 _FORMULA = re.compile(r"""(^|;)(?=[\s"]*+[-=+@\uff0d\uff1d\uff0b\uff20])""")
 _PLAIN_LABEL = re.compile(r"(?!(?i:nan?|n/a|null|none)$)\w[\w :/.-]*")
 
 
-def head(entities_only: bool = False) -> str:
-    return f"\ufeff{_COLUMNS}\n"  # Without the mark, Excel does not read UTF-8.
+class Writer(TextWriter):
+    def head(self, entities_only: bool) -> str:
+        return f"\ufeff{_COLUMNS}\n"  # Without the mark, Excel does not read UTF-8.
 
 
 def render(records: list[Record]) -> str:
@@ -26,10 +28,6 @@ def render(records: list[Record]) -> str:
     writer = csv.writer(rows, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     writer.writerows(map(_row, records))
     return rows.getvalue()
-
-
-def foot() -> str:
-    return ""
 
 
 def _row(record: Record) -> list[object]:
@@ -56,6 +54,9 @@ def _row(record: Record) -> list[object]:
         *_modifiers(events),
         _labels([event["action"] for event in events if event["optional"]]),
         _labels([event["action"] for event in events if event["alternative"]]),
+        "; ".join(_after(event) for event in events if "id" in event and not event["negated"]),
+        "; ".join(_added(event) for event in events if event.get("added")),
+        "; ".join(names(record.get("unused", ()))),
         "; ".join(f"{e['type']}: {text[slice(*e['span'])]}" for e in record.get("entities", ())),
     ]
     return [_as_text(cell) if cell and isinstance(cell, str) else cell for cell in cells]
@@ -75,6 +76,15 @@ def _modifiers(events: list[Record]) -> list[str]:
         for key, text in modifiers(event).items():
             cells[key].append(f"{event['action']}: {text}")
     return ["; ".join(texts) for texts in cells.values()]
+
+
+def _after(event: Record) -> str:
+    earlier = ", ".join(f"#{each}" for each in event["after"])
+    return f"{event['action']} #{event['id']}: {earlier or 'start'}"
+
+
+def _added(event: Record) -> str:
+    return f"{event['action']}: {', '.join(names(event['added']))}"
 
 
 def _phrases(record: Record, key: str) -> str:

@@ -1,8 +1,9 @@
 """Turns a record's values into the text that people are shown."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from pyrecipe.cli.output import Record
 from pyrecipe.terminal import printable
@@ -18,6 +19,14 @@ _RENAMED = {
 }
 _SURFACES = {"board", "counter", "grill", "plate", "platter", "rack", "sheet", "stove", "surface"}
 _MAX_NAMES = 4  # in a list; late in a recipe, an event works on every ingredient
+
+
+class Marked(NamedTuple):
+    """A stretch of a sentence."""
+
+    text: str
+    kind: str = ""  # "action", "negated", "food", "tool", "entity", or "" for plain text
+    type: str = ""  # of an entity
 
 
 def one_line(text: str) -> str:
@@ -98,26 +107,63 @@ def entities_by_type(record: Record) -> dict[str, str]:
     return {name: ", ".join(each) for name, each in words.items()}
 
 
-def marked_spans(record: Record) -> Iterator[tuple[str, str]]:
-    """Yields the whole text in spans: "action", "negated", "food", "tool", "entity" or ""."""
-    marks: list[tuple[int, int, str]] = [
-        (event["span"][0], event["span"][1], "negated" if event["negated"] else "action")
+def choices(event: Record) -> list[str]:
+    """Returns those of "optional" and "alternative" that an event is."""
+    return [key for key in ("optional", "alternative") if event[key]]
+
+
+def names(ingredients: Iterable[Record]) -> list[str]:
+    """Returns the ingredients' names, each once."""
+    return list(dict.fromkeys([ingredient["name"] for ingredient in ingredients]))
+
+
+def unused(recipe: Sequence[Record]) -> list[str]:
+    """Names the listed ingredients that no step uses, as "more salt" if another line is used."""
+    listed = names(recipe[-1].get("unused", ()))
+    used = {name for record in recipe for name in record.get("ingredients", ())} if listed else ()
+    return [f"more {name}" if name in used else name for name in listed]
+
+
+def final_states(recipe: Iterable[Record]) -> dict[tuple[str, ...], list[str]]:
+    """Returns each set of states that a recipe leaves ingredients in, with those ingredients."""
+    latest: dict[str, list[str]] = {}
+    for record in recipe:
+        latest |= record.get("ingredients", {})
+    groups: dict[tuple[str, ...], list[str]] = {}
+    for name, states in latest.items():
+        groups.setdefault(tuple(_location_last(states)), []).append(name)
+    return groups
+
+
+def time_text(seconds: float) -> str:
+    """Returns a length of time in its two largest units, rounded down: "1 h 25 min"."""
+    days, rest = divmod(int(seconds), 86400)
+    parts = [(days, "day" if days == 1 else "days"), (rest // 3600, "h"), (rest // 60 % 60, "min")]
+    shown = parts[:2] if days else parts[1:]
+    return " ".join(f"{count} {unit}" for count, unit in shown if count) or f"{rest} s"
+
+
+def marked_spans(record: Record) -> Iterator[Marked]:
+    """Yields the whole text in spans. Of two marks that overlap, the first is kept."""
+    marks: list[tuple[int, int, str, str]] = [
+        (event["span"][0], event["span"][1], "negated" if event["negated"] else "action", "")
         for event in record.get("events", ())
         if event["span"]
     ]
     for kind in ("food", "tool"):
-        marks += [(start, end, kind) for start, end in record.get(f"{kind}_spans", ())]
+        marks += [(start, end, kind, "") for start, end in record.get(f"{kind}_spans", ())]
     if record["actions"] is None:
-        marks += [(e["span"][0], e["span"][1], "entity") for e in record.get("entities", ())]
+        entities = record.get("entities", ())
+        marks += [(e["span"][0], e["span"][1], "entity", e["type"]) for e in entities]
     text, done = record["text"], 0
-    for start, end, kind in sorted(marks):
+    for start, end, kind, name in sorted(marks):
         if start > done:
-            yield text[done:start], ""
+            yield Marked(text[done:start])
         if start >= done:
-            yield text[start:end], kind
+            yield Marked(text[start:end], kind, name)
             done = end
     if done < len(text):
-        yield text[done:], ""
+        yield Marked(text[done:])
 
 
 def _abbreviated(names: list[str]) -> str:

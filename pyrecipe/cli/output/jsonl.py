@@ -5,7 +5,7 @@ import json
 
 import msgspec
 
-from pyrecipe.cli.output import Record
+from pyrecipe.cli.output import Record, TextWriter
 
 _encode_lines = msgspec.json.Encoder().encode_lines
 _JSON_ESCAPES = "pyrecipe.json"
@@ -19,8 +19,7 @@ def _escape(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error(_JSON_ESCAPES, _escape)
 
 
-def head(entities_only: bool = False) -> str:
-    return ""
+Writer = TextWriter
 
 
 def render(records: list[Record]) -> str:
@@ -31,7 +30,3 @@ def render(records: list[Record]) -> str:
     # ASCII survives any encoding of the output, and holds no U+2028 for a reader to split at.
     text = text if text.isascii() else text.encode("ascii", _JSON_ESCAPES).decode()
     return text.replace("\x7f", "\\u007f")
-
-
-def foot() -> str:
-    return ""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rich.cells import cell_len
 from rich.console import Console
 
-from pyrecipe.cli.output import Record, display_text
+from pyrecipe.cli.output import Record, TextWriter, display_text, graph
 from pyrecipe.cli.output.grouping import group_by_recipe, is_recipe
 from pyrecipe.cli.output.terminal_columns import Span, column, side_by_side, styled
 
@@ -25,17 +25,14 @@ _INDENT = 2  # of events under their sentence
 _MIN_WIDTH, _TWO_PANE_WIDTH, _MAX_WIDTH = 40, 130, 200
 
 
-def head(entities_only: bool = False) -> str:
-    return _joined(_Layout().header(entities_only))
+class Writer(TextWriter):
+    def head(self, entities_only: bool) -> str:
+        return _joined(_Layout().header(entities_only))
 
 
 def render(records: list[Record]) -> str:
     layout = _Layout()
     return _joined([line for group in group_by_recipe(records) for line in layout.group(group)])
-
-
-def foot() -> str:
-    return ""
 
 
 def _joined(lines: list[str]) -> str:
@@ -72,14 +69,21 @@ class _Layout:
     def group(self, records: list[Record]) -> Iterator[str]:
         if is_recipe(records):
             yield from self._heading(records[0])
-        step = None
+        step, links = None, graph.links(records)
         for record in records:
             label = "" if step and record["step"] == step else str(record.get("step", self.bullet))
             if label and step:
                 yield ""
             step = record.get("step")
-            text = [self._span(*span) for span in display_text.marked_spans(record)]
-            yield from self._entry(self._span(label, "title"), text, self._events(record))
+            text = [self._span(span.text, span.kind) for span in display_text.marked_spans(record)]
+            yield from self._entry(self._span(label, "title"), text, self._events(record, links))
+        if unused := ", ".join(display_text.unused(records)):
+            yield ""
+            note = [
+                self._span("Listed, but found in no step: ", "title"),
+                self._span(unused, "food"),
+            ]
+            yield from (" " * (_GUTTER + len(_GAP)) + line for line in column(note, self.body))
         if is_recipe(records):
             yield ""
 
@@ -102,10 +106,12 @@ class _Layout:
         gutter = column([(label[0].rjust(_GUTTER), label[1])], _GUTTER) if label[0] else []
         return side_by_side([gutter, lines], [_GUTTER, self.body], _GAP)
 
-    def _events(self, record: Record) -> list[str]:
+    def _events(self, record: Record, links: dict[int, str]) -> list[str]:
         if note := display_text.not_read(record):
             return column([self._span(note, "negated")], self.events)
-        lines = [line for event in record.get("events", ()) for line in self._event(event)]
+        lines = []
+        for event in record.get("events", ()):
+            lines += self._event(event) + self._details(event, links.get(event.get("id")))
         if states := display_text.unexplained_states(record):
             lines += self._row([], [], [], self._changes([display_text.describe(states)]))
         for name, words in display_text.entities_by_type(record).items():
@@ -126,11 +132,12 @@ class _Layout:
             foods += [(" " if event["foods"] else "", ""), self._span(f"({unnamed})", "dim")]
         tools = [self._span(", ".join(event["tools"]), "tool")]
         changes = self._changes([*display_text.changes(event).values()])
-        return self._row([action], foods, tools, changes) + self._details(event)
+        return self._row([action], foods, tools, changes)
 
-    def _details(self, event: Record) -> list[str]:
-        """Returns the lines under an event's row: whether it is a choice, how long and how hot."""
-        words = [key for key in ("optional", "alternative") if event[key]]
+    def _details(self, event: Record, link: str | None) -> list[str]:
+        """Returns the lines under an event's row: what it follows, how long, how hot and so on."""
+        words = [link] if link else []
+        words += display_text.choices(event)
         words += [
             f"until {text}" if key == "until" else text
             for key, text in display_text.modifiers(event).items()

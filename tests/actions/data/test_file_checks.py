@@ -11,6 +11,7 @@ from pyrecipe.actions.data.examples import batched_by_tokens, read_examples
 from pyrecipe.actions.lexicon import Lexicon
 from pyrecipe.cli.output import csv as csv_format
 from pyrecipe.errors import InputError
+from tests.cli.output.helpers import written
 from tests.paths import EXAMPLES, PUBLIC_DATA
 
 LEXICON = Lexicon.load()
@@ -130,7 +131,7 @@ def test_an_unknown_meaning_is_refused():
 
 def test_the_csv_of_predict_is_a_finished_table(tmp_path):
     records = pyrecipe.load().predict(pyrecipe.read(EXAMPLES / "recipes.jsonl"))
-    (tmp_path / "a.csv").write_text(csv_format.head() + csv_format.render(records), "utf-8")
+    (tmp_path / "a.csv").write_text(written(csv_format, records), "utf-8")
     states = [example.labels["states"].names for example in examples_of(tmp_path / "a.csv")]
     assert states == [set(record["states"]) for record in records]
 

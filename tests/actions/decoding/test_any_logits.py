@@ -22,6 +22,7 @@ from pyrecipe.cli.output import html, jsonl, table
 from pyrecipe.cli.scores import show_scores
 from pyrecipe.errors import NonFiniteOutput
 from pyrecipe.text import token_spans
+from tests.cli.output.helpers import written
 
 WORDS = """stir add pour bake drain remove preheat cover let boil mixing chopped the a it them dough
     sauce butter eggs yolks flour dry remaining ingredients pan bowl oven heat water in into with
@@ -100,9 +101,9 @@ def test_records_are_valid_in_every_format(model, inputs, noise):
         assert_valid(record)
     json.dumps(records, allow_nan=False)
     assert list(map(json.loads, jsonl.render(records).splitlines())) == records
-    rows = list(csv.reader(io.StringIO(csv_format.render(records))))
-    assert [len(row) for row in rows] == [csv_format.head().count(",") + 1] * len(records)
-    page = lxml.html.fromstring(html.head() + html.render(records) + html.foot())
+    header, *rows = csv.reader(io.StringIO(written(csv_format, records)))
+    assert [len(row) for row in rows] == [len(header)] * len(records)
+    page = lxml.html.fromstring(written(html, records))
     shown = ["".join(each.text_content().split()) for each in page.xpath("//p[@class='text']")]
     assert shown == ["".join(record["text"].split()) for record in records]
     assert table.render(records).count("\n") >= sum(bool(record["text"]) for record in records)

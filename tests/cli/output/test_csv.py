@@ -9,6 +9,8 @@ from pyrecipe.cli.output import csv as csv_format
 from tests.cli.output.helpers import (
     EVERYWHERE,
     FRENCH,
+    PIE,
+    PROTOCOL,
     RECIPE,
     TIMED,
     UNSPANNED,
@@ -41,7 +43,7 @@ def test_a_csv_row_says_what_the_sentence_does_and_where_it_is():
 
 def test_times_and_choices_name_their_action():
     (row,) = rows_of([TIMED])
-    assert [*row.values()][-6:-1] == ["bake: an hour", "bake: 350 F", "bake: set", "", "bake"]
+    assert [*row.values()][14:19] == ["bake: an hour", "bake: 350 F", "bake: set", "", "bake"]
 
 
 @pytest.mark.parametrize("separator", ",;")
@@ -53,12 +55,35 @@ def test_no_cell_is_a_formula(text, separator):
 
 
 def test_the_csv_is_read_back_as_labelled_sentences(tmp_path):
-    known = [*RECIPE, UNSPANNED, TIMED, sentence("None", event("NA", None), event("é;", None))]
+    known = [
+        *RECIPE,
+        *PIE,
+        UNSPANNED,
+        TIMED,
+        sentence("None", event("NA", None), event("é;", None)),
+    ]
     path = tmp_path / "labels.csv"
     path.write_text(written(csv_format, [*known, FRENCH]), "utf-8")
     *sentences, unread = pyrecipe.read(path)
     assert [(s.text, list(s.actions), list(s.states), s.actions_among) for s in sentences] == [
         (record["text"], record["actions"], record["states"], None) for record in known
     ]
-    assert [s.recipe for s in sentences] == ["White sauce"] * 4 + ["7", None, None]
+    assert [s.recipe for s in sentences] == ["White sauce"] * 12 + ["7", None, None]
     assert (unread.actions_among, unread.states_among) == ((), ())
+
+
+def test_the_csv_holds_the_whole_graph():
+    rows = rows_of(PIE)
+    assert [row["after"] for row in rows[1:6]] == [
+        "knead #1: start",
+        "rest #2: #1",
+        "",
+        "stew #4: start",
+        "fill #5: #2, #4",
+    ]
+    assert rows[1]["added"] == "knead: flour, water"
+    assert [row["unused"] for row in rows] == [""] * 7 + ["salt; cream"]
+
+
+def test_entities_have_their_type():
+    assert rows_of([PROTOCOL])[0]["entities"] == "Amount: 5 ml; Reagent: buffer"

@@ -13,9 +13,13 @@ FORMATS = [table, jsonl, csv_format, html]
 
 @pytest.mark.parametrize("output", FORMATS)
 def test_where_batches_end_makes_no_difference(output):
-    assert output.render([]) == ""
-    for cut in (4, 5, 6, 8):
-        assert output.render(MIXED[:cut]) + output.render(MIXED[cut:]) == output.render(MIXED)
+    for cut in (0, 4, 5, 6, 8):
+        assert written(output, MIXED[:cut], MIXED[cut:]) == written(output, MIXED)
+
+
+@pytest.mark.parametrize("output", FORMATS)
+def test_nothing_is_written_without_a_result(output):
+    assert written(output) == ""
 
 
 @pytest.mark.parametrize("output", FORMATS)
@@ -26,10 +30,10 @@ def test_nothing_can_drive_a_terminal_or_fail_to_encode(output):
 @pytest.mark.parametrize("output", [table, csv_format, html])
 @pytest.mark.parametrize("origin", [{}, place(1, 1)])
 def test_another_language_is_shown_as_not_read(output, origin):
-    assert "not read: not in English (fr)" in output.render([FRENCH | origin])
+    assert "not read: not in English (fr)" in written(output, [FRENCH | origin])
 
 
 @pytest.mark.parametrize("output", [table, html])
 def test_labels_that_are_no_word_of_the_text_are_shown(output):
-    assert "+1, urgent" in output.render([UNSPANNED])
-    assert "kind:bug" in output.render([UNSPANNED])
+    assert "+1, urgent" in written(output, [UNSPANNED])
+    assert "kind:bug" in written(output, [UNSPANNED])

@@ -7,6 +7,8 @@ from rich.cells import cell_len
 from pyrecipe.cli.output import table
 from tests.cli.output.helpers import (
     MIXED,
+    PIE,
+    PROTOCOL,
     RECIPE,
     TIMED,
     UNSPANNED,
@@ -40,7 +42,7 @@ def test_a_narrow_table_puts_events_under_their_sentence():
 def test_a_wide_table_puts_events_beside_their_sentence(monkeypatch):
     monkeypatch.setenv("COLUMNS", "160")
     line = next(line for line in table.render(RECIPE).splitlines() if "Melt" in line)
-    assert cell_len(line[: line.index("melt")]) == table.head().index("action")
+    assert cell_len(line[: line.index("melt")]) == written(table, []).index("action")
 
 
 @pytest.mark.parametrize("width", [40, 80, 130, 160])
@@ -71,3 +73,28 @@ def test_times_and_choices_go_under_their_action():
     lines = table.render([TIMED]).splitlines()
     assert lines[-2].split() == ["bake"]
     assert lines[-1].strip() == "alternative · an hour · 350 F · until set"
+
+
+def test_the_table_says_what_an_action_follows_unless_that_is_the_one_before():
+    lines = table.render(PIE).splitlines()
+    assert [line.strip() for line in lines if re.match(r" {22}[^ (]", line)] == [
+        "200 C",
+        "new branch",
+        "30 minutes",
+        "new branch · 20 minutes",
+        "after rest (step 3), stew (step 5)",
+        "after preheat (step 1), fill (step 6) · 45 minutes · until",
+        "golden",
+        "optional · 5 minutes",
+    ]
+    assert lines[-2].strip() == "Listed, but found in no step: salt, cream"
+
+
+def test_entities_are_listed_by_type():
+    lines = written(table, [PROTOCOL], entities_only=True).splitlines()
+    assert [line.split(maxsplit=1) for line in lines[1:]] == [
+        ["type", "entities"],
+        ["·", "Add 5 ml of buffer."],
+        ["Amount", "5 ml"],
+        ["Reagent", "buffer"],
+    ]
