@@ -27,6 +27,8 @@ from pyrecipe.actions.settings import Settings
 from pyrecipe.errors import InputError
 from pyrecipe.storage import PathName
 from pyrecipe.text import Data
+from pyrecipe.text.io.fields import show
+from pyrecipe.text.label_keys import RECIPE_TYPES
 
 
 class RecipeModel(nn.Module):
@@ -74,7 +76,20 @@ class RecipeModel(nn.Module):
         if not scores:
             where = f" in the split {split!r}" if split else ""
             raise InputError(f"{name_of(data)}: no labelled sentence{where} to score")
+        if scores.keys() == {"entities"}:
+            self._check_types(scores["entities"]["types"], name_of(data))
         return scores
+
+    def _check_types(self, scored: dict[str, Any], source: str) -> None:
+        """Refuses data of another scheme, whose F1 of 0 would say nothing of the model."""
+        given = [name for name, counts in scored.items() if counts["given"]]
+        known = {*self.encoding.entities, *(() if self.encoding.roles is None else RECIPE_TYPES)}
+        if given and known.isdisjoint(given):
+            raise InputError(
+                f"{source}: has entities of the types {show(given)}, and the model finds "
+                f"{show(sorted(known)) if known else 'none'}; pass --model with one that was "
+                "trained on them"
+            )
 
     def save(self, path: PathName, *, overwrite: bool = False) -> None:
         """Writes the model into the folder `path`. An earlier model stays unless `overwrite`.

@@ -196,6 +196,11 @@ def test_data_that_the_network_cannot_learn_is_refused(trainer, preset, data, me
         trainer(preset).fit(data)
 
 
+def test_scoring_a_model_of_other_types_is_refused():
+    with pytest.raises(InputError, match=r"\['Lieu dit', 'PER'\], and the model finds \['food'"):
+        pyrecipe.load().evaluate([UNSEEN])
+
+
 def test_entities_within_words_are_reported(trainer, capsys):
     trainer().fit([record("我在[北京|LOC]工作")])
     assert "such as '北京', start or end within a word" in capsys.readouterr().err

@@ -210,7 +210,7 @@ def test_a_checkpoint_with_any_byte_changed(train, out):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 3}, "upgrade pyrecipe"),
+        ({"version": 4}, "upgrade pyrecipe"),
         ({"identity": 1}, "damaged"),
         ({"state": []}, "damaged"),
     ],

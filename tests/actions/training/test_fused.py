@@ -20,6 +20,7 @@ NETWORKS = [
     ("default", {"hidden_sizes": (9, 5)}),
     ("default", {"optimizer": "adamw", "embedding_size": 1, "head_size": 1}),
     ("paper", {"word_dropout": 0.3}),
+    ("entities", {}),
 ]
 
 
@@ -35,7 +36,9 @@ def loop_of(trainer, sentences, monkeypatch):
     monkeypatch.setattr("pyrecipe.actions.training.trainer.TrainingLoop", make)
     marked = [s | {"food_spans": [[0, 3]], "states_among": ["temperature:hot"]} for s in sentences]
     marked = [s | {"events": [{"span": [0, 3], "changes": s["states"]}]} for s in marked]
-    data = [*marked[:9], {"text": "Chop, chop", "actions": ["chop"]}, EXAMPLES / "sentences.jsonl"]
+    marked = [s | {"entities": [[0, 8, "step"]]} for s in marked]
+    short = {"text": "Chop, chop", "actions": ["chop"], "entities": [[0, 4, "verb"]]}
+    data = [*marked[:9], short, EXAMPLES / "sentences.jsonl"]
 
     def train(preset="default", **settings):
         trainer(preset, epochs=1, valid_share=0, **settings).fit(data)
