@@ -38,7 +38,7 @@ def loop_of(trainer, sentences, monkeypatch):
     marked = [s | {"events": [{"span": [0, 3], "changes": s["states"]}]} for s in marked]
     marked = [s | {"entities": [[0, 8, "step"]]} for s in marked]
     short = {"text": "Chop, chop", "actions": ["chop"], "entities": [[0, 4, "verb"]]}
-    data = [*marked[:9], short, EXAMPLES / "sentences.jsonl"]
+    data = [*marked[:9], short, *marked[9:], EXAMPLES / "sentences.jsonl"]
 
     def train(preset="default", **settings):
         trainer(preset, epochs=1, valid_share=0, **settings).fit(data)
