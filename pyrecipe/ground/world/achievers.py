@@ -34,6 +34,7 @@ class _Cause(NamedTuple):
     effect: EffectSchema
     pattern: Atom  # the effect's literal
     guards: tuple[Atom, ...]  # the atoms that bind the variables, in the order of their joins
+    from_state: tuple[str, ...]  # the variables that the state binds
     conditions: Formula  # those of the effect that are left to test or achieve
 
 
@@ -66,8 +67,8 @@ def _bindings(world: World, simulator: Simulator, cause: _Cause, known: Binding)
             return found
     found = simulator.completed(found, parameters + cause.effect.variables)
     if len(found) > 1:
-        rank = world.rank.get
-        found.sort(key=lambda x: (len({*x.values()}), [rank(x[name], 0) for name in parameters]))
+        rank, names = world.rank.get, cause.from_state
+        found.sort(key=lambda x: (len({*x.values()}), [rank(x[name], 0) for name in names]))
     return found
 
 
@@ -96,7 +97,7 @@ def _routes(effect: EffectSchema, literal: Literal) -> tuple[Route, ...]:
 def _cause(
     domain: Domain, schema: Schema, effect: EffectSchema, pattern: Atom, route: Route
 ) -> _Cause:
-    guards, known = list[Atom](), set(pattern[1:])
+    guards, from_state, known = list[Atom](), list[str](), set(pattern[1:])
     for atom in (x for x in (*effect.conditions, *schema.preconditions) if x[0] not in OPERATORS):
         free = free_variables(atom, known)
         if atom[0] not in domain.fluents:
@@ -108,5 +109,6 @@ def _cause(
         if is_guard:
             guards.append(atom)
             known.update(free)
+            from_state += free * (atom[0] in domain.fluents)
     left = (x for x in effect.conditions if x[0] in domain.fluents or x not in guards)
-    return _Cause(schema, effect, pattern, tuple(guards), ("and", *left))
+    return _Cause(schema, effect, pattern, tuple(guards), tuple(from_state), ("and", *left))

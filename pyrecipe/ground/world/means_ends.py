@@ -147,7 +147,7 @@ class MeansEnds(ABC):
         for way in self._ways(literal, plan.state, not stack):
             done = self._follow(plan, way, needed, (*stack, literal))
             if done and (atom in done.state) == positive:
-                return self._after_grasping(done) if way.action.schema == "grasp" else done
+                return self._after_step(done, way.action, (*stack, literal))
         self._dead_ends.add(literal)
         return None
 
@@ -241,8 +241,8 @@ class MeansEnds(ABC):
         """Extends `plan` so that the robot lets go of a thing, if it may."""
 
     @abstractmethod
-    def _after_grasping(self, plan: Plan) -> Plan:
-        """Extends `plan` by what is best done as soon as a thing has been picked up."""
+    def _after_step(self, plan: Plan, action: Action, stack: Goal) -> Plan:
+        """Extends `plan` by what is best done as soon as `action` has met the last of `stack`."""
 
     def _apply(self, plan: Plan, action: Action) -> Plan | None:
         """Extends `plan` by `action`, if its precondition holds and the constraints allow it."""

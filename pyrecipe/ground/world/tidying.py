@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable, Iterator
 from pyrecipe.ground.world.means_ends import HANDS, Constraints, Goal, MeansEnds, Plan, all_of
 from pyrecipe.ground.world.pddl import Atom, State
 from pyrecipe.ground.world.preferences import Preferences
-from pyrecipe.ground.world.simulator import World
+from pyrecipe.ground.world.simulator import Action, World
 
 STEPS_PER_LITERAL = 200  # subgoals tried before a goal is given up
 PLACES = ("on", "in")
@@ -52,9 +52,11 @@ class Tidier(MeansEnds):
     def _tidy_up(self, plan: Plan) -> Plan:
         return self._undo(self._undo(plan, "running"), "opened")
 
-    def _after_grasping(self, plan: Plan) -> Plan:
-        """Shuts the door that a thing was behind, before the robot walks away from it."""
-        if not self._domain.tidy:
+    def _after_step(self, plan: Plan, action: Action, stack: Goal) -> Plan:
+        """Turns off the tap or shuts the door that has served, before the robot walks away."""
+        if self._domain.tidy and len(stack) > 1 and stack[-1][1][0] in self._domain.order:
+            return self._undo(plan, "running") if stack[-1][0] else plan
+        if not self._domain.tidy or action.schema != "grasp":
             return plan
         doors = self.world.room.doors
         here = [

@@ -25,7 +25,7 @@ def test_new_actions_are_planned_with_the_bundled_ones(room):
     actions, final = planned(room, *goal)
     assert {"prune Rose With Secateurs", "irrigate Rose Can", "irrigate Fern Can"} <= {*actions}
     assert "In Secateurs Toolbox" in final
-    assert "state Tap TapIsOn" not in final
+    assert actions[: actions.index("irrigate Rose Can")].count("turn Tap") == 2
 
 
 def test_a_new_action_is_simulated_and_checked(room):

@@ -60,6 +60,20 @@ def test_a_prohibition_covers_what_rides_on_a_tray(constraints):
     assert planned(FLAT, "In Pot Bin", constraints=constraints)
 
 
+def test_a_microwave_is_tried_before_an_oven_and_a_sink_before_a_bin():
+    room = FLAT | {"objects": {"Oven": [*SHUTS, "Turnable"], "Bin": IN} | FLAT["objects"]}
+    assert "In Mug Microwave" in planned(room, "state Mug Hot")[1]
+    assert planned(room, "not state Mug Coffee")[0][2:4] == ["moveto Sink", "pour Mug"]
+
+
+@pytest.mark.parametrize("flag", ["Hot", "IsOn"])
+def test_a_kettle_is_not_switched_on_in_the_sink(flag):
+    room = changed(FLAT, "On Kettle Table", Kettle=[*POUR, "Pressable"])
+    actions, final = planned(room, "state Kettle Water", f"state Kettle {flag}")
+    assert "press Kettle" in actions
+    assert "On Kettle Table" in final
+
+
 def test_a_tap_is_turned_off_whatever_the_demonstrators_did():
     _, final = planned(FLAT, "state Pot Water", habits={"after running": "leave"})
     assert not left_undone(final)
@@ -115,7 +129,8 @@ def test_food_in_a_vessel_is_heated_in_it():
 
 def test_a_vessel_is_taken_out_of_a_cupboard_to_be_filled():
     room = changed(FLAT, "In Pot Drawer", without=["On Pot Counter"])
-    assert "On Pot Counter" in planned(room, "state Pot Milk")[1]
+    for goal in ("state Pot Milk", "In Leek Pot"):
+        assert "In Pot Drawer" not in planned(room, goal)[1]
 
 
 @pytest.mark.parametrize(
