@@ -17,6 +17,7 @@ _SWITCHES = {
     "extra_features": "use features beyond the paper's",
     "habits": "learn the planner's habits",
     "retrieval": "choose among plans by similar demonstrations",
+    "goals": "read a passage as one goal, with a network",
 }
 _FILE = "JSON Lines or a JSON list, which may be compressed; - is standard input"
 _ROOM = "a JSON file, or a sample room: kitchen or living-room"

@@ -15,7 +15,6 @@ from pyrecipe.ground.tasks import (
     Records,
     RoomSource,
     Task,
-    read_demonstrations,
     read_examples,
     read_tasks,
     room_task,
@@ -102,14 +101,14 @@ def train(
     report: Callable[[str], None] = lambda _: None,
     **switches: bool,
 ) -> Grounder:
-    """Trains a model on demonstrations, and saves it in `out` if that is given.
+    """Trains a model on demonstrations or goals, and saves it in `out` if that is given.
 
     `switches` turn the parts of `Method` on or off. `out` is claimed before training starts.
     """
     from pyrecipe.ground.training.train import learn  # Imports numpy.
 
     method = method_of(preset, **switches)
-    tasks = read_demonstrations(demonstrations)
+    tasks = read_examples(demonstrations)
     folder = None if out is None else GroundingFolder(out)
     with folder.claim(overwrite=overwrite) if folder else nullcontext():
         parameters = learn(tasks, method, report)

@@ -7,13 +7,15 @@ from dataclasses import asdict, fields
 from typing import Any, ClassVar, TypeVar
 
 from pyrecipe.errors import InputError
+from pyrecipe.ground.goals.model import GoalModel
 from pyrecipe.ground.migration import upgrade_from_version_1
 from pyrecipe.ground.semantics.lexicon import ANCHORED, Entry
 from pyrecipe.ground.semantics.parameters import Exemplar, Method, Parameters
+from pyrecipe.ground.world.domain import CORNELL, load_domain
 from pyrecipe.storage import Folder, Format
 
 FILE = "grounding.json"
-FORMAT = Format("pyrecipe grounding model", version=2)
+FORMAT = Format("pyrecipe grounding model", version=3)
 MAX_BYTES = 200_000_000
 _MAX_WEIGHT = 1e4
 
@@ -41,6 +43,7 @@ class GroundingFolder(Folder):
             "memories": [
                 {"cues": each.index_terms, "actions": each.actions} for each in parameters.exemplars
             ],
+            "goal_model": parameters.goal_model and parameters.goal_model.document(),
         }
         self.write(FILE, json.dumps(document, indent=1).encode() + b"\n")
 
@@ -61,11 +64,16 @@ class GroundingFolder(Folder):
 
 
 def _parameters(document: dict[str, Any]) -> Parameters:
+    lexicon = _table(document["lexicon"], _entries)
+    if document["version"] < 3:  # These get the bundled goal model with the bundled lexicon.
+        document["method"]["goals"], document["goal_model"] = document["method"]["starter"], None
+        if not all(entry.fits(load_domain(CORNELL)) for own in lexicon.values() for entry in own):
+            raise ValueError  # There was no other domain.
     method = {field.name: _typed(document["method"][field.name], bool) for field in fields(Method)}
     return Parameters(
         Method(**method),
         weights=_table(document["weights"], _number),
-        lexicon=_table(document["lexicon"], _entries),
+        lexicon=lexicon,
         translations=_table(document["translations"], lambda row: _table(row, _number)),
         priors=_table(document["priors"], _number),
         usage=_table(document["usage"], _number),
@@ -76,7 +84,16 @@ def _parameters(document: dict[str, Any]) -> Parameters:
         ),
         verbs=frozenset(_strings(document["verbs"])),
         texts=frozenset(_strings(document["texts"])),
+        goal_model=None if document["goal_model"] is None else _goal_model(document["goal_model"]),
     )
+
+
+def _goal_model(document: dict[str, Any]) -> GoalModel:
+    checked = {key: _strings(document[key]) for key in ("words", "states")}
+    meanings = _table(document["meanings"], lambda row: _table(row, _number))
+    model = GoalModel.from_document(document | checked | {"meanings": meanings})
+    _ = model.predictor  # Unpacking the weights checks them.
+    return model
 
 
 def _entries(table: dict[str, Any]) -> list[Entry]:

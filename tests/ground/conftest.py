@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -27,7 +28,8 @@ def run():
 
     def checked(text, room="kitchen", model=starter, *, partial=False):
         if isinstance(room, str):
-            room = json.loads((SAMPLE_ROOMS / f"{room}.json").read_text())
+            folder = Path(__file__).with_name("rooms") if room == "bedroom" else SAMPLE_ROOMS
+            room = json.loads((folder / f"{room}.json").read_text())
         result = model.run(room, text, partial=partial)
         [replay] = pyrecipe.ground.simulate([room | {"actions": result["actions"]}])
         assert result["complete"] == (result["reason"] is None)

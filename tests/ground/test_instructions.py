@@ -122,7 +122,8 @@ def test_a_condition_sees_what_earlier_clauses_did_and_binds_them(run):
 
 
 def test_until_waits_only_for_what_the_room_cannot_show(run):
-    assert run("Microwave the mug until it is hot.")["actions"][-1] == "wait"
+    assert run("Microwave the mug until it steams.")["actions"][-1] == "wait"
+    assert "wait" not in run("Microwave the mug until it is hot.")["actions"]
     assert "wait" not in run("Fill the pot until it is full.")["actions"]
 
 

@@ -26,7 +26,7 @@ def test_a_model_of_each_format_version_still_runs(run, version):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 3', "upgrade pyrecipe"),
+        ('"version": 1', '"version": 4', "upgrade pyrecipe"),
         ("pyrecipe grounding model", "something else", "is not a pyrecipe grounding model"),
         ('"memories"', "", "truncated or damaged"),
         ('"weights"', '"other"', "is damaged"),

@@ -7,7 +7,13 @@ from heapq import nlargest
 from itertools import takewhile
 from typing import NamedTuple
 
-from pyrecipe.ground.decoding.candidates import ClauseGrounder, Step, only_fetches
+from pyrecipe.ground.decoding.candidates import ClauseGrounder, Step
+from pyrecipe.ground.decoding.passages import (
+    improves_on,
+    is_settled,
+    leading_passages,
+    learned_step,
+)
 from pyrecipe.ground.parsing.conditions import verdict
 from pyrecipe.ground.parsing.frames import Branch, Frame, Node, frames_of
 from pyrecipe.ground.parsing.references import Focus, Scene
@@ -60,6 +66,7 @@ class BeamSearch:
         self.task, self.start = task, Hypothesis(nodes, task.state)
         self._parameters, self._held_out = parameters, held_out
         self._expansions: dict[tuple[int, int, State, Focus, int], list[Step]] = {}
+        self._learned: dict[tuple[int, int, State, Focus], Step | None] = {}
         self.planner = Planner(task.world, Preferences(parameters.preferences))
         self.planner.budget = self._budget = budget
         if any(frame.negated for frame in frames_of(nodes)):
@@ -83,10 +90,38 @@ class BeamSearch:
     def expand(
         self, hypothesis: Hypothesis, count: int, margin: float = MARGIN
     ) -> Iterator[Hypothesis]:
-        """Extends `hypothesis` by each of the `count` best steps for its next clause."""
-        if not hypothesis.todo:
-            yield hypothesis
-            return
+        """Extends `hypothesis` by each of the `count` best steps for its next clause.
+
+        A learned goal may take that clause and several more in one step.
+        """
+        todo = hypothesis.todo
+        for frames in leading_passages(todo) if self._parameters.goal_models else ():
+            by_rule = self._by_rule(hypothesis, len(frames), count, margin)
+            if is_settled(by_rule, self.task.world.domain, is_taught=bool(self._parameters.texts)):
+                continue
+            step = self._learned_step(hypothesis, frames)
+            if step and improves_on(step, by_rule):
+                return iter([hypothesis.then(step, todo[len(frames) :])])
+        return self._expand_clause(hypothesis, count, margin) if todo else iter([hypothesis])
+
+    def _learned_step(self, hypothesis: Hypothesis, frames: tuple[Frame, ...]) -> Step | None:
+        key = (id(frames[0]), len(frames), hypothesis.state, hypothesis.focus)
+        if key not in self._learned:
+            models, scene = self._parameters.goal_models, self._scene(hypothesis)
+            self._learned[key] = learned_step(frames, scene, self.planner, models)
+        return self._learned[key]
+
+    def _by_rule(
+        self, hypothesis: Hypothesis, clauses: int, count: int, margin: float
+    ) -> tuple[Step, ...]:
+        """Returns the best step for each of the next clauses, without the goal model."""
+        for _ in range(clauses):
+            hypothesis = next(self._expand_clause(hypothesis, count, margin))
+        return hypothesis.steps[-clauses:]
+
+    def _expand_clause(
+        self, hypothesis: Hypothesis, count: int, margin: float
+    ) -> Iterator[Hypothesis]:
         node, rest = hypothesis.todo[0], hypothesis.todo[1:]
         if isinstance(node, Branch):
             yield self._branch(hypothesis, node, rest)
@@ -122,7 +157,9 @@ class BeamSearch:
 
     def _scene(self, hypothesis: Hypothesis) -> Scene:
         table, spared = self._parameters.translations, self.planner.constraints.objects
-        return Scene(self.task.world, hypothesis.state, hypothesis.focus, table, spared)
+        return Scene(
+            self.task.world, hypothesis.state, hypothesis.focus, table, spared, self.task.state
+        )
 
     def _collect_constraints(self) -> None:
         """Gives the planner every prohibition first: a "don't" may follow what it rules out."""
@@ -133,13 +170,17 @@ class BeamSearch:
             self.planner = Planner(self.task.world, self.planner.preferences, constraints)
             self.planner.budget = self._budget
             self._expansions.clear()
+            self._learned.clear()
 
 
 def _with_hands_emptied(hypothesis: Hypothesis, planner: Planner) -> Hypothesis:
     """Adds a step that puts down what the robot holds, unless the text asked for it."""
     asked_for: dict[str, bool] = {}
     for step in hypothesis.steps:
-        asked_for |= {atom[1]: only_fetches(step.objective) for _, atom in step.objective.goal}
+        goal = step.objective.goal
+        asked_for |= {
+            atom[1]: step.holds and (True, ("grasping", atom[1])) in goal for _, atom in goal
+        }
     plan = planner.finish(
         hypothesis.state, frozenset(name for name in asked_for if asked_for[name])
     )
@@ -182,10 +223,10 @@ def _first_alternative(
     if not others:
         return [hypothesis.then(step, rest) for step in steps]
     if whole := [
-        step._replace(note=_note_skipped(step.note, others)) for step in steps if not step.problems
+        step._replace(note=_note_skipped(step.note, others)) for step in steps if not step.reasons
     ]:
         return [hypothesis.then(step, rest[len(others) :]) for step in whole]
-    note = f"gives way to the next alternative: {steps[0].problems[0]}"
+    note = f"gives way to the next alternative: {steps[0].reasons[0]}"
     skipped = Step(steps[0].text, Plan((), hypothesis.state), steps[0].focus, note=note)
     return [hypothesis.then(skipped, rest)]
 

@@ -5,18 +5,20 @@ from typing import NamedTuple
 
 from pyrecipe.ground.parsing.clauses import WAIT
 from pyrecipe.ground.parsing.conditions import verdict
-from pyrecipe.ground.parsing.frames import Frame
+from pyrecipe.ground.parsing.frames import Description, Frame
 from pyrecipe.ground.parsing.references import Focus, Scene
-from pyrecipe.ground.parsing.roles import FROM, OBJECT, TO, Roles, assign_roles, without_exceptions
-from pyrecipe.ground.semantics.coercions import is_electric
+from pyrecipe.ground.parsing.roles import OBJECT, Roles, assign_roles, without_exceptions
 from pyrecipe.ground.semantics.explanations import Explainer
-from pyrecipe.ground.semantics.lexicon import SEARCH
+from pyrecipe.ground.semantics.lexicon import LEARNED, Entry
 from pyrecipe.ground.semantics.logical_forms import LogicalForm, entries_for, logical_forms
 from pyrecipe.ground.semantics.parameters import Parameters
+from pyrecipe.ground.semantics.plausibility import is_plausible, sent_back
 from pyrecipe.ground.semantics.prohibitions import prohibition
-from pyrecipe.ground.world.means_ends import HANDS, Constraints, Plan
+from pyrecipe.ground.world.means_ends import HANDS, Constraints, Goal, Plan
 from pyrecipe.ground.world.planner import Objective, Planner
 
+CLOSE = 0.5  # the difference in score below which two readings are close
+_ALTERNATIVES = 3  # that are named
 _NAMED = 4  # things in one clause that the planner may visit without need
 _PLANS_TRIED = 24  # for one clause, beyond those that are kept
 
@@ -31,9 +33,24 @@ class Step(NamedTuple):
     form: LogicalForm | None = None
     log_probability: float = 0.0
     problems: tuple[str, ...] = ()  # why it is not wholly grounded
+    doubts: tuple[str, ...] = ()  # why it may not be what was meant; these do not steer the search
     note: str = ""
     constraints: Constraints = Constraints()
     waits: bool = False
+    alternatives: tuple[Goal, ...] = ()  # the postconditions of readings that are nearly as likely
+
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        """Why the clause is refused, if it is."""
+        return tuple(dict.fromkeys(self.problems + self.doubts))
+
+    @property
+    def holds(self) -> bool:
+        """Whether the clause asks for things to be held, which are then not put down."""
+        entry = self.form and self.form.entry
+        if entry and entry.source != LEARNED:
+            return all(pattern.predicate == "grasping" for pattern in entry.patterns)
+        return entry is not None
 
 
 class _Planned(NamedTuple):
@@ -46,6 +63,34 @@ def only_fetches(objective: Objective) -> bool:
     """Whether the goal is only to hold things."""
     goal = objective.goal
     return bool(goal) and all(positive and atom[0] == "grasping" for positive, atom in goal)
+
+
+def _heats_and_stops(form: LogicalForm) -> bool:
+    return form.entry.patterns[-1].predicate == "hot"
+
+
+def _close_readings(form: LogicalForm, forms: list[LogicalForm], scene: Scene) -> tuple[Goal, ...]:
+    """Returns the goals of the forms that score nearly as well, but take "the cup" for another."""
+    meant = _definite_referents(form, scene)
+    close = (other for other in forms if other.score > form.score - CLOSE)
+    goals = [
+        other.objective.goal
+        for other in close
+        if any(
+            meant.get(each, names) != names
+            for each, names in _definite_referents(other, scene).items()
+        )
+    ]
+    return tuple(goals[:_ALTERNATIVES])
+
+
+def _definite_referents(form: LogicalForm, scene: Scene) -> dict[Description, frozenset[str]]:
+    pairs = (pair for choice in form.binding.values() for pair in choice.referents)
+    return {
+        each: frozenset(name for name in names if scene.rule_for(each, name))
+        for each, names in pairs
+        if not each.indefinite and each.text and any(scene.rule_for(each, name) for name in names)
+    }
 
 
 class ClauseGrounder:
@@ -74,16 +119,14 @@ class ClauseGrounder:
             return [self._idle._replace(note="asks for nothing")]
         if frame.verb == WAIT:
             return [self._with_wait(self._idle) if not frame.negated else self._idle]
-        entries = entries_for(frame, roles, self._parameters, held_out)
-        explainer = Explainer(frame, roles, entries, self._scene)
+        entries = entries_for(frame, roles, self._scene, self._parameters, held_out)
+        explainer = Explainer(frame, roles, entries, self._scene, self._parameters.method.starter)
         unclear = tuple(explainer.unclear_exceptions())
         if frame.negated:
             return [self._prohibition(unclear, explainer)]
         if unclear:
             return [self._refusal(unclear[0])]
-        forms = logical_forms(frame, roles, entries, self._scene, self._parameters)
-        if self._parameters.method.starter:
-            forms = [form for form in forms if not self._is_implausible(form)]
+        forms = self._likely_forms(entries, explainer)
         if planned := self._planned(forms, count, margin):
             return self._scored_steps(planned, explainer)
         return [self._refusal(explainer.failure(forms, self._planner))]
@@ -110,38 +153,29 @@ class ClauseGrounder:
                 form,
                 log_probability=form.score - normaliser,
                 problems=tuple(explainer.shortfalls(form)),
+                doubts=tuple(explainer.doubts(form)),
                 note="fetched by the next clause" if is_deferred else explainer.note(form),
+                alternatives=_close_readings(form, [each.form for each in planned], self._scene),
             )
             steps.append(self._with_wait(self._with_visits(step)))
         return steps
 
-    def _is_implausible(self, form: LogicalForm) -> bool:
-        return self._is_unfounded_guess(form) or self._misuses_kettle(form) or self._puts_back(form)
-
-    def _is_unfounded_guess(self, form: LogicalForm) -> bool:
-        """Whether a new verb's meaning rests on one object, or on a change that holds already."""
-        is_idle = all((atom in self._scene.state) == yes for yes, atom in form.objective.goal)
-        return form.entry.source == SEARCH and (len(form.binding) < 2 or is_idle)
-
-    def _misuses_kettle(self, form: LogicalForm) -> bool:
-        """Whether it puts an electric kettle on a heater, or any into an oven unasked."""
-        traits, goal = self._scene.room.traits, form.objective.goal
-        is_told = TO in self._roles or self._frame.verb == "microwave"
-        return any(
-            is_electric(self._scene, atom[1]) or (atom[0] == "in" and not is_told)
-            for _, atom in goal
-            if atom[0] in ("in", "on") and "kettle" in traits[atom[1]]
-            if "heater" in traits[atom[2]] and (True, ("running", atom[2])) in goal
-        )
-
-    def _puts_back(self, form: LogicalForm) -> bool:
-        """Whether it puts things back on the surface that they are to be cleared from."""
-        for variable in form.entry.variables:
-            if variable.trait == "clutter" or (variable.name, variable.trait) == (FROM, "surface"):
-                referents = form.binding[variable.name].referents
-                places = {name for each, _ in referents for name in self._scene.named(each)}
-                return any(atom[0] == "on" and atom[2] in places for _, atom in form.objective.goal)
-        return False
+    def _likely_forms(self, entries: list[Entry], explainer: Explainer) -> list[LogicalForm]:
+        """Returns the clause's forms, without those that common sense puts behind another."""
+        frame, roles, scene = self._frame, self._roles, self._scene
+        forms = logical_forms(frame, roles, entries, scene, self._parameters)
+        if not self._parameters.method.starter:
+            return forms
+        forms = [form for form in forms if is_plausible(form, frame, roles, scene)]
+        if frame.goes_back:
+            forms = sent_back(forms, scene) or forms
+        if self._is_continued or frame.verb in ("make", "prepare", "brew"):
+            # What is taken out of the microwave, or is ready, must leave nothing on.
+            forms = list(filter(_heats_and_stops, forms)) or forms
+        if forms and scene.room.domain.tidy:
+            rivals = [form for form in forms if len(form.unused) == len(forms[0].unused)]
+            forms = [form for form in rivals if not any(explainer.guesses(form))] or forms
+        return forms
 
     def _planned(self, forms: list[LogicalForm], count: int, margin: float) -> list[_Planned]:
         """Plans the best forms in order, until `count` different objectives have a plan."""

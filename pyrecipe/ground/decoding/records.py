@@ -59,8 +59,12 @@ def _clause(task: Task, step: Step) -> Record:
     }
     if step.form:
         clause["source"] = step.form.entry.source
-    if step.note:
-        clause["note"] = step.note
-    if step.problems:
-        clause["reason"] = ", and ".join(step.problems)
+    notes = [step.note] * bool(step.note)
+    if step.alternatives:
+        clause["alternatives"] = [list(map(spell, goal)) for goal in step.alternatives]
+        notes.append(f"could also mean {' or '.join(map(', '.join, clause['alternatives']))}")
+    if notes:
+        clause["note"] = "; ".join(notes)
+    if step.reasons:
+        clause["reason"] = ", and ".join(step.reasons)
     return clause

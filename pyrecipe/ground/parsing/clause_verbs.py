@@ -15,10 +15,13 @@ from pyrecipe.text.english.negation_cues import (
 )
 from pyrecipe.text.english.word_classes import PARTICLES, PRONOUNS, SUBJECT_PRONOUNS
 
+WANT = "want"
+
 _BEFORE_NOUN = w.DETERMINERS | w.LINK_WORDS | PARTICLES | w.AUXILIARIES
 _FUNCTION_WORDS = _BEFORE_NOUN | PRONOUNS | w.JOINERS | NEGATIVE_WORDS | w.PEOPLE
 _SUBORDINATORS = w.BRANCHING | w.TEMPORAL
 _BEFORE_CUE = w.COPULAS | SUBJECT_PRONOUNS | {"you're"}
+_WHERE_TO = w.DESTINATIONS | {"back", "away", "off", "at"}
 _LONGEST_LEAD_IN = 12  # words
 
 
@@ -94,6 +97,8 @@ class VerbCandidate:
             return ""
         if self._following == "sure" and word in ("make", "be"):
             return "" if self._after in ("to", "you", "not") else word
+        if word == WANT:
+            return word if self._is_wish() else ""
         if word == "go" and (self._following in verbs or self._following in ("and", "ahead")):
             return ""
         if is_gerund(word) and self._is_after_gerund_cue():
@@ -108,13 +113,24 @@ class VerbCandidate:
             return word if self._is_known_verb_used(is_noun, nouns) else ""
         return word if self._is_unknown_verb(is_noun) else ""
 
+    def _is_wish(self) -> bool:
+        """Whether "want" has a thing for its object, unlike "I want you to"."""
+        has_object = self._following not in ("you", "to", "")
+        return has_object and not self._sentence.has_negative(0, self._index)
+
     def _is_after_gerund_cue(self) -> bool:
         cue = self._cue
         return cue is not None and cue.takes_gerund and cue.kind != Kind.CESSATION
 
     def _may_be_gerund_clause(self) -> bool:
-        """Whether the word follows a preposition, or is as in "without opening it or using it"."""
-        if self._previous in ("or", "nor", ",") and self._current.verb:
+        """Whether the word follows a preposition, or is as in "without opening it or using it".
+
+        It may also head a sentence with no other verb, as a task's title does: "Heating a mug".
+        """
+        if not self.start and self._is_first:
+            later = self._sentence.words[self._index :]
+            return w.AUXILIARIES.isdisjoint(later) and NEGATIVE_WORDS.isdisjoint(later)
+        if self._previous in ("or", "nor", ",", "and", "&", "then") and self._current.verb:
             sentence, current = self._sentence, self._current
             is_listed = is_gerund(sentence.words[current.position])
             return is_listed and (self._previous != "," or self._takes_object)
@@ -170,7 +186,10 @@ class VerbCandidate:
         names_thing |= w.is_number(following)
         has_auxiliary = not w.LEAD_INS.isdisjoint(self._lead_in[:-1])
         if self._previous == "to" and not has_auxiliary and not self._cue:
-            return names_thing and not is_noun  # "use the tap to fill it"
+            goes_on = (
+                self._word in ("put", "place", "throw", "turn", "look") and following in _WHERE_TO
+            )
+            return goes_on or (names_thing and not is_noun)  # "use the tap to fill it"
         is_negated = self._sentence.has_negative(self.start, self._index)
         if self._is_joined or is_negated or self._cue or has_auxiliary:
             return self._is_verb_after_lead_in(is_noun)
@@ -182,13 +201,15 @@ class VerbCandidate:
             return self._takes_object or (following == "for" and w.is_number(self._after))
         is_adjective = self._word in ("empty", "clean") and self._previous == ","
         is_adjective &= not self._takes_object  # "the cups, empty plates and ..."
-        return not is_adjective and following != "of"
+        return not is_adjective and (following != "of" or self._word in ("turn", "dispose"))
 
     def _is_run_on_verb(self, is_noun: bool, names_thing: bool) -> bool:
         """Whether it starts a clause with no punctuation: "grab the mug put it in the sink"."""
         if self._previous in _BEFORE_NOUN and not self._is_capital:
             is_particle = self._previous in ("on", "off", "up", "out", "away", "down")
             return is_particle and self._takes_object and not is_noun
+        if self._following == "of" and self._word not in ("turn", "dispose"):
+            return False  # "a cold head of lettuce"
         if is_noun or self._word in w.WEAK_VERBS:
             has_object = self._takes_object and self._following != "that"
             return has_object or (self._is_capital and not is_noun)

@@ -5,9 +5,11 @@ from dataclasses import replace
 from itertools import pairwise
 
 from pyrecipe.ground.parsing import words as w
+from pyrecipe.ground.parsing.clause_verbs import WANT
 from pyrecipe.ground.parsing.frames import Condition, Description, Frame, Relation
-from pyrecipe.ground.parsing.noun_phrases import Chunk, chunks, condition, qualify
+from pyrecipe.ground.parsing.noun_phrases import Chunk, chunks, condition, linked, qualify
 from pyrecipe.ground.parsing.segments import Segment
+from pyrecipe.text.english.morphology import singular
 from pyrecipe.text.english.negation_cues import (
     NEGATIVE_WORDS,
 )
@@ -20,6 +22,9 @@ WAIT = "wait"
 _VERB_FOR_STATE = {"on": "turn on", "off": "turn off", "open": "open", "closed": "close"}
 _VERB_FOR_STATE |= {"shut": "close", "empty": "empty", "full": "fill", "running": "turn on"}
 _UNHANDLED = NEGATIVE_WORDS - {"not"}  # "not the mug" is an exception
+_PARTICLES_OF_VERBS = word_set("up down out away off over")
+_POURING = word_set("pour dump empty")  # "down the sink"
+_PUTTING = word_set("put place stick pop")  # "put the mug in" means into what was spoken of
 _LOUD = word_set("up full high max maximum")
 _EXCEPTING = word_set("but not except than")
 
@@ -42,6 +47,10 @@ class ClauseReader:
             yield from self._action(segment._replace(verb="turn up"), volume, negated)
         elif verb == "ensure":
             yield _ensure(text, condition(text, words), negated)
+        elif verb == WANT and words[-1:] and words[-1] in _VERB_FOR_STATE:
+            yield _ensure(text, condition(text, [*words[:-1], "is", words[-1]]), negated)
+        elif verb == WANT:
+            yield from self._action(segment._replace(verb="bring"), words, negated)
         elif verb in ("leave", "keep") and words:
             yield from self._leave_or_keep(segment, words, negated)
         else:
@@ -73,13 +82,28 @@ class ClauseReader:
             yield from self.frames(segment._replace(verb="use"), unused, True)
             return
         verb, words = self._particle(segment.verb, words)
+        if verb == "bring" and words[-3::2] == ["to", "boil"]:
+            verb, words = "boil", words[:-3]
         words = _without_limits(words)
+        if verb in _POURING:
+            words = ["into" if word == "down" else word for word in words]
         words = words if negated else _without_contrast(words)
         if problem := _unclear_negation(words, negated):
             yield Frame(segment.text, verb, problem=problem)
             return
-        for parts in _split_at_gaps(chunks(self._without_purpose(words))):
-            yield _assemble(Frame(segment.text, verb, negated=negated), parts)
+        kept = self._without_purpose(words)
+        frame = Frame(
+            segment.text,
+            verb,
+            negated=negated,
+            goes_back=_goes_back(verb, kept),
+            doubts=() if negated else tuple(_doubts(verb, [*segment.lead_in, *words], kept)),
+            ignored=(" ".join(words[len(kept) :]),) * (kept != words),
+        )
+        if not w.DESTINATIONS.isdisjoint(words[len(kept) + 1 :]):  # "to dry on the rack"
+            frame = _doubting(frame, frame.ignored[0])
+        for parts in _split_at_gaps(chunks(kept)):
+            yield _assemble(frame, parts)
 
     def _without_purpose(self, words: list[str]) -> list[str]:
         """Drops the end of "put them by the sink to dry"."""
@@ -102,6 +126,30 @@ class ClauseReader:
             if is_first or dangles or is_setting or word in ("away", "down", "up"):
                 return f"{verb} {word}", words[:index] + words[index + 1 :]
         return verb, words
+
+
+def _doubting(frame: Frame, phrase: str) -> Frame:
+    return replace(frame, doubts=(*frame.doubts, f'"{phrase}" is not understood'))
+
+
+def _goes_back(verb: str, words: list[str]) -> bool:
+    is_back = verb in ("return", "replace") or (verb in _PUTTING and "back" in words)
+    return is_back and w.LINK_WORDS.isdisjoint(words)
+
+
+def _doubts(verb: str, words: list[str], body: list[str]) -> Iterator[str]:
+    """Yields a reason for each of a clause's words that its frames cannot do justice to."""
+    for word, following in pairwise([*words, ""]):
+        is_half = word in ("half", "most") and following in ("of", "the", "full", "way")
+        is_half |= word == "most" and singular(following) != following
+        is_negated = word.startswith("un") and word.endswith(("ed", "lit")) and len(word) > 4
+        if word in w.UNFOLLOWABLE or is_half or is_negated:
+            yield f'"{word}" is not understood'
+    if verb in w.LIGHT_VERBS and w.DESTINATIONS.isdisjoint(body):
+        for word, following in pairwise([*body, ""]):
+            is_source = word in ("out", "off", "away") and following and word != body[0]
+            if word in _PARTICLES_OF_VERBS and not is_source:
+                yield f'"{verb} {word}" is not known'
 
 
 def _split_at_without(words: list[str]) -> tuple[list[str], list[str]]:
@@ -206,21 +254,48 @@ def _assemble(frame: Frame, parts: list[Chunk]) -> Frame:
     """Adds each noun phrase to the frame, as an object, a relation or a duration."""
     for index, (link, description) in enumerate(parts):
         if description is None:
+            if link in ("in", "into", "on") and frame.objects and frame.verb in _PUTTING:
+                frame = _with_relation(frame, Relation(link, (Description("it"),)))
             continue
         head = description.words[-1] if description.words else ""
         if link and frame.verb in ("distribute", "spread") and description.plural:
             description = replace(description, every=True)
+        if link == "at" and w.is_number(head):
+            frame = _doubting(frame, f"at {description.text}")
         if head in w.TIME_UNITS:
-            frame = replace(frame, timed=frame.timed or head != "time" or link == "for")
+            frame = _with_duration(frame, link, description)
         elif (link, description.text) == ("to", "one") and frame.verb in ("change", "switch"):
             break  # "Change the channel to one with music."
-        elif head in w.PEOPLE or link == "for" or (head in w.ABSTRACT and link):
-            continue
+        elif head in w.PEOPLE or link == "for" or (link and _is_abstract(description)):
+            frame = _ignoring(frame, link, description)
         elif link in ("", "and", "or", "of"):
             frame = _with_conjunct(frame, link, description, parts[index:])
         else:
-            frame = _with_relation(frame, Relation(link, (description,)))
+            frame = _with_relation(frame, linked(link, description))
     return frame
+
+
+def _is_abstract(description: Description) -> bool:
+    """Whether it is of manner or amount, as "high power" is and "the counter top" is not."""
+    words = description.words
+    is_top = words[-1:] == ("top",) and any(map(w.is_noun, words[:-1]))
+    return bool(words) and words[-1] in w.ABSTRACT and not is_top
+
+
+def _ignoring(frame: Frame, link: str, description: Description) -> Frame:
+    """Passes over a phrase that asks for nothing. After "and" it may be a further order."""
+    if link in ("and", "or") and description.qualifiers:
+        return _doubting(frame, description.text)
+    is_speaker = description.text in ("me", "us")
+    return frame if is_speaker else replace(frame, ignored=(*frame.ignored, description.text))
+
+
+def _with_duration(frame: Frame, link: str, time: Description) -> Frame:
+    """Adds "for a minute" to the frame. "In a minute" and "every minute" say when, instead."""
+    is_when = time.words[-1] != "time" and (link in ("in", "at") or time.every)
+    doubts = (f'the robot cannot keep to "{time.text}"',) * is_when
+    timed = frame.timed or time.words[-1] != "time" or link == "for"
+    return replace(frame, timed=timed, doubts=frame.doubts + doubts)
 
 
 def _with_conjunct(frame: Frame, link: str, description: Description, rest: list[Chunk]) -> Frame:
@@ -230,9 +305,12 @@ def _with_conjunct(frame: Frame, link: str, description: Description, rest: list
         goes_on = any(later.link in w.DESTINATIONS for later in rest)
         # "the egg from the fridge and the cup", "the bowl with chips and the coke on ..."
         if last.preposition != "from" and (last.preposition != "with" or not goes_on):
-            longer = Relation(last.preposition, (*last.group, description), link == "or")
+            longer = last._replace(group=(*last.group, description), either=link == "or")
             return replace(frame, relations=(*others, longer))
-    objects = (*frame.objects, description)
+    # In "the cup, the blue one", the second phrase says which.
+    bare = f"the {description.words[-1]}" if len(description.words) > 1 else None
+    is_apposed = [each.text for each in frame.objects] == [bare]
+    objects = (description,) if is_apposed else (*frame.objects, description)
     return replace(frame, objects=objects, either=frame.either or link == "or")
 
 

@@ -30,6 +30,8 @@ def _of_subject(subject: Description, condition: Condition, scene: Scene) -> Ver
     names = scene.named(subject)
     if not names and (condition.state or not _is_known(subject, scene)):
         return None
+    if condition.state and any(scene.is_in_state(n, condition.state) is None for n in names):
+        return None
     met = tuple(name for name in names if _meets(name, condition, scene) != condition.negated)
     needs_all = subject.every and "any" not in subject.text
     return Verdict(len(met) == len(names) > 0 if needs_all else bool(met), met or names)

@@ -17,7 +17,8 @@ class Description:
     count: int | None = None
     qualifiers: tuple["Relation", ...] = ()
     exceptions: tuple["Description", ...] = ()
-    aside: str = ""  # a relative clause that was not understood
+    aside: str = ""  # what follows the noun and was not understood, such as a relative clause
+    ordinal: str = ""  # "second"
 
 
 class Relation(NamedTuple):
@@ -26,6 +27,7 @@ class Relation(NamedTuple):
     preposition: str
     group: tuple[Description, ...]
     either: bool = False  # the group is joined by "or"
+    is_at: bool = False  # "at the table" may be on it, unlike "behind the table"
 
 
 @dataclass(frozen=True)
@@ -55,9 +57,12 @@ class Frame:
     negated: bool = False
     until: Condition | None = None
     timed: bool = False  # "for three minutes"
+    goes_back: bool = False  # "put it back", with no place named
     governs: int = 0  # how many of the next frames wait for `until`
     is_fallback: bool = False  # after "or": done only if the frame before cannot be
     problem: str = ""  # why this is no instruction that can be followed
+    doubts: tuple[str, ...] = ()  # why following it may not be what was meant
+    ignored: tuple[str, ...] = ()  # phrases that ask nothing of the robot: "for dinner"
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from pyrecipe.text.english.word_lists import phrase_at, word_set
 
 _RELATIVE = word_set("that which who whom where so because as since")
 _PARTS_OF_IT = word_set("content scoop spoonful bit squirt")  # "pour its contents out"
+_ARTICLES = ("the", "a", "an")
 _JOINS = ("and", "or")
 _FUNCTION_WORDS = w.DETERMINERS | PRONOUNS | w.OTHER
 
@@ -32,6 +33,7 @@ def chunks(words: Sequence[str]) -> list[Chunk]:
     """
     runs = _split_at_links(_with_adjectives(words))
     _share_heads(runs)
+    _join_adjectives(runs)
     found: list[Chunk] = []
     excepting = False
     for link, run, qualifier in _with_qualifiers(runs):
@@ -46,7 +48,25 @@ def chunks(words: Sequence[str]) -> list[Chunk]:
             found[-1] = Chunk(found[-1].link, _of(last, description))
         elif description or link not in ("", *_JOINS):
             found.append(Chunk(link, description))
-    return found
+    return [Chunk(link, each and _as_portion(each)) for link, each in found]
+
+
+def _as_portion(description: Description) -> Description:
+    """Reads "a slice", with no "of", as a pronoun."""
+    is_bare = description.words == ("slice",)
+    return replace(description, words=(), plural=False) if is_bare else description
+
+
+def _join_adjectives(runs: list[tuple[str, list[str]]]) -> None:
+    """Makes one run of "the small, round table"."""
+    for index in range(len(runs) - 1, 0, -1):
+        (link, later), run = runs[index], runs[index - 1][1]
+        last = run[-1] if run else ""
+        is_adjective = last in w.ADJECTIVES or last in w.COLOURS or last in w.STATE_OF_WORD
+        is_adjective &= last.endswith("ed") or not (w.is_noun(last) or last in w.MEASURES)
+        is_alone = not any(map(w.is_noun, run[:-1]))
+        if link == "and" and is_adjective and is_alone and later and later[0] not in w.DETERMINERS:
+            run += runs.pop(index)[1]
 
 
 def _split_at_links(words: Sequence[str]) -> list[tuple[str, list[str]]]:
@@ -97,6 +117,7 @@ def describe(words: Sequence[str]) -> Description | None:
         other=not w.OTHER.isdisjoint(run),
         count=1 if run == ["one"] else count,
         aside=aside,
+        ordinal=next((word for word in words[1:-1] if word in w.ORDINALS), ""),
     )
 
 
@@ -107,8 +128,13 @@ def _core_and_aside(words: Sequence[str]) -> tuple[list[str], str]:
     run, aside = run[:cut], " ".join(run[cut:]) * (len(run) > cut + 1)
     if len(run) > 1 and run[0] in w.PEOPLE:  # "bring me a coke"
         run = run[1:]
+    # An article after a noun starts another phrase, whose link to this one is not known.
+    nouns = [index for index, word in enumerate(run) if w.is_noun(word)]
+    cut = next((i for i in range(nouns[0], len(run)) if run[i] in _ARTICLES), 0) if nouns else 0
+    if cut:
+        run, aside = run[: nouns[0] + 1], " ".join([*run[nouns[0] + 1 :], aside]).strip()
     if run and run[0] in ("it", "them"):  # "fill it three quarters of the way"
-        run = run[:1]
+        run, aside = run[:1], " ".join([*run[1:], aside]).strip() * (run[1:] != ["all"])
     return run, aside
 
 
@@ -175,7 +201,7 @@ def _predication(
     if rest[:1] in (["finished"], ["stopped"], ["started"]):  # "has finished" holds nothing
         return Condition(text, understood=False)
     if len(rest) == 1 and verb in w.COPULAS:
-        return Condition(text, subject, rest[0], understood=rest[0] in w.STATES)
+        return Condition(text, subject, rest[0], understood=rest[0].isalpha())
     parts = chunks(rest)
     if verb in w.HAVING and parts and parts[0].description:
         rest_of_list = (part for part in parts[1:] if part.link in _JOINS)
@@ -188,15 +214,19 @@ def qualify(description: Description, relation: Relation) -> Description:
     return replace(description, qualifiers=(*description.qualifiers, relation))
 
 
+def linked(link: str, description: Description) -> Relation:
+    return Relation("near" if link == "at" else link, (description,), is_at=link == "at")
+
+
 def _relation(chunk: Chunk) -> Relation | None:
-    return Relation(chunk.link, (chunk.description,)) if chunk.link and chunk.description else None
+    return linked(chunk.link, chunk.description) if chunk.link and chunk.description else None
 
 
 def _qualified(parts: list[Chunk]) -> tuple[Description, ...]:
     group: list[Description] = []
     for link, description in parts:
         if description and group and link not in _JOINS:
-            group[-1] = qualify(group[-1], Relation(link, (description,)))
+            group[-1] = qualify(group[-1], linked(link, description))
         elif description:
             group.append(description)
     return tuple(group)
@@ -255,7 +285,15 @@ def _of(whole: Description, part: Description) -> Description:
         every = whole.every or part.every
         return replace(part, text=text, count=count, every=every, plural=part.plural and count != 1)
     if whole.words[-1] in w.MEASURES or w.is_number(whole.words[-1]):
-        return replace(part, text=text, count=w.NUMBERS.get(whole.words[-1], part.count))
+        # "A hot slice of bread" is hot, sliced bread.
+        states = tuple(word for word in whole.words if word in w.STATE_OF_WORD)
+        count = w.NUMBERS.get(whole.words[-1], part.count)
+        words = states + part.words if part.words else ()
+        if whole.words[-1] in ("head", "loaf"):  # These count the things themselves.
+            return replace(part, text=text, words=words, count=whole.count, plural=whole.plural)
+        return replace(part, text=text, words=words, count=count)
+    if whole.words[-1] in w.REGIONS:  # "the edge of the table"
+        return replace(part, text=text)
     return replace(qualify(whole, Relation("of", (part,))), text=text)
 
 

@@ -1,16 +1,18 @@
 """Shallow parsing: a paragraph as frames, with branches for "if" and waits for "until"."""
 
 import re
-from collections.abc import Collection, Container
+from collections.abc import Collection, Container, Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from pyrecipe.ground.parsing import words as w
 from pyrecipe.ground.parsing.clauses import ClauseReader
 from pyrecipe.ground.parsing.frames import Branch, Frame, Node, frames_of
+from pyrecipe.ground.parsing.mood import correction, is_question
 from pyrecipe.ground.parsing.noun_phrases import condition
-from pyrecipe.ground.parsing.segments import Segment, Segmenter, Token, sentences
-from pyrecipe.ground.parsing.sequences import antecedent, sequence
+from pyrecipe.ground.parsing.segments import Segment, Segmenter, Token, sentences, unread_asides
+from pyrecipe.ground.parsing.sequences import antecedent, comes_earlier, sequence
 from pyrecipe.text.english.negation_cues import (
     NEGATIVE_WORDS,
     REASSURING,
@@ -22,6 +24,9 @@ MAX_NESTING = 8  # of "else if"
 _RETRACTING = word_set("no actually wait sorry , don't do not that it")
 # What a colon introduces: a list, or else the rest of the sentence.
 _INTRODUCED = re.compile(r"\s*[:;]((\s*\n[ \t]*([-*\N{BULLET}]|\d+[.)]).*)+|[^.!?]*)")
+_QUESTION_MARK = re.compile(r"""[\s"')!]*\?""")
+_INSTEAD = re.compile(r"\binstead\b(?! of)", re.IGNORECASE)
+_BRANCH = re.compile(r"\b(if|unless|otherwise)\b", re.IGNORECASE)
 _OPTIONAL = re.compile("(you (want|like|can)|applicable|necessary|needed|possible)( to)?( ,)?")
 
 
@@ -42,7 +47,9 @@ class Parser:
         `nouns` are the words in the room's objects' names.
         """
         groups = self._groups(text, nouns)
-        return tuple(node for segments in groups for node in self._nodes(segments, 0))
+        nodes = [node for segments in groups for node in self._nodes(segments, 0)]
+        unread = [Frame(aside, problem="it is not understood") for aside in unread_asides(text)]
+        return (*nodes, *unread, *_corrections(text, frames_of(tuple(nodes))))
 
     def _groups(self, text: str, nouns: Container[str]) -> list[list[Segment]]:
         """Returns each sentence's segments, with those of the later sentences that depend on it."""
@@ -50,14 +57,14 @@ class Parser:
         groups: list[list[Segment]] = []
         heading = _Heading()
         for sentence in sentences(text):
-            if not (segments := segmenter.segments(sentence)):
+            if not (segments := _question(text, sentence) or segmenter.segments(sentence)):
                 continue
             previous = groups[-1] if groups else []
             last = previous[-1] if previous and previous[-1].verb else None
             if sentence[0].start < heading.end:
                 previous += [s._replace(negated=s.negated or heading.forbids) for s in segments]
-            elif previous and segments[0].marker in w.ALTERNATIVES:
-                previous += segments  # "If ..., .... Otherwise ...."
+            elif previous and (segments[0].marker in w.ALTERNATIVES or comes_earlier(segments)):
+                previous += segments  # "If ..., .... Otherwise ....", ".... But first ...."
             elif last and (amended := _amended(last, text, sentence, segments)):
                 previous[-1] = amended
             else:
@@ -89,6 +96,27 @@ class Parser:
         if is_postposed:
             asked = replace(asked, subject=antecedent(asked.subject, frames_of(yes)))
         return [*sequence(before, self._reader), Branch(asked, yes, no)]
+
+
+def _question(text: str, sentence: list[Token]) -> list[Segment]:
+    """Returns a sentence that asks something as one segment, which is no order."""
+    has_mark = bool(_QUESTION_MARK.match(text, sentence[-1].end))
+    if not is_question([token.word for token in sentence], has_mark=has_mark):
+        return []
+    said = text[sentence[0].start : sentence[-1].end]
+    return [Segment(sentence, said, problem="it is a question, not an order")]
+
+
+def _corrections(text: str, frames: list[Frame]) -> Iterator[Frame]:
+    """Yields a refusal for each second thought, since it is not clear how much that takes back."""
+    problem = "it takes something back; give the instruction as it should be"
+    for number, sentence in enumerate(sentences(text)):
+        if said := correction([token.word for token in sentence], follows_order=number > 0):
+            yield Frame(said, problem=problem)
+    for earlier, frame in pairwise(frames):
+        is_replaced = earlier.verb and not earlier.negated and not frame.is_fallback
+        if is_replaced and _INSTEAD.search(frame.text) and not _BRANCH.search(text):
+            yield Frame(frame.text, problem=problem)
 
 
 def _amended(

@@ -18,6 +18,7 @@ Translations = Mapping[str, Mapping[str, float]]  # word -> object -> probabilit
 
 FLOORS = frozenset([("floor",), ("ground",)])
 _SHORTEST_TYPO = 6  # "cake" is no misspelling of "coke"
+_NO_ADJECTIVES = ("near", "grasping")
 _HISTORY = 6
 
 
@@ -55,9 +56,10 @@ class Scene:
         focus: Focus,
         table: Translations,
         spared: frozenset[str] = frozenset(),
+        start: State = frozenset(),
     ) -> None:
-        """Starts from a room's state. `spared` are the things that the text says not to touch."""
-        self._spared = spared
+        """`spared` are the things not to be touched, and `start` is the state before the text."""
+        self._spared, self.start = spared, start
         self._is_wide = False
         self.world, self.room, self.state, self.focus = world, world.room, state, focus
         self._table, self._vocabulary = table, vocabulary(world.room)
@@ -75,7 +77,7 @@ class Scene:
         self.beneath_focus = {self.place.get(name) for name in self.salience}
 
     def after(self, state: State, focus: Focus) -> "Scene":
-        return Scene(self.world, state, focus, self._table, self._spared)
+        return Scene(self.world, state, focus, self._table, self._spared, self.start)
 
     def widest(self, *, fixtures: bool) -> "Scene":
         """Returns the scene for a prohibition, in which descriptions reach widest.
@@ -102,6 +104,37 @@ class Scene:
 
     def excepted(self, description: Description) -> set[str]:
         return {name for other in description.exceptions for name in self.named(other)}
+
+    def rule_for(self, description: Description, name: str) -> str:
+        """Returns the first rule by which the description may mean `name`."""
+        return next((tier.rule for tier in self.tiers(description) if name in tier.names), "")
+
+    def knows(self, word: str) -> bool:
+        """Whether the word is in a phrase that one of the room's objects answers to."""
+        return word in self._vocabulary.words
+
+    def is_called(self, name: str, word: str) -> bool:
+        """Whether the word is in the object's own name."""
+        return word in name_words(name)
+
+    def is_one_name(self, description: Description, name: str) -> bool:
+        """Whether both sides of an "of" name the object: "a bag of chips", "a can of cola"."""
+        inner = _after_of(description)
+        is_compound = (*description.words[-1:], "of", *inner[0].words) in self._vocabulary.exact
+        return is_compound or name in self.named(inner[0])
+
+    def bears_out(self, name: str, word: str, description: Description) -> bool:
+        """Whether a modifier is true of the object, or is part of a phrase for it."""
+        words = description.words
+        if self.rule_for(description, name) == "door":
+            return name in self._vocabulary.exact.get((word,), ())
+        phrases = (words[start:] for start in range(words.index(word) + 1))
+        is_in_phrase = any(name in self._vocabulary.exact.get(phrase, ()) for phrase in phrases)
+        return is_in_phrase or self._fits(name, word, description)
+
+    def has_ordinal(self, name: str, description: Description) -> bool:
+        """Whether the object's number is the description's: `Book_2` is the second book."""
+        return number_of(name) == str(w.ORDINALS.get(description.ordinal))
 
     def substances(self, description: Description) -> Names:
         """Returns the substances that the words name: "hot water", "two cups of water"."""
@@ -169,7 +202,13 @@ class Scene:
         if adjective in ("open", "closed", "shut"):
             doors = self.room.doors.get(name) or (name, self.room.whole.get(name, name))
             return any(("opened", door) in self.state for door in doors) == (adjective == "open")
-        return None
+        # A room need not say that a thing is cold, so only the opposite state shows it is not.
+        predicate = w.STATE_OF_WORD.get(adjective, "")
+        if not predicate and self.room.domain.fluents.get(adjective) == 1:
+            return (adjective, name) in self.state if adjective not in _NO_ADJECTIVES else None
+        if (predicate, name) in self.state:
+            return True
+        return False if (w.OPPOSITE_STATES.get(predicate), name) in self.state else None
 
     def _rules(self, description: Description) -> Iterator[Tier]:
         words = description.words
@@ -179,11 +218,15 @@ class Scene:
         if self._is_wide and words in (("anything",), ("everything",)):
             yield Tier("category", self.room.names, 1.0)
             return
+        if words[-1] == "top" and words[:-1] and words[-2:] not in self._vocabulary.exact:
+            words = words[:-1]  # "the table top"
+        if words[-1] in ("door", "lid") and (owners := self._own_doors(words[:-1])):
+            yield Tier("door", owners, 1.0)
         inner = _after_of(description)
         compound = (*words, "of", *inner[0].words) if inner else ()
         if compound in self._vocabulary.exact:  # "bag of chips"
             words = compound
-        found = list(self._category(words, "category", 1.0))
+        found = list(self._category(words, "category", 1.0, self._by_spelling(description)))
         substances = {*self.substances(description)}
         substances.update(self._yielded(found[0].names if found else ()))
         if holders := tuple(n for n, inside in self.contents.items() if substances & {*inside}):
@@ -196,6 +239,16 @@ class Scene:
         if not found and not substances and not w.is_noun(words[-1]):
             yield from self._category(tuple(map(self._respelt, words)), "similarity", 0.85)
             yield from self._translations(words)
+
+    def _own_doors(self, owner: Words) -> Names:
+        """Returns what is its own door: the fridge, for "the fridge door" or then "the door"."""
+        whole = {name for name, doors in self.room.doors.items() if doors == (name,)}
+        whole -= {self.room.whole.get(door) for door in self.room.having("door")}
+        if owner:
+            named = next(self._category(owner, "", 0.0), Tier("", (), 0.0)).names
+        else:
+            named = () if self.room.having("door") else tuple(self.salience)
+        return tuple(name for name in named if name in whole)
 
     def _yielded(self, names: Names) -> Iterator[str]:
         """Yields the substances that come from those of `names` that are not mere vessels."""
@@ -215,15 +268,25 @@ class Scene:
         for rank, group in enumerate(sorted(groups, key=lambda group: several and len(group) == 1)):
             yield Tier(groups[group], group, 1 / (1 + rank))
 
-    def _category(self, words: Words, rule: str, rho: float) -> Iterator[Tier]:
-        """Yields the longest known phrase that ends last, since English heads come last."""
+    def _by_spelling(self, description: Description) -> Names:
+        """Returns the objects whose own name is a plural that the description has: `Glasses`."""
+        said = description.text.split()
+        return tuple(name for word in said for name in self._vocabulary.plurals.get(word, ()))
+
+    def _category(self, words: Words, rule: str, rho: float, spelt: Names = ()) -> Iterator[Tier]:
+        """Yields the longest known phrase that ends last, since English heads come last.
+
+        The objects that have the phrase as their name come before those that it is a synonym for.
+        """
         for end in range(len(words), 0, -1):
             phrases = [words[start:end] for start in range(max(0, end - 4), end)]
             for phrase in phrases:
                 exact = self._vocabulary.exact.get(phrase, [])
                 hinted = [n for n in self._vocabulary.hints.get(phrase, []) if n not in exact]
                 if exact or hinted:
-                    yield Tier(rule, tuple(exact), rho)
+                    best = self._vocabulary.best_named(phrase, spelt)
+                    yield Tier(rule, best, rho)
+                    yield Tier("synonym", tuple(n for n in exact if n not in best), 0.8 * rho)
                     yield Tier("hint", tuple(hinted), 0.6 * rho)
                     return
             if w.is_noun(words[end - 1]):
@@ -252,6 +315,7 @@ class Scene:
             names = [name for name in names if name not in self.salience]
         for word in description.words:
             names = self._with_modifier(names, word, description)
+        names = [name for name in names if self.has_ordinal(name, description)] or names
         for relation in description.qualifiers:
             met = [name for name in names if self.stands_in(name, relation)]
             # Writers misjudge where a named thing is, but "everything" has nothing else to go by.
@@ -265,15 +329,22 @@ class Scene:
     def _with_modifier(self, names: list[str], word: str, description: Description) -> list[str]:
         """Keeps the objects that the word fits.
 
-        Only a colour, a number, "empty" or "full" may leave none.
+        Only a colour, a number, or a state that the room shows may leave none.
         """
         if word in w.COLOURS and any(w.COLOURS.intersection(name_words(n)) for n in names):
             names = [name for name in names if word in name_words(name)]
         elif word.isdecimal() and word == description.words[-1] and any(map(number_of, names)):
             names = [name for name in names if self._fits(name, word, description)]
-        elif word in ("empty", "full") and description.plural:
+        elif description.plural and not description.count and self._picks_by_state(word):
             names = [name for name in names if self.is_in_state(name, word)]
         return [name for name in names if self._fits(name, word, description)] or names
+
+    def _picks_by_state(self, word: str) -> bool:
+        """Whether the room says which things the adjective is true of."""
+        return word in ("empty", "full") or (
+            (word in w.STATE_OF_WORD or self.room.domain.fluents.get(word) == 1)
+            and any(atom[0] == w.STATE_OF_WORD.get(word, word) for atom in self.start)
+        )
 
     def _fits(self, name: str, word: str, description: Description) -> bool:
         """Whether a word singles `name` out: "chocolate syrup", "fridge door", "cup 2"."""

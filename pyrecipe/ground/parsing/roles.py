@@ -44,9 +44,21 @@ def assign_roles(frame: Frame, scene: Scene) -> Roles:
             roles.setdefault(WITH, relation)
         else:
             objects = _qualified(objects, relation)
+    if frame.verb == "pour" and TO not in roles and (cups := _served(objects, scene)):
+        roles[TO] = Relation("into", cups)
     if objects:
         roles[OBJECT] = Relation("", objects, frame.either)
     return roles
+
+
+def _served(objects: tuple[Description, ...], scene: Scene) -> tuple[Description, ...]:
+    """Returns the vessel of "pour me a glass of juice"."""
+    return tuple(
+        replace(each, qualifiers=())
+        for each in objects
+        if each.indefinite and any(relation.preposition == "of" for relation in each.qualifiers)
+        if not {*scene.named(each)}.isdisjoint(scene.room.having("cup") + scene.room.having("bowl"))
+    )
 
 
 def without_exceptions(roles: Roles) -> Roles:
@@ -65,13 +77,30 @@ def _destination(frame: Frame, scene: Scene) -> int | None:
     near = [index for index, preposition in by_preposition if preposition in ("near", "under")]
     if frame.verb.partition(" ")[0] in w.FETCHING_VERBS and frame.objects:
         return next(iter(directed), None)
+    if (
+        frame.verb.partition(" ")[0] in w.TREATING_VERBS
+        and placed
+        and _is_where(frame, placed[0], scene)
+    ):
+        placed = placed[1:]  # "Wash the mug on the table."
     if directed and (not placed or directed[0] < placed[0] or _known(frame, directed[0], scene)):
         return directed[0]
-    if len(placed) > 1 and _known(frame, placed[1], scene):
-        names = [name for description in frame.objects for name in scene.named(description)]
-        if any(scene.stands_in(name, frame.relations[placed[0]]) for name in names):
-            return placed[1]
+    if len(placed) > 1 and _known(frame, placed[1], scene) and _is_there(frame, placed[0], scene):
+        return placed[1]
     return next(iter(placed + near), None)
+
+
+def _is_there(frame: Frame, index: int, scene: Scene) -> bool:
+    """Whether one of the frame's objects is where a relation says."""
+    names = [name for description in frame.objects for name in scene.named(description)]
+    return any(scene.stands_in(name, frame.relations[index]) for name in names)
+
+
+def _is_where(frame: Frame, index: int, scene: Scene) -> bool:
+    """Whether a relation names the furniture that the object is on, which can do nothing to it."""
+    places = (name for each in frame.relations[index].group for name in scene.named(each))
+    is_furniture = any("furniture" in scene.room.traits[name] for name in places)
+    return is_furniture and _is_there(frame, index, scene)
 
 
 def _names_heat(relation: Relation, scene: Scene) -> bool:

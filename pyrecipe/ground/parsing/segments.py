@@ -5,7 +5,8 @@ from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from pyrecipe.ground.parsing import words as w
-from pyrecipe.ground.parsing.clause_verbs import Clause, Sentence, VerbCandidate
+from pyrecipe.ground.parsing.clause_verbs import WANT, Clause, Sentence, VerbCandidate
+from pyrecipe.ground.parsing.mood import is_report
 from pyrecipe.text.english.morphology import verb_of_gerund
 from pyrecipe.text.english.negation import NegationScope
 from pyrecipe.text.english.negation_cues import (
@@ -20,6 +21,7 @@ from pyrecipe.text.tokens import token_spans, tokenize
 _DROPPED = word_set("\" ' - * _ [ ] \N{BULLET}")
 _MARKERS = w.BRANCHING | w.TEMPORAL | w.ALTERNATIVES
 _RESTRICTIONS = NEGATIVE_WORDS | _MARKERS | word_set("except but only other excluding then")
+_SINGLING_OUT = w.UNFOLLOWABLE | word_set("one ones first last")
 _ASIDE = re.compile(r"\([^()]*\)")
 
 
@@ -40,6 +42,8 @@ class Segment(NamedTuple):
     negated: bool = False
     is_optional: bool = False  # negated by a phrase like "no need to", which forbids nothing
     joiners: frozenset[str] = frozenset()  # between it and the segment before
+    lead_in: tuple[str, ...] = ()  # the words before its verb or marker
+    problem: str = ""  # why it is no order
 
     @property
     def words(self) -> list[str]:
@@ -61,6 +65,15 @@ def sentences(text: str) -> Iterator[list[Token]]:
             sentence.append(Token(word, start, end, text[start].isupper()))
     if sentence:
         yield sentence
+
+
+def unread_asides(text: str) -> Iterator[str]:
+    """Yields the words in brackets that `sentences` drops, though they may single a thing out."""
+    for aside in _ASIDE.finditer(text):
+        words = tokenize(aside[0])
+        singles_out = any(w.is_noun(x) or x in w.COLOURS or x in _SINGLING_OUT for x in words)
+        if singles_out and _blanked(aside) != aside[0]:
+            yield aside[0]
 
 
 def _blanked(aside: re.Match[str]) -> str:
@@ -110,7 +123,7 @@ class Segmenter:
 
     def _segment(self, tokens: list[Token], clause: Clause, end: int) -> Segment | None:
         """Returns the clause up to `end`, or None if nothing but joiners is in it."""
-        start, _, body, verb, marker = clause
+        start, position, body, verb, marker = clause
         while end > body and tokens[end - 1].word in w.JOINERS:
             end -= 1
         if end <= body and not verb and not marker:
@@ -118,7 +131,11 @@ class Segmenter:
         first = next((t for t in tokens[start:] if t.word not in w.JOINERS), tokens[-1])
         text = self._text[first.start : tokens[max(end, body) - 1].end]
         joiners = w.JOINERS.intersection(token.word for token in tokens[start:body])
-        return Segment(tokens[body:end], text, verb, marker, joiners=joiners)
+        lead_in = tuple(token.word for token in tokens[start:position])
+        segment = Segment(tokens[body:end], text, verb, marker, joiners=joiners, lead_in=lead_in)
+        if verb and is_report([*lead_in, verb]):
+            return segment._replace(problem="it is a report, not an order")
+        return segment
 
     def _reworded(self, tokens: list[Token]) -> Iterator[Token]:
         """Yields the tokens, with each idiom replaced by the parser's one word for it."""
@@ -143,6 +160,8 @@ class Segmenter:
             return "if", 1
         if word == "leaving" and index and following in w.DETERMINERS:
             return "leave", 1
+        if word in ("want", "need", "like") and _is_wish(words, index):
+            return WANT, 1
         return phrase_at(w.IDIOMS, words, index) or (word, 1)
 
 
@@ -153,6 +172,12 @@ def _with_negation(
         return segment._replace(negated=cue.negates, is_optional=cue.kind == Kind.EXEMPTION)
     # To be safe, a negative word that is not understood forbids the verb after it.
     return segment._replace(negated=sentence.has_negative(clause.start, clause.body))
+
+
+def _is_wish(words: Sequence[str], index: int) -> bool:
+    """Whether the word is the verb of "I need the mug" or "I'd like a cup of milk"."""
+    subjects = ("i'd", "would") if words[index] == "like" else ("i", "we")
+    return bool(index) and words[index - 1] in subjects and index + 1 < len(words)
 
 
 def _is_plain_word(words: Sequence[str], index: int) -> bool:

@@ -9,7 +9,7 @@ from pyrecipe.ground.parsing.clauses import WAIT, ClauseReader
 from pyrecipe.ground.parsing.frames import Description, Frame
 from pyrecipe.ground.parsing.noun_phrases import condition
 from pyrecipe.ground.parsing.segments import Segment
-from pyrecipe.text.english.morphology import verb_of_gerund
+from pyrecipe.text.english.morphology import is_gerund, singular, verb_of_gerund
 from pyrecipe.text.english.negation_cues import (
     NEGATIVE_WORDS,
     REASSURING,
@@ -19,6 +19,8 @@ from pyrecipe.text.english.word_lists import word_set
 
 _FORBIDDING = word_set("avoid must mustn't should shouldn't never forbidden may cannot allowed")
 _FORBIDDING |= word_set("shall shan't ought oughtn't")
+_WHAT_WAS_SAID = ("that", "this", "doing so", "doing that", "you do", "you do that", "you do so")
+_OTHERS = w.PEOPLE | word_set("i i'm i've we we're he she someone somebody you you're you've")
 _SUBJECT_ENDS = w.AUXILIARIES | NEGATIVE_WORDS
 
 
@@ -26,22 +28,39 @@ def sequence(segments: list[Segment], reader: ClauseReader) -> list[Frame]:
     return _SequenceBuilder(reader).build(segments)
 
 
+def comes_earlier(segments: Sequence[Segment]) -> bool:
+    """Whether the first instruction goes before what was said: "but first", "before that"."""
+    first = segments[0]
+    if first.marker == "before":
+        return " ".join(first.words) in _WHAT_WAS_SAID
+    words = {*first.lead_in, *first.words[-1:]}
+    is_last_word = first.words[-1:] == ["first"] and "and" not in first.joiners
+    says_first = is_last_word or {"but", "first"} <= words or "beforehand" in words
+    return bool(first.verb) and says_first
+
+
 class _SequenceBuilder:
     def __init__(self, reader: ClauseReader) -> None:
         self._reader = reader
         self._frames: list[Frame] = []
         self._latest = 0  # where the frames of the latest instruction begin
-        # These three wait for the next instruction.
+        self._moved = 0  # how many frames were moved to the front
+        # These wait for the next instruction.
         self._fronted: list[str] = []  # "in the sink, put ..."
         self._postponed: list[Frame] = []  # "before you fill it, ..."
         self._is_negated = False  # by words that stand apart from the verb
+        self._is_earlier = False  # "before that, ..."
 
     def build(self, segments: list[Segment]) -> list[Frame]:
         for index, segment in enumerate(segments):
             later = segments[index + 1 :]
             instruction = later[0] if later and later[0].verb else None
-            if segment.verb:
+            if segment.problem:
+                self._frames.append(Frame(segment.text, problem=segment.problem))
+            elif segment.verb:
                 self._add_instruction(segment, later)
+            elif segment.marker == "before" and instruction and comes_earlier([segment]):
+                self._is_earlier = True
             elif segment.marker in ("until", "till", "til") and self._frames:
                 until = condition(segment.text, segment.words)
                 self._frames[-1] = replace(self._frames[-1], until=until)
@@ -65,8 +84,16 @@ class _SequenceBuilder:
         added = _with_antecedents(
             self._reader.frames(segment, words + self._fronted, negated), self._postponed
         )
+        if segment.verb == "use" and not negated and not later:
+            added = [replace(frame, doubts=("it does not say what for",)) for frame in added]
         if frames and _is_choice([segment, *later]) and _asks(frames[latest:]) and _asks(added):
             frames[latest:] = _either(frames[latest:], added)
+        elif frames and (self._is_earlier or comes_earlier([segment])):
+            # What "and" joins to it comes earlier too.
+            self._is_earlier = bool(later) and later[0].joiners == {"and"}
+            frames[self._moved : self._moved] = _with_antecedents(added, frames[latest:])
+            self._moved += len(added)
+            self._latest += len(added)
         else:
             self._latest = len(frames)
             frames += added
@@ -121,11 +148,24 @@ class _SequenceBuilder:
         words = words[1:] if words[0] == "you" else words
         first, verbs = words[0] if words else "", self._reader.verbs
         verb = first if first in verbs else verb_of_gerund(first, verbs)
-        if verb and len(words) > 1 and words[1] in w.DETERMINERS | PRONOUNS | PARTICLES:
+        has_object = len(words) > 1 and words[1] in w.DETERMINERS | PRONOUNS | PARTICLES
+        is_verbal = segment.words[0] == "you" or (verb != first and segment.marker != "when")
+        if verb and (has_object or (is_verbal and len(words) > 1)):
             return list(self._reader.frames(segment._replace(verb=verb), words[1:], False))
-        if segment.marker in ("before", "while"):
+        if segment.marker in ("before", "while") or not _can_be_watched(segment.words):
             return [Frame(segment.text, problem="the robot cannot tell when that is")]
         return [Frame(segment.text, WAIT, until=condition(segment.text, segment.words))]
+
+
+def _can_be_watched(words: list[str]) -> bool:
+    """Whether waiting brings the time, as for "it boils" but not "I get home" or "dinner"."""
+    if not {"done", "finished", "ready"}.isdisjoint(words[-1:]):
+        return words[0] not in ("i", "i'm", "we", "we're")
+    is_duration = singular(words[-1]) in w.TIME_UNITS
+    is_unasked_step = is_gerund(words[0]) and words[0] != "boiling"
+    is_clause = len([word for word in words if word not in w.DETERMINERS]) > 1
+    is_watched = is_clause and words[0] not in _OTHERS and "been" not in words
+    return is_duration or words == ["boiling"] or (is_watched and not is_unasked_step)
 
 
 def _shared_object(segment: Segment, later: list[Segment]) -> list[str]:
@@ -162,7 +202,14 @@ def _is_content(word: str) -> bool:
 
 
 def _with_antecedents(frames: Iterable[Frame], earlier: Sequence[Frame]) -> list[Frame]:
-    return [replace(frame, objects=antecedent(frame.objects, earlier)) for frame in frames]
+    """Resolves pronouns by a clause that was said earlier, but is carried out later."""
+    resolved = []
+    for frame in frames:
+        objects, relations = antecedent(frame.objects, earlier), frame.relations
+        if objects == frame.objects:  # "Turn on the stove, but first put the pot on it."
+            relations = tuple(r._replace(group=antecedent(r.group, earlier)) for r in relations)
+        resolved.append(replace(frame, objects=objects, relations=relations))
+    return resolved
 
 
 def antecedent(group: tuple[Description, ...], earlier: Sequence[Frame]) -> tuple[Description, ...]:

@@ -23,6 +23,7 @@ PEOPLE = _LISTS["people"]
 OBJECT_STARTS = DETERMINERS | classes.PRONOUNS | PEOPLE
 _NUMERALS = "one two three four five six seven eight nine ten"
 NUMBERS = {word: number for number, word in enumerate(_NUMERALS.split(), 1)}
+ORDINALS = {"first": 1, "second": 2, "third": 3}
 JOINERS = classes.COORDINATORS | classes.DISJUNCTIONS | word_set(", then / plus")
 COPULAS = classes.COPULAS | word_set("isn't aren't gets becomes")
 HAVING = word_set("has have contains contain holds")
@@ -38,14 +39,24 @@ MEASURES = _LISTS["measures"]
 OPPOSITES = {"on": "off", "open": "closed", "empty": "full"}
 OPPOSITES |= {b: a for a, b in OPPOSITES.items()} | {"shut": "open", "running": "off"}
 COLOURS = _LISTS["colours"]
+ADJECTIVES = _LISTS["adjectives"]
+STATE_OF_WORD = _LISTS.group_of("state_words")
+OPPOSITE_STATES = {"hot": "cold", "cold": "hot", "clean": "dirty", "dirty": "clean"}
 STATES = _LISTS["states"]
+REGIONS = _LISTS["regions"]
 OUT_OF_USE = _LISTS["out_of_use"]
 WEAK_VERBS = _LISTS["weak_verbs"]
 FETCHING_VERBS = _LISTS["fetching_verbs"]
+TREATING_VERBS = _LISTS["treating_verbs"]
+LIGHT_VERBS = _LISTS["light_verbs"]
+UNFOLLOWABLE = _LISTS["unfollowable"]
+PACKAGING = _LISTS["packaging"]
 REASSURING_VERBS = REASSURING | {"hurry", "rush"}  # they forbid nothing after "don't"
 
 PREPOSITIONS = _LISTS.phrases("prepositions") | {(",",): "and"}
 IDIOMS = _LISTS.phrases("idioms") | {("if", "not", ","): "otherwise"}
+REQUESTS = _LISTS.phrases("requests")
+CORRECTIONS = _LISTS.phrases("corrections") | {("no", ","): "opening", ("wait", ","): "opening"}
 LINK_WORDS = frozenset(phrase[0] for phrase in PREPOSITIONS if len(phrase) == 1)
 DESTINATIONS = classes.GOAL_PREPOSITIONS - {"inside"}  # `PREPOSITIONS` reads that as "into"
 

@@ -200,7 +200,9 @@ class Binder:
         sizes = {1, 2, 3, 5, len(matches)} if is_vague else {len(matches)}
         return [
             self._group_choice(
-                matches[:size], {"+share": size / len(matches), f"+amount {head} {size}": 1.0}
+                matches[:size],
+                {"+share": size / len(matches), f"+amount {head} {size}": 1.0}
+                | {"+all of the": float(size == len(matches) and description.text[:4] == "the ")},
             )
             for size in sorted(sizes)
             if size <= len(matches)

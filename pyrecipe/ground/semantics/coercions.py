@@ -6,7 +6,6 @@ from pathlib import Path
 from pyrecipe.ground.parsing.frames import Description
 from pyrecipe.ground.parsing.references import Names, Scene
 from pyrecipe.ground.parsing.words import NUMBERS
-from pyrecipe.ground.world.kinds import kinds
 from pyrecipe.ground.world.room import CHANNELS, WATER
 from pyrecipe.text.english.word_lists import WordLists
 
@@ -89,6 +88,9 @@ def _furniture(scene: Scene, name: str) -> list[Names]:
 
 def _beside(scene: Scene, name: str) -> list[Names]:
     """Returns the surface that `name` is or lies on. Where the room does not say, any furniture."""
+    if "sink" in scene.room.traits[name]:
+        places = (*scene.room.having("counter"), name)
+        return [group for place in places for group in _surfaces(scene, place)]
     return (
         _surfaces(scene, scene.place.get(name, name))
         or _surfaces(scene, name)
@@ -135,7 +137,7 @@ def _warmable(scene: Scene, name: str) -> list[Names]:
     traits = scene.room.traits[name]
     # Loose food needs a vessel, unless the text has already put it in the oven.
     needs_vessel = "addable" in traits and scene.place.get(name) not in scene.room.having("heater")
-    is_unknown = scene.room.kind[name].name not in kinds()  # It may be a pie.
+    is_unknown = scene.room.kind[name].name not in scene.room.domain.kinds  # It may be a pie.
     fits = "graspable" in traits and (is_unknown or traits & {"vessel", "food", "drink"})
     return [(name,)] if fits and not needs_vessel and traits.isdisjoint(_SERVED_COLD) else []
 

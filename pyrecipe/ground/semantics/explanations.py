@@ -1,21 +1,35 @@
 """Explains why a clause is not wholly grounded, and which of its words had no effect."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from pyrecipe.ground.parsing.frames import Description, Frame
 from pyrecipe.ground.parsing.references import Scene
-from pyrecipe.ground.parsing.roles import OBJECT, TO, Roles
+from pyrecipe.ground.parsing.roles import NEAR, OBJECT, TO, WITH, Roles
+from pyrecipe.ground.semantics import coverage
 from pyrecipe.ground.semantics.coercions import coerce_abstract
 from pyrecipe.ground.semantics.lexicon import SEARCH, STARTER, Entry
 from pyrecipe.ground.semantics.logical_forms import LogicalForm, required_roles
 from pyrecipe.ground.world.planner import Planner
 
+_NEEDING_PLACE = ("put", "place", "set", "arrange", "stack", "organize")
+_LETTING_GO = ("drop", "release", "let go", "put down", "set down")
+
+
+def ignoring(phrases: Iterable[str]) -> str:
+    """Returns the note that the phrases had no effect, or nothing if there are none."""
+    quoted = ", ".join(f'"{phrase}"' for phrase in dict.fromkeys(phrases))
+    return quoted and f"takes no account of {quoted}"
+
 
 class Explainer:
     """Writes the reasons and notes for one clause."""
 
-    def __init__(self, frame: Frame, roles: Roles, entries: list[Entry], scene: Scene) -> None:
-        self._verb, self._roles, self._scene = frame.verb, roles, scene
+    def __init__(
+        self, frame: Frame, roles: Roles, entries: list[Entry], scene: Scene, knows_verbs: bool
+    ) -> None:
+        """`knows_verbs` says that the common verbs are known, so a guess at another is unsafe."""
+        self._frame, self._verb, self._roles, self._scene = frame, frame.verb, roles, scene
+        self._knows_verbs = knows_verbs
         self._required = required_roles(entries, roles)
         self._is_known = any(entry.source == STARTER for entry in entries)
 
@@ -57,15 +71,87 @@ class Explainer:
     def shortfalls(self, form: LogicalForm) -> Iterator[str]:
         """Yields a reason for each thing that the clause asks for and `form` leaves undone."""
         for role, description in form.unused:
-            if role in self._required:
+            if self._is_needed(role):
                 yield self._absence(description) or self._unfit(f'"{description.text}"')
-            elif role == TO and self._roles[TO].preposition not in ("in", "on"):
-                yield self._unfit(f'"{description.text}"')
         for choice in form.binding.values():
             for description, names in choice.referents:
                 is_countable = names and names[0] in self._scene.room.having("item")
                 if is_countable and not choice.stuff and len(names) < (description.count or 0):
                     yield f'the room has only {len(names)} of "{description.text}"'
+
+    def doubts(self, form: LogicalForm) -> Iterator[str]:
+        """Yields a reason for each way in which `form` may not be what the clause means."""
+        yield from self._frame.doubts
+        if form.entry.source == SEARCH and self._knows_verbs:
+            yield f'the verb "{self._verb}" is not known'
+        for role, description in form.unused:
+            if role == WITH and not self._is_needed(role) and not self._only_describes(form):
+                yield self._absence(description) or self._unfit(f'"{description.text}"')
+        for choice in form.binding.values():
+            for description, names in choice.referents:
+                yield from coverage.doubts(description, names, self._scene)
+        yield from self.guesses(form)
+
+    def _is_needed(self, role: str) -> bool:
+        is_directed = role == TO and self._roles[TO].preposition not in ("in", "on")
+        return role in self._required or is_directed
+
+    def guesses(self, form: LogicalForm) -> Iterator[str]:
+        """Yields a reason for each thing that the form decides, and the clause should have."""
+        if not form.unused and self._asks_for_nothing(form):
+            yield "it does not say what is to change"
+        elif not form.unused and self._picks_any_place(form):
+            yield "it does not say where to"
+        if self._guesses_rubbish(form):
+            yield "the room does not show what is rubbish"
+        if self._is_beside_fixture(form):
+            yield f'the room does not show what is next to "{self._roles[NEAR].group[0].text}"'
+
+    def _only_describes(self, form: LogicalForm) -> bool:
+        """Whether a "with" that the form has no use for says which object, or what it holds."""
+        relation, scene = self._roles[WITH], self._scene
+        things = [name for choice in form.binding.values() for name in choice.objects]
+        named = {name for each in relation.group for name in scene.named(each)}
+        substances = {atom[2] for _, atom in form.objective.goal if atom[0] == "has"}
+        is_used = named.intersection(things) or substances & {*coverage.contents(relation, scene)}
+        return bool(is_used) or any(scene.stands_in(name, relation) for name in things)
+
+    def _asks_for_nothing(self, form: LogicalForm) -> bool:
+        """Whether the form at most lifts things and lets go: "set up the game", "put the mug"."""
+        goal = form.objective.goal
+        only_lets_go = all(not true and atom[0] == "grasping" for true, atom in goal)
+        was_held = any(atom in self._scene.state for _, atom in goal)
+        return bool(goal) and only_lets_go and not was_held and self._verb not in _LETTING_GO
+
+    def _picks_any_place(self, form: LogicalForm) -> bool:
+        """Whether the form chooses a place for a verb that needs to be told one: "put the mug"."""
+        needs_place = self._frame.goes_back or self._verb in _NEEDING_PLACE
+        is_placed = any(atom[0] in ("on", "in") for _, atom in form.objective.goal)
+        return needs_place and is_placed and "_" in form.binding and OBJECT in form.binding
+
+    def _guesses_rubbish(self, form: LogicalForm) -> bool:
+        """Whether things are taken for litter just by their kinds, as for "tidy the room"."""
+        return any(
+            "litter" in self._scene.room.traits.get(name, ())
+            and self._scene.rule_for(description, name) in ("", "hint")
+            and description.words[-1:] not in (("can",), ("bottle",), ("bag",))
+            for choice in form.binding.values()
+            for description, names in choice.referents
+            for name in names
+            if description.words
+        )
+
+    def _is_beside_fixture(self, form: LogicalForm) -> bool:
+        """Whether it puts a thing "behind the stove" on the stove, or on just any furniture."""
+        if NEAR not in form.binding or self._roles[NEAR].is_at:
+            return False
+        scene = self._scene
+        named = {name for each in self._roles[NEAR].group for name in scene.named(each)}
+        places = {atom[2] for _, atom in form.objective.goal if atom[0] == "on"}
+        known = {*map(scene.place.get, named)}
+        if not named.isdisjoint(scene.room.having("sink")):
+            known.update(scene.room.having("counter"))
+        return not places <= known
 
     def note(self, form: LogicalForm) -> str:
         """Returns a note of the objects that `form` substitutes and the words that it ignores."""
@@ -74,25 +160,27 @@ class Explainer:
     def _substitutions(self, form: LogicalForm) -> Iterator[str]:
         """Notes the objects that the words only suggest: a microwave for "the oven"."""
         for description, names in (pair for c in form.binding.values() for pair in c.referents):
+            if not {*map(self._scene.room.whole.get, self._scene.named(description))}.isdisjoint(
+                names
+            ):
+                continue  # The tap runs the sink.
             wholes = {self._scene.room.whole.get(name) for name in names}
             for tier in self._scene.tiers(description):
                 if taken := [name for name in tier.names if name in names or name in wholes]:
-                    if tier.rule in ("hint", "similarity", "translation"):
+                    if tier.rule in ("synonym", "hint", "similarity", "translation"):
                         yield f'takes "{description.text}" to mean {", ".join(taken)}'
                     break
 
     def _ignored_words(self, form: LogicalForm) -> str:
         """Notes the words that narrowed nothing down, such as "dirty", which no state shows."""
-        referents = [each for choice in form.binding.values() for each, _ in choice.referents]
-        words = [word for each in referents for word in self._scene.unknown_words(each)]
-        words += [each.aside for each in referents if each.aside]
+        referents = [pair for choice in form.binding.values() for pair in choice.referents]
+        words = [x for pair in referents for x in coverage.ignored_words(*pair, self._scene)]
         words += [
             each.text
             for role, each in form.unused
             if role not in self._required and not self._scene.named(each)
         ]
-        quoted = ", ".join(f'"{word}"' for word in dict.fromkeys(words))
-        return quoted and f"takes no account of {quoted}"
+        return ignoring([*words, *self._frame.ignored])
 
     def _unfit(self, things: str) -> str:
         return f'"{self._verb}" cannot be done with {things}'

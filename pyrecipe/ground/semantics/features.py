@@ -8,7 +8,7 @@ from pyrecipe.ground.parsing.references import Scene, Tier
 from pyrecipe.ground.parsing.roles import TO, Roles
 from pyrecipe.ground.semantics.lexicon import STARTER, Entry, Variable
 from pyrecipe.ground.semantics.parameters import Features, Parameters
-from pyrecipe.ground.world.kinds import Words
+from pyrecipe.ground.world.kinds import Words, name_words
 from pyrecipe.ground.world.means_ends import Goal
 from pyrecipe.ground.world.pddl import Literal
 from pyrecipe.ground.world.room import Room
@@ -29,6 +29,9 @@ def object_features(
         features[f"+word {word} {name}"] = 1.0
         probability = parameters.translations.get(word, {}).get(name, 0.0)
         features["translation"] = features.get("translation", 0.0) + probability / len(words)
+    if words and (own := name_words(name))[-1:] == words[-1:]:
+        features["+own name"] = 1.0
+        features["+whole name"] = float(words[-len(own) :] == own)
     if name in scene.salience:
         features["salience"] = scene.salience[name]
     if name in scene.beneath_focus:
@@ -39,6 +42,8 @@ def object_features(
         features["in hand"] = 1.0
     if scene.place.get(name) in scene.room.doors:
         features["shut in"] = 1.0
+    if name in scene.place:
+        features[f"+found at {scene.place[name]}"] = 1.0
     if name in scene.contents:
         features["+filled"] = 1.0
     return features
@@ -70,7 +75,7 @@ def goal_features(goal: Goal, scene: Scene, parameters: Parameters) -> Features:
         "atoms": math.log(len(goal)),
         "prior": sum(priors) / len(goal),
         "already true": sum(true) / len(goal),
-    }
+    } | {f"+goal {positive} {' '.join(atom)}": 1 / len(goal) for positive, atom in goal}
 
 
 def prior_key(literal: Literal, room: Room) -> str:

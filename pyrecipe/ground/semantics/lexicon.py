@@ -3,17 +3,18 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import permutations
 from pathlib import Path
 from typing import NamedTuple
 
 from pyrecipe.errors import InputError
 from pyrecipe.ground.parsing.roles import FROM, NEAR, OBJECT, ROLES, TO, WITH
-from pyrecipe.ground.world.domain import CORNELL, HOUSEHOLD, load_domain
+from pyrecipe.ground.world.domain import Domain
 from pyrecipe.text.io.fields import show
+from pyrecipe.text.io.lines import read_lines
 
-STARTER, ANCHORED, SEARCH = "starter", "anchored", "search"
+STARTER, ANCHORED, SEARCH, LEARNED = "starter", "anchored", "search", "learned"
 
 _TERM = re.compile(r"\?(?P<name>\w+)(?P<optional>~)?(?::(?P<trait>\w+))?(?P<stuff>\.stuff)?")
 
@@ -73,6 +74,10 @@ class Entry:
             for name, own in uses.items()
         )
 
+    def fits(self, domain: Domain) -> bool:
+        """Whether the domain has each of the entry's predicates, with as many terms."""
+        return all(domain.fluents.get(p.predicate) == len(p.terms) for p in self.patterns)
+
 
 Lexicon = dict[str, list[Entry]]
 
@@ -80,13 +85,41 @@ Lexicon = dict[str, list[Entry]]
 @cache
 def starter_lexicon() -> Lexicon:
     """Returns the bundled entries for each verb."""
+    return _read(Path(__file__).with_name("starter.lexicon"))
+
+
+@lru_cache(maxsize=8)
+def given_lexicon(domain: Domain) -> Lexicon:
+    """Returns each verb's entries in a domain: its own, and then the bundled ones that fit it."""
     lexicon: Lexicon = {}
-    text = re.sub("#.*", "", Path(__file__).with_name("starter.lexicon").read_text("utf-8"))
+    for path in domain.lexicons:
+        for verb, entries in _read(path).items():
+            for entry in entries:
+                _check(entry, domain, path)
+            lexicon.setdefault(verb, []).extend(entries)
+    for verb, entries in starter_lexicon().items():
+        if fitting := [entry for entry in entries if entry.fits(domain)]:
+            lexicon.setdefault(verb, []).extend(fitting)
+    return lexicon
+
+
+def _check(entry: Entry, domain: Domain, path: Path) -> None:
+    try:
+        if not entry.fits(domain):
+            raise InputError(f"{show(entry.text)} does not fit the domain's predicates")
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _read(path: Path) -> Lexicon:
+    """Reads blocks of verbs in brackets, each with the entries under it."""
+    lexicon: Lexicon = {}
+    text = "\n".join(line.partition("#")[0].strip() for _, line in read_lines(path))
     for block in text.strip().split("\n\n"):
         lines = block.strip().splitlines()
         entries = [Entry(line) for line in lines if not line.startswith("[")]
         for header in (line for line in lines if line.startswith("[")):
-            for verb in header.strip("[]").split(", "):
+            for verb in map(str.strip, header.strip("[]").split(",")):
                 known = lexicon.setdefault(verb, [])
                 known += [entry for entry in entries if entry not in known]
     return lexicon
@@ -128,7 +161,7 @@ def _pattern(text: str, is_waypoint: bool) -> Pattern:
     words = text.split()
     positive = words[:1] != ["not"]
     predicate, *terms = words[not positive :] or [""]
-    if all(load_domain(x).fluents.get(predicate) != len(terms) for x in (HOUSEHOLD, CORNELL)):
+    if not terms:
         raise InputError(f"{show(text)} is not a postcondition")
     matches = map(_TERM.fullmatch, terms)
     return Pattern(

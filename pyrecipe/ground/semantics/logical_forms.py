@@ -8,9 +8,11 @@ from typing import NamedTuple
 from pyrecipe.ground.parsing.frames import Description, Frame
 from pyrecipe.ground.parsing.references import Scene
 from pyrecipe.ground.parsing.roles import AT, FROM, NEAR, OBJECT, TO, WITH, Roles
+from pyrecipe.ground.parsing.words import OPPOSITE_STATES
 from pyrecipe.ground.semantics.binding import Binder, Choice
+from pyrecipe.ground.semantics.coverage import temperatures, wanted_literals
 from pyrecipe.ground.semantics.features import entry_features, goal_features, total
-from pyrecipe.ground.semantics.lexicon import Entry, Pattern, searched_entries, starter_lexicon
+from pyrecipe.ground.semantics.lexicon import Entry, Pattern, given_lexicon, searched_entries
 from pyrecipe.ground.semantics.parameters import Features, Parameters
 from pyrecipe.ground.world.means_ends import HANDS
 from pyrecipe.ground.world.pddl import Atom, Literal
@@ -34,17 +36,20 @@ class LogicalForm(NamedTuple):
         return total(self.parts)
 
 
-def entries_for(frame: Frame, roles: Roles, parameters: Parameters, held_out: str) -> list[Entry]:
+def entries_for(
+    frame: Frame, roles: Roles, scene: Scene, parameters: Parameters, held_out: str
+) -> list[Entry]:
     """Returns the entries that may give a verb its meaning.
 
     While training, anchors in the room `held_out` do not count, as they will not in a new room.
     """
-    method, verb = parameters.method, frame.verb
-    if method.starter and verb in starter_lexicon():
-        return starter_lexicon()[verb]
+    method, verb, domain = parameters.method, frame.verb, scene.room.domain
+    if method.starter and verb in given_lexicon(domain):
+        return given_lexicon(domain)[verb]
     entries = []
     for entry in parameters.lexicon.get(verb, ()) if method.anchored else ():
-        if rooms := tuple(room for room in entry.rooms if room != held_out):
+        rooms = tuple(room for room in entry.rooms if room != held_out)
+        if rooms and entry.fits(domain):
             entries.append(Entry(entry.text, entry.source, rooms) if held_out else entry)
     if method.search:
         found = searched_entries(frozenset(roles))
@@ -87,6 +92,8 @@ def logical_forms(
         for score, binding in bindings:
             if (objective := _objective(entry, binding, exhaustive)) is not None:
                 features = goal_features(objective.goal, scene, parameters)
+                if not exhaustive:
+                    objective = _with_wanted_states(objective, entry, binding, scene)
                 parts = (own, features, *(p for choice in binding.values() for p in choice.parts))
                 score += base + parameters.score(features)
                 forms.append(
@@ -137,6 +144,34 @@ def _objective(entry: Entry, binding: Mapping[str, Choice], exhaustive: bool) ->
         return None
     sources = (name for v in entry.variables if v.needs_stuff for name in binding[v.name].objects)
     return Objective(tuple(dict.fromkeys(goal)), tuple(waypoints), frozenset(sources))
+
+
+def _with_wanted_states(
+    objective: Objective, entry: Entry, binding: Mapping[str, Choice], scene: Scene
+) -> Objective:
+    """Adds what the descriptions ask for, as "a chilled plate" and "a cup of water" do."""
+    wanted = [
+        literal
+        for variable in entry.variables
+        if variable.needs_objects and variable.name in (OBJECT, TO)
+        for description, names in binding[variable.name].referents
+        for literal in wanted_literals(description, names, scene)
+    ]
+    goal = objective.goal
+    wanted += [
+        (True, (predicate, atom[1]))
+        for choice in binding.values()
+        for description, _ in choice.referents
+        for predicate in temperatures(description, scene)
+        for _, atom in goal
+        if atom[0] == "has" and atom[2] in choice.stuff
+    ]
+    # "Heat the cold tea" and "empty the cup of water" say which, not what is to become of it.
+    if not wanted or any(not true and atom[0] == "has" for true, atom in goal):
+        return objective
+    opposed = {OPPOSITE_STATES.get(atom[0]) for _, atom in goal}
+    wanted = [literal for literal in wanted if literal[1][0] not in opposed]
+    return objective._replace(goal=tuple(dict.fromkeys([*wanted, *goal])))
 
 
 def _atoms(pattern: Pattern, binding: Mapping[str, Choice], exhaustive: bool) -> Iterator[Atom]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from pyrecipe.ground.goals.model import GoalModel, bundled
 from pyrecipe.ground.semantics.lexicon import Lexicon
 
 Features = dict[str, float]
@@ -22,11 +23,14 @@ class Method:
     extra_features: bool = True
     habits: bool = True  # learn the planner's preferences
     retrieval: bool = True  # choose among plans by similar demonstrations
+    goals: bool = True  # read a passage as one goal, with a network
 
 
 PRESETS = {
     "default": Method(),
-    "paper": Method(starter=False, extra_features=False, habits=False, retrieval=False),
+    "paper": Method(
+        starter=False, extra_features=False, habits=False, retrieval=False, goals=False
+    ),
 }
 
 # Model-labelled. Training starts from these, and is pulled back to them.
@@ -45,10 +49,13 @@ STARTER_WEIGHTS: Features = {
     "translation": 1.0,
     "source search": -1.0,
     "+usage": 1.0,
+    "+own name": 0.6,
+    "+whole name": 0.6,
     "+occupied": -0.3,
     "+filled": -0.3,
     "+rank": -0.3,
     "+share": 0.5,
+    "+all of the": 3.0,
     "+spread": 0.2,
     "+kind table coffee_table": 0.3,
 }
@@ -75,6 +82,14 @@ class Parameters:
     exemplars: tuple[Exemplar, ...] = ()
     verbs: frozenset[str] = frozenset()  # the verbs of the training texts
     texts: frozenset[str] = frozenset()  # the fingerprints of the training texts
+    goal_model: GoalModel | None = None  # learned from the user's goals
+
+    @property
+    def goal_models(self) -> tuple[GoalModel, ...]:
+        """The goal models to try in turn: this model's own, and then the bundled one."""
+        if not self.method.goals:
+            return ()
+        return tuple(filter(None, (self.goal_model, bundled() if self.method.starter else None)))
 
     def score(self, features: Features) -> float:
         """Returns the dot product of the weights and `features`."""

@@ -3,7 +3,7 @@
 from pyrecipe.ground.parsing.frames import Frame
 from pyrecipe.ground.parsing.references import Scene
 from pyrecipe.ground.parsing.roles import FROM, OBJECT, Roles
-from pyrecipe.ground.semantics.lexicon import starter_lexicon
+from pyrecipe.ground.semantics.lexicon import given_lexicon
 from pyrecipe.ground.semantics.logical_forms import logical_forms
 from pyrecipe.ground.semantics.parameters import Parameters
 from pyrecipe.ground.world.means_ends import Constraints
@@ -13,10 +13,11 @@ from pyrecipe.ground.world.pddl import Literal
 def prohibition(frame: Frame, roles: Roles, scene: Scene, parameters: Parameters) -> Constraints:
     """Finds what the frame forbids, by the starter lexicon: learned entries are too loose."""
     verb = "take" if frame.verb == "move" and roles.keys() <= {OBJECT, FROM} else frame.verb
-    if verb not in starter_lexicon() or verb in ("use", "touch"):
+    lexicon = given_lexicon(scene.room.domain)
+    if verb not in lexicon or verb in ("use", "touch"):
         return _forbid_touching(roles, scene.widest(fixtures=False))
     scene = scene.widest(fixtures=True)
-    entries = starter_lexicon()[verb]
+    entries = lexicon[verb]
     literals: set[Literal] = set()
     for form in logical_forms(frame, roles, entries, scene, parameters, exhaustive=True):
         # The last postcondition is the point of the verb. The others prepare for it.

@@ -67,7 +67,7 @@ def translations(examples: Sequence[Example]) -> dict[str, dict[str, float]]:
     seen = Counter(word for sentence, _ in pairs for word in sentence)
     likely = {
         word: {name: round(p, 3) for name, p in row.items() if p >= _LIKELY}
-        for word, row in _ibm_model_1(pairs).items()
+        for word, row in ibm_model_1(pairs).items()
         if word != _NULL_WORD and seen[word] >= _SEEN
     }
     return {word: row for word, row in likely.items() if row}
@@ -109,7 +109,7 @@ def _description_words(nodes: tuple[Node, ...]) -> list[str]:
     return list(dict.fromkeys(word for group in groups for each in group for word in each.words))
 
 
-def _ibm_model_1(pairs: Sequence[tuple[list[str], list[str]]]) -> dict[str, dict[str, float]]:
+def ibm_model_1(pairs: Sequence[tuple[list[str], list[str]]]) -> dict[str, dict[str, float]]:
     """Estimates P(object | word) from pairs of words and objects, by expectation maximisation."""
     table: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(lambda: 1.0))
     for _ in range(_EM_ROUNDS):

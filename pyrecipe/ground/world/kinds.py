@@ -64,6 +64,8 @@ class Taxonomy:
     def kind_named(self, name: str) -> Kind:
         """Returns the kind that the end of `name` spells, or else a new kind with no traits."""
         words = name_words(name)
+        if (spelt := "".join(filter(str.isalpha, name)).lower()) in self._table:
+            return self._table[spelt]  # `Glasses` are no glass.
         if (exact := "_".join(words)) in self._table:
             return self._table[exact]
         known = (self._by_words.get(words[start:]) for start in range(len(words)))

@@ -1,0 +1,82 @@
+"""Rules out the logical forms that fit a clause's words, but that nobody would mean."""
+
+from pyrecipe.ground.parsing.frames import Frame
+from pyrecipe.ground.parsing.references import Scene
+from pyrecipe.ground.parsing.roles import FROM, OBJECT, TO, Roles
+from pyrecipe.ground.semantics.coercions import is_electric
+from pyrecipe.ground.semantics.lexicon import SEARCH
+from pyrecipe.ground.semantics.logical_forms import LogicalForm
+from pyrecipe.ground.world.planner import Objective
+
+_DISPOSING = ("throw", "toss", "dispose", "discard")
+
+
+def is_plausible(form: LogicalForm, frame: Frame, roles: Roles, scene: Scene) -> bool:
+    """Whether the clause may mean the form."""
+    return not (
+        _is_unfounded_guess(form, scene)
+        or _misuses_kettle(form, scene, is_told=TO in roles or frame.verb == "microwave")
+        or _puts_back(form, scene)
+        or _discards_wrong_thing(form, frame, scene)
+    )
+
+
+def sent_back(forms: list[LogicalForm], scene: Scene) -> list[LogicalForm]:
+    """Returns forms for "put it back", which send a thing spoken of to where it started."""
+    filled = {atom[1] for atom in scene.state - scene.start if atom[0] == "has"}
+    found = []
+    for form in forms:
+        choice = form.binding.get(OBJECT)
+        names = scene.salience.keys() & (choice.objects if choice else ())
+        places = sorted(a for a in scene.start if a[0] in ("on", "in") and a[1] in names)
+        if choice and places:
+            objective = Objective(tuple((True, atom) for atom in places))
+            found.append(form._replace(binding={OBJECT: choice}, objective=objective))
+    # After pouring, it is the milk that goes back, and not the bowl.
+    return [form for form in found if filled.isdisjoint(form.binding[OBJECT].objects)] or found
+
+
+def _is_unfounded_guess(form: LogicalForm, scene: Scene) -> bool:
+    """Whether a new verb's meaning rests on one object, or on a change that holds already."""
+    is_idle = all((atom in scene.state) == yes for yes, atom in form.objective.goal)
+    return form.entry.source == SEARCH and (len(form.binding) < 2 or is_idle)
+
+
+def _misuses_kettle(form: LogicalForm, scene: Scene, *, is_told: bool) -> bool:
+    """Whether it puts an electric kettle on a heater, or any into an oven unasked."""
+    traits, goal = scene.room.traits, form.objective.goal
+    return any(
+        is_electric(scene, atom[1]) or (atom[0] == "in" and not is_told)
+        for _, atom in goal
+        if atom[0] in ("in", "on") and "kettle" in traits[atom[1]]
+        if "heater" in traits[atom[2]] and (True, ("running", atom[2])) in goal
+    )
+
+
+def _puts_back(form: LogicalForm, scene: Scene) -> bool:
+    """Whether it puts things back on the surface that they are to be cleared from."""
+    for variable in form.entry.variables:
+        if variable.trait == "clutter" or (variable.name, variable.trait) == (FROM, "surface"):
+            referents = form.binding[variable.name].referents
+            places = {name for each, _ in referents for name in scene.named(each)}
+            return any(atom[0] == "on" and atom[2] in places for _, atom in form.objective.goal)
+    return False
+
+
+def _discards_wrong_thing(form: LogicalForm, frame: Frame, scene: Scene) -> bool:
+    """Whether it bins the mug for "the coffee", or only empties it for "throw the mug out"."""
+    traits, goal = scene.room.traits, form.objective.goal
+    referents = form.binding[OBJECT].referents if OBJECT in form.binding else ()
+    holders = {
+        name
+        for description, names in referents
+        for name in names
+        if scene.rule_for(description, name) == "containment"
+    }
+    if any(not true and atom[0] == "has" for true, atom in goal):
+        return not holders and frame.verb.partition(" ")[0] in _DISPOSING
+    return any(
+        atom[1] in holders and "bin" in traits[atom[2]] and traits[atom[1]] & {"dish", "pot"}
+        for _, atom in goal
+        if atom[0] in ("in", "on")
+    )
