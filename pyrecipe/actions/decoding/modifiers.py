@@ -1,15 +1,17 @@
-"""Gives each event its duration, temperature and end condition, and marks those that are choices.
+"""Gives each event its duration, temperature and end condition.
 
 A phrase belongs to the last main verb before it, or else to the first verb after it. A participle
 that accompanies another verb is no main verb: in "cook, stirring, for 5 minutes" the cooking lasts.
 """
 
 import re
-from bisect import bisect
+from bisect import bisect, bisect_left
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from operator import itemgetter
 from typing import Any, Protocol
 
+from pyrecipe.actions.decoding.choices import Choice, mark_choices
 from pyrecipe.text.english.durations import Duration, find_durations
 from pyrecipe.text.english.temperatures import find_temperatures
 from pyrecipe.text.label_keys import TEMPERATURE_TYPE, TIME_TYPE
@@ -17,7 +19,8 @@ from pyrecipe.text.label_keys import TEMPERATURE_TYPE, TIME_TYPE
 _UNTIL = re.compile(r"(?:untill?|t(?<!\wt)ill?) ")
 _CLAUSE_END = re.compile(
     r"[;:!?]|\.(?!\d)| [-\u2013\u2014]+ |\u2014|,? (?:and |but )?then\b|,? before\b"
-    r"|, (?:and )?(?:but|which|as|so|if|when|while|at which|depending|this|it|you|\w+ing)\b"
+    r"|, (?:and )?(?:but|which|as|so|if|when|while|at which|depending|this|it|you)\b"
+    r"|, (?!(?:start|beginn|bubbl|pip|smok|sizzl|fall)ing)\w+ing\b"
 )
 _LOOSE_END = re.compile(
     r"(?:[\s,(~]|\b(?:and|or|for|about|around|approx\w*|roughly|usually|typically|another"
@@ -28,23 +31,15 @@ _PARTICIPLE = re.compile(r"\w*[aeiouy]\w*ing\b")
 _ACCOMPANIES = re.compile(
     r"(?:[,(]|ing (?:and|or)|\b(?:while|whilst|without|by|before|after))(?: ?\w+ly)? ?$"
 )
-_ALTERNATIVE = re.compile(
-    r"(?:^|[;(] ?)(?:alternat(?:iv)?ely|or(?: else)?|as an alternative)\b|\balternatively\b"
-)
-_AFTER_OR = "", "else ", "just ", "simply ", "you can ", "let ", "let it ", "let them "
-_OR = tuple(f"{word} {rest}" for word in (" or", " or,") for rest in _AFTER_OR)
-_OPTIONAL = re.compile(
-    r"\b(?:optional(?:ly)?|if (?:so )?(?:desired|liked|wished|wanted|preferred)"
-    r"|(?<=.)if using(?! \w)"
-    r"|if you(?:'d| would| so)? (?:like|wish|want|desire|prefer|choose|fancy)\b(?! [a-z]))"
-    r"|(?:^|[,;:(\u2014] ?|\b(?:and|then|but) )(?P<may>you (?:can|may|could|might)|feel free to)\b"
-)
+_OPENS_A_CLAUSE = re.compile(r"(?:\band|\bthen|;),? (?:over|on|in|at|for)(?: an?| the)? $")
+_LEADS_TO_A_VERB = re.compile(r"(?: oven)?,? (?:\w+ly )?")
+_SPACE = re.compile(r"\s+")
 _REACH = 30  # characters before a verb in which a word can govern it
 _MOST_PARTICIPLES = 4  # between a verb and its phrase
 _START = itemgetter(0)
 
 
-class Modified(Protocol):
+class Modified(Choice, Protocol):
     """What this module reads and sets of an event."""
 
     span: list[int] | None
@@ -52,8 +47,6 @@ class Modified(Protocol):
     duration: dict[str, Any] | None
     temperature: dict[str, Any] | None
     until: str | None
-    optional: bool
-    alternative: bool
 
 
 Verb = tuple[int, int, Modified]  # An event that is a word of the text, after its offsets.
@@ -65,41 +58,63 @@ def add_modifiers(text: str, events: Sequence[Modified]) -> list[dict[str, Any]]
     Returns the times and temperatures that it found, as entities.
     """
     verbs = [(event.span[0], event.span[1], event) for event in events if event.span]
-    entities: list[dict[str, Any]] = []
     if not verbs:
-        return entities
-    lower = text.lower()
-    if len(lower) != len(text):  # "İ" has two characters in lower case.
-        lower = "".join(character.lower()[0] for character in text)
-    lower = lower.replace("\xa0", " ")
+        return []
+    lower, places = _normalized(text)
+    if len(lower) != len(text):
+        verbs = [(bisect_left(places, a), bisect_left(places, b), event) for a, b, event in verbs]
+    entities: list[dict[str, Any]] = []
     durations = list(find_durations(lower))
     conditions = list(_conditions(lower, verbs, durations)) if "til" in lower else []
     for start, end, least, most in durations:
-        entities.append({"span": [start, end], "type": TIME_TYPE})
-        event = _owner(lower, verbs, start)
+        entities.append({"span": [places[start], places[end]], "type": TIME_TYPE})
+        event, words = _owner(lower, verbs, start, end), text[places[start] : places[end]]
         if event.duration is None:
-            event.duration = {"text": text[start:end], "min_seconds": least, "max_seconds": most}
+            event.duration = {"text": words, "min_seconds": least, "max_seconds": most}
     for start, end, celsius in find_temperatures(lower):
-        entities.append({"span": [start, end], "type": TEMPERATURE_TYPE})
-        event = _owner(lower, verbs, start)
+        entities.append({"span": [places[start], places[end]], "type": TEMPERATURE_TYPE})
+        event = _owner(lower, verbs, start, end)
         earlier = bisect(conditions, start, key=_START)
         is_setting = not earlier or conditions[earlier - 1][1] <= start
         # A number says more than "a moderate oven" before it.
         known = event.temperature
         if is_setting and (not known or (known["celsius"] is None and celsius is not None)):
-            event.temperature = {"text": text[start:end], "celsius": celsius}
+            event.temperature = {"text": text[places[start] : places[end]], "celsius": celsius}
     for start, end in conditions:
-        event = _owner(lower, verbs, start)
-        event.until = event.until or text[start:end]
-    if "or " in lower or "or," in lower or "alternat" in lower:
-        _mark_alternatives(lower, verbs)
-    if "if " in lower or "you " in lower or "optional" in lower or "feel free" in lower:
-        _mark_optional(lower, verbs)
+        event = _owner(lower, verbs, start, end)
+        event.until = event.until or text[places[start] : places[end]]
+    if " or " in lower:
+        _share(lower, verbs)
+    mark_choices(lower, verbs)
     return entities
 
 
-def _owner(text: str, verbs: list[Verb], place: int) -> Modified:
+def _normalized(text: str) -> tuple[str, Sequence[int]]:
+    """Returns the text in lower case with single spaces, and each offset's place in `text`."""
+    lower = text.lower()
+    if len(lower) != len(text):  # "İ" has two characters in lower case.
+        lower = "".join(character.lower()[0] for character in text)
+    if lower.isprintable() and "  " not in lower:  # No other space is printable.
+        return lower, range(len(text) + 1)
+    dropped = {at for run in _SPACE.finditer(lower) for at in range(run.start() + 1, run.end())}
+    return _SPACE.sub(" ", lower), [at for at in range(len(text) + 1) if at not in dropped]
+
+
+def _share(text: str, verbs: list[Verb]) -> None:
+    """Gives both verbs of "grill or broil for 5 minutes" what follows the second."""
+    for (_, end, first), (start, _, second) in reversed([*pairwise(verbs)]):
+        if text[end:start] == " or ":
+            first.duration = first.duration or (second.duration and dict(second.duration))
+            first.temperature = first.temperature or (
+                second.temperature and dict(second.temperature)
+            )
+            first.until = first.until or second.until
+
+
+def _owner(text: str, verbs: list[Verb], place: int, end: int) -> Modified:
     count = bisect(verbs, place, key=_START) or 1
+    if count < len(verbs) and _opens_the_clause_of(verbs[count], text, place, end):
+        return verbs[count][2]
     if count == 1 or "ing" not in text:
         return verbs[count - 1][2]
     earlier = verbs[max(count - _MOST_PARTICIPLES - 1, 0) : count]
@@ -109,6 +124,15 @@ def _owner(text: str, verbs: list[Verb], place: int) -> Modified:
     # Only heating and cooling are sure to last: "add the flour, stirring until smooth".
     lasts = any(state.startswith(("temperature", "cooked")) for state in earlier[main][2].changes)
     return earlier[main if lasts or "," in text[earlier[-1][1] : place] else -1][2]
+
+
+def _opens_the_clause_of(verb: Verb, text: str, start: int, end: int) -> bool:
+    """Whether a phrase stands before its verb: "drain it, and over low heat, melt the butter"."""
+    return bool(
+        _LEADS_TO_A_VERB.fullmatch(text, end, verb[0])
+        and _OPENS_A_CLAUSE.search(text, max(start - _REACH, 0), start)
+        and not _PARTICIPLE.match(text, *verb[:2])
+    )
 
 
 def _is_accompanying(text: str, start: int, end: int) -> bool:
@@ -141,28 +165,3 @@ def _conditions(
             end = loose.start()
         if end > start:
             yield start, end
-
-
-def _mark_alternatives(text: str, verbs: list[Verb]) -> None:
-    """Marks the verbs after "alternatively", and one that follows another with "or"."""
-    cue = _ALTERNATIVE.search(text) if _may_open_alternative(text) else None
-    for index, (start, _, event) in enumerate(verbs):
-        follows_or = index > 0 and text.endswith(_OR, 0, start)
-        event.alternative = follows_or or (cue is not None and cue.end() <= start)
-
-
-def _may_open_alternative(text: str) -> bool:
-    return text.startswith("or") or "alternat" in text or "; or" in text or "(or" in text
-
-
-def _mark_optional(text: str, verbs: list[Verb]) -> None:
-    """Marks the verbs after a cue that opens a clause, or the one before a cue that closes it."""
-    after = len(verbs)  # The verbs from here on are optional.
-    for cue in _OPTIONAL.finditer(text):
-        count = bisect(verbs, cue.start(), key=_START)
-        if cue["may"] or not count or text.endswith(("then ", "and ", "; "), 0, cue.start()):
-            after = min(after, count)
-        else:
-            verbs[count - 1][2].optional = True
-    for index, (_, _, event) in enumerate(verbs):
-        event.optional = (event.optional or index >= after) and not event.alternative

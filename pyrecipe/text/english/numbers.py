@@ -34,16 +34,20 @@ _FRACTION = rf"(?:{_SIGN}|[1-7] ?[/\u2044] ?[2-8](?!\d))"
 _PART = rf"(?:(?:an?|one|two|three)[ -])?(?:{'|'.join(_PARTS)})s?\b"
 _WORDS = rf"(?:(?:{'|'.join(_TENS)})(?:[ -](?:{'|'.join(_ONES[:9])}))?|{'|'.join(_ONES)})\b"
 
+_HUNDREDS = rf"(?:a|{'|'.join(_ONES[:9])}) hundred(?: (?:and )?{_WORDS})?"
+
 AND_A_PART = rf"(?: and (?:{_PART}|{_FRACTION}))"
 # A pattern without groups, for lower-case text.
 NUMBER = (
-    rf"(?:{_FRACTION}|{_PART}|\d{{1,4}}[ -]?{_FRACTION}|\.\d\d?|\d{{1,4}}[.,]\d\d?(?!\d)"
-    rf"|(?:\d{{1,4}}(?!\d)|{_WORDS}){AND_A_PART}?)"
+    rf"(?:{_FRACTION}|{_PART}|\d{{1,4}}[ -]?{_FRACTION}"
+    rf"|\d{{0,4}}\.\d{{1,3}}|\d{{1,4}},\d{{1,3}}(?!\d)"
+    rf"|{_HUNDREDS}|(?:\d{{1,4}}(?!\d)|{_WORDS}){AND_A_PART}?)"
 )
 
 _TERM = re.compile(
     rf"(?P<sign>{_SIGN})|(?P<above>\d) ?[/\u2044] ?(?P<below>\d)"
     rf"|(?:(?P<count>an?|one|two|three)[ -])?(?P<part>{'|'.join(_PARTS)})"
+    r"|(?P<hundreds>[a-z]+) hundred|(?P<thousands>\d+,\d{3})"
     r"|(?P<digits>\d*[.,]\d+|\d+?(?=\d ?[/\u2044])|\d+)|(?P<word>[a-z]+)"
 )
 
@@ -60,6 +64,10 @@ def _term(term: re.Match[str]) -> float:
         return int(term["above"]) / int(term["below"])
     if term["part"]:
         return _WHOLE.get(term["count"], 1) / _PARTS[term["part"]]
+    if term["hundreds"]:
+        return 100 * _WHOLE.get(term["hundreds"], 1)
+    if term["thousands"]:
+        return int(term["thousands"].replace(",", ""))
     if term["digits"]:
         return float(term["digits"].replace(",", "."))
     return _WHOLE.get(term["word"], 0)

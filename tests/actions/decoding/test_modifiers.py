@@ -24,6 +24,9 @@ def having(reader, text, key):
         ("Boil 2 minutes, then chill overnight.", {"boil": "2 minutes", "chill": "overnight"}),
         ("Roast for an hour, basting every 10 minutes.", {"roast": "an hour"}),
         ("For 5 minutes, knead the dough.", {"knead": "5 minutes"}),
+        ("Stir  it,\n then bake for 20  minutes.", {"bake": "20  minutes"}),
+        ("Bake for 20\u2009minutes.", {"bake": "20\u2009minutes"}),
+        ("Grill or fry for 5 minutes.", {"grill": "5 minutes", "fry": "5 minutes"}),
         ("BAKE THE İSKENDER FOR 1\xa0HOUR.", {"bake": "1\xa0HOUR"}),
     ],
 )
@@ -37,6 +40,7 @@ def test_a_duration_goes_to_its_verb(reader, text, expected):
         ("Over medium heat, melt the butter.", {"melt": "medium heat"}),
         ("Bake in a moderate oven at 180 C.", {"bake": "180 C"}),
         ("Roast until it reaches 165°F.", {}),
+        ("Drain the pasta, and over low heat, melt the butter.", {"melt": "low heat"}),
     ],
 )
 def test_a_temperature_goes_to_its_verb(reader, text, expected):
@@ -54,6 +58,7 @@ def test_a_temperature_goes_to_its_verb(reader, text, expected):
         ),
         ("Boil until tender and drain.", {"boil": "tender"}),
         ("Bake until set, turning once.", {"bake": "set"}),
+        ("Bake until golden, crisp, and bubbling.", {"bake": "golden, crisp, and bubbling"}),
         ("Bake for an hour (or until firm).", {"bake": "firm"}),
         ("Add the flour, stirring until smooth.", {"stir": "smooth"}),
         ("Simmer, stirring often until thick.", {"simmer": "thick"}),
@@ -75,6 +80,21 @@ def test_a_condition_ends_with_its_clause(reader, text, expected):
         ("Alternatively, grill it.", [], ["grill"]),
         ("Grill or fry the fish.", [], ["fry"]),
         ("Add milk or cream and stir.", [], []),
+        ("Fry the onion (or shallot) and add the rice.", [], []),
+        ("Melt the butter (or heat the oil) and add the rice.", [], ["heat"]),
+        ("Alternately add flour and milk.", [], []),
+        ("Do not stir or shake.", [], []),
+        ("Boil them, or, if you prefer, steam them.", [], ["steam"]),
+        ("Serve at once, or cool and freeze.", [], ["cool", "freeze"]),
+        ("Grill or fry and serve.", [], ["fry"]),
+        ("You can also grill it instead.", [], ["grill"]),
+        ("If desired, sprinkle with salt; bake for an hour.", ["sprinkle"], []),
+        ("(Optional) Toast the nuts.", ["toast"], []),
+        ("Top with cream (optional).", ["top"], []),
+        ("Add the flour and nuts (optional), and mix.", [], []),
+        ("You can't skip this: chill the dough.", [], []),
+        ("If you like it spicy, add chilli.", ["add"], []),
+        ("Add sugar if you like and bake.", ["add"], []),
     ],
 )
 def test_choices_are_marked(reader, text, optional, alternative):

@@ -59,6 +59,28 @@ def found(text):
         ("up to 3 days", None, 4320),
         ("2 weeks", 20_160, 20_160),
         ("a few minutes", None, None),
+        ("1 hr 10", 70, 70),
+        ("1h30m", 90, 90),
+        ("1h30min", 90, 90),
+        ("1m 30s", 1.5, 1.5),
+        ("45m", 45, 45),
+        ("1.125 hours", 67.5, 67.5),
+        ("1,200 seconds", 20, 20),
+        ("one hundred and twenty minutes", 120, 120),
+        ("1 hour and 15 to 20 minutes", 75, 80),
+        ("20 or so minutes", 20, 20),
+        ("20+ minutes", 20, None),
+        ("30 minutes minimum", 30, None),
+        ("2 hours max", None, 120),
+        ("more than 2 hours", 120, None),
+        ("over an hour", 60, None),
+        ("not less than 20 minutes", 20, None),
+        ("no more than 20 minutes", None, 20),
+        ("at least 2 and up to 24 hours", 120, 1440),
+        ("at least 30 minutes and no more than 2 hours", 30, 120),
+        ("overnight or for at least 4 hours", 240, 720),
+        ("20 minutes per 500g", 20, 20),
+        ("a year", 525600, 525600),
     ],
 )
 def test_a_duration_in_minutes(phrase, least, most):
@@ -78,6 +100,12 @@ def test_a_duration_in_minutes(phrase, least, most):
         "in a second bowl, mince 2 handfuls of mint",
         "use 2 day-old rolls",
         "add 2 heaped spoons",
+        "after another 5 minutes, add the peas",
+        "add them 5 minutes from the end",
+        "add them 2 minutes after the carrots",
+        "when 5 minutes remain, add them",
+        "add the 5-minute rice",
+        "cut 2m of string, as in the 1970s",
     ],
 )
 def test_a_moment_or_a_frequency_is_no_duration(text):
@@ -86,13 +114,25 @@ def test_a_moment_or_a_frequency_is_no_duration(text):
 
 def test_a_wait_before_something_is_a_duration():
     assert found("let rest 5 minutes before serving") == [("5 minutes", 300, 300)]
+    assert found("bake 5 minutes after adding the cheese") == [("5 minutes", 300, 300)]
+
+
+def test_the_end_of_a_number_is_not_read_alone():
+    assert found("bake for 1:30 hours") == []
+
+
+def test_a_negation_turns_a_lower_bound_into_an_upper():
+    assert found("it should not take more than 5 minutes") == [("more than 5 minutes", None, 300)]
 
 
 def test_two_durations_stay_apart():
     assert [text for text, *_ in found("boil 5 minutes or steam 1 hour")] == ["5 minutes", "1 hour"]
+    assert found("boil an hour, 10 minutes more if tough")[0] == ("an hour", 3600, 3600)
 
 
-PIECES = "0 1 7 45 1/2 ½ . , - / a an half one twenty and or to h hour min day overnight couple of"
+PIECES = (
+    "0 1 7 45 1/2 ½ . , - / a an half one twenty and or to h m s + hour min day overnight couple of"
+)
 
 
 @settings(derandomize=True, max_examples=500)

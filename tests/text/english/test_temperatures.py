@@ -38,6 +38,18 @@ def found(text):
         ("medium-high heat", None),
         ("low to medium flame", None),
         ("room temperature", None),
+        ("180oC", 180),
+        ("350*F", 177),
+        ("4C", 4),
+        ("56.8C", 57),
+        ("62,8 °C", 63),
+        ("minus 18 degrees C", -18),
+        ("425", 218),
+        ("gas mark four", 180),
+        ("350°F-375°F", 177),
+        ("between 350 and 375°F", 177),
+        ("180°C fan (200°C conventional)", 200),
+        ("40 F (4 C)", 4),
     ],
 )
 def test_a_temperature(phrase, celsius):
@@ -54,6 +66,17 @@ def test_a_temperature(phrase, celsius):
         ("Cut at a 45 degree angle.", []),
         ("Add 2 c flour, 12 c. water and 10 figs to a medium bowl.", []),
         ("Add to medium saucepan.", []),
+        ("Fill to mark 2.", []),
+        ("Bake in a 350-degree oven.", [("350-degree", 177)]),
+        ("Reduce the oven by 25°F.", [("25°F", None)]),
+        ("Set it 20C lower.", [("20C", None)]),
+        ("Reduce from 425°F (220°C) to 350°F (175°C).", [("350°F (175°C)", 175)]),
+        ("Raise the heat from 180 to 220C.", [("220C", 220)]),
+        ("Rotate the pan and bake at 360 degrees.", [("360 degrees", 182)]),
+        ("Turn the tray 180 degrees to brown evenly.", []),
+        ("Slice at 45° to the grain.", []),
+        ("Add 1.5 c milk and reduce to 1 c.", []),
+        ("Heat to 350F, 2 c at a time.", [("350F", 177)]),
     ],
 )
 def test_what_the_words_around_it_decide(text, expected):
@@ -61,6 +84,7 @@ def test_what_the_words_around_it_decide(text, expected):
 
 
 PIECES = "1 20 350 .5 - / ( ) , ° c f gas mark ½ 1/4 fan to or degrees low heat oven bake at"
+PIECES += " by minus from turn between and"
 
 
 @settings(derandomize=True, max_examples=500)
