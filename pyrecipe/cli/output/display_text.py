@@ -101,8 +101,22 @@ def other_entities(record: Record) -> list[Record]:
 
 def entities_by_type(record: Record) -> dict[str, str]:
     """Lists the words of the `other_entities` of each type."""
+    return _by_type(record, other_entities(record))
+
+
+def unmarked_entities(record: Record) -> dict[str, str]:
+    """Lists by type the words of the `other_entities` that `marked_spans` does not mark."""
+    if not (entities := other_entities(record)):
+        return {}
+    marked, at = set(), 0
+    for span in marked_spans(record):
+        marked.add((at, at := at + len(span.text), span.type))
+    return _by_type(record, [e for e in entities if (*e["span"], e["type"]) not in marked])
+
+
+def _by_type(record: Record, entities: Iterable[Record]) -> dict[str, str]:
     words: dict[str, list[str]] = {}
-    for entity in other_entities(record):
+    for entity in entities:
         words.setdefault(entity["type"], []).append(record["text"][slice(*entity["span"])])
     return {name: ", ".join(each) for name, each in words.items()}
 

@@ -139,6 +139,13 @@ def test_entities_are_labelled_in_the_text_and_the_page_has_nothing_of_cooking()
     assert not re.search(r"(?i)cook|food|ingredient", page.body.text_content())
 
 
+def test_an_entity_that_overlaps_another_is_listed_under_the_text():
+    outer = {"span": [4, 18], "type": "Portion"}
+    page = page_of([PROTOCOL | {"entities": [*PROTOCOL["entities"], outer]}], entities_only=True)
+    labelled = [(each.tag, each.get("data-type")) for each in page.xpath("//*[@data-type]")]
+    assert labelled == [("mark", "Amount"), ("mark", "Reagent"), ("span", "Portion")]
+
+
 def test_the_page_grows_in_proportion_to_the_recipe():
     def size(steps):
         recipe = flow(*[("chop", [])] * steps, *(("add", [number]) for number in range(steps)))
