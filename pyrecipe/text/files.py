@@ -142,13 +142,13 @@ class _Reading:
                 raise
             except NoRecipe as error:
                 # Exports hold settings, and recipes that are only a link. Nobody can mend those.
-                if not _is_settings(error):
+                if not _needs_no_recipe(error):
                     self.on_doubt(str(error))
             except InputError as error:
                 self.on_skipped(error)
 
     def _skip(self, error: InputError) -> None:
-        if not _is_settings(error):
+        if not _needs_no_recipe(error):
             self.on_skipped(error)
 
     def _with_doubts(self, found: Iterator[Record]) -> Iterator[Record]:
@@ -158,9 +158,12 @@ class _Reading:
             yield record
 
 
-def _is_settings(error: InputError) -> bool:
-    """Whether an error says only that a YAML file has no recipe, as most have not."""
-    return isinstance(error, NoRecipe) and error.args[0].lower().endswith((".yaml", ".yml"))
+def _needs_no_recipe(error: InputError) -> bool:
+    """Whether an error says only that a YAML file or a README has no recipe, as most have not."""
+    if not isinstance(error, NoRecipe):
+        return False
+    name = PurePath(error.args[0].lower())
+    return name.suffix in (".yaml", ".yml") or name.stem == "readme"
 
 
 def _at_least_one(found: Iterable[Record], place: str, cause: str = "") -> Iterator[Record]:

@@ -5,7 +5,8 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, NamedTuple
+from numbers import Real
+from typing import Any, NamedTuple, cast
 
 from pyrecipe.text.io.fields import SURROGATE, Fields, show
 from pyrecipe.text.label_keys import (
@@ -262,12 +263,13 @@ def _links(fields: Fields, length: int) -> tuple[Link, ...] | None:
 def _entities(fields: Fields, text: str) -> tuple[Entity, ...] | None:
     def checked(entity: object) -> Entity:
         match entity:
-            # The last three are how spaCy, doccano and Hugging Face's corpora write them.
+            # The others are how spaCy, doccano and Hugging Face's corpora write them.
             case (
                 {"span": [start, end], "type": str(name)}
                 | [start, end, str(name)]
                 | {"start": start, "end": end, "label": str(name)}
                 | {"start": start, "end": end, "type": str(name)}
+                | {"start_offset": start, "end_offset": end, "label": str(name)}
             ) if name.strip() and not SURROGATE.search(name):
                 return Entity(*_span([start, end], fields, "entities", len(text)), name.strip())
         raise fields.error(
@@ -281,10 +283,11 @@ def _entities(fields: Fields, text: str) -> tuple[Entity, ...] | None:
 
 def _span(span: object, fields: Fields, key: str, length: int) -> Span:
     match span:
-        # Data frames write whole numbers as 7.0.
-        case [int() | float() as start, int() | float() as end]:
-            if 0 <= start < end <= length and start % 1 == end % 1 == 0:
-                return int(start), int(end)
+        # Data frames write whole numbers as 7.0, and hold NumPy's.
+        case [int() | float() | Real() as start, int() | float() | Real() as end]:
+            first, last = cast(float, start), cast(float, end)
+            if 0 <= first < last <= length and first % 1 == last % 1 == 0:
+                return int(first), int(last)
     raise fields.error(
         f"each span of {key!r} must be [start, end] with 0 <= start < end <= {length}, "
         f"the length of 'text'; found {show(span)}"

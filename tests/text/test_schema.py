@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from pyrecipe.errors import InputError
@@ -32,6 +33,8 @@ def test_untidy_values_give_the_tidy_record():
         {"span": [3.0, 8.0], "type": " Food", "text": "salt"},
         [4, 8, "Food"],
         {"start": 4, "end": 8, "label": "Food"},
+        {"id": 1, "start_offset": 4, "end_offset": 8, "label": "Food"},
+        (np.int64(4), np.int32(8), "Food"),
     ],
 )
 def test_entities_as_tools_write_them(entity):

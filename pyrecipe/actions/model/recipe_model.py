@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from pyrecipe.actions.data.array_batch import ArrayBatch
 from pyrecipe.actions.data.batch import Batch
 from pyrecipe.actions.data.blank_labels import BlankLabels
-from pyrecipe.actions.data.examples import name_of, read_examples
+from pyrecipe.actions.data.examples import Example, name_of, read_examples
 from pyrecipe.actions.data.features import Encoding
 from pyrecipe.actions.data.token_index import Tokens
 from pyrecipe.actions.decoding.labels import Decoded
@@ -27,6 +27,7 @@ from pyrecipe.actions.settings import Settings
 from pyrecipe.errors import InputError
 from pyrecipe.storage import PathName
 from pyrecipe.text import Data
+from pyrecipe.text.files import warn_doubtful
 from pyrecipe.text.io.fields import show
 from pyrecipe.text.label_keys import RECIPE_TYPES
 
@@ -72,12 +73,29 @@ class RecipeModel(nn.Module):
         from pyrecipe.actions.evaluation.scorer import score  # Late, as it imports numba.
 
         examples = read_examples(data, self.encoding.lexicon, blank_labels)
-        scores = score(self, (e for e in examples if e.kinds and split in (None, e.split)))
+        splits: set[str | None] = set()
+
+        def chosen() -> Iterator[Example]:
+            for example in examples:
+                if example.kinds and split in (None, example.split):
+                    splits.add(example.split)
+                    yield example
+
+        scores = score(self, chosen())
         if not scores:
             where = f" in the split {split!r}" if split else ""
             raise InputError(f"{name_of(data)}: no labelled sentence{where} to score")
+        if self.encoding.entities_only:
+            if "entities" not in scores:
+                raise InputError(f"{name_of(data)}: has no entities, which are all the model finds")
+            scores = {"entities": scores["entities"]}
         if scores.keys() == {"entities"}:
             self._check_types(scores["entities"]["types"], name_of(data))
+        if "train" in splits and not splits.isdisjoint(("dev", "test")):
+            warn_doubtful(
+                f"{name_of(data)}: its train split is scored together with the others, which "
+                "flatters a model that learned from it; choose one with --split"
+            )
         return scores
 
     def _check_types(self, scored: dict[str, Any], source: str) -> None:

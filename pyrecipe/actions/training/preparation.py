@@ -38,7 +38,10 @@ def prepare_examples(
 ) -> tuple[ExampleCache, ExampleCache]:
     """Returns the training and validation examples. `chosen` is the user's validation data."""
     if settings.encoder == "entities" and not examples.entity_types:
-        raise InputError("nothing to learn from: no sentence has an entity")
+        raise InputError(
+            "nothing to learn from: no sentence has an entity, and a model of entities alone "
+            "learns nothing else"
+        )
     usable = None if chosen is None else learnable(chosen, settings, lambda _: None)
     train, held_out = reserve(learnable(examples, settings, note), usable, settings, note)
     if not train:

@@ -9,7 +9,7 @@ import torch
 
 import pyrecipe
 from pyrecipe.cli import main
-from pyrecipe.errors import InputError
+from pyrecipe.errors import DoubtfulReading, InputError
 
 SMALL = {"hidden_sizes": (16,), "embedding_size": 16, "batch_size": 16, "min_steps": 20}
 QUICK = SMALL | {"epochs": 4, "lr": 0.02, "verbose": False}
@@ -199,6 +199,20 @@ def test_data_that_the_network_cannot_learn_is_refused(trainer, preset, data, me
 def test_scoring_a_model_of_other_types_is_refused():
     with pytest.raises(InputError, match=r"\['Lieu dit', 'PER'\], and the model finds \['food'"):
         pyrecipe.load().evaluate([UNSEEN])
+
+
+def test_a_model_of_entities_alone_is_not_scored_on_actions(news_model):
+    assert [*news_model.evaluate([UNSEEN | {"actions": ["fly"]}])] == ["entities"]
+    with pytest.raises(InputError, match="has no entities, which are all the model finds"):
+        news_model.evaluate([{"text": "Stir.", "actions": ["stir"]}])
+
+
+def test_scoring_the_train_split_with_the_others_is_reported(news_model, recwarn):
+    data = [NEWS[0] | {"split": "train"}, UNSEEN | {"split": "test"}]
+    news_model.evaluate(data, "train")
+    assert not recwarn
+    with pytest.warns(DoubtfulReading, match="choose one with --split"):
+        news_model.evaluate(data)
 
 
 def test_entities_within_words_are_reported(trainer, capsys):

@@ -1,7 +1,7 @@
 import pytest
 
 from pyrecipe.errors import DoubtfulReading, InputError
-from pyrecipe.text import Recipe, read
+from pyrecipe.text import Recipe, read, records
 from tests.text.formats.test_brat import marked
 
 WORDS = ['Ann Lee met " Bo " , in Rome .', "# 1 is New York City Acme"]
@@ -45,6 +45,7 @@ FILES = {
     "unquoted commas": rows("{word},{tag}"),
     "semicolons": rows("{word};{tag}", quote=quoted),
     "bars": rows("{word}|{tag}"),
+    "ids last": "word,tag,sentence_id\n" + rows("{word},{tag},{s}", between="", quote=quoted),
     "sentence ids": "id,word,tag\n" + rows("{s},{word},{tag}", between="", quote=quoted),
     "kaggle": "Sentence #,Word,POS,Tag\n" + rows("{first},{word},NN,{tag}", BIO, "", quoted),
 }
@@ -54,6 +55,19 @@ FILES = {
 @pytest.mark.parametrize("layout", FILES)
 def test_every_layout_gives_the_same_sentences(write, layout, name):
     assert marked(read(write(name, FILES[layout]))) == EXPECTED
+
+
+def test_a_label_studio_export_is_not_one_document(write):
+    export = write("a.conll", "-DOCSTART- -X- O\n" + rows("{word} -X- _ {tag}"))
+    assert [sentence.recipe for sentence in read(export)] == [None, None]
+
+
+def test_a_readme_beside_a_corpus_is_no_fault(write):
+    write("corpus/README.md", "# Corpus\n\nPlease cite us.\n")
+    write("corpus/a.conll", rows())
+    errors = []
+    assert marked(list(records(["corpus"], errors.append))) == EXPECTED
+    assert errors == []
 
 
 def test_standard_input(piped):

@@ -16,6 +16,7 @@ _SEPARATORS = "\t ,;|"
 _SPACES = re.compile(r"[ \t]+")  # Not a no-break space, which can be a token.
 _QUOTED = re.compile(r'"(?:[^"]|"")++"')  # as a spreadsheet saves a cell
 _TOKEN_NAME = re.compile(r"(?:token|word|form)s?|text", re.IGNORECASE)
+_SENTENCE_NAME = re.compile(r"sent(?:ence)?[ _-]?(?:id|idx|index|no|num|number|#)?", re.IGNORECASE)
 _MOST_FAULTS = 0.2  # Of the rows. They are reported when the file is read.
 _FEWEST_OUTSIDE = 0.2  # Of tags with no prefix, which only their O's tell from other words.
 _FEWEST_PLAIN_ROWS = 5  # That show a file to be CoNLL, if no tag has a prefix.
@@ -87,7 +88,8 @@ def _columns(rows: list[list[str]], separator: str, is_certain: bool) -> Columns
     ids = [at for at in others if _is_names(table[at])]
     words = [at for at in others if at not in ids and not _is_numbers(table[at])]
     token = (named or words or others)[0]
-    sentence = max((at for at in ids if at < token), default=None)
+    headed = [at for at in ids if len(first) == width and _SENTENCE_NAME.fullmatch(first[at])]
+    sentence = max(headed or [at for at in ids if at < token], default=None)
     return Columns(separator, width, token, tag, has_prefixes, sentence, tuple(unread))
 
 

@@ -13,6 +13,8 @@ from pyrecipe.text.schema import Entity, Sentence, trimmed
 
 _SAMPLE = 2_000  # lines
 _FENCE = "```"  # around rows that were pasted from a chat
+# Label Studio opens a whole export with this line, above rows of four cells. It is no one document.
+_LABEL_STUDIO = 1, "-DOCSTART- -X- O", 4
 _RUN_ON = 300  # Tokens. After so many with no blank line, a full stop ends the sentence.
 
 
@@ -50,7 +52,7 @@ class _Rows:
             cells = columns.cells(line)
             if DOCUMENT_START.match(line):
                 yield from self._finish()
-                self._documents += 1
+                self._documents += (number, line.strip(), columns.width) != _LABEL_STUDIO
             elif not any(cells) or columns.is_header(cells):
                 yield from self._finish()
             elif tag := columns.tag_in(cells):
