@@ -111,3 +111,14 @@ def test_a_mistake_is_named_with_its_file(room, tmp_path, file, text, message):
 def test_a_name_that_is_no_domain_is_refused(kitchen, name):
     with pytest.raises(InputError, match="in 'domain': "):
         states(kitchen | {"domain": name}, [])
+
+
+def test_a_users_verbs_are_grounded_and_prohibitions_bind_them(run, room):
+    assert "state Fern Wilted" not in run("Water the fern.", room)["final"]
+    assert run("Prune the rose, but don't open the toolbox.", room)["actions"] == []
+
+
+def test_a_users_verb_with_an_unknown_predicate_is_refused(run, room, tmp_path):
+    (tmp_path / "verbs.lexicon").write_text("[repot]\nrepotted ?object:plant\n")
+    with pytest.raises(InputError, match=r"verbs\.lexicon: .*repotted"):
+        run("Repot the fern.", room)
