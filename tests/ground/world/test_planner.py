@@ -74,6 +74,12 @@ def test_a_kettle_is_not_switched_on_in_the_sink(flag):
     assert "On Kettle Table" in final
 
 
+def test_food_is_taken_out_of_a_box_to_be_sliced_but_not_out_of_a_bowl():
+    _, final = planned(FLAT, "state Leek Sliced", "state Peach Sliced")
+    assert "In Leek Lunchbox" not in final
+    assert "In Peach Bowl" in final
+
+
 def test_a_tap_is_turned_off_whatever_the_demonstrators_did():
     _, final = planned(FLAT, "state Pot Water", habits={"after running": "leave"})
     assert not left_undone(final)
