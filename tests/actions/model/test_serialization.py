@@ -41,5 +41,6 @@ def test_a_model_of_entities_opens_and_resumes(tmp_path, no_curve):
     folder = shutil.copytree(FORMATS / "3-entities", tmp_path / "run")
     data, sizes = folder / "sentences.jsonl", {"embedding_size": 4, "head_size": 4}
     assert pyrecipe.load(folder).evaluate(data)["entities"]["micro_f1"] == 1
-    trainer = pyrecipe.Trainer(epochs=3, lr=0.03, hidden_sizes=(4,), **sizes)
+    as_saved = {"lr": 0.03, "dropout": 0.4, "threshold": 0.35, "hidden_sizes": (4,)}
+    trainer = pyrecipe.Trainer(epochs=3, **as_saved, **sizes)
     assert trainer.fit(data, out=folder, resume=True).evaluate(data)["entities"]["micro_f1"] == 1
