@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <bitset>
+#include <cmath>
 #include <vector>
 
 #include "simd.h"
@@ -16,7 +17,6 @@ namespace pyrecipe::cpu::flow {
 
 inline constexpr int kWindow = 128;  // An event's parents are nearer than this.
 inline constexpr int kNear = 12;     // Further off, only open events and those that share a word.
-inline constexpr float kLeastLogit = -2;  // of an edge that keeps a result from going unused
 inline constexpr int kPairUnits = 64, kChoiceUnits = 32, kMatches = 4, kGates = 6;
 
 // Where each group of binary features starts among the rows of `Weights::pair`.
@@ -31,7 +31,6 @@ enum Fact {
   kGaveTool,
   kFeedsPrevious,
   kStartsBranch,
-  kEndsRecipe,
   kFacts,
 };
 
@@ -43,6 +42,7 @@ struct Weights {
   Row<kPairUnits> pair[kFacts + kMatches * kGates];
   Row<kChoiceUnits> own[kPairUnits], rivals[kPairUnits], choice_bias, output[2];
   float output_bias[2];
+  float least_logit;  // of an edge that gives an event its only parent, or its only taker
 };
 
 // An event's vectors, in its two roles. Of each two, the first is added and the second multiplied.
@@ -130,7 +130,7 @@ class Decoder {
     Events upstream = 1;  // along edges that carry food, with itself
     int size = 1, takers = 0;
     bool gave_tool = false, starts_branch = true;
-    float best_logit = kLeastLogit;  // of an edge to any later event
+    float best_logit = -INFINITY;  // of an edge to any later event
     Index best_taker = 0;
   };
 
@@ -142,7 +142,9 @@ class Decoder {
   struct Candidate {
     Index distance;
     Row<kPairUnits> hidden;
-    Row<kMatches * kGates> gates;
+    Row<kMatches * kGates> gates = {};
+    float logit = 0;
+    bool carries_food = false;
   };
 
   // The events whose clauses have a cue's word.
@@ -179,8 +181,7 @@ class Decoder {
       note(kGaveTool, node.gave_tool);
       note(kFeedsPrevious, nodes_[later - 1].upstream[distance - 1]);
       note(kStartsBranch, node.starts_branch);
-      note(kEndsRecipe, later + 1 == Index(nodes_.size()));
-      candidates_.push_back({distance, hidden, {}});
+      candidates_.push_back({distance, hidden});
     }
   }
 
@@ -222,13 +223,21 @@ class Decoder {
     const auto context = project(rivals, weights_.rivals, weights_.choice_bias);
     parents.all.emplace_back();
     parents.of_food.emplace_back();
-    for (auto candidate = candidates_.rbegin(); candidate != candidates_.rend(); ++candidate) {
-      auto choice = project(candidate->hidden, weights_.own, context);
+    float best = -INFINITY;
+    for (Candidate& candidate : candidates_) {
+      auto choice = project(candidate.hidden, weights_.own, context);
       raise_to(choice, {});
-      const float edge = logit(0, choice);
-      if (edge > 0) link(later, candidate->distance, logit(1, choice) > 0);
-      if (Node& node = nodes_[later - candidate->distance]; edge > node.best_logit) {
-        node.best_logit = edge;
+      candidate.logit = logit(0, choice);
+      candidate.carries_food = logit(1, choice) > 0;
+      best = std::max(best, candidate.logit);
+    }
+    for (auto each = candidates_.rbegin(); each != candidates_.rend(); ++each) {
+      // Doubt between two parents is no reason to have none.
+      if (each->logit > 0 || (each->logit == best && best > weights_.least_logit)) {
+        link(later, each->distance, each->carries_food);
+      }
+      if (Node& node = nodes_[later - each->distance]; each->logit > node.best_logit) {
+        node.best_logit = each->logit;
         node.best_taker = later;
       }
     }
@@ -263,7 +272,7 @@ class Decoder {
   void join_loose_ends() {
     for (Index earlier = 0; earlier < Index(nodes_.size()); ++earlier) {
       const Node& node = nodes_[earlier];
-      if (node.best_logit > 0 || !node.best_taker) continue;
+      if (node.takers || node.gave_tool || node.best_logit <= weights_.least_logit) continue;
       for (auto* lists : {&parents.all, &parents.of_food}) {
         auto& own = (*lists)[first_ + node.best_taker];
         own.insert(std::lower_bound(own.begin(), own.end(), earlier), earlier);

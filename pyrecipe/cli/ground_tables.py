@@ -12,10 +12,6 @@ from pyrecipe.terminal import printable
 Record = dict[str, Any]
 
 _VERDICTS = {"met": "goal met", "refused": "refused", "wrong": "complete but wrong"}
-_DEMONSTRATED = (
-    "{:,} of them give no goal, so theirs is all that the demonstration changed.\n"
-    "A plan that is right in another way then counts as wrong."
-)
 _SUBSETS = {"unseen_texts": "unseen texts", "unseen_verbs": "unseen verbs"}
 
 
@@ -62,7 +58,7 @@ def show_goals(scores: Record) -> None:
     rows = table(Column(f"{scores['tasks']:,} tasks"), Column("%", justify="right"))
     for key, label in _VERDICTS.items():
         add_row(rows, label, _figure(scores, key))
-    show(rows, *[_DEMONSTRATED.format(scores["demonstrated"])] * bool(scores["demonstrated"]), "")
+    show(rows, "")
 
 
 def show_scores(systems: dict[str, Record]) -> None:

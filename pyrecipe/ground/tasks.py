@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import islice
 from pathlib import Path
 from zlib import crc32
 
@@ -18,7 +17,7 @@ from pyrecipe.ground.world.states import read_state
 from pyrecipe.storage import PathName
 from pyrecipe.text.io.fields import Fields, show
 from pyrecipe.text.io.json_stream import json_values
-from pyrecipe.text.io.lines import Stream, source_name
+from pyrecipe.text.io.lines import MAX_LINE, Stream, parse_json, source_name
 from pyrecipe.text.tokens import tokenize
 
 MAX_OBJECTS = 1_000
@@ -72,11 +71,8 @@ def room_task(room: RoomSource, text: str) -> Task:
     else:
         samples = [path for path in SAMPLE_ROOMS.glob("*.json") if room in (path.name, path.stem)]
         path = samples[0] if samples and not Path(room).is_file() else room
-        documents = [value for value, _ in islice(json_values(Stream(path)), 2)]
-        if len(documents) != 1:
-            cause = "holds several records, where a room is one" if documents else "is empty"
-            raise InputError(f"{source_name(room)}: {cause}")
-        fields = Fields(documents[0], source_name(room))
+        document = parse_json(Stream(path).whole(MAX_LINE), source_name(path), 1)
+        fields = Fields(document, source_name(room))
     world, state = _world_and_state(fields, _folder(room))
     return Task(fields.place, world, state, _text(Fields({"text": text}, "the instruction")))
 

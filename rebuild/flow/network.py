@@ -13,10 +13,10 @@ from pyrecipe.actions.tracking.flow_features import TRAITS, FlowInput
 from pyrecipe.actions.tracking.flow_model import OWNER_OFFSETS
 from pyrecipe.nn import GRU
 
-EMBEDDING, TOKEN_UNITS, EVENT_UNITS = 48, 32, 48
+EMBEDDING, TOKEN_UNITS, EVENT_UNITS = 48, 32, 64
 # These are csrc/cpu/flow.h's constants.
-WINDOW, NEAR, PAIR_UNITS, CHOICE_UNITS, MATCHES, GATES, FACTS = 128, 12, 64, 32, 4, 6, 26
-LEAST_LOGIT = -2
+WINDOW, NEAR, PAIR_UNITS, CHOICE_UNITS, MATCHES, GATES, FACTS = 128, 12, 64, 32, 4, 6, 25
+LEAST_LOGIT = -0.6  # of an edge that gives an event its only parent, or its only taker
 
 
 class Graph(NamedTuple):
@@ -127,23 +127,23 @@ class FlowNetwork(nn.Module):
         graph = Graph(edges, edges)
         while True:
             is_candidate, logits = self.score(text, graph)
-            is_edge = logits[:, 0] > 0
-            found = is_edge, is_edge & (logits[:, 1] > 0)
-            following = Graph(*(is_candidate.masked_scatter(is_candidate, each) for each in found))
+            scores, carries_food = (
+                torch.full(is_candidate.shape, -torch.inf).masked_scatter(is_candidate, each)
+                for each in logits.T
+            )
+            edges = (scores > 0) | _is_likeliest(scores, 2)
+            following = Graph(edges, edges & (carries_food > 0))
             if all(map(torch.equal, graph, following)):
-                return _join_loose_ends(graph, is_candidate, logits[:, 0])
+                joined = _is_likeliest(scores, 1) & ~edges.any(1, keepdim=True)
+                return Graph(edges | joined, graph.carries_food | joined)
             graph = following
 
     def _drop(self, rows: Tensor) -> Tensor:
         return dropout(rows, self.dropout, self.training)
 
 
-def _join_loose_ends(graph: Graph, is_candidate: Tensor, logits: Tensor) -> Graph:
-    """Gives each event that nothing follows to its likeliest taker."""
-    scores = torch.full(is_candidate.shape, -torch.inf).masked_scatter(is_candidate, logits)
-    best, taker = scores.max(1, keepdim=True)
-    joined = torch.zeros_like(is_candidate).scatter(1, taker, (best <= 0) & (best > LEAST_LOGIT))
-    return Graph(graph.edges | joined, graph.carries_food | joined)
+def _is_likeliest(scores: Tensor, dim: int) -> Tensor:
+    return (scores == scores.amax(dim, keepdim=True)) & (scores > LEAST_LOGIT)
 
 
 def _recur(layer: GRU, rows: Tensor, lengths: np.ndarray) -> Tensor:
@@ -197,7 +197,6 @@ def _facts(text: Encodings, graph: Graph, upstream: Tensor) -> tuple[Tensor, Ten
         _before((graph.edges & ~graph.carries_food).cumsum(1)) > 0,
         _before(upstream),
         ~graph.edges.any(2)[:, None],
-        (_count_later(text.is_real) == 0)[:, :, None],
     )
     groups = (
         buckets(distance, 1, 2, 3, 4, 6, 9, 15),

@@ -11,7 +11,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from rebuild.flow.batches import Batch
 from rebuild.flow.network import FlowNetwork
 
-EPOCHS, LR, DROPOUT, WORD_DROPOUT, DECAY = 16, 6e-3, 0.3, 0.08, 0.1
+EPOCHS, LR, DROPOUT, WORD_DROPOUT, DECAY = 32, 8e-3, 0.2, 0.1, 0.15
 
 
 def train(partitions: Sequence[Sequence[Batch]], vectors: Tensor) -> FlowNetwork:

@@ -75,14 +75,9 @@ def test_a_task_without_an_id_has_its_line_number(ground, kitchen, tmp_path):
     assert [each["id"] for each in results] == ["3#1", "3#2"]
 
 
-def test_a_file_of_tasks_is_no_room(ground, demonstrations):
-    assert "holds several records" in ground("run", "--room", demonstrations, "--text", "Go.")[2]
-
-
 def test_evaluate_leads_with_the_goals(ground, demonstrations):
     out = ground("evaluate", demonstrations)[1]
     assert out.index("goal met") < out.index("refused") < out.index("wrong") < out.index("IED")
-    assert "9 of them give no goal" in out
 
 
 def test_simulate_replays_a_saved_plan_in_cornells_domain(ground, kitchen, tmp_path):

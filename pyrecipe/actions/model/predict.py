@@ -86,7 +86,7 @@ def predictions_of(
         if finds_phrases or encoding.entities:
             prediction["entities"] = parse.entities
     if tracker and is_recipe and predictions and not language:
-        predictions[-1]["unused"] = tracker.unused
+        predictions[-1]["unused"] = tracker.unused(steps)
     return predictions
 
 

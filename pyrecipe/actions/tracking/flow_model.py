@@ -25,14 +25,16 @@ BUNDLED = Path(__file__).with_name("flow.safetensors")
 # From the event whose clause names an ingredient to the one with which it enters: in "peel and
 # chop the onion", that is -1.
 OWNER_OFFSETS = 0, -1, -2, 1
+_LEAST_LOGIT = -2.0
 
 
 class Entry(NamedTuple):
-    """The name of an ingredient that enters a recipe."""
+    """The name of an ingredient that may enter a recipe."""
 
     sentence: str
     start: int
     end: int
+    logit: float  # that it does; the ingredient list settles a doubtful one
 
 
 class Flow(NamedTuple):
@@ -67,9 +69,10 @@ class FlowModel:
         tags, after, food_after = self.run(batch)
         starts, ends, owners = _names(tags, batch, decoded.rows)
         entries: list[Sequence[Entry]] = [()] * len(verbs)
-        columns = owners, decoded.rows[starts], spans[starts, 0], spans[ends - 1, 1]
-        for owner, row, start, end in zip(*(each.tolist() for each in columns), strict=True):
-            entries[owner] = (*entries[owner], Entry(texts[row], start, end))
+        logits = np.maximum(tags[starts, 0], tags[ends - 1, 0])
+        columns = owners, decoded.rows[starts], spans[starts, 0], spans[ends - 1, 1], logits
+        for owner, row, *rest in zip(*(each.tolist() for each in columns), strict=True):
+            entries[owner] = (*entries[owner], Entry(texts[row], *rest))
         for first, last in pairwise(accumulate(batch.event_counts.tolist(), initial=0)):
             yield Flow(after[first:last], food_after[first:last], entries[first:last])
 
@@ -108,7 +111,9 @@ def _recur(layer: Layer, packed: Floats, packing: Packing) -> Floats:
 
 def _names(tags: Floats, batch: FlowInput, rows: Integers) -> tuple[Integers, Integers, Integers]:
     """Returns the first token, the end and the event of each entering ingredient's name."""
-    is_inside = (tags[:, 0] > 0) & (batch.clauses >= 0)
+    is_sure = tags[:, 0] > 0
+    is_doubtful = (tags[:, 0] > _LEAST_LOGIT) & ~(np.roll(is_sure, 1) | np.roll(is_sure, -1))
+    is_inside = (is_sure | is_doubtful) & (batch.clauses >= 0)
     is_inside[batch.verbs] = False
     inside = np.flatnonzero(is_inside)
     follows = (np.diff(inside, prepend=-2) == 1) & (np.diff(rows[inside], prepend=-1) == 0)

@@ -52,10 +52,8 @@ class IngredientIndex:
         candidates = self._by_word.get(head, [])
         if head in words.PARTS and len(keys) > 1:
             candidates = candidates + self._by_word.get(keys[-2], [])
-        if not candidates and len(keys) > 1 and keys[-2] + head in self._by_word:
-            return [self._by_word[keys[-2] + head][0].name]  # "corn meal"
         if not candidates and head not in words.CATEGORIES:
-            return []
+            return self._by_other_words(mention) if len(keys) > 1 and self.foods else []
         is_bare_plural = len(candidates) > 1 and len(keys) == 1 and mention.name.endswith("s")
         if is_bare_plural and (names := _varieties(head, candidates)):
             return names
@@ -70,11 +68,18 @@ class IngredientIndex:
                 return names
         return [best.name] if best else []
 
+    def _by_other_words(self, mention: Mention) -> list[str]:
+        """Finds cornmeal for "corn meal", and an unused tomato for "tomato puree"."""
+        *others, head = mention.keys
+        if joined := self._by_word.get(others[-1] + head):
+            return [joined[0].name]
+        foods = [
+            food for key in others if mention.is_product for food in self._by_word.get(key, ())
+        ]
+        return [food.name for food in foods if len(food.keys) == 1 and food.name in self._unused]
+
     def is_in(self, category: frozenset[str], name: str) -> bool:
-        keys = self.foods[name].keys
-        if "bell" in keys:  # The one pepper that is a vegetable.
-            return "bell" in category
-        return keys[-1] in category or (keys[-1] in words.PARTS and keys[0] in category)
+        return self.foods[name].kind in category
 
     def _best_match(self, mention: Mention, candidates: list[Mention]) -> Mention | None:
         """Picks the candidate with the highest score; of equals, the first that is unused."""

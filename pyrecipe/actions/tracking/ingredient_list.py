@@ -8,7 +8,13 @@ from typing import NamedTuple, TypedDict
 from pyrecipe.actions.tracking import kitchen_words as words
 from pyrecipe.actions.tracking.flow_model import Entry
 from pyrecipe.actions.tracking.ingredient_index import MAX_INGREDIENTS, IngredientIndex
-from pyrecipe.actions.tracking.mentions import Mention, read_heading, read_line, read_phrase
+from pyrecipe.actions.tracking.mentions import (
+    Mention,
+    read_heading,
+    read_line,
+    read_phrase,
+    word_key,
+)
 from pyrecipe.text.english.numbers import NUMBER, value_of
 
 _EXCEPT = re.compile(
@@ -16,7 +22,10 @@ _EXCEPT = re.compile(
     r"(?: not| for)? (.*?)(?=[.;:()]| (?:in|into|to|with|until|then|together) |$)",
     re.I,
 )
+_WORD = re.compile(r"[^\W\d_]+")
 _FIRST_FEW = re.compile(rf"\b(?:first|next) ({NUMBER}) ingredients")
+_UNLISTED_LOGIT = 1.0  # A food that the list lacks takes more evidence.
+_MOST_LINES = 10  # of one food, among which the nearest is looked for
 _LONGEST_NAME = 40  # characters
 _REACH_BEFORE, _REACH_AFTER = (
     25,
@@ -35,6 +44,7 @@ class _Group(NamedTuple):
     mention: Mention
     context: str  # its words, with those just before them
     exceptions: str
+    is_sure: bool
     added: list[Ingredient]
 
 
@@ -44,9 +54,11 @@ class IngredientList:
     def __init__(self, lines: Sequence[str]) -> None:
         self._unused: dict[str, list[int]] = {}  # each name's lines
         self._last_used: dict[str, int] = {}
+        self._excepted: set[str] = set()
+        self._line = 0  # that was taken last
         self._headings: dict[int, tuple[str, ...]] = {}  # that each line stands under
         self.index = IngredientIndex(self._unused)
-        self.keys: list[str] = []  # of the words of every name
+        self.keys: list[str] = []  # of the words by which the steps may call its foods
         heading: tuple[str, ...] = ()
         for number, line in enumerate(lines):
             if (title := read_heading(line)) is not None and number + 1 < len(lines):
@@ -56,7 +68,7 @@ class IngredientList:
                 self._headings[number] = heading
             for food in read_line(line):
                 self._unused.setdefault(self.index.add(food), []).append(number)
-                self.keys += food.keys + food.aliases
+                self.keys += food.keys + food.aliases + words.CATEGORIES_OF.get(food.kind, ())
 
     def resolve(self, entries: Sequence[Sequence[Entry]]) -> list[list[Ingredient]]:
         """Returns the ingredients that enter with each event, given the names that it has for them.
@@ -72,25 +84,41 @@ class IngredientList:
                     excepted = self._add(entry, added, groups) or excepted
         for group in groups:
             self._fill(group)
+        for added in result:
+            if len(added) > 1:  # "the zest and juice of a lemon"
+                added[:] = {(food["name"], food["line"]): food for food in added}.values()
         return result
 
-    def unused(self) -> list[Ingredient]:
-        """Returns the listed foods that no step has used, in the list's order."""
-        return list(self._listed(len(self._unused)))
+    def unused(self, steps: Sequence[str]) -> list[Ingredient]:
+        """Returns the listed foods that no step has used, in the list's order.
+
+        A food that the steps name and do not except was more likely missed, or is a tool.
+        """
+        foods = list(self._listed(len(self._unused)))
+        said = set(map(word_key, _WORD.findall(" ".join(steps).lower()))) if foods else set()
+        return [
+            food
+            for food in foods
+            if (name := food["name"]) in self._last_used
+            or name in self._excepted
+            or self.index.foods[name].keys[-1] not in said
+        ]
 
     def _add(self, entry: Entry, added: list[Ingredient], groups: list[_Group]) -> range | None:
         """Adds a name's foods, or puts off a group. Returns the offsets of what that excepts."""
-        index, (sentence, start, end) = self.index, entry
+        index, (sentence, start, end, logit) = self.index, entry
         mentions = read_phrase(text := sentence[start:end].lower())
         for mention in mentions:
             if mention.is_group and index.foods and not index.is_listed(mention):
                 exception = _EXCEPT.search(sentence, end, end + _REACH_AFTER)
                 context = sentence[max(start - _REACH_BEFORE, 0) : end].lower()
-                groups.append(_Group(mention, context, exception[1] if exception else "", added))
+                exceptions = exception[1] if exception else ""
+                groups.append(_Group(mention, context, exceptions, logit > 0, added))
                 return exception and range(*exception.span(1))
             if names := index.find(mention):
-                added += map(self._use, names)
-            else:
+                is_awaited = names[0] in self._unused and not mention.is_product
+                added += map(self._use, names if logit > 0 or is_awaited else ())
+            elif logit > (_UNLISTED_LOGIT if index.foods else 0):
                 is_name = len(mentions) == 1 and len(text) < _LONGEST_NAME
                 added.append({"name": text if is_name else mention.name, "line": None})
         return None
@@ -101,9 +129,16 @@ class IngredientList:
         return ({"name": name, "line": line} for line, name in sorted(rows, key=lambda row: row[0]))
 
     def _use(self, name: str, line: int | None = None) -> Ingredient:
-        """Takes a line of this food: by default the first unused, or else more of the last."""
+        """Takes a line of this food, or more of the last one if none is left.
+
+        Foods that are used together are listed together, so by default it takes the nearest line.
+        """
         if lines := self._unused.get(name):
-            self._last_used[name] = lines.pop(0 if line is None else lines.index(line))
+            if line is None:
+                near = lines[:_MOST_LINES]
+                line = near[0] if len(near) == 1 else min(near, key=lambda n: abs(n - self._line))
+            lines.remove(line)
+            self._last_used[name] = self._line = line
             if not lines:
                 del self._unused[name]
         return {"name": name, "line": self._last_used[name]}
@@ -113,6 +148,7 @@ class IngredientList:
         index, keys = self.index, group.mention.keys
         phrases = group.exceptions.split(",")
         left_out = {name for text in phrases for m in read_phrase(text) for name in index.find(m)}
+        self._excepted |= left_out
         foods = [food for food in self._listed(MAX_INGREDIENTS) if food["name"] not in left_out]
         if kind := words.CATEGORIES.get(keys[-1]) or words.CONSISTENCIES.get(keys[0]):
             foods = [food for food in foods if index.is_in(kind, food["name"])]
@@ -123,6 +159,6 @@ class IngredientList:
         if few := _FIRST_FEW.search(group.context):
             foods = foods[: int(value_of(few[1]))]
         group.added.extend(self._use(food["name"], food["line"]) for food in foods)
-        if not foods and keys[-1] not in words.EVERYTHING:
+        if not foods and group.is_sure and keys[-1] not in words.EVERYTHING:
             found = [self._use(name) for name in index.find(group.mention)]
             group.added.extend(found or [{"name": group.mention.name, "line": None}])

@@ -11,8 +11,13 @@ SYNONYMS = _LISTS.group_of("synonyms")
 CATEGORIES = _LISTS.groups("categories")
 CATEGORIES |= {
     "seasoning": CATEGORIES["spice"] | CATEGORIES["herb"],
-    "veggie": CATEGORIES["vegetable"],
+    **dict.fromkeys(("veggie", "veg"), CATEGORIES["vegetable"]),
     "noodle": CATEGORIES["pasta"],
+}
+CATEGORIES_OF = {
+    food: tuple(name for name, own in CATEGORIES.items() if food in own)
+    for foods in CATEGORIES.values()
+    for food in foods
 }
 
 REMOVING = _LISTS["removing"] | (DRAINING := _LISTS["draining"])

@@ -18,6 +18,13 @@ _TOKEN = re.compile(rf"{_ASIDE}|([^\W\d_¼-¾⅐-⅞]+(?:['\u2019][a-z]+)?|[\d¼
 _IS_PLAIN = re.compile(r"(?:[0-9]++ )?[a-z ]*+").fullmatch  # Most are, and need only a split.
 _PRODUCTS = words.MIXTURES | words.COMPONENTS | words.DISHES
 _GROUPS = words.EVERYTHING.union(words.CATEGORIES)
+_OWN_KINDS = _PRODUCTS.union(
+    words.CATEGORIES_OF,
+    words.DERIVED,
+    words.GENERIC_HEADS,
+    words.STAPLES,
+    *words.CONSISTENCIES.values(),
+)
 _HEADING = re.compile(r"\W*(?:for |to (?:make|serve|finish|decorate|garnish)\b)", re.I)
 
 # The classes of tokens in a phrase.
@@ -31,6 +38,7 @@ class Mention:
 
     name: str
     keys: tuple[str, ...]  # the name's words, in the singular; the last is its head
+    kind: str  # the word that says what kind of food it is: "chicken", of "chicken thighs"
     aliases: tuple[str, ...] = ()  # the words of its alternatives: "butter or margarine"
     is_product: bool = False  # "the dough", which a recipe more often makes than lists
     is_group: bool = False  # "the spices", "the dry ingredients"
@@ -158,7 +166,16 @@ def _mention(name: list[str], first: list[str]) -> Mention:
     elif head in words.PARTS and len(keys) == 2 and name[0].endswith("s"):
         name = [keys[0], name[1]]  # "the juice of two lemons"
     is_group = head in _GROUPS and (len(keys) == 1 or keys[0] == "dry" or head in words.EVERYTHING)
-    return Mention(" ".join(name), keys, aliases, head in _PRODUCTS, is_group)
+    return Mention(" ".join(name), keys, _kind(keys), aliases, head in _PRODUCTS, is_group)
+
+
+def _kind(keys: tuple[str, ...]) -> str:
+    head = keys[-1]
+    if "bell" in keys:  # The one pepper that is a vegetable.
+        return "bell"
+    if head in _OWN_KINDS and head not in words.PARTS:
+        return head
+    return next((key for key in keys if key in words.CATEGORIES_OF), head)  # "penne rigate"
 
 
 @lru_cache(_CACHE_SIZE)

@@ -17,8 +17,14 @@ States = tuple[str, ...]  # sorted, one for each dimension
 Mixture = dict[str, States]  # by ingredient. Events share these, so none is changed in place.
 
 _LOCATION = "location:"  # A change with no value clears its dimension.
-_HOT_PLACES = frozenset({"location:oven", "location:microwave"})
-_COOLING = frozenset({"temperature:cold", "temperature:room"})
+_HOT, _COLD = "temperature:hot", "temperature:cold"
+# Recipes seldom say to take food out of these. It stays only while it is given their temperature.
+_APPLIANCES = {
+    "location:oven": _HOT,
+    "location:microwave": _HOT,
+    "location:refrigerator": _COLD,
+    "location:freezer": _COLD,
+}
 # The states that belong to the food that is named, and not to what it is with.
 _LOCAL = "shape:separated", "cleanliness:"
 _NOT_PATIENTS = "_GOL", "_DIR", "_LOC", "_MEANS"
@@ -29,9 +35,8 @@ class Tracker:
     """Completes the events of one recipe, whose sentences it must be given in order."""
 
     def __init__(self, flow: Flow, ingredients: IngredientList) -> None:
-        self._flow, self._index = flow, ingredients.index
+        self._flow, self._index, self.unused = flow, ingredients.index, ingredients.unused
         self._added = ingredients.resolve(flow.entries)
-        self.unused = ingredients.unused()
         # An item for each of the graph's events so far: its id, its result, and where that is.
         self._ids: list[int] = []
         self._results: list[Mixture] = []
@@ -65,11 +70,14 @@ class Tracker:
             mixture, place = self._results[parents[0]], self._places[parents[0]]
         else:
             mixture, place = self._merge(parents)
+        changes = () if event.alternative else tuple(event.changes)
+        if place in _APPLIANCES and _APPLIANCES[place] not in changes and not event.alternative:
+            mixture, place = _changed(mixture, (_LOCATION,)), ""
         if added:
             states: States = (place,) if place else ()
             new = dict.fromkeys([food["name"] for food in added], states)
             mixture = _latest(mixture | new | mixture) if mixture else _latest(new)
-        result, changes = mixture, () if event.alternative else tuple(event.changes)
+        result = mixture
         if event.action in words.REMOVING and not event.alternative:
             mixture, result = self._remove(event, parents, mixture)
             changes = changes if event.action in words.DRAINING else (_LOCATION, *changes)
@@ -102,6 +110,7 @@ class Tracker:
         places = {self._places[parent] for parent in parents} - {""}
         if not places:
             return _latest(mixture), ""
+        places -= _APPLIANCES.keys()
         place = places.pop() if len(places) == 1 else ""
         return _changed(_latest(mixture), (place or _LOCATION,)), place
 
@@ -109,7 +118,7 @@ class Tracker:
         self, event: Event, mixture: Mixture, place: str, changes: States
     ) -> tuple[Mixture, str]:
         """Returns the mixture after the changes, and where it then is."""
-        local, spreading, moved_to = _classify(changes, place in _HOT_PLACES)
+        local, spreading, moved_to = _classify(changes)
         if local:  # Grating cheese over the pasta does not grate the pasta.
             names = [food["name"] for food in event.added] or self._named(event, mixture)
             part = {name: mixture[name] for name in names if name in mixture}
@@ -187,10 +196,8 @@ def _latest(mixture: Mixture) -> Mixture:
 
 
 @lru_cache(1 << 12)
-def _classify(changes: States, is_in_oven: bool) -> tuple[States, States, str | None]:
+def _classify(changes: States) -> tuple[States, States, str | None]:
     """Returns the changes that stay with a named food, those that spread, and any new place."""
-    if is_in_oven and not _COOLING.isdisjoint(changes):
-        changes = (_LOCATION, *changes)  # Recipes seldom say to take it out first.
     local = tuple(state for state in changes if state.startswith(_LOCAL))
     places = ["" if s == _LOCATION else s for s in changes if s.startswith(_LOCATION)]
     return local, tuple(s for s in changes if s not in local), places[-1] if places else None

@@ -18,8 +18,7 @@ def score_goals(run: Callable[[Task], Record], tasks: Sequence[Task]) -> Record:
     verdicts = np.array([verdict(task, run(task)) for task in tasks])
     rows = 100.0 * (verdicts[:, None] == np.array(VERDICTS))
     rooms = np.array([task.room_name for task in tasks])
-    counts = {"tasks": len(tasks), "demonstrated": sum(task.goal is None for task in tasks)}
-    return counts | means(VERDICTS, rows, rooms)
+    return {"tasks": len(tasks)} | means(VERDICTS, rows, rooms)
 
 
 def verdict(task: Task, result: Record) -> str:

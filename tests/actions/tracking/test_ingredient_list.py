@@ -8,14 +8,16 @@ from pyrecipe.actions.tracking.flow_model import Entry
 from pyrecipe.actions.tracking.ingredient_list import IngredientList
 
 
-def resolve(lines, steps):
+def resolve(lines, steps, logit=5):
     """Returns each step's ingredients as `name line`, and then the unused ones."""
     entries = []
     for marked in steps.split(". "):
         text, marks = re.sub(r"[][]", "", marked), enumerate(re.finditer(r"\[.*?]", marked))
-        entries.append([Entry(text, m.start() - 2 * n, m.end() - 2 * n - 2) for n, m in marks])
+        entries.append(
+            [Entry(text, m.start() - 2 * n, m.end() - 2 * n - 2, logit) for n, m in marks]
+        )
     listed = IngredientList(lines.split("; ") if lines else [])
-    rows = *listed.resolve(entries), listed.unused()
+    rows = *listed.resolve(entries), listed.unused([steps])
     return [", ".join(f"{food['name']} {food['line']}" for food in row) for row in rows]
 
 
@@ -23,6 +25,19 @@ CAKE = "2 cups flour; 3 eggs; 1 tsp cinnamon; 1 cup milk; nuts"
 PARTS = "For the dough:; 1 cup flour; 1 egg; Filling; 2 apples; 1 egg"
 CASES = {
     "listed twice": ("1 egg; oil; 2 eggs", "Beat [egg]. Add [eggs]", ["egg 0", "egg 2", "oil 1"]),
+    "the nearest line": (
+        "salt; oil; kale; salt",
+        "Add [kale] and [salt]",
+        ["kale 2, salt 3", "salt 0, oil 1"],
+    ),
+    "in another form": ("2 tomatoes, pureed", "Add [tomato puree]", ["tomatoes 0", ""]),
+    "a kind of pasta": (
+        "penne rigate; beef stock",
+        "Add [pasta]. Add [meat]",
+        ["penne rigate 0", "meat None", "beef stock 1"],
+    ),
+    "one line, named twice": ("1 lemon", "Add [lemon zest] and [lemon juice]", ["lemon 0", ""]),
+    "named, but not found to enter": ("foil; salt", "Cover with foil", ["", "salt 1"]),
     "divided": ("butter", "Melt [butter]. Add more [butter]", ["butter 0", "butter 0", ""]),
     "two kinds": (
         "brown sugar; white sugar",
@@ -68,3 +83,10 @@ def test_a_name_takes_its_line(lines, steps, expected):
 def test_what_is_excepted_stays_out(words, names):
     found = resolve(CAKE, f"Put [all the ingredients] {words} {names} in a bowl")
     assert found == ["flour 0, cinnamon 2, milk 3", "eggs 1, nuts 4"]
+
+
+def test_the_list_settles_a_doubtful_name():
+    steps = "Add [oil] and [crust]. Add [oil]"
+    assert resolve("oil", steps, logit=-1) == ["oil 0", "", ""]
+    assert resolve("oil", steps, logit=0.5) == ["oil 0", "oil 0", ""]
+    assert resolve("", "Add [oil]", logit=-1) == ["", ""]

@@ -19,7 +19,14 @@ from pyrecipe.actions.tracking.tracker import Tracker
 
 HOT, ROOM, CUT = "temperature:hot", "temperature:room", "shape:separated"
 POT, OVEN = "location:pot", "location:oven"
-EFFECTS = {"simmer": [HOT], "bake": [OVEN, HOT], "cool": [ROOM], "chop": [CUT], "put": [POT]}
+EFFECTS = {
+    "simmer": [HOT],
+    "bake": [OVEN, HOT],
+    "cool": [ROOM],
+    "chop": [CUT],
+    "put": [POT],
+    "tip": ["location:bowl"],
+}
 
 
 def prepare(steps, lines=()):
@@ -28,7 +35,7 @@ def prepare(steps, lines=()):
         verb, *words = step.split()
         flow.after.append([int(word.rstrip("t")) for word in words if word[0].isdigit()])
         flow.food_after.append([int(word) for word in words if word.isdigit()])
-        flow.entries.append([Entry(word, 1, len(word)) for word in words if word[0] == "+"])
+        flow.entries.append([Entry(word, 1, len(word), 5) for word in words if word[0] == "+"])
         events.append(event := Event(verb, [0, 1], 1.0, False))
         event.changes = {state: [] for state in EFFECTS.get(verb, ())}
         event.foods = [word[1:] for word in words if word[0] in "+="]
@@ -74,11 +81,12 @@ STATES = {
         {"nuts": [CUT, ROOM], "butter": [ROOM]},
     ),
     "what cools has left the oven": ("bake +pears; cool 0", {"pears": [ROOM]}),
+    "so has what is garnished": ("bake +pears; add 0 +mint", {"pears": [HOT], "mint": []}),
     "only what is added is cut": ("stir +pasta; chop 0 +cheese", {"pasta": [], "cheese": [CUT]}),
     "only what is named is cut": ("mix +ham +peas; chop 0 =ham", {"ham": [CUT], "peas": []}),
     "a place passes to what joins": ("put +rice; add 0 +peas", {"rice": [POT], "peas": [POT]}),
     "and to a branch": ("put +rice; stir +peas; add 0 1", {"rice": [POT], "peas": [POT]}),
-    "but two leave it unknown": ("put +rice; bake +ham; add 0 1", {"rice": [], "ham": [HOT]}),
+    "but two leave it unknown": ("put +rice; tip +ham; add 0 1", {"rice": [], "ham": []}),
     "removal ends it": ("put +rice; remove 0", {"rice": []}),
     "a reserved part keeps its own": ("mix +jam; simmer 0; spread 0", {"jam": []}),
     "more of a food": ("simmer +milk; add 0 +milk", {"milk": [HOT]}),
@@ -154,4 +162,6 @@ def test_any_graph_keeps_the_contract(steps, lines):
         assert list(results[-1]) == event.ingredients
     assert results == copies
     used = {food["line"] for event in events for food in event.added} - {None}
-    assert sorted([*used, *(food["line"] for food in tracker.unused)]) == list(range(len(lines)))
+    assert sorted([*used, *(food["line"] for food in tracker.unused([]))]) == list(
+        range(len(lines))
+    )
