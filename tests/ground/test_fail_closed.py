@@ -27,6 +27,9 @@ REFUSED = {
         "Fill the mug halfway with water.",
         "Put the mug handle in the bin.",
         "Put the cup that Bob used in the sink.",
+        "Put the coffee-free cups in the sink.",
+        "Put all cups exept mug in the sink.",
+        "Microwave the mug, having added milk.",
     ],
     "cannot keep to": ["Turn on the stove in ten minutes."],
     "cannot tell when": [
@@ -40,6 +43,7 @@ REFUSED = {
         "Put the cups from the fridge in the sink.",
         "Put the empty mug in the sink.",
         "Put the cup of milk in the sink.",
+        "Get me a cup of tea.",
     ],
     "nothing in the room matches": [
         "Wash the mug with soap.",
@@ -48,6 +52,12 @@ REFUSED = {
         "Put the mug in the toaster.",
         "Put a chilled banana on the table.",
     ],
+    "cannot be done": [
+        "Put all cups in the bin, sparing the mug.",
+    ],
+    "leaves out": ["Put the other cups in the sink."],
+    "what is to change": ["Pour out the milk.", "Put the mug away from the stove."],
+    "does not show": ["Turn on the stove only after the pot is on it."],
     "next to": ["Put the mug next to the table.", "Put the mug by the fridge."],
     "not an instruction": ["I do not want the mug in the bin. Put all the cups in the bin."],
 }
@@ -85,6 +95,28 @@ def test_what_is_not_understood_gets_no_actions(run, text, reason):
             ["state Bowl Milk", "In Milk Fridge"],
         ),
         ("kitchen", "Put the mug on the floor.", ["On Mug Floor"]),
+        ("kitchen", "I'm thirsty, get me some water.", ["state RedCup Water"]),
+        (
+            "kitchen",
+            "Keep the mug on the table. Put the cups in the sink.",
+            ["On Mug Table", "On RedCup Sink", "On BlueCup Sink"],
+        ),
+        (
+            "kitchen",
+            "Put the mug in the fridge once you add milk.",
+            ["state Mug Milk", "In Mug Fridge"],
+        ),
+        ("living-room", "Put the blanket over the sofa.", ["On Blanket Sofa"]),
+        (
+            "bedroom",
+            "Turn the fan on and the heater off.",
+            ["state Fan IsOn", "not state Heater IsOn"],
+        ),
+        (
+            "bedroom",
+            "Take everything off the bed.",
+            ["On Laptop Desk", "On BlueShirt Desk", "On Sock_1 Desk"],
+        ),
         ("living-room", "Pour me a glass of cola.", ["state Glass Coke"]),
         ("living-room", "Throw away the novel.", ["In Novel Bin"]),
         ("living-room", "Put the books on the shelf.", ["On Atlas Shelf", "On Novel Shelf"]),
@@ -107,6 +139,8 @@ def test_plain_orders_are_carried_out(run, room, text, wanted):
         "Start the microwave. Before that, put the mug in it.",
         "Start the microwave. Put the mug in it first.",
         "Start the microwave, but put the mug in it beforehand.",
+        "Lastly, start the microwave. First put the mug in the microwave.",
+        "Start the microwave after you fill the mug and put it in the microwave.",
     ],
 )
 def test_what_is_said_later_may_be_done_first(run, text):
@@ -125,10 +159,17 @@ def test_tea_is_brewed_and_nothing_is_left_on(run, kitchen):
     assert set(run("Make a cup of tea.", kitchen)["postconditions"]) == wanted
 
 
+def test_food_is_cooked_as_a_cook_would(run):
+    assert "state Pot Water" in run("Make ramen on the stove.")["final"]
+    assert "On Pot LeftBurner" in run("Warm some milk in the pot.")["final"]
+
+
 def test_close_readings_are_named(run):
     [clause] = run("Put the book on the shelf.", "living-room")["clauses"]
     assert clause["alternatives"] == [["On Novel Shelf"]]
     assert clause["note"] == "could also mean On Novel Shelf"
+    [clause] = run("Put the cup in the sink.")["clauses"]
+    assert clause["alternatives"] == [["On BlueCup Sink"]]
     for text in ("Put a book on the shelf.", "Put the atlas on the shelf."):
         assert "alternatives" not in run(text, "living-room")["clauses"][0]
 

@@ -13,11 +13,13 @@ from pyrecipe.ground.decoding.passages import (
     is_settled,
     leading_passages,
     learned_step,
+    with_rival,
 )
 from pyrecipe.ground.parsing.conditions import verdict
 from pyrecipe.ground.parsing.frames import Branch, Frame, Node, frames_of
 from pyrecipe.ground.parsing.references import Focus, Scene
 from pyrecipe.ground.semantics.parameters import Parameters
+from pyrecipe.ground.semantics.prohibitions import LEAVING
 from pyrecipe.ground.tasks import Task
 from pyrecipe.ground.world.means_ends import Constraints, Plan
 from pyrecipe.ground.world.planner import Planner
@@ -69,7 +71,7 @@ class BeamSearch:
         self._learned: dict[tuple[int, int, State, Focus], Step | None] = {}
         self.planner = Planner(task.world, Preferences(parameters.preferences))
         self.planner.budget = self._budget = budget
-        if any(frame.negated for frame in frames_of(nodes)):
+        if any(frame.negated or frame.verb in LEAVING for frame in frames_of(nodes)):
             self._collect_constraints()
 
     def n_best(self, width: int) -> list[Hypothesis]:
@@ -101,7 +103,7 @@ class BeamSearch:
                 continue
             step = self._learned_step(hypothesis, frames)
             if step and improves_on(step, by_rule):
-                return iter([hypothesis.then(step, todo[len(frames) :])])
+                return iter([hypothesis.then(with_rival(step, by_rule), todo[len(frames) :])])
         return self._expand_clause(hypothesis, count, margin) if todo else iter([hypothesis])
 
     def _learned_step(self, hypothesis: Hypothesis, frames: tuple[Frame, ...]) -> Step | None:

@@ -1,19 +1,20 @@
 """Grounds one clause: its candidate logical forms with their plans, or why it has none."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 from pyrecipe.ground.parsing.clauses import WAIT
 from pyrecipe.ground.parsing.conditions import verdict
 from pyrecipe.ground.parsing.frames import Description, Frame
 from pyrecipe.ground.parsing.references import Focus, Scene
-from pyrecipe.ground.parsing.roles import OBJECT, Roles, assign_roles, without_exceptions
+from pyrecipe.ground.parsing.roles import FROM, OBJECT, Roles, assign_roles, without_exceptions
 from pyrecipe.ground.semantics.explanations import Explainer
 from pyrecipe.ground.semantics.lexicon import LEARNED, Entry
 from pyrecipe.ground.semantics.logical_forms import LogicalForm, entries_for, logical_forms
 from pyrecipe.ground.semantics.parameters import Parameters
 from pyrecipe.ground.semantics.plausibility import is_plausible, sent_back
-from pyrecipe.ground.semantics.prohibitions import prohibition
+from pyrecipe.ground.semantics.prohibitions import left_alone, prohibition
 from pyrecipe.ground.world.means_ends import HANDS, Constraints, Goal, Plan
 from pyrecipe.ground.world.planner import Objective, Planner
 
@@ -129,6 +130,12 @@ class ClauseGrounder:
         forms = self._likely_forms(entries, explainer)
         if planned := self._planned(forms, count, margin):
             return self._scored_steps(planned, explainer)
+        if frame.verb in ("take", "remove") and roles.keys() == {OBJECT, FROM}:
+            # Two hands cannot hold "everything off the bed", so it goes to other furniture.
+            clearing = replace(frame, verb="clear")
+            setting = (self._scene, self._planner, self._parameters, self._is_continued)
+            if forms and len(forms[0].objective.goal) > HANDS:
+                return ClauseGrounder(clearing, *setting).steps(count, margin, held_out)
         return [self._refusal(explainer.failure(forms, self._planner))]
 
     def _prohibition(self, unclear: tuple[str, ...], explainer: Explainer) -> Step:
@@ -154,6 +161,7 @@ class ClauseGrounder:
                 log_probability=form.score - normaliser,
                 problems=tuple(explainer.shortfalls(form)),
                 doubts=tuple(explainer.doubts(form)),
+                constraints=left_alone(self._frame, form, self._scene),
                 note="fetched by the next clause" if is_deferred else explainer.note(form),
                 alternatives=_close_readings(form, [each.form for each in planned], self._scene),
             )
@@ -208,6 +216,9 @@ class ClauseGrounder:
             return step._replace(problems=step.problems + unmet, focus=focus)
         if not (frame.until or frame.timed or frame.verb == WAIT):
             return step
+        if frame.until and frame.until.relation:  # Things do not move while the robot waits.
+            unknown = f'the room does not show "{frame.until.text}"'
+            step = step._replace(doubts=(*step.doubts, unknown))
         return step._replace(plan=self._planner.wait(step.plan), waits=True)
 
     def _focus(self, form: LogicalForm) -> Focus:

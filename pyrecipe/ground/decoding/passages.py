@@ -83,6 +83,18 @@ def improves_on(learned: Step, by_rule: Sequence[Step]) -> bool:
     return not _by_sort(atom for _, atom in learned.objective.goal) <= reached
 
 
+def with_rival(learned: Step, by_rule: Sequence[Step]) -> Step:
+    """Names the rules' reading as a close one, if it is whole and takes only other objects."""
+    goal = tuple(dict.fromkeys(literal for step in by_rule for literal in step.objective.goal))
+    shapes = ([atom[0] for _, atom in each] for each in (goal, learned.objective.goal))
+    if any(step.reasons for step in by_rule) or sorted(next(shapes)) != sorted(next(shapes)):
+        return learned
+    return learned._replace(alternatives=tuple(dict.fromkeys((goal, *learned.alternatives))))
+
+
 def _by_sort(atoms: Iterable[Atom]) -> Counter[tuple[object, ...]]:
-    """Counts atoms with their objects' numbers left out, since one mug is as good as another."""
-    return Counter((predicate, *map(name_words, terms)) for predicate, *terms in atoms)
+    """Counts atoms without their objects' numbers and colours, of which goals teach nothing."""
+    return Counter(
+        (predicate, *(frozenset(name_words(name)) - w.COLOURS for name in terms))
+        for predicate, *terms in atoms
+    )

@@ -81,6 +81,10 @@ class ClauseReader:
             yield from self.frames(segment, kept, negated)
             yield from self.frames(segment._replace(verb="use"), unused, True)
             return
+        if cut := self._second_particle(segment.verb, words):
+            yield from self._action(segment, words[:cut], negated)
+            yield from self._action(segment, words[cut + 1 :], negated)
+            return
         verb, words = self._particle(segment.verb, words)
         if verb == "bring" and words[-3::2] == ["to", "boil"]:
             verb, words = "boil", words[:-3]
@@ -114,12 +118,22 @@ class ClauseReader:
                 return words[:index]
         return words
 
+    def _second_particle(self, verb: str, words: list[str]) -> int:
+        """Returns where "and" stands in "turn the fan on and the heater off", or else 0."""
+        for cut in (index for index, word in enumerate(words) if word in ("and", ",", "but")):
+            halves = words[:cut], words[cut + 1 :]
+            if all(half[1:] and self._particle(verb, half)[0] != verb for half in halves):
+                return cut
+        return 0
+
     def _particle(self, verb: str, words: list[str]) -> tuple[str, list[str]]:
         """Joins the verb to its particle: "turn on the tv", "turn the tv on"."""
         for index, word in enumerate(words):
             if word not in PARTICLES or f"{verb} {word}" not in self._phrasal:
                 continue
             following = words[index + 1] if index + 1 < len(words) else ""
+            if (verb, word, following) == ("put", "away", "from"):
+                continue
             dangles = not following or following in w.LINK_WORDS - {"of"} or w.is_filler(following)
             is_first = all(map(w.is_filler, words[:index])) and following != "of"
             is_setting = word in ("on", "off") and following in w.ABSTRACT
@@ -145,9 +159,11 @@ def _doubts(verb: str, words: list[str], body: list[str]) -> Iterator[str]:
         is_negated = word.startswith("un") and word.endswith(("ed", "lit")) and len(word) > 4
         if word in w.UNFOLLOWABLE or is_half or is_negated:
             yield f'"{word}" is not understood'
+    if " " in verb and body[-1:] in (["on"], ["off"]) and verb.split()[0] in ("turn", "switch"):
+        yield f'"{body[-1]}" is not understood'
     if verb in w.LIGHT_VERBS and w.DESTINATIONS.isdisjoint(body):
         for word, following in pairwise([*body, ""]):
-            is_source = word in ("out", "off", "away") and following and word != body[0]
+            is_source = word in ("out", "off", "away", "over") and following and word != body[0]
             if word in _PARTICLES_OF_VERBS and not is_source:
                 yield f'"{verb} {word}" is not known'
 

@@ -128,11 +128,13 @@ def _core_and_aside(words: Sequence[str]) -> tuple[list[str], str]:
     run, aside = run[:cut], " ".join(run[cut:]) * (len(run) > cut + 1)
     if len(run) > 1 and run[0] in w.PEOPLE:  # "bring me a coke"
         run = run[1:]
-    # An article after a noun starts another phrase, whose link to this one is not known.
-    nouns = [index for index, word in enumerate(run) if w.is_noun(word)]
-    cut = next((i for i in range(nouns[0], len(run)) if run[i] in _ARTICLES), 0) if nouns else 0
-    if cut:
-        run, aside = run[: nouns[0] + 1], " ".join([*run[nouns[0] + 1 :], aside]).strip()
+    # An article after a content word starts another phrase, whose link to this one is not known.
+    content = [i for i, word in enumerate(run) if word not in _FUNCTION_WORDS and word.isalpha()]
+    if cut := next(
+        (i for i, x in enumerate(run) if x in _ARTICLES and content[:1] < [i] and content), 0
+    ):
+        end = next((i + 1 for i in range(cut)[::-1] if w.is_noun(run[i])), 0)
+        run, aside = run[:end] or run[cut:], " ".join([*run[end:], aside]).strip()
     if run and run[0] in ("it", "them"):  # "fill it three quarters of the way"
         run, aside = run[:1], " ".join([*run[1:], aside]).strip() * (run[1:] != ["all"])
     return run, aside

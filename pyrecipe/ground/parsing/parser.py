@@ -21,6 +21,7 @@ from pyrecipe.text.english.word_lists import phrase_at, word_set
 
 MAX_NESTING = 8  # of "else if"
 
+_LATER = word_set("second secondly lastly finally")
 _RETRACTING = word_set("no actually wait sorry , don't do not that it")
 # What a colon introduces: a list, or else the rest of the sentence.
 _INTRODUCED = re.compile(r"\s*[:;]((\s*\n[ \t]*([-*\N{BULLET}]|\d+[.)]).*)+|[^.!?]*)")
@@ -69,7 +70,8 @@ class Parser:
                 previous[-1] = amended
             else:
                 heading = _heading(text, sentence, segments)
-                groups.append([] if heading.forbids else segments)
+                position = len(groups) - _is_out_of_turn(previous, segments)
+                groups.insert(position, [] if heading.forbids else segments)
         return groups
 
     def _nodes(self, segments: list[Segment], depth: int) -> list[Node]:
@@ -96,6 +98,11 @@ class Parser:
         if is_postposed:
             asked = replace(asked, subject=antecedent(asked.subject, frames_of(yes)))
         return [*sequence(before, self._reader), Branch(asked, yes, no)]
+
+
+def _is_out_of_turn(previous: list[Segment], segments: list[Segment]) -> bool:
+    """Whether a sentence with "first" follows one with "lastly"."""
+    return "first" in segments[0].lead_in and any(_LATER & {*s.lead_in} for s in previous[:1])
 
 
 def _question(text: str, sentence: list[Token]) -> list[Segment]:

@@ -59,7 +59,7 @@ class Scene:
         start: State = frozenset(),
     ) -> None:
         """`spared` are the things not to be touched, and `start` is the state before the text."""
-        self._spared, self.start = spared, start
+        self.spared, self.start = spared, start
         self._is_wide = False
         self.world, self.room, self.state, self.focus = world, world.room, state, focus
         self._table, self._vocabulary = table, vocabulary(world.room)
@@ -77,7 +77,7 @@ class Scene:
         self.beneath_focus = {self.place.get(name) for name in self.salience}
 
     def after(self, state: State, focus: Focus) -> "Scene":
-        return Scene(self.world, state, focus, self._table, self._spared, self.start)
+        return Scene(self.world, state, focus, self._table, self.spared, self.start)
 
     def widest(self, *, fixtures: bool) -> "Scene":
         """Returns the scene for a prohibition, in which descriptions reach widest.
@@ -323,7 +323,7 @@ class Scene:
             names = met if met or is_strict else names
         if description.words and not description.plural and not description.indefinite:
             names = self.familiar(names)
-        free = [name for name in names if name not in self._spared]
+        free = [name for name in names if name not in self.spared]
         return tuple(free or names)
 
     def _with_modifier(self, names: list[str], word: str, description: Description) -> list[str]:

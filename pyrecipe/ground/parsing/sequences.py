@@ -6,7 +6,7 @@ from itertools import dropwhile
 
 from pyrecipe.ground.parsing import words as w
 from pyrecipe.ground.parsing.clauses import WAIT, ClauseReader
-from pyrecipe.ground.parsing.frames import Description, Frame
+from pyrecipe.ground.parsing.frames import Description, Frame, Relation
 from pyrecipe.ground.parsing.noun_phrases import condition
 from pyrecipe.ground.parsing.segments import Segment
 from pyrecipe.text.english.morphology import is_gerund, singular, verb_of_gerund
@@ -91,7 +91,8 @@ class _SequenceBuilder:
         elif frames and (self._is_earlier or comes_earlier([segment])):
             # What "and" joins to it comes earlier too.
             self._is_earlier = bool(later) and later[0].joiners == {"and"}
-            frames[self._moved : self._moved] = _with_antecedents(added, frames[latest:])
+            said = [] if self._moved else frames[latest:]  # Later pronouns follow on from this.
+            frames[self._moved : self._moved] = _with_antecedents(added, said)
             self._moved += len(added)
             self._latest += len(added)
         else:
@@ -110,7 +111,17 @@ class _SequenceBuilder:
         # In "A when it is hot, and B", the condition is A's.
         ends = instruction is None or "and" in instruction.joiners
         position = self._latest if ends and segment.marker != "before" else len(frames)
+        is_moved = position < len(frames)
         frames[position:position] = _with_antecedents(steps, frames[position:])
+        if (
+            is_moved
+            and segment.words[:1] == ["you"]
+            and instruction
+            and instruction.joiners == {"and"}
+        ):
+            # In "A after you B and C", C comes before A too.
+            self._is_earlier, self._moved = True, position + len(steps)
+            self._latest = self._moved
 
     def _add_fragment(self, segment: Segment, *, is_before_instruction: bool) -> None:
         """Reads words that have neither a verb nor a marker."""
@@ -208,6 +219,8 @@ def _with_antecedents(frames: Iterable[Frame], earlier: Sequence[Frame]) -> list
         objects, relations = antecedent(frame.objects, earlier), frame.relations
         if objects == frame.objects:  # "Turn on the stove, but first put the pot on it."
             relations = tuple(r._replace(group=antecedent(r.group, earlier)) for r in relations)
+        if frame.verb == "add" and not relations and earlier and earlier[0].objects:
+            relations = (Relation("to", earlier[0].objects),)  # "Heat the mug once you add milk."
         resolved.append(replace(frame, objects=objects, relations=relations))
     return resolved
 

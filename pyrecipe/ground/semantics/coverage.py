@@ -1,6 +1,7 @@
 """Accounts for a description's words: each picks the object, is a goal, a note or a doubt."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from pyrecipe.ground.parsing import words as w
 from pyrecipe.ground.parsing.frames import Description, Relation
@@ -10,6 +11,7 @@ from pyrecipe.ground.world.room import WATER
 from pyrecipe.text.english.word_lists import word_set
 
 _CAUSAL = word_set("so because as since")
+_QUALITIES = w.COLOURS | w.ADJECTIVES | {*w.STATE_OF_WORD}
 _CONTENTS = ("of", "with", "holding")
 
 
@@ -18,7 +20,7 @@ def wanted_literals(description: Description, names: Names, scene: Scene) -> Ite
     for name in filter(scene.room.traits.__contains__, names):
         for word in _state_words(description, name, scene):
             yield True, (w.STATE_OF_WORD[word], name)
-        if "vessel" in scene.room.traits[name] and description.indefinite:
+        if "vessel" in scene.room.traits[name] and (description.indefinite or description.count):
             for relation in description.qualifiers:
                 if relation.preposition in _CONTENTS:
                     yield from _filling(name, relation, scene)
@@ -42,7 +44,7 @@ def temperatures(description: Description, scene: Scene) -> list[str]:
 
 def doubts(description: Description, names: Names, scene: Scene) -> Iterator[str]:
     """Yields a reason for each part of the description by which `names` may be the wrong things."""
-    if strays := _words_after_head(description, scene):
+    if strays := _words_after_head(description, scene) or _word_between_names(description, scene):
         yield f'"{" ".join(strays)}" in "{description.text}" is not understood'
     objects = [name for name in names if name in scene.room.traits]
     is_choice = len(scene.named(description)) > 1
@@ -61,8 +63,11 @@ def doubts(description: Description, names: Names, scene: Scene) -> Iterator[str
         description.plural or is_choice or relation.preposition in _CONTENTS
         for relation in _unmet_qualifiers(description, objects, scene)
         if relation.preposition not in ("near", "under") or objects[0] in scene.place
-        if any(scene.named(each) or scene.substances(each) for each in relation.group)
+        if _is_checkable(relation, objects[0], scene)
     )
+    is_first = not (scene.salience or scene.spared or description.exceptions)
+    if description.other and is_first and is_choice and not description.indefinite:
+        yield f'it is not clear what "{description.text}" leaves out'
     if _passes_over_exact(description, objects, scene):
         yield f'it cannot be done with "{description.text}"'
     if is_untrue or _has_other_owner(description, objects, scene):
@@ -138,6 +143,24 @@ def _words_after_head(description: Description, scene: Scene) -> list[str]:
             return [x for x in strays if x.isalpha() and x not in harmless and x not in w.NUMBERS]
         strays.insert(0, word)
     return []
+
+
+def _is_checkable(relation: Relation, name: str, scene: Scene) -> bool:
+    """Whether the room would show the relation. It shows all that a vessel holds."""
+    if relation.preposition in ("of", "holding") and "vessel" in scene.room.traits[name]:
+        return True
+    return any(scene.named(each) or scene.substances(each) for each in relation.group)
+
+
+def _word_between_names(description: Description, scene: Scene) -> list[str]:
+    """Returns an unknown word between two known, as in "the cups exept mug"."""
+    words = description.words
+    return [
+        word
+        for before, word in pairwise(words[:-1])
+        if word.isalpha() and not scene.knows(word) and word not in _QUALITIES
+        if before not in _QUALITIES and scene.named(Description(before, (before,)))
+    ]
 
 
 def _passes_over_exact(description: Description, names: list[str], scene: Scene) -> bool:

@@ -1,6 +1,7 @@
 """Explains why a clause is not wholly grounded, and which of its words had no effect."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from pyrecipe.ground.parsing.frames import Description, Frame
 from pyrecipe.ground.parsing.references import Scene
@@ -89,7 +90,10 @@ class Explainer:
                 yield self._absence(description) or self._unfit(f'"{description.text}"')
         for choice in form.binding.values():
             for description, names in choice.referents:
-                yield from coverage.doubts(description, names, self._scene)
+                # The "with" of "slice it with the knife" does not describe it.
+                own = (r for r in description.qualifiers if r.preposition not in form.binding.keys() & {WITH})
+                said = replace(description, qualifiers=tuple(own))
+                yield from coverage.doubts(said, names, self._scene)
         yield from self.guesses(form)
 
     def _is_needed(self, role: str) -> bool:
@@ -98,9 +102,11 @@ class Explainer:
 
     def guesses(self, form: LogicalForm) -> Iterator[str]:
         """Yields a reason for each thing that the form decides, and the clause should have."""
-        if not form.unused and self._asks_for_nothing(form):
+        if any(self.shortfalls(form)):
+            return
+        if self._asks_for_nothing(form):
             yield "it does not say what is to change"
-        elif not form.unused and self._picks_any_place(form):
+        elif self._picks_any_place(form):
             yield "it does not say where to"
         if self._guesses_rubbish(form):
             yield "the room does not show what is rubbish"
@@ -120,6 +126,8 @@ class Explainer:
         """Whether the form at most lifts things and lets go: "set up the game", "put the mug"."""
         goal = form.objective.goal
         only_lets_go = all(not true and atom[0] == "grasping" for true, atom in goal)
+        if all(not true and atom[0] == "has" for true, atom in goal):  # A carton never runs out.
+            return any(self._scene.room.substance(atom[1]) == atom[2] for _, atom in goal)
         was_held = any(atom in self._scene.state for _, atom in goal)
         return bool(goal) and only_lets_go and not was_held and self._verb not in _LETTING_GO
 

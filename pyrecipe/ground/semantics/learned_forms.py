@@ -62,7 +62,9 @@ def is_plain(frame: Frame) -> bool:
     """Whether a frame is a bare order, which may be part of a goal's description."""
     is_marked = any((frame.negated, frame.until, frame.timed, frame.problem, frame.doubts))
     is_marked |= frame.is_fallback or frame.either or any(r.either for r in frame.relations)
-    has_exception = any(each.description.exceptions for each in m.mentions_in([frame]))
+    descriptions = [each.description for each in m.mentions_in([frame])]
+    has_exception = any(each.exceptions for each in descriptions)
+    is_marked |= any(not x.aside.startswith(("that ", "which ")) for x in descriptions if x.aside)
     is_order = frame.verb not in ("", WAIT) and not frame.verb.endswith("ed")
     return is_order and not (is_marked or has_exception)
 
@@ -252,7 +254,8 @@ class PassageReader:
             is_again = any(self._fit(each, sort) for sort in (guess.thing, guess.carrier))
             if each in used or is_aside:
                 continue
-            if (is_further and is_again) or not self._is_accounted_for(each, guess):
+            is_listed = each.relation is not None and each.description in each.relation.group[1:]
+            if ((is_further or is_listed) and is_again) or not self._is_accounted_for(each, guess):
                 return False  # "The can and the bottle" are two, whatever each may be called.
         return True
 

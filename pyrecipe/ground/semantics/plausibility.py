@@ -2,11 +2,12 @@
 
 from pyrecipe.ground.parsing.frames import Frame
 from pyrecipe.ground.parsing.references import Scene
-from pyrecipe.ground.parsing.roles import FROM, OBJECT, TO, Roles
+from pyrecipe.ground.parsing.roles import AT, FROM, OBJECT, TO, Roles
 from pyrecipe.ground.semantics.coercions import is_electric
 from pyrecipe.ground.semantics.lexicon import SEARCH
 from pyrecipe.ground.semantics.logical_forms import LogicalForm
 from pyrecipe.ground.world.planner import Objective
+from pyrecipe.ground.world.room import WATER
 
 _DISPOSING = ("throw", "toss", "dispose", "discard")
 
@@ -16,6 +17,8 @@ def is_plausible(form: LogicalForm, frame: Frame, roles: Roles, scene: Scene) ->
     return not (
         _is_unfounded_guess(form, scene)
         or _misuses_kettle(form, scene, is_told=TO in roles or frame.verb == "microwave")
+        or _cooks_dry(form, scene)
+        or _microwaves_pot(form, frame, roles, scene)
         or _puts_back(form, scene)
         or _discards_wrong_thing(form, frame, scene)
     )
@@ -51,6 +54,22 @@ def _misuses_kettle(form: LogicalForm, scene: Scene, *, is_told: bool) -> bool:
         if atom[0] in ("in", "on") and "kettle" in traits[atom[1]]
         if "heater" in traits[atom[2]] and (True, ("running", atom[2])) in goal
     )
+
+
+def _microwaves_pot(form: LogicalForm, frame: Frame, roles: Roles, scene: Scene) -> bool:
+    """Whether "warm it in the pot" takes the pot to an oven, though there is a stove."""
+    room, is_told = scene.room, AT in roles or frame.verb in ("microwave", "nuke", "bake", "roast")
+    if AT not in form.binding or is_told or not (room.domain.tidy and room.having("burner")):
+        return False
+    return any(atom[0] == "in" and "pot" in room.traits[atom[1]] for _, atom in form.objective.goal)
+
+
+def _cooks_dry(form: LogicalForm, scene: Scene) -> bool:
+    """Whether it adds ramen to a vessel and heats that, with no water in it."""
+    atoms = {atom for true, atom in form.objective.goal if true}
+    is_heated = any(atom[0] == "running" for atom in atoms) and scene.room.domain.tidy
+    vessels = (atom[1] for atom in atoms if atom[::2] == ("has", "Ramen"))
+    return is_heated and any(("has", name, WATER) not in atoms | scene.state for name in vessels)
 
 
 def _puts_back(form: LogicalForm, scene: Scene) -> bool:

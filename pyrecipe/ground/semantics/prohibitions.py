@@ -4,10 +4,12 @@ from pyrecipe.ground.parsing.frames import Frame
 from pyrecipe.ground.parsing.references import Scene
 from pyrecipe.ground.parsing.roles import FROM, OBJECT, Roles
 from pyrecipe.ground.semantics.lexicon import given_lexicon
-from pyrecipe.ground.semantics.logical_forms import logical_forms
+from pyrecipe.ground.semantics.logical_forms import LogicalForm, logical_forms
 from pyrecipe.ground.semantics.parameters import Parameters
 from pyrecipe.ground.world.means_ends import Constraints
 from pyrecipe.ground.world.pddl import Literal
+
+LEAVING = ("leave", "keep")
 
 
 def prohibition(frame: Frame, roles: Roles, scene: Scene, parameters: Parameters) -> Constraints:
@@ -27,6 +29,17 @@ def prohibition(frame: Frame, roles: Roles, scene: Scene, parameters: Parameters
     if verb == "drop":  # Letting go is forbidden, and not putting down.
         return Constraints(actions=frozenset(f"release {a[1]}" for _, a in literals))
     return Constraints(frozenset(literals))
+
+
+def left_alone(frame: Frame, form: LogicalForm, scene: Scene) -> Constraints:
+    """Spares what "leave the mug on the table" speaks of, if that is where it has been."""
+    if frame.verb not in LEAVING or not scene.room.domain.tidy:
+        return Constraints()
+    places = [atom for _, atom in form.objective.goal if atom[0] in ("on", "in")]
+    is_untouched = scene.salience.keys().isdisjoint(atom[1] for atom in places)
+    return Constraints(
+        objects=frozenset(atom[1] for atom in places if is_untouched and atom in scene.start)
+    )
 
 
 def _forbid_touching(roles: Roles, scene: Scene) -> Constraints:
