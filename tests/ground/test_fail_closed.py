@@ -164,6 +164,30 @@ def test_food_is_cooked_as_a_cook_would(run):
     assert "On Pot LeftBurner" in run("Warm some milk in the pot.")["final"]
 
 
+def test_washing_leaves_no_tap_on(run):
+    final = run("Fill the pot with water, then wash the fork.")["final"]
+    assert "state Fork Clean" in final
+    assert "state Tap TapIsOn" not in final
+
+
+@pytest.mark.parametrize("substance", ["Milk", "Salt", "Coffee"])
+def test_a_substance_goes_in_without_its_container(run, kitchen, substance):
+    kitchen["objects"]["Bowl"] = ["IsGraspable", "IsPlaceableIn"]
+    result = run(f"Put the {substance.lower()} in the bowl.", kitchen)
+    assert result["postconditions"] == [f"state Bowl {substance}"]
+
+
+def test_both_eggs_are_added(run, kitchen):
+    kitchen["objects"]["Egg_2"] = kitchen["objects"]["Egg"]
+    assert {"In Egg Pot", "In Egg_2 Pot"} <= run("Put both eggs in the pot.", kitchen)["final"]
+
+
+def test_drinks_are_not_mixed(run):
+    final = run("Pour me a mug of milk.")["final"]
+    assert "state Mug Milk" in final
+    assert "state Mug Coffee" not in final
+
+
 def test_close_readings_are_named(run):
     [clause] = run("Put the book on the shelf.", "living-room")["clauses"]
     assert clause["alternatives"] == [["On Novel Shelf"]]

@@ -54,7 +54,7 @@ def assign_roles(frame: Frame, scene: Scene) -> Roles:
 def _served(objects: tuple[Description, ...], scene: Scene) -> tuple[Description, ...]:
     """Returns the vessel of "pour me a glass of juice"."""
     return tuple(
-        replace(each, qualifiers=())
+        each
         for each in objects
         if each.indefinite and any(relation.preposition == "of" for relation in each.qualifiers)
         if not {*scene.named(each)}.isdisjoint(scene.room.having("cup") + scene.room.having("bowl"))

@@ -121,13 +121,18 @@ class Binder:
 
     def _as_substance(self, description: Description, variable: Variable) -> list[Choice]:
         """Reads the words as substances, if the variable needs no object: "add water"."""
-        if variable.needs_objects:
-            return []
+        is_several = description.plural and _PLURAL_FOR_ONE.isdisjoint(description.words)
+        is_counted = (is_several or description.other) and not description.qualifiers
+        if variable.needs_objects or (is_counted and self._addables(description)):
+            return []  # "Both eggs" are two things, and not just some egg.
         return [
             self._choice({"rho": 1.0}, stuff=(name,))
             for name in self._scene.substances(description)
             if accepts_substance(name, variable.trait)
         ]
+
+    def _addables(self, description: Description) -> set[str]:
+        return {*self._scene.named(description)} & {*self._scene.room.having("addable")}
 
     def _as_abstract_noun(self, description: Description, variable: Variable) -> list[Choice]:
         """Returns the objects behind words that name none: "the volume"."""

@@ -32,6 +32,9 @@ def _filling(name: str, relation: Relation, scene: Scene) -> Iterator[Literal]:
     heat = [x for each in relation.group for x in temperatures(each, scene)]
     if "Tea" in substances and "hot" in scene.room.domain.fluents:
         substances, heat = [WATER, *substances], heat or ["hot"]
+    others = (each for each in scene.contents.get(name, ()) if each not in substances)
+    if substances and relation.preposition == "of" and not scene.stands_in(name, relation):
+        yield from ((False, ("has", name, each)) for each in others)
     yield from ((True, ("has", name, substance)) for substance in substances)
     yield from ((True, (predicate, name)) for predicate in heat)
 

@@ -91,7 +91,11 @@ class Explainer:
         for choice in form.binding.values():
             for description, names in choice.referents:
                 # The "with" of "slice it with the knife" does not describe it.
-                own = (r for r in description.qualifiers if r.preposition not in form.binding.keys() & {WITH})
+                own = (
+                    r
+                    for r in description.qualifiers
+                    if r.preposition not in form.binding.keys() & {WITH}
+                )
                 said = replace(description, qualifiers=tuple(own))
                 yield from coverage.doubts(said, names, self._scene)
         yield from self.guesses(form)

@@ -18,6 +18,8 @@ def is_plausible(form: LogicalForm, frame: Frame, roles: Roles, scene: Scene) ->
         _is_unfounded_guess(form, scene)
         or _misuses_kettle(form, scene, is_told=TO in roles or frame.verb == "microwave")
         or _cooks_dry(form, scene)
+        or _leaves_tap_on(form, scene)
+        or _drops_container_in(form, scene)
         or _microwaves_pot(form, frame, roles, scene)
         or _puts_back(form, scene)
         or _discards_wrong_thing(form, frame, scene)
@@ -62,6 +64,29 @@ def _microwaves_pot(form: LogicalForm, frame: Frame, roles: Roles, scene: Scene)
     if AT not in form.binding or is_told or not (room.domain.tidy and room.having("burner")):
         return False
     return any(atom[0] == "in" and "pot" in room.traits[atom[1]] for _, atom in form.objective.goal)
+
+
+def _leaves_tap_on(form: LogicalForm, scene: Scene) -> bool:
+    """Whether it washes by leaving a thing under the tap, though things can be `clean`."""
+    traits = {variable.trait for variable in form.entry.variables}
+    return "washable" in traits and "clean" in scene.room.domain.fluents
+
+
+def _drops_container_in(form: LogicalForm, scene: Scene) -> bool:
+    """Whether "put the milk in the bowl" puts in the carton, or the mug that the milk is in."""
+    traits = scene.room.traits
+    referents = form.binding[OBJECT].referents if OBJECT in form.binding else ()
+    containers = {
+        name
+        for description, names in referents
+        if scene.substances(description) and not description.qualifiers
+        for name in names
+        if traits.get(name, frozenset()) & {"pourable", "seasoning", "squeezable"}
+    }
+    return any(
+        atom[0] == "in" and atom[1] in containers and "vessel" in traits[atom[2]]
+        for _, atom in form.objective.goal
+    )
 
 
 def _cooks_dry(form: LogicalForm, scene: Scene) -> bool:
