@@ -1,29 +1,29 @@
-"""The teacher of actions and spans: a pretrained encoder, fine-tuned to tag tokens."""
+"""The teacher of verbs, spans and states: a pretrained encoder, fine-tuned to tag tokens."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from rich.progress import track
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModel, AutoTokenizer, get_linear_schedule_with_warmup
 
-from pyrecipe.actions.data.examples import read_examples
-from pyrecipe.actions.data.span_tags import FIRST_ROLE, UNKNOWN, to_tags
-from pyrecipe.actions.lexicon import Lexicon
+from pyrecipe.actions.data.span_tags import UNKNOWN
 from pyrecipe.text import Sentence, token_spans
+from rebuild import tags
 
 ENCODER = "FacebookAI/roberta-base"
-EPOCHS = 5
-BATCH = 16
-_ACTION_WEIGHT = 3.0  # It is one tag in thirty, and the one that matters most.
+_BATCH = 24
+_FROZEN_LAYERS = 4  # Of twelve. They need no backward pass, which saves a quarter of the time.
+_VERB_WEIGHT = 3.0  # Of its tag and its states, which are few among the tags and matter most.
 
 
 class Teacher(nn.Module):
-    """Gives each token a logit for being an action's verb, and then those of its span tags."""
+    """Gives each token a logit for each of the `tags`."""
 
     def __init__(self, roles: Sequence[str], *, bfloat16: bool = False) -> None:
         super().__init__()
@@ -31,7 +31,11 @@ class Teacher(nn.Module):
         self.tokenizer = AutoTokenizer.from_pretrained(ENCODER)
         self.encoder = AutoModel.from_pretrained(ENCODER, add_pooling_layer=False)
         self.encoder.embeddings.requires_grad_(False)
-        self.tag = nn.Linear(self.encoder.config.hidden_size, 1 + FIRST_ROLE + len(roles))
+        frozen = self.encoder.encoder.layer[:_FROZEN_LAYERS].requires_grad_(False)
+        for layer in frozen.modules():
+            if bfloat16 and isinstance(layer, nn.Linear):
+                layer.bfloat16()  # Once, where autocast would do it at every step.
+        self.tag = nn.Linear(self.encoder.config.hidden_size, tags.width(roles))
         nn.init.constant_(self.tag.bias, -2.0)
 
     def forward(self, texts: Sequence[str]) -> Tensor:
@@ -52,26 +56,31 @@ class Teacher(nn.Module):
         return self.tag(states[torch.arange(len(texts))[:, None], first][starts >= 0].float())
 
     def fit(self, sentences: Sequence[Sentence]) -> None:
-        texts, targets = [s.text for s in sentences], list(self._targets(sentences))
-        rng = random.Random(0)
-        batches = [batch for _ in range(EPOCHS) for batch in _shuffled_batches(texts, rng)]
+        """Visits each of `sentences` once, so the list says how much each corpus weighs."""
+        texts = [sentence.text for sentence in sentences]
+        targets = [torch.from_numpy(tags.known_tags(each, self.roles)) for each in sentences]
+        batches = _shuffled_batches(texts, random.Random(0))
         optimizer = torch.optim.AdamW(
             [
-                {"params": self.encoder.encoder.parameters(), "lr": 5e-5},
+                {"params": self.encoder.encoder.parameters(), "lr": 8e-5},
                 {"params": self.tag.parameters(), "lr": 2e-3},
             ],
             fused=True,
         )
         schedule = get_linear_schedule_with_warmup(optimizer, len(batches) // 16, len(batches))
         self.train()
-        for batch in batches:
+        for layer in self.encoder.modules():
+            if isinstance(layer, nn.Dropout):
+                layer.p = 0  # A CPU draws its masks slowly, and a few passes overfit little.
+        for batch in track(batches, "fine-tuning the teacher"):
             target = torch.cat([targets[index] for index in batch])
             weight = (target != UNKNOWN).float()
-            weight[:, 0] *= _ACTION_WEIGHT
+            weight[:, tags.VERB] *= _VERB_WEIGHT
+            weight[:, tags.CHANGES] *= _VERB_WEIGHT
             logits = self([texts[index] for index in batch])
             loss = binary_cross_entropy_with_logits(logits, target.float(), weight, reduction="sum")
             optimizer.zero_grad()
-            (loss / BATCH).backward()
+            (loss / _BATCH).backward()
             nn.utils.clip_grad_norm_(self.parameters(), 10.0)
             optimizer.step()
             schedule.step()
@@ -90,17 +99,6 @@ class Teacher(nn.Module):
             logits.update(zip(batch, parts, strict=True))
         return [logits[index].numpy() for index in range(len(texts))]
 
-    def _targets(self, sentences: Sequence[Sentence]) -> Iterator[Tensor]:
-        for example in read_examples(sentences, Lexicon.load()):
-            length = len(example.tokens)
-            is_verb = np.isin(np.arange(length), example.positions)
-            tags = to_tags(example.spans, length, self.roles)
-            yield torch.from_numpy(np.column_stack([is_verb, tags]))
-
-
-def roles_of(sentences: Sequence[Sentence]) -> list[str]:
-    return sorted({link.role for sentence in sentences for link in sentence.links or ()})
-
 
 def by_length(lengths: Sequence[float], size: int) -> list[list[int]]:
     """Batches of indices, sorted by length."""
@@ -109,5 +107,5 @@ def by_length(lengths: Sequence[float], size: int) -> list[list[int]]:
 
 
 def _shuffled_batches(texts: Sequence[str], rng: random.Random) -> list[list[int]]:
-    batches = by_length([len(text) * rng.uniform(0.8, 1.2) for text in texts], BATCH)
+    batches = by_length([len(token_spans(text)) + rng.uniform(0, 2) for text in texts], _BATCH)
     return rng.sample(batches, len(batches))

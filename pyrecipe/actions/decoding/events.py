@@ -21,6 +21,7 @@ Offsets = list[int]  # [start, end) in the sentence's characters; a list, as JSO
 
 # RISeC's roles end in PropBank's function tags. These mark the thing that is acted on.
 _PATIENTS = ("_PPT", "_PAG")
+_ARTICLES = frozenset({"a", "an", "the"})  # Alone, one is what is left of a phrase that was missed.
 
 
 @dataclass(slots=True)
@@ -143,6 +144,8 @@ def _add_phrases(
     """Adds the spans of the foods and tools, and gives the events their arguments and links."""
     events = sentence.events
     for kind, role, left, right, start, end, index in phrases:
+        if end - start == 1 and tokens[start] in _ARTICLES:
+            continue
         span = [left, right]
         if kind == FOOD:
             sentence.food_spans.append(span)

@@ -33,7 +33,7 @@ def _place(phrase: Sequence[str], places: Container[str]) -> str | None:
         if word in GOAL_PREPOSITIONS or word in OTHER_PREPOSITIONS:
             inside = word in GOAL_PREPOSITIONS
         elif inside and word in places and not _is_measure(phrase, position):
-            found = word
+            found = None if "-" in phrase[position + 1 : position + 2] else word  # "oven-proof"
     return found
 
 

@@ -46,6 +46,10 @@ class WordLists:
         """Returns each word of a table, with the key that it is listed under."""
         return {word: key for key, words in self._lists[table].items() for word in words.split()}
 
+    def split_phrases(self, table: str, key: str) -> list[str]:
+        """Returns the phrases under one key of a table, which commas separate, in order."""
+        return [" ".join(phrase.split()) for phrase in self._lists[table][key].split(",")]
+
     def phrases(self, table: str) -> dict[tuple[str, ...], str]:
         """Returns each phrase of a table, with the key that it is listed under.
 

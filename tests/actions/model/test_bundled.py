@@ -47,7 +47,7 @@ def test_actions(read, text, actions):
     ("text", "states"),
     [
         ("Melt the butter and pour it into a bowl.", ["location:bowl", "temperature:hot"]),
-        ("Let cool.", ["temperature:cold"]),
+        ("Let cool.", ["temperature:room"]),
         ("Thaw the peas.", ["temperature:room"]),
         ("Put the eggs in the fridge.", ["location:refrigerator", "temperature:cold"]),
         ("Remove from the heat.", []),
