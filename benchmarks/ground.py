@@ -52,8 +52,9 @@ def speed(path):
         times = [1000 * timed(list, model.run_tasks([task]))[0] for task in tasks]
         print(f"{label}: median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms")
     command = [sys.executable, "-m", "pyrecipe", "ground", "run", "--room", "kitchen", "--text"]
-    starts = [timed(subprocess.check_output, [*command, "Boil water."])[0] for _ in range(5)]
-    print(f"the whole `ground run` command: {statistics.median(starts):.2f} s")
+    for text in ("Boil water.", "Put a chilled plate on the table."):  # The second runs the GRU.
+        starts = [timed(subprocess.check_output, [*command, text])[0] for _ in range(5)]
+        print(f'the whole `ground run` command, "{text}": {statistics.median(starts):.2f} s')
 
 
 def set_aside(path):
