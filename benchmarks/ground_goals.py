@@ -24,7 +24,13 @@ def names_goal(task):
         sorts = (guess.thing, guess.carrier, guess.target)
         kinds = [sort.names[0].partition("_")[0] if sort.names else None for sort in sorts]
         found = (*kinds, guess.number, set(guess.states))
-        return found == (goal.thing, goal.carrier, goal.place or goal.lamp, goal.count, {*goal.states})
+        return found == (
+            goal.thing,
+            goal.carrier,
+            goal.place or goal.lamp,
+            goal.count,
+            {*goal.states},
+        )
     return False
 
 
@@ -46,7 +52,8 @@ def main(path):
     tasks = read_examples(path)
     report("bundled model", Grounder(), tasks)
     report("without the goal model", Grounder(Parameters(Method(goals=False))), tasks)
-    print(f"the network's first guess is the goal: {100 * sum(map(names_goal, tasks)) / len(tasks):.1f}%")
+    share = sum(map(names_goal, tasks)) / len(tasks)
+    print(f"the network's first guess is the goal: {share:.1%}")
 
 
 if __name__ == "__main__":
