@@ -1,11 +1,14 @@
-"""Rebuild the bundled model from the public data."""
+"""Rebuild the bundled tagger, and then the flow model, from the public data."""
 
 import argparse
 from pathlib import Path
 
 from pyrecipe.actions.model.loading import BUNDLED
+from pyrecipe.actions.model.reader import Reader
+from pyrecipe.actions.tracking.flow_model import BUNDLED as BUNDLED_FLOW
 from pyrecipe.errors import InputError
 from rebuild import student
+from rebuild.flow.build import build as build_flow
 from rebuild.tagger import rebuild_tagger
 
 
@@ -20,6 +23,8 @@ def main() -> None:
     try:
         model = rebuild_tagger(arguments.data, arguments.cache, bfloat16=arguments.bfloat16)
         student.write(model, arguments.out)
+        flow = BUNDLED_FLOW if arguments.out == BUNDLED else arguments.out / BUNDLED_FLOW.name
+        build_flow(arguments.data, Reader(arguments.out), flow)
     except InputError as error:
         parser.exit(1, f"{error}\n")
 

@@ -42,7 +42,9 @@ struct Weights {
   Row<kPairUnits> pair[kFacts + kMatches * kGates];
   Row<kChoiceUnits> own[kPairUnits], rivals[kPairUnits], choice_bias, output[2];
   float output_bias[2];
-  float least_logit;  // of an edge that gives an event its only parent, or its only taker
+  // The least logit of an edge that gives an event its only parent, or its only taker; and the
+  // latter's in a recipe of `whole_events` or more, which is seldom an excerpt.
+  float least_logit, least_in_whole, whole_events;
 };
 
 // An event's vectors, in its two roles. Of each two, the first is added and the second multiplied.
@@ -270,9 +272,11 @@ class Decoder {
   // A recipe seldom makes something for nothing, so a result that no event took goes to the
   // likeliest one.
   void join_loose_ends() {
+    const bool is_whole = nodes_.size() >= weights_.whole_events;
+    const float least = is_whole ? weights_.least_in_whole : weights_.least_logit;
     for (Index earlier = 0; earlier < Index(nodes_.size()); ++earlier) {
       const Node& node = nodes_[earlier];
-      if (node.takers || node.gave_tool || node.best_logit <= weights_.least_logit) continue;
+      if (node.takers || node.gave_tool || node.best_logit <= least) continue;
       for (auto* lists : {&parents.all, &parents.of_food}) {
         auto& own = (*lists)[first_ + node.best_taker];
         own.insert(std::lower_bound(own.begin(), own.end(), earlier), earlier);

@@ -16,7 +16,8 @@ from pyrecipe.nn import GRU
 EMBEDDING, TOKEN_UNITS, EVENT_UNITS = 48, 32, 64
 # These are csrc/cpu/flow.h's constants.
 WINDOW, NEAR, PAIR_UNITS, CHOICE_UNITS, MATCHES, GATES, FACTS = 128, 12, 64, 32, 4, 6, 25
-LEAST_LOGIT = -0.6  # of an edge that gives an event its only parent, or its only taker
+# And these are the last of its weights.
+LEAST_LOGIT, LEAST_IN_WHOLE, WHOLE_EVENTS = -0.6, -3.0, 10
 
 
 class Graph(NamedTuple):
@@ -131,10 +132,12 @@ class FlowNetwork(nn.Module):
                 torch.full(is_candidate.shape, -torch.inf).masked_scatter(is_candidate, each)
                 for each in logits.T
             )
-            edges = (scores > 0) | _is_likeliest(scores, 2)
+            edges = (scores > 0) | _is_likeliest(scores, 2, LEAST_LOGIT)
             following = Graph(edges, edges & (carries_food > 0))
             if all(map(torch.equal, graph, following)):
-                joined = _is_likeliest(scores, 1) & ~edges.any(1, keepdim=True)
+                is_whole = text.is_real.sum(1)[:, None, None] >= WHOLE_EVENTS
+                least = torch.where(is_whole, LEAST_IN_WHOLE, LEAST_LOGIT)
+                joined = _is_likeliest(scores, 1, least) & ~edges.any(1, keepdim=True)
                 return Graph(edges | joined, graph.carries_food | joined)
             graph = following
 
@@ -142,8 +145,8 @@ class FlowNetwork(nn.Module):
         return dropout(rows, self.dropout, self.training)
 
 
-def _is_likeliest(scores: Tensor, dim: int) -> Tensor:
-    return (scores == scores.amax(dim, keepdim=True)) & (scores > LEAST_LOGIT)
+def _is_likeliest(scores: Tensor, dim: int, least: Tensor | float) -> Tensor:
+    return (scores == scores.amax(dim, keepdim=True)) & (scores > least)
 
 
 def _recur(layer: GRU, rows: Tensor, lengths: np.ndarray) -> Tensor:

@@ -41,6 +41,7 @@ DISHES = _LISTS["dishes"]
 
 STAPLES = _LISTS["staples"]
 WATERS = _LISTS["waters"]
+LIQUIDS = WATERS | {"liquid", "liquor"}
 FLAVORINGS = _LISTS["flavorings"]
 CONSISTENCIES = {
     "dry": CATEGORIES["spice"] | _LISTS["dry"],

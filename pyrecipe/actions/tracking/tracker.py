@@ -42,6 +42,7 @@ class Tracker:
         self._results: list[Mixture] = []
         self._places: list[str] = []
         self._count = 0  # of all events, with the negated ones
+        self._drained: Mixture = {}  # A later step may call for it.
         self._takers: Counter[int] | None = None
 
     def follow(self, events: Sequence[Event]) -> dict[str, list[str]]:
@@ -77,6 +78,9 @@ class Tracker:
             states: States = (place,) if place else ()
             new = dict.fromkeys([food["name"] for food in added], states)
             mixture = _latest(mixture | new | mixture) if mixture else _latest(new)
+        if self._drained and not words.LIQUIDS.isdisjoint(map(_head, event.foods)):
+            is_fresh = any(_head(food["name"]) in words.WATERS for food in added)
+            mixture = mixture if is_fresh else self._drained | mixture
         result = mixture
         if event.action in words.REMOVING and not event.alternative:
             mixture, result = self._remove(event, parents, mixture)
@@ -134,6 +138,7 @@ class Tracker:
         named = self._named(event, mixture)
         if event.action in words.DRAINING:
             liquids = [name for name in mixture if _head(name) in words.WATERS]
+            self._drained = {name: mixture[name] for name in liquids}
             rest = _without(mixture, liquids) or mixture
             return rest, rest
         if not named or len(named) == len(mixture):

@@ -56,6 +56,10 @@ CASES = {
     "only the pan": ("fry +bacon; fry 0t +onion", "onion"),
     "one of two children": ("mix +flour; add 0 +cocoa; add 0 +milk", "flour milk"),
     "draining": ("boil +pasta +water; drain 0; serve 1", "pasta"),
+    "reserved water": (
+        "boil +pasta +water; drain 0; fry +kale; add 1 2 =liquid",
+        "water pasta kale",
+    ),
     "only water": ("boil +water; drain 0", "water"),
     "a flavoring": (STEW + "remove 1 =bay; serve 2", "oil chicken onion"),
     "discarding": (STEW + "discard 1 =onion; serve 2", "oil chicken bay"),
