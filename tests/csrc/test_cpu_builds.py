@@ -24,6 +24,7 @@ KERNEL_TESTS = [
     "tests/runtime/test_layer.py",
     "tests/optim/test_optim.py",
     "tests/ops/test_matmul.py",
+    "tests/actions/tracking/test_flow_model.py",
 ]
 
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from pyrecipe.errors import InputError
 from pyrecipe.ground.goals import mentions as m
 from pyrecipe.ground.goals.mentions import Mention
-from pyrecipe.ground.goals.model import GoalModel, state_label
+from pyrecipe.ground.goals.model import GoalModel, bundled, state_label
 from pyrecipe.ground.parsing import words as w
 from pyrecipe.ground.parsing.clauses import WAIT
 from pyrecipe.ground.parsing.frames import Description, Frame
@@ -26,6 +26,7 @@ from pyrecipe.ground.semantics.logical_forms import LogicalForm
 from pyrecipe.ground.world.kinds import name_words
 from pyrecipe.ground.world.pddl import Atom
 from pyrecipe.ground.world.planner import Objective
+from pyrecipe.text.english.word_classes import PRONOUNS, SUBJECT_PRONOUNS
 
 if TYPE_CHECKING:
     from pyrecipe.ground.goals.encoding import Sort
@@ -33,12 +34,17 @@ if TYPE_CHECKING:
 
 # The least share of a word's uses in training for it to...
 _NAMES = 0.02  # name an object,
-_RENAMES = 0.08  # name one, though it is the word for another kind,
-_SUGGESTS = 0.15  # allow a state, or a place that no noun names,
+_RENAMES = 0.15  # name one, though it is the word for another kind,
+_SUGGESTS = 0.15  # be a means to a state,
+_ALLOWS = 0.35  # allow a state,
 _LOCATES = 0.4  # say by a landmark where a thing goes,
 _DEMANDS = 0.75  # and demand a state.
+# The least odds of a guess against the best, and of one with an object that the words only suggest.
+# Most of those below are wrong.
+_LIKELY, _LIKELY_IF_SUGGESTED = 0.1, 0.4
 _PLACING = frozenset(["on", "in"])
 _MEANS = frozenset(["grasping", "near"])  # what a verb may ask for on the way to any goal
+_EMPTY_TERMS = frozenset(f"word {x}" for x in PRONOUNS | SUBJECT_PRONOUNS | {"in", "so", "to"})
 _LANDMARKS = ("near", "under")
 
 
@@ -83,7 +89,7 @@ class PassageReader:
         picking.update(
             *(x.terms for x in self._mentions if x.frame is frames[-1] and x.link == m.PLACE)
         )
-        self._terms = [term for term in m.terms_in(frames) if term not in picking]
+        self._terms = [x for x in m.terms_in(frames) if x not in picking and x not in _EMPTY_TERMS]
 
     def readings(self) -> Iterator[Reading]:
         """Yields a reading for each of the network's guesses that the words bear out."""
@@ -91,8 +97,12 @@ class PassageReader:
         possible = _PLACING | _MEANS | {"running", *w.STATE_OF_WORD.values()}
         if not self._may_have_target() or not all(self._serves(verb, possible) for verb in verbs):
             return
-        for guess in self._model.guesses(m.tokens_in(self._frames), scene.room, scene.state):
-            if reading := self._reading(guess):
+        guesses = self._model.guesses(m.tokens_in(self._frames), scene.room, scene.state)
+        is_calibrated = self._model is bundled()  # A user's may have learned from a few texts.
+        for guess in guesses:
+            odds = guess.probability / guesses[0].probability if is_calibrated else 1
+            reading = self._reading(guess) if odds >= _LIKELY else None
+            if reading and (odds >= _LIKELY_IF_SUGGESTED or not reading.stand_ins):
                 yield reading
 
     def _may_have_target(self) -> bool:
@@ -139,7 +149,7 @@ class PassageReader:
         """Whether a word allows each of the states, and no word demands another."""
         for state in self._model.states:
             share = max(self._model.share(term, state_label(state)) for term in self._terms)
-            if share < _SUGGESTS if state in states else share >= _DEMANDS:
+            if share < _ALLOWS if state in states else share >= _DEMANDS:
                 return False
         return True
 
@@ -320,6 +330,8 @@ class PassageReader:
                 coverage.doubts(replace(said, qualifiers=origins), thing.names, scene)
             ):
                 return ()
+        if said.plural and not (said.count or thing.is_named) and scene.named(said):
+            return ()  # "The dishes" are those that the room has.
         is_pair = not {"pair", "couple"}.isdisjoint(said.text.split()) or (
             said.plural and not thing.is_named
         )

@@ -65,6 +65,18 @@ def test_prohibitions_conditions_and_unknown_words_still_bind(run, text):
     assert run(text, WORKSHOP)["actions"] == []
 
 
+def test_an_unlikely_guess_is_not_taken(run):
+    objects = {
+        "Apple": THING,
+        "Potato": THING,
+        "Sink": SURFACE,
+        "Microwave": ["IsPlaceableIn", "Openable", "Pressable"],
+    }
+    assert (
+        run("Place a cooked pear in a sink.", {"objects": objects, "states": []})["actions"] == []
+    )
+
+
 def test_a_learned_goal_may_be_one_step_of_several(run):
     result = run(f"{CARRY} Turn on the lamp. Open the locker.", WORKSHOP)
     assert result["postconditions"] == [
@@ -126,3 +138,23 @@ def test_the_papers_method_has_no_goal_model(run, demonstrations):
     goal = WORKSHOP | {"text": CARRY, "goal": {"thing": "Crate", "place": "Trolley"}}
     with pytest.raises(InputError, match="learning goals is switched off"):
         pyrecipe.ground.train([goal], preset="paper")
+
+
+def test_a_plural_is_not_taken_for_one_other_thing(run):
+    objects = {"Plate": THING, "Bowl": THING, "Spoon": THING, "Sink": SURFACE}
+    result = run("Put the dishes in the sink.", {"objects": objects, "states": []})
+    assert {"On Plate Sink", "On Bowl Sink"} <= {*result["postconditions"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("Return the spoon to the table when you're done.", "On Spoon Table"),
+        ("Take the milk out of the fridge and leave it on the table.", "On Milk Table"),
+    ],
+)
+def test_no_state_comes_from_a_word_that_is_not_about_one(run, text, wanted):
+    result = run(text, "kitchen")
+    assert result["complete"]
+    assert not any("state" in atom for atom in result["postconditions"])
+    assert result["postconditions"][-1].startswith(wanted)
