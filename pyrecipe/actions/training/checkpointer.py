@@ -11,7 +11,7 @@ from pyrecipe.actions.model.serialization import (
     ModelFolder,
 )
 from pyrecipe.actions.training import checkpoint
-from pyrecipe.actions.training.fingerprint import Fingerprint, difference
+from pyrecipe.actions.training.fingerprint import START, Fingerprint, difference
 from pyrecipe.actions.training.learning_curve import draw_curve
 from pyrecipe.actions.training.loop import TrainingLoop
 from pyrecipe.errors import InputError
@@ -27,6 +27,14 @@ def saved_lexicon(folder: ModelFolder) -> object:
     for name in filter(folder.has, CHECKPOINTS.values()):
         return checkpoint.read_state(folder.path / name)["encoding"]["lexicon"]
     return None
+
+
+def saved_start(folder: ModelFolder) -> str | None:
+    """Returns the digest of the model that the run in `folder` started from, if any."""
+    if not folder.has(CHECKPOINT):
+        return None
+    digest: str | None = checkpoint.read_fingerprint(folder.path / CHECKPOINT).get(START)
+    return digest
 
 
 class Checkpointer:

@@ -38,8 +38,9 @@ _REHEARSAL = Path(__file__).with_name("rehearsal.txt")  # Model-written.
 class Pretrained:
     """The model to start from: a folder, "bundled", or a model in memory."""
 
-    def __init__(self, start: PathName | RecipeModel) -> None:
-        self._folder = None
+    def __init__(self, start: PathName | RecipeModel, digest: str | None = None) -> None:
+        """`digest` is that of the model which this one stands in for."""
+        self._folder, self._digest = None, digest
         if not isinstance(start, RecipeModel):
             self._folder = BUNDLED if os.fspath(start) == "bundled" else Path(start)
             start = load(self._folder)
@@ -54,7 +55,13 @@ class Pretrained:
                 "resume; write to another folder"
             )
 
+    @property
+    def is_bundled(self) -> bool:
+        return self._folder == BUNDLED
+
     def digest(self) -> str:
+        if self._digest:
+            return self._digest
         weights = {name: weight.cpu() for name, weight in self.model.state_dict().items()}
         return hashlib.sha256(safetensors.torch.save(weights)).hexdigest()
 

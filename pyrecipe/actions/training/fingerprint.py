@@ -12,6 +12,7 @@ from pyrecipe.actions.settings import Settings
 from pyrecipe.actions.training.disk_cache import ExampleCache
 
 Fingerprint = dict[str, Any]
+START = "model to start from"
 
 
 def fingerprint_of(
@@ -24,7 +25,7 @@ def fingerprint_of(
     return {
         "settings": json.loads(json.dumps(dataclasses.asdict(settings))),
         "lexicon": hashlib.sha256(json.dumps(lexicon.to_json()).encode()).hexdigest(),
-        "model to start from": pretrained,
+        START: pretrained,
         "training data": _digest(train),
         "validation data": _digest(valid),
     }

@@ -12,11 +12,11 @@ from pyrecipe.actions.data.examples import paths_in
 from pyrecipe.actions.data.features import Encoding
 from pyrecipe.actions.gc_threshold import infrequent_gc
 from pyrecipe.actions.lexicon import NO_LEXICON, Lexicon
-from pyrecipe.actions.model.recipe_model import RecipeModel, check_size
+from pyrecipe.actions.model.recipe_model import RecipeModel, check_size, load
 from pyrecipe.actions.model.serialization import ModelFolder
 from pyrecipe.actions.runtime import torch_defaults
 from pyrecipe.actions.settings import PRESETS, Settings
-from pyrecipe.actions.training.checkpointer import Checkpointer, saved_lexicon
+from pyrecipe.actions.training.checkpointer import Checkpointer, saved_lexicon, saved_start
 from pyrecipe.actions.training.dataset import Dataset
 from pyrecipe.actions.training.disk_cache import ExampleCache
 from pyrecipe.actions.training.distributed import ProcessGroup
@@ -111,15 +111,27 @@ class Trainer:
             folder = self._output_folder(out, resume, overwrite)  # Before the wait for the data.
             if self.group.size > 1 and STDIN in paths_in(data) + paths_in(valid):
                 raise InputError("several processes cannot all read standard input; name a file")
-            if resume and not self._is_lexicon_given:  # The bundled one changes between releases.
-                saved = self.group.broadcast(folder and saved_lexicon(folder))
-                if saved and saved != NO_LEXICON.to_json():
-                    self.lexicon = Lexicon.from_json(saved)
+            if resume and out is not None:
+                self._keep_the_run_s_defaults(folder, out)
             train, held_out = self._prepare(data, valid)
             fingerprint = self._common_fingerprint(train, held_out)
             with self._writing_to(folder, fingerprint, resume, overwrite):
                 train, held_out = self._label_recipes(train, held_out)
                 return self._train("model", self.settings, train, held_out)
+
+    def _keep_the_run_s_defaults(self, folder: ModelFolder | None, out: PathName) -> None:
+        """Lets a run resume although the bundled lexicon or model has changed since it began."""
+        if not self._is_lexicon_given:
+            saved = self.group.broadcast(folder and saved_lexicon(folder))
+            if saved and saved != NO_LEXICON.to_json():
+                self.lexicon = Lexicon.from_json(saved)
+        if self.pretrained and self.pretrained.is_bundled:
+            start = self.group.broadcast(folder and saved_start(folder))
+            if start and start != self.pretrained.digest():
+                self.pretrained = Pretrained(load(out), start)
+                self.reporter.note(
+                    "the run began from an earlier bundled model, so its own best model stands in"
+                )
 
     def _settings(self, preset: str, changes: dict[str, Any]) -> Settings:
         start = self.pretrained.model.settings.encoder if self.pretrained else None

@@ -4,6 +4,7 @@ import pytest
 import torch
 
 import pyrecipe
+from pyrecipe.actions.training import finetune
 from pyrecipe.errors import InputError
 
 SENTENCE = "Melt the butter and pour it into a bowl."
@@ -65,6 +66,19 @@ def test_resuming_needs_the_same_first_model(trainer, sentences, tmp_path, no_cu
     build_on(first, epochs=1).fit(sentences, out=tmp_path)
     with pytest.raises(InputError, match="the model to start from has changed"):
         build_on(other, epochs=2).fit(sentences, out=tmp_path, resume=True)
+
+
+def test_a_run_resumes_after_the_bundled_model_has_changed(
+    trainer, sentences, tmp_path, no_curve, monkeypatch
+):
+    trainer().fit(sentences).save(earlier := tmp_path / "bundled")
+    with monkeypatch.context() as patch:
+        patch.setattr(finetune, "BUNDLED", earlier)
+        build_on(epochs=1).fit(sentences, out=tmp_path / "run")
+    resumed = build_on(epochs=2)
+    model = resumed.fit(sentences, out=tmp_path / "run", resume=True)
+    assert [row["epoch"] for row in resumed.log] == [1, 2]
+    assert model.settings.hidden_sizes == pyrecipe.load(earlier).settings.hidden_sizes
 
 
 def test_the_shape_and_the_preset_are_the_first_models(trainer, sentences):
