@@ -9,6 +9,7 @@ REFUSED = {
         "What happens if I turn on the stove?",
         "How do I open the fridge",
         "Open the fridge?",
+        "Tell me if the fridge is open.",
     ],
     "report": ["I will put the mug in the sink.", "You have put the mug in the sink."],
     "takes something back": [
@@ -18,7 +19,8 @@ REFUSED = {
         "Take the red cup, I mean the blue one.",
     ],
     "not understood": [
-        "Put the non-red cups in the sink.",
+        "Put the non-metal cups in the sink.",
+        "Microwave the bowl, adding milk first.",
         "Put half of the cups in the sink.",
         "Put the unused cups in the sink.",
         "Put the cup (the blue one) in the sink.",
@@ -59,7 +61,21 @@ REFUSED = {
     "what is to change": ["Pour out the milk.", "Put the mug away from the stove."],
     "does not show": ["Turn on the stove only after the pot is on it."],
     "next to": ["Put the mug next to the table.", "Put the mug by the fridge."],
-    "not an instruction": ["I do not want the mug in the bin. Put all the cups in the bin."],
+    "not an instruction": [
+        "The mug is on the table.",
+        "The mug should be in the sink already.",
+        "The egg is for tomorrow. Put everything in the fridge in the bin.",
+        "Can the mug go in the microwave",
+    ],
+    "the text forbids": [
+        "I do not want the mug in the bin. Put all the cups in the bin.",
+        "The mug should not go in the sink. Put the cups in the sink.",
+        "Don't put the mug in the sink. Do the same with the fork. Put the fork in the sink.",
+    ],
+    "shows otherwise": [
+        "The mug is in the fridge. Put it in the sink.",
+        "I don't want the mug on the table.",
+    ],
 }
 
 

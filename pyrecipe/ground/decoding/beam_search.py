@@ -22,7 +22,7 @@ from pyrecipe.ground.semantics.parameters import Parameters
 from pyrecipe.ground.semantics.prohibitions import LEAVING
 from pyrecipe.ground.tasks import Task
 from pyrecipe.ground.world.means_ends import Constraints, Plan
-from pyrecipe.ground.world.planner import Planner
+from pyrecipe.ground.world.planner import Objective, Planner
 from pyrecipe.ground.world.preferences import Preferences
 from pyrecipe.ground.world.terms import State
 
@@ -87,7 +87,7 @@ class BeamSearch:
             longer = (new for each in beam for new in self.expand(each, width))
             beam = nlargest(width, longer, key=lambda each: each.score)
             beam = [each for each in beam if each.score >= beam[0].score - MARGIN]
-        return [_with_hands_emptied(each, self.planner) for each in beam]
+        return [_finished(each, self.planner) for each in beam]
 
     def expand(
         self, hypothesis: Hypothesis, count: int, margin: float = MARGIN
@@ -158,7 +158,9 @@ class BeamSearch:
         )
 
     def _scene(self, hypothesis: Hypothesis) -> Scene:
-        table, spared = self._parameters.translations, self.planner.constraints.objects
+        table, constraints = self._parameters.translations, self.planner.constraints
+        unmoved = (atom[1] for true, atom in constraints.literals if true and atom[0] == "grasping")
+        spared = constraints.objects.union(unmoved)
         return Scene(
             self.task.world, hypothesis.state, hypothesis.focus, table, spared, self.task.state
         )
@@ -175,11 +177,46 @@ class BeamSearch:
             self._learned.clear()
 
 
+def _finished(hypothesis: Hypothesis, planner: Planner) -> Hypothesis:
+    """Adds the steps that no clause asks for, but that must follow the last."""
+    return _with_hands_emptied(_with_heat_off(hypothesis, planner), planner)
+
+
+def _with_heat_off(hypothesis: Hypothesis, planner: Planner) -> Hypothesis:
+    """Adds a step that turns off each burner or oven that ran only to cook, or for a time.
+
+    It comes last, since a later clause may wait for the pot to boil, or add to it.
+    """
+    room = planner.world.room
+    cooked: dict[str, list[str]] = {}  # by each heater
+    asked_for: set[str] = set()
+    for step in hypothesis.steps if room.domain.tidy else ():
+        atoms = [atom for true, atom in step.objective.goal if true]
+        for device in (atom[1] for atom in atoms if atom[0] == "running"):
+            things = [a[1] for a in atoms if a[0] in ("on", "in") and a[2] == device]
+            is_timed = step.waits and room.traits[device] & {"heater", "sink"}  # "for a minute"
+            if is_timed or (things and "heater" in room.traits[device]):
+                cooked.setdefault(device, []).extend(things)
+            else:
+                asked_for.add(device)
+    for device, things in cooked.items():
+        state, running = hypothesis.state, ("running", device)
+        if running not in state or device in asked_for:
+            continue
+        hot = ((True, ("hot", name)) for name in dict.fromkeys(things) if ("hot", name) in state)
+        off = Objective(((False, running),))
+        if plan := planner.plan(state, off):  # None if the text forbids it.
+            done = Objective((*hot, *off.goal))
+            step = Step("", plan, hypothesis.focus, done, note="turns off what has served")
+            hypothesis = hypothesis.then(step)
+    return hypothesis
+
+
 def _with_hands_emptied(hypothesis: Hypothesis, planner: Planner) -> Hypothesis:
     """Adds a step that puts down what the robot holds, unless the text asked for it."""
     asked_for: dict[str, bool] = {}
     for step in hypothesis.steps:
-        goal = step.objective.goal
+        goal = step.objective.goal if step.text else ()
         asked_for |= {
             atom[1]: step.holds and (True, ("grasping", atom[1])) in goal for _, atom in goal
         }
@@ -202,7 +239,7 @@ def replanned(task: Task, steps: tuple[Step, ...], planner: Planner) -> Hypothes
         if step.waits:
             plan = planner.wait(plan)
         hypothesis = hypothesis.then(step._replace(plan=plan))
-    return _with_hands_emptied(hypothesis, planner)
+    return _finished(hypothesis, planner)
 
 
 def _left_undone(

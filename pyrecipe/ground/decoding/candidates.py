@@ -6,14 +6,21 @@ from typing import NamedTuple
 
 from pyrecipe.ground.parsing.clauses import WAIT
 from pyrecipe.ground.parsing.conditions import verdict
-from pyrecipe.ground.parsing.frames import Description, Frame
+from pyrecipe.ground.parsing.frames import Condition, Description, Frame
 from pyrecipe.ground.parsing.references import Focus, Scene
 from pyrecipe.ground.parsing.roles import FROM, OBJECT, Roles, assign_roles, without_exceptions
-from pyrecipe.ground.semantics.explanations import Explainer
+from pyrecipe.ground.parsing.words import QUALITIES
+from pyrecipe.ground.semantics.explanations import Explainer, ignoring
 from pyrecipe.ground.semantics.lexicon import LEARNED, Entry
 from pyrecipe.ground.semantics.logical_forms import LogicalForm, entries_for, logical_forms
 from pyrecipe.ground.semantics.parameters import Parameters
-from pyrecipe.ground.semantics.plausibility import is_plausible, sent_back
+from pyrecipe.ground.semantics.plausibility import (
+    is_last_resort,
+    is_plausible,
+    sent_back,
+    with_place_kept,
+    with_plain_verb,
+)
 from pyrecipe.ground.semantics.prohibitions import left_alone, prohibition
 from pyrecipe.ground.world.means_ends import HANDS, Constraints, Goal, Plan
 from pyrecipe.ground.world.planner import Objective, Planner
@@ -106,6 +113,7 @@ class ClauseGrounder:
         is_continued: bool,
     ) -> None:
         """Prepares one clause. `is_continued` says that the next clause acts on "them"."""
+        frame = with_plain_verb(frame, scene)
         self._frame, self._scene, self._planner = frame, scene, planner
         self._parameters, self._is_continued = parameters, is_continued
         self._roles: Roles = assign_roles(frame, scene)
@@ -114,6 +122,8 @@ class ClauseGrounder:
     def steps(self, count: int, margin: float, held_out: str = "") -> list[Step]:
         """Returns the `count` likeliest steps that have a plan, within `margin` of the best."""
         frame, roles = self._frame, self._roles
+        if frame.claim and (step := self._statement(frame.claim)):
+            return [step]
         if frame.problem:
             return [self._idle._replace(problems=(frame.problem,))]
         if not frame.verb:
@@ -137,6 +147,20 @@ class ClauseGrounder:
             if forms and len(forms[0].objective.goal) > HANDS:
                 return ClauseGrounder(clearing, *setting).steps(count, margin, held_out)
         return [self._refusal(explainer.failure(forms, self._planner))]
+
+    def _statement(self, claim: Condition) -> Step | None:
+        """Returns the step for "the keys are in the drawer". None if it cannot be checked."""
+        scene = self._scene
+        if shown := verdict(claim, scene):
+            step = self._idle._replace(focus=scene.focus.after(shown.names))
+            if shown.holds:
+                return step._replace(note="the room bears this out")
+            return step._replace(problems=("the room shows otherwise",))
+        named = [scene.named(each) for each in claim.subject]
+        if claim.state in QUALITIES and named and all(named):  # "The mug is dirty."
+            focus = scene.focus.after(tuple(name for names in named for name in names))
+            return self._idle._replace(focus=focus, note=ignoring([claim.state]))
+        return None
 
     def _prohibition(self, unclear: tuple[str, ...], explainer: Explainer) -> Step:
         """Returns the step for a negated clause: no actions, and constraints on every plan."""
@@ -182,7 +206,10 @@ class ClauseGrounder:
             forms = list(filter(_heats_and_stops, forms)) or forms
         if forms and scene.room.domain.tidy:
             rivals = [form for form in forms if len(form.unused) == len(forms[0].unused)]
+            if usual := [form for form in rivals if not is_last_resort(form, frame, roles, scene)]:
+                forms = rivals = usual
             forms = [form for form in rivals if not any(explainer.guesses(form))] or forms
+            forms = [with_place_kept(form, scene) for form in forms]
         return forms
 
     def _planned(self, forms: list[LogicalForm], count: int, margin: float) -> list[_Planned]:

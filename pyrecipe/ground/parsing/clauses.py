@@ -7,15 +7,22 @@ from itertools import pairwise
 from pyrecipe.ground.parsing import words as w
 from pyrecipe.ground.parsing.clause_verbs import WANT
 from pyrecipe.ground.parsing.frames import Condition, Description, Frame, Relation
-from pyrecipe.ground.parsing.noun_phrases import Chunk, chunks, condition, linked, qualify
+from pyrecipe.ground.parsing.noun_phrases import (
+    Chunk,
+    chunks,
+    condition,
+    linked,
+    qualify,
+    with_adjectives,
+)
 from pyrecipe.ground.parsing.segments import Segment
-from pyrecipe.text.english.morphology import singular
+from pyrecipe.text.english.morphology import singular, verb_of_gerund
 from pyrecipe.text.english.negation_cues import (
     NEGATIVE_WORDS,
 )
 from pyrecipe.text.english.verbs import imperatives
 from pyrecipe.text.english.word_classes import PARTICLES
-from pyrecipe.text.english.word_lists import word_set
+from pyrecipe.text.english.word_lists import phrase_at, word_set
 
 WAIT = "wait"
 
@@ -23,8 +30,15 @@ _VERB_FOR_STATE = {"on": "turn on", "off": "turn off", "open": "open", "closed":
 _VERB_FOR_STATE |= {"shut": "close", "empty": "empty", "full": "fill", "running": "turn on"}
 _UNHANDLED = NEGATIVE_WORDS - {"not"}  # "not the mug" is an exception
 _PARTICLES_OF_VERBS = word_set("up down out away off over")
-_POURING = word_set("pour dump empty")  # "down the sink"
+_POURING = word_set("pour dump empty tip")  # "down the sink"
 _PUTTING = word_set("put place stick pop")  # "put the mug in" means into what was spoken of
+_GIVEN = word_set("rinse wash scrub clean stir")  # "give the mug a rinse"
+_BARRIERS = (("out", "of"), ("away", "from"), ("off", "of"))  # "keep the fork out of the sink"
+_STAYING = (("to", "stay"), ("to", "remain"))
+_HEDGES = w.UNFOLLOWABLE | word_set("already still probably now think guess")
+_LONGEST_SUBJECT = 8  # words
+_NOT_IN_SUBJECT = w.AUXILIARIES | w.PEOPLE | word_set("i we you he she was were had")
+_PLACING = w.LINK_WORDS | PARTICLES | word_set("back there here it them")  # unlike "keep the novel"
 _LOUD = word_set("up full high max maximum")
 _EXCEPTING = word_set("but not except than")
 
@@ -46,7 +60,22 @@ class ClauseReader:
             volume = words[: words.index("volume") + 1]
             yield from self._action(segment._replace(verb="turn up"), volume, negated)
         elif verb == "ensure":
-            yield _ensure(text, condition(text, words), negated)
+            whole = condition(text, words)
+            is_list = whole.parts and not whole.either and not negated
+            yield from (
+                _ensure(text, part, negated) for part in (whole.parts if is_list else [whole])
+            )
+        elif verb == "give" and words[-2:-1] == ["a"] and words[-1] in _GIVEN:
+            yield from self._action(segment._replace(verb=words[-1]), words[:-2], negated)
+        elif verb == "give" and words[:1] == ["the"] and words[-2:] == ["some", "water"]:
+            yield from self._action(segment._replace(verb="water"), words[:-2], negated)
+        elif verb == "let" and words[-1:] == ["run"]:
+            yield from self._action(segment._replace(verb="run"), words[:-1], negated)
+        elif verb in ("set", "lay") and words[:3] == ["the", "table", "with"]:
+            yield from self._action(segment, [*words[3:], "on", *words[:2]], negated)
+        elif verb == WANT and (cut := _position(words, _STAYING)):
+            kept = [*words[:cut], *words[cut + 2 :]]
+            yield from self.frames(segment._replace(verb="leave"), kept, negated)
         elif verb == WANT and words[-1:] and words[-1] in _VERB_FOR_STATE:
             yield _ensure(text, condition(text, [*words[:-1], "is", words[-1]]), negated)
         elif verb == WANT:
@@ -55,6 +84,29 @@ class ClauseReader:
             yield from self._leave_or_keep(segment, words, negated)
         else:
             yield from self._action(segment, words, negated)
+
+    def implied_orders(self, segment: Segment) -> Iterator[Frame]:
+        """Reads the orders that open with a thing: "the fork goes in the sink", "lights off"."""
+        words = [word for word in segment.words if not w.is_filler(word) and word != ","]
+        if not _HEDGES.isdisjoint(segment.words):
+            return
+        for index in range(1, min(len(words), _LONGEST_SUBJECT)):
+            thing = words[:index]
+            if thing[-1] in _NOT_IN_SUBJECT:
+                return
+            if index == len(words) - 1 and words[index] in ("on", "off") and w.is_noun(thing[-1]):
+                yield from self.frames(segment._replace(verb="turn"), words, False)
+                return
+            verb, length = phrase_at(w.PREDICATES, words, index) or ("", 0)
+            rest = words[index + length :]
+            if verb == "need":  # "The mug needs washing."
+                verb, rest = verb_of_gerund(" ".join(rest[:1]), self.verbs), rest[1:]
+            elif verb == "put" and w.DESTINATIONS.isdisjoint(rest[:-1][:1]):
+                return
+            if verb:
+                body = [*thing, "is", *rest] if verb == "ensure" else thing + rest
+                yield from self.frames(segment._replace(verb=verb), body, False)
+                return
 
     def _leave_or_keep(self, segment: Segment, words: list[str], negated: bool) -> Iterator[Frame]:
         """Reads "leave the stove off", "keep it out of the sink" and "leave the mug alone"."""
@@ -66,16 +118,17 @@ class ClauseReader:
             if not negated and state in lasting:
                 opposite = _VERB_FOR_STATE[w.OPPOSITES[state]]
                 yield from self.frames(segment._replace(verb=opposite), words[:-1], True)
-        elif verb == "keep" and not negated and (cut := _out_of_position(words)):
+        elif verb == "keep" and not negated and (cut := _position(words, _BARRIERS)):
             place = [*words[:cut], "in", *words[cut + 2 :]]
             yield from self.frames(segment._replace(verb="put"), place, True)
-        elif verb == "leave" and w.DESTINATIONS.isdisjoint(words):
+        elif (w.DESTINATIONS if verb == "leave" else _PLACING).isdisjoint(words):
             yield from self._action(segment._replace(verb="touch"), words, not negated)
         else:
             yield from self._action(segment, words, negated)
 
     def _action(self, segment: Segment, words: list[str], negated: bool) -> Iterator[Frame]:
         """Reads a verb with its objects, and forbids the use of what follows "without"."""
+        words = _with_afterthought(with_adjectives(words))
         if "without" in words:
             kept, unused = _split_at_without(words)
             yield from self.frames(segment, kept, negated)
@@ -86,9 +139,13 @@ class ClauseReader:
             yield from self._action(segment, words[cut + 1 :], negated)
             return
         verb, words = self._particle(segment.verb, words)
+        if verb == "put" and words[-1:] == ["on"] and words[-2:-1] and words[-2] in w.SWITCHED:
+            verb, words = "turn on", words[:-1]
         if verb == "bring" and words[-3::2] == ["to", "boil"]:
             verb, words = "boil", words[:-3]
         words = _without_limits(words)
+        if verb == "open" and words[-1:] == ["wide"]:
+            words = words[:-1]
         if verb in _POURING:
             words = ["into" if word == "down" else word for word in words]
         words = words if negated else _without_contrast(words)
@@ -101,13 +158,21 @@ class ClauseReader:
             verb,
             negated=negated,
             goes_back=_goes_back(verb, kept),
-            doubts=() if negated else tuple(_doubts(verb, [*segment.lead_in, *words], kept)),
+            doubts=()
+            if negated
+            else tuple(_doubts(verb, [*segment.lead_in, *words], kept, self.verbs)),
             ignored=(" ".join(words[len(kept) :]),) * (kept != words),
         )
         if not w.DESTINATIONS.isdisjoint(words[len(kept) + 1 :]):  # "to dry on the rack"
             frame = _doubting(frame, frame.ignored[0])
-        for parts in _split_at_gaps(chunks(kept)):
-            yield _assemble(frame, parts)
+        links = w.DESTINATIONS | {"with"} if verb in ("fill", "refill") else w.DESTINATIONS
+        for parts in _split_at_gaps(chunks(kept), links):
+            whole = _assemble(frame, parts)
+            if verb == "put away" and whole.objects and not (whole.relations or whole.either):
+                # Each thing has its own place.
+                yield from (replace(whole, objects=(each,)) for each in whole.objects)
+            else:
+                yield whole
 
     def _without_purpose(self, words: list[str]) -> list[str]:
         """Drops the end of "put them by the sink to dry"."""
@@ -146,18 +211,32 @@ def _doubting(frame: Frame, phrase: str) -> Frame:
     return replace(frame, doubts=(*frame.doubts, f'"{phrase}" is not understood'))
 
 
+def _with_afterthought(words: list[str]) -> list[str]:
+    """Rewrites "the mug in the sink, and the fork too" as "the mug and the fork in the sink"."""
+    place = next((i for i in range(1, len(words)) if _starts_place(words, i)), len(words))
+    if words[-1:] != ["too"] or "and" not in words[place:]:
+        return words
+    cut = words.index("and", place)
+    added, destination = words[cut:-1], [word for word in words[place:cut] if word != ","]
+    return [*words[:place], *added, *destination] if w.LINK_WORDS.isdisjoint(added[1:]) else words
+
+
 def _goes_back(verb: str, words: list[str]) -> bool:
     is_back = verb in ("return", "replace") or (verb in _PUTTING and "back" in words)
     return is_back and w.LINK_WORDS.isdisjoint(words)
 
 
-def _doubts(verb: str, words: list[str], body: list[str]) -> Iterator[str]:
+def _doubts(verb: str, words: list[str], body: list[str], verbs: Collection[str]) -> Iterator[str]:
     """Yields a reason for each of a clause's words that its frames cannot do justice to."""
     for word, following in pairwise([*words, ""]):
         is_half = word in ("half", "most") and following in ("of", "the", "full", "way")
         is_half |= word == "most" and singular(following) != following
         is_negated = word.startswith("un") and word.endswith(("ed", "lit")) and len(word) > 4
         if word in w.UNFOLLOWABLE or is_half or is_negated:
+            yield f'"{word}" is not understood'
+    for before, word in pairwise(body[:-1]):  # "Heat the bowl, adding milk first."
+        is_action = verb_of_gerund(word, verbs) and not w.is_noun(word) and word != "using"
+        if before == "," and is_action and word not in w.LINK_WORDS:
             yield f'"{word}" is not understood'
     if " " in verb and body[-1:] in (["on"], ["off"]) and verb.split()[0] in ("turn", "switch"):
         yield f'"{body[-1]}" is not understood'
@@ -202,10 +281,9 @@ def _without_limits(words: list[str]) -> list[str]:
     return words
 
 
-def _out_of_position(words: list[str]) -> int:
-    """Returns where "out of" stands in "keep the fork out of the microwave", or else 0."""
-    barriers = (("out", "of"), ("away", "from"), ("off", "of"))
-    return next((index for index, pair in enumerate(pairwise(words)) if pair in barriers), 0)
+def _position(words: list[str], pairs: Collection[tuple[str, str]]) -> int:
+    """Returns where one of the pairs of words stands, or else 0."""
+    return next((index for index, pair in enumerate(pairwise(words)) if pair in pairs), 0)
 
 
 def _starts_place(words: list[str], index: int) -> bool:
@@ -248,16 +326,16 @@ def _ensure(text: str, wanted: Condition, negated: bool) -> Frame:
     return Frame(text, problem="the robot cannot bring that about")
 
 
-def _split_at_gaps(parts: list[Chunk]) -> Iterator[list[Chunk]]:
+def _split_at_gaps(parts: list[Chunk], links: Collection[str]) -> Iterator[list[Chunk]]:
     """Splits "put the mug in the sink and the plate on the table" into two instructions."""
     start, placed = 0, False
     for index, (link, description) in enumerate(parts):
         following = parts[index + 1] if index + 1 < len(parts) else Chunk("", None)
-        goes_on = following.link in w.DESTINATIONS and following.description
+        goes_on = following.link in links and following.description
         if link == "and" and placed and goes_on:
             yield parts[start:index]
             start, placed = index, False
-        placed |= link in w.DESTINATIONS and description is not None
+        placed |= link in links and description is not None
     yield parts[start:]
 
 

@@ -61,6 +61,7 @@ class Frame:
     governs: int = 0  # how many of the next frames wait for `until`
     is_fallback: bool = False  # after "or": done only if the frame before cannot be
     problem: str = ""  # why this is no instruction that can be followed
+    claim: Condition | None = None  # what it states, which lifts `problem` if the room shows it
     doubts: tuple[str, ...] = ()  # why following it may not be what was meant
     ignored: tuple[str, ...] = ()  # phrases that ask nothing of the robot: "for dinner"
 

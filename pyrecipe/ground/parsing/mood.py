@@ -8,12 +8,17 @@ from pyrecipe.text.english.word_classes import SUBJECT_PRONOUNS
 from pyrecipe.text.english.word_lists import phrase_at, word_set
 
 _QUESTION_WORDS = word_set("what what's why how where where's who who's which whether")
+# "Tell me if it is open" has no condition in it.
+_ASKING = {(x, y) for x in ("know", "check", "see", "wonder", "ask") for y in ("if", "whether")}
+_ASKING |= {("tell", "me"), ("tell", "us")}
 _SPEAKERS = word_set("i we i'll we'll i've we've i'd i'm we're")
 _WISHES = word_set("you want need like should must let's lets")
 
 
 def is_question(words: Sequence[str], *, has_mark: bool) -> bool:
     """Whether a sentence asks something. "Could you open it?" is an order."""
+    if any(pair in _ASKING for pair in pairwise(words)):
+        return True
     if any(phrase_at(w.REQUESTS, words, index) for index in range(len(words))):
         return False
     first, second, *_ = [*dropwhile(lambda word: w.is_filler(word) or word == ",", words), "", ""]

@@ -16,7 +16,8 @@ from pyrecipe.text.english.word_lists import phrase_at, word_set
 
 _RELATIVE = word_set("that which who whom where so because as since")
 _PARTS_OF_IT = word_set("content scoop spoonful bit squirt")  # "pour its contents out"
-_ARTICLES = ("the", "a", "an")
+_ARTICLES = ("the", "a", "an", "some")
+_PAIRED = word_set("sock shoe boot slipper glove")  # "A pair of glasses" is one thing.
 _JOINS = ("and", "or")
 _FUNCTION_WORDS = w.DETERMINERS | PRONOUNS | w.OTHER
 
@@ -31,7 +32,7 @@ def chunks(words: Sequence[str]) -> list[Chunk]:
 
     "Of" and "except" are folded into the one before.
     """
-    runs = _split_at_links(_with_adjectives(words))
+    runs = _split_at_links(with_adjectives(words))
     _share_heads(runs)
     _join_adjectives(runs)
     found: list[Chunk] = []
@@ -92,6 +93,8 @@ def _split_at_links(words: Sequence[str]) -> list[tuple[str, list[str]]]:
 def _with_one_resolved(run: list[str], earlier: list[Chunk]) -> list[str]:
     """Gives "the red one" the head of the clause's first noun phrase."""
     first = earlier[0].description if earlier else None
+    if run == ["the", "rest"] and first and first.words and earlier[0].link == "":
+        return ["all", "other", first.words[-1]]
     if len(run) > 1 and run[-1] in ("one", "ones") and first and first.words:
         return [*run[:-1], first.words[-1] + run[-1].removeprefix("one")]
     return run
@@ -234,17 +237,35 @@ def _qualified(parts: list[Chunk]) -> tuple[Description, ...]:
     return tuple(group)
 
 
-def _with_adjectives(words: Sequence[str]) -> Sequence[str]:
-    """Rewrites "the cups that are not empty" as "the full cups"."""
-    for index, word in enumerate(words):
-        rest = [*words[index + 1 : index + 4], "", "", ""]
-        if index and word in ("that", "which") and rest[0] in w.COPULAS:
-            has_not = rest[1] == "not"
-            state, end = rest[1 + has_not], index + 3 + has_not
-            if state in w.OPPOSITES and state not in w.LINK_WORDS:
-                state = w.OPPOSITES[state] if has_not or rest[0] in NEGATIVE_WORDS else state
-                return [*words[: index - 1], state, words[index - 1], *words[end:]]
-    return words
+def with_adjectives(words: Sequence[str]) -> list[str]:
+    """Rewrites "the cups that are not empty" as "the full cups".
+
+    A colour has no opposite, so "the cups that aren't red" are "the cups except red cups".
+    """
+    for index in range(1, len(words)):
+        if words[index - 1] == "non" and words[index + 1 :]:  # "the non-red cups"
+            adjective, noun = words[index : index + 2]
+            if adjective in w.COLOURS or adjective == "empty":
+                clause = [noun, "that", "are", "not", adjective]
+                return with_adjectives([*words[: index - 1], *clause, *words[index + 2 :]])
+        rest = [*words[index : index + 5], "", "", "", ""]
+        rest = ["that", "is", *rest[1:]] if (is_short := rest[0] == "that's") else rest
+        if rest[0] not in ("that", "which") or rest[1] not in w.COPULAS:
+            continue
+        has_not = rest[2] == "not"
+        adjective, following = rest[2 + has_not : 4 + has_not]
+        is_negated = has_not or rest[1] in NEGATIVE_WORDS
+        before, noun = words[: index - 1], words[index - 1]
+        after = words[index + 3 + has_not - is_short :]
+        if following in _JOINS or (following == "," and w.LINK_WORDS.isdisjoint(after[1:2])):
+            continue  # "that are not red or blue"
+        if adjective in w.OPPOSITES and adjective not in w.LINK_WORDS:
+            return [*before, w.OPPOSITES[adjective] if is_negated else adjective, noun, *after]
+        if is_negated and adjective in ("on", "in") and following in w.DETERMINERS:
+            return [*before, noun, "except", noun, "that", "are", adjective, *after]
+        if adjective in w.COLOURS:
+            return [*before, *[noun, "except"] * is_negated, adjective, noun, *after]
+    return list(words)
 
 
 def _with_qualifiers(
@@ -290,6 +311,8 @@ def _of(whole: Description, part: Description) -> Description:
         # "A hot slice of bread" is hot, sliced bread.
         states = tuple(word for word in whole.words if word in w.STATE_OF_WORD)
         count = w.NUMBERS.get(whole.words[-1], part.count)
+        if whole.words[-1] == "couple" or (whole.words[-1] == "pair" and _PAIRED & {*part.words}):
+            count = 2 * (whole.count or 1)
         words = states + part.words if part.words else ()
         if whole.words[-1] in ("head", "loaf"):  # These count the things themselves.
             return replace(part, text=text, words=words, count=whole.count, plural=whole.plural)

@@ -12,7 +12,7 @@ from pyrecipe.ground.parsing.frames import Branch, Frame, Node, frames_of
 from pyrecipe.ground.parsing.mood import correction, is_question
 from pyrecipe.ground.parsing.noun_phrases import condition
 from pyrecipe.ground.parsing.segments import Segment, Segmenter, Token, sentences, unread_asides
-from pyrecipe.ground.parsing.sequences import antecedent, comes_earlier, sequence
+from pyrecipe.ground.parsing.sequences import antecedent, comes_earlier, repeats, sequence
 from pyrecipe.text.english.negation_cues import (
     NEGATIVE_WORDS,
     REASSURING,
@@ -49,6 +49,9 @@ class Parser:
         """
         groups = self._groups(text, nouns)
         nodes = [node for segments in groups for node in self._nodes(segments, 0)]
+        if not any(f.verb and not f.problem for f in frames_of(tuple(nodes))):
+            # A statement may lead up to an order, but is none itself.
+            nodes = [replace(n, claim=None) if isinstance(n, Frame) else n for n in nodes]
         unread = [Frame(aside, problem="it is not understood") for aside in unread_asides(text)]
         return (*nodes, *unread, *_corrections(text, frames_of(tuple(nodes))))
 
@@ -66,6 +69,8 @@ class Parser:
                 previous += [s._replace(negated=s.negated or heading.forbids) for s in segments]
             elif previous and (segments[0].marker in w.ALTERNATIVES or comes_earlier(segments)):
                 previous += segments  # "If ..., .... Otherwise ....", ".... But first ...."
+            elif last and len(previous) == 1 and repeats(segments[0]):
+                previous += segments
             elif last and (amended := _amended(last, text, sentence, segments)):
                 previous[-1] = amended
             else:

@@ -44,7 +44,9 @@ def assign_roles(frame: Frame, scene: Scene) -> Roles:
             roles.setdefault(WITH, relation)
         else:
             objects = _qualified(objects, relation)
-    if frame.verb == "pour" and TO not in roles and (cups := _served(objects, scene)):
+    is_noodles = any(scene.substances(each) == ("Ramen",) for each in objects)
+    serves = frame.verb == "pour" or (frame.verb in ("make", "prepare", "cook") and is_noodles)
+    if serves and TO not in roles and (cups := _served(objects, scene)):
         roles[TO] = Relation("into", cups)
     if objects:
         roles[OBJECT] = Relation("", objects, frame.either)

@@ -14,7 +14,7 @@ from pyrecipe.text.english.negation_cues import (
     Kind,
     standard_spelling,
 )
-from pyrecipe.text.english.word_classes import STOPS
+from pyrecipe.text.english.word_classes import PARTICLES, STOPS
 from pyrecipe.text.english.word_lists import phrase_at, word_set
 from pyrecipe.text.tokens import token_spans, tokenize
 
@@ -160,6 +160,18 @@ class Segmenter:
             return "if", 1
         if word == "leaving" and index and following in w.DETERMINERS:
             return "leave", 1
+        if word in w.TAGS and following == "you" and index and not after:
+            return "please", 2  # "Pass the salt, would you?"
+        if word == "a" and following in ("bit", "little") and index and after in ("", ",", "and"):
+            return "please", 2  # The world has no degrees.
+        if word == "so" and following in self._verbs and after in w.OBJECT_STARTS | PARTICLES:
+            return "then", 1  # "It is dark, so turn on the lamp."
+        if (word, following) == ("as", "well") and after != "as":
+            return "too", 2
+        if (word, following) == ("time", "to") and words[:index] in ([], ["it's"]):
+            return "please", 2
+        if word == "it's" and following in ("cold", "hot") and _is_remark(words, index):
+            return "please", 2
         if word in ("want", "need", "like") and _is_wish(words, index):
             return WANT, 1
         return phrase_at(w.IDIOMS, words, index) or (word, 1)
@@ -172,6 +184,11 @@ def _with_negation(
         return segment._replace(negated=cue.negates, is_optional=cue.kind == Kind.EXEMPTION)
     # To be safe, a negative word that is not understood forbids the verb after it.
     return segment._replace(negated=sentence.has_negative(clause.start, clause.body))
+
+
+def _is_remark(words: Sequence[str], index: int) -> bool:
+    """Whether two words stand between commas or ends, as "it's cold" does and no condition."""
+    return {*words[:index][-1:], *words[index + 2 : index + 3]} <= {","}
 
 
 def _is_wish(words: Sequence[str], index: int) -> bool:

@@ -1,6 +1,6 @@
 """Turns a run of segments with no "if" into frames, in the order in which to carry them out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from itertools import dropwhile
 
@@ -21,6 +21,15 @@ _FORBIDDING = word_set("avoid must mustn't should shouldn't never forbidden may 
 _FORBIDDING |= word_set("shall shan't ought oughtn't")
 _WHAT_WAS_SAID = ("that", "this", "doing so", "doing that", "you do", "you do that", "you do so")
 _OTHERS = w.PEOPLE | word_set("i i'm i've we we're he she someone somebody you you're you've")
+_UNWILLING = ("i don't", "i do not", "we don't", "we do not")
+_PARTICIPLES = {
+    "taken": "take",
+    "brought": "bring",
+    "thrown": "throw",
+    "got": "get",
+    "made": "make",
+}
+_PARTICIPLES |= {verb: verb for verb in ("put", "set", "shut", "cut")}
 _SUBJECT_ENDS = w.AUXILIARIES | NEGATIVE_WORDS
 
 
@@ -39,6 +48,29 @@ def comes_earlier(segments: Sequence[Segment]) -> bool:
     return bool(first.verb) and says_first
 
 
+def repeats(segment: Segment) -> bool:
+    """Whether the segment is like "do the same with the fork"."""
+    words = [*dropwhile(lambda word: w.is_filler(word) or word in w.JOINERS, segment.words)]
+    return words[:3] == ["do", "the", "same"] and words[3:4] in (["with"], ["for"], ["to"])
+
+
+def _with_subjects_joined(segments: list[Segment]) -> list[Segment]:
+    """Reads "the cups go in the sink" as "put the cups in the sink", and so with "must not go"."""
+    joined: list[Segment] = []
+    for segment in segments:
+        subject = joined[-1] if joined else segment
+        is_thing = not (subject.verb or subject.marker or subject.problem)
+        is_thing &= not w.DETERMINERS.isdisjoint(subject.words[:1])
+        is_thing &= _SUBJECT_ENDS.isdisjoint(subject.words) and _OTHERS.isdisjoint(subject.words)
+        is_going = segment.verb == "go" and not segment.joiners
+        if is_thing and is_going and segment.words[:1] and segment.words[0] in w.DESTINATIONS:
+            tokens, text = [*subject.tokens, *segment.tokens], f"{subject.text} {segment.text}"
+            joined[-1] = segment._replace(tokens=tokens, text=text, verb="put")
+        else:
+            joined.append(segment)
+    return joined
+
+
 class _SequenceBuilder:
     def __init__(self, reader: ClauseReader) -> None:
         self._reader = reader
@@ -52,6 +84,7 @@ class _SequenceBuilder:
         self._is_earlier = False  # "before that, ..."
 
     def build(self, segments: list[Segment]) -> list[Frame]:
+        segments = _with_subjects_joined(segments)
         for index, segment in enumerate(segments):
             later = segments[index + 1 :]
             instruction = later[0] if later and later[0].verb else None
@@ -59,6 +92,8 @@ class _SequenceBuilder:
                 self._frames.append(Frame(segment.text, problem=segment.problem))
             elif segment.verb:
                 self._add_instruction(segment, later)
+            elif repeats(segment) and len(self._frames) == 1:
+                self._add_repetition(segment)
             elif segment.marker == "before" and instruction and comes_earlier([segment]):
                 self._is_earlier = True
             elif segment.marker in ("until", "till", "til") and self._frames:
@@ -82,7 +117,8 @@ class _SequenceBuilder:
         words = segment.words or ([] if frames else _shared_object(segment, later))
         negated = segment.negated or self._is_negated
         added = _with_antecedents(
-            self._reader.frames(segment, words + self._fronted, negated), self._postponed
+            self._reader.frames(segment, words + self._fronted, negated),
+            [] if frames else self._postponed,
         )
         if segment.verb == "use" and not negated and not later:
             added = [replace(frame, doubts=("it does not say what for",)) for frame in added]
@@ -91,16 +127,31 @@ class _SequenceBuilder:
         elif frames and (self._is_earlier or comes_earlier([segment])):
             # What "and" joins to it comes earlier too.
             self._is_earlier = bool(later) and later[0].joiners == {"and"}
-            said = [] if self._moved else frames[latest:]  # Later pronouns follow on from this.
+            # Later pronouns follow on from this.
+            named = [frame for frame in frames if any(each.words for each in frame.objects)]
+            said = [] if self._moved else [f for f in frames[latest:] if f in named] or named[-1:]
             frames[self._moved : self._moved] = _with_antecedents(added, said)
             self._moved += len(added)
             self._latest += len(added)
         else:
             self._latest = len(frames)
             frames += added
-        frames += self._postponed
-        self._fronted, self._postponed = [], []
+        self._fronted = []
+        # In "before you A, B and C", C comes before A too. What follows "then" does not.
+        if not (later and later[0].verb and later[0].joiners <= {"and", ","}):
+            frames += self._postponed
+            self._postponed = []
         self._is_negated &= bool(later) and "or" in later[0].joiners
+
+    def _add_repetition(self, segment: Segment) -> None:
+        """Repeats the instruction before, with the objects that follow "do the same with"."""
+        words = segment.words[segment.words.index("same") + 2 :]
+        [*frames] = self._reader.frames(segment._replace(verb="take"), words, False)
+        if len(frames) == 1 and not (frames[0].relations or frames[0].problem or frames[0].doubts):
+            frame = replace(self._frames[0], text=segment.text, objects=frames[0].objects)
+        else:
+            frame = Frame(segment.text, problem="it is not understood")
+        self._frames.append(frame)
 
     def _add_time_clause(self, segment: Segment, instruction: Segment | None) -> None:
         """Puts a clause such as "after you fill it" in its place. `instruction` comes next."""
@@ -135,10 +186,14 @@ class _SequenceBuilder:
         elif words and words[0] in w.LINK_WORDS and is_before_instruction:
             self._fronted = words
         elif any(map(_is_content, words)):
-            self._frames.append(Frame(segment.text, problem="it is not an instruction"))
+            claim = condition(segment.text, words)
+            statement = Frame(segment.text, problem="it is not an instruction", claim=claim)
+            self._frames += list(self._reader.implied_orders(segment)) or [statement]
 
     def _negative_statement(self, segment: Segment, words: list[str]) -> list[Frame]:
         """Forbids touching the thing in "avoid the stove" or "the stove must not be used"."""
+        if unwanted := self._unwanted(segment, words):
+            return unwanted
         is_terse = words[0] == "no" and any(map(w.is_noun, words))  # "No stove."
         is_terse &= w.AUXILIARIES.isdisjoint(words)
         is_unusable = w.OUT_OF_USE & {*words} and NEGATIVE_WORDS.isdisjoint(words)
@@ -151,13 +206,36 @@ class _SequenceBuilder:
         verb = "turn on" if "broken" in words else "touch"  # A broken mug may be thrown away.
         return list(self._reader.frames(segment._replace(verb=verb), subject, True))
 
+    def _unwanted(self, segment: Segment, words: list[str]) -> list[Frame]:
+        """Forbids what is unwanted: "I don't want the mug in the bin", or "the stove on"."""
+        cut = words.index("want") if "want" in words else 0
+        wish = words[cut + 1 :]
+        if " ".join(words[:cut]) not in _UNWILLING or not wish or wish[0] in _OTHERS:
+            return []
+        if wish[-1] in ("on", "open"):
+            kept = [*wish[:-1], w.OPPOSITES[wish[-1]]]
+            return list(self._reader.frames(segment._replace(verb="keep"), kept, False))
+        if "to" in wish or {"in", "on"}.isdisjoint(wish):
+            return []
+        # If it is there now, the wish asks for more than a prohibition gives.
+        place = next(index for index, word in enumerate(wish) if word in ("in", "on"))
+        absent = replace(condition(segment.text, [*wish[:place], "is", *wish[place:]]), denied=True)
+        check = Frame(segment.text, problem="it does not say what to do", claim=absent)
+        return [*self._reader.frames(segment._replace(verb="put"), wish, True), check]
+
     def _time_clause(self, segment: Segment) -> list[Frame]:
         """Reads "after you fill it" as an instruction, and "after it boils" as a wait."""
         words = segment.words
         if not any(_is_content(word) and word != "that" for word in words):
             return []
-        words = words[1:] if words[0] == "you" else words
-        first, verbs = words[0] if words else "", self._reader.verbs
+        words, verbs = words[1:] if words[0] == "you" else words, self._reader.verbs
+        if (
+            words[2:]
+            and words[0] in ("you've", "have")
+            and (done := _verb_of_past(words[1], verbs))
+        ):
+            return list(self._reader.frames(segment._replace(verb=done), words[2:], False))
+        first = words[0] if words else ""
         verb = first if first in verbs else verb_of_gerund(first, verbs)
         has_object = len(words) > 1 and words[1] in w.DETERMINERS | PRONOUNS | PARTICLES
         is_verbal = segment.words[0] == "you" or (verb != first and segment.marker != "when")
@@ -166,6 +244,13 @@ class _SequenceBuilder:
         if segment.marker in ("before", "while") or not _can_be_watched(segment.words):
             return [Frame(segment.text, problem="the robot cannot tell when that is")]
         return [Frame(segment.text, WAIT, until=condition(segment.text, segment.words))]
+
+
+def _verb_of_past(word: str, verbs: Container[str]) -> str:
+    """Returns the verb whose past participle the word is, or else the empty string."""
+    stems = (word[:-2], word[:-1], word[:-3], word[:-3] + "y") if word.endswith("ed") else ()
+    irregular = _PARTICIPLES.get(word, "")
+    return next((stem for stem in (irregular, *stems) if stem in verbs), "")
 
 
 def _can_be_watched(words: list[str]) -> bool:

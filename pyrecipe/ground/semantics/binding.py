@@ -226,7 +226,7 @@ class Binder:
                 if not stuff or (is_vessel and not scene.room.substance(name)):
                     continue
             groups = coerce(scene, name, variable.trait)
-            if variable.trait == "clutter":
+            if variable.trait in ("clutter", "stored"):
                 groups = [tuple(n for n in group if n not in excepted) for group in groups]
             # An exception may be a part: "the stove but not the left burner".
             if groups := [g for g in groups if g and excepted.isdisjoint(g)]:

@@ -14,7 +14,7 @@ Coercion = Callable[[Scene, str], list[Names]]
 
 _WORDS = WordLists(Path(__file__).with_suffix(".toml"))
 _PROGRAMMES, _SOUNDS, _ROOMS = _WORDS["programmes"], _WORDS["sounds"], _WORDS["rooms"]
-_SERVED_COLD = _WORDS["served_cold"]
+SERVED_COLD = _WORDS["served_cold"]
 _MESSES = {"dirty_dishes": ("dish", "utensil"), "mess": ("litter",)}
 _ANY_OF = {
     "trash": ("bin", "bin_bag"),
@@ -125,8 +125,21 @@ def _self_heating(scene: Scene, name: str) -> list[Names]:
 def _clutter(scene: Scene, name: str) -> list[Names]:
     """Returns all that can be lifted off a surface."""
     places = {name, *scene.room.parts(name, "burner")}
-    things = tuple(n for n in scene.room.having("graspable") if scene.place.get(n) in places)
-    return [things] if things and _surfaces(scene, name) else []
+    return _loose_things(scene, places) if _surfaces(scene, name) else []
+
+
+def _stored(scene: Scene, name: str) -> list[Names]:
+    """Returns all that can be taken out of a drawer or a box. A bin is not emptied on a table."""
+    traits = scene.room.traits[name]
+    is_store = "container" in traits and traits.isdisjoint(("vessel", "pourable", "bin", "bin_bag"))
+    return _loose_things(scene, {name}) if is_store else []
+
+
+def _loose_things(scene: Scene, places: set[str]) -> list[Names]:
+    """Returns what is on or in the places as one group, without what the text spares."""
+    movable = (name for name in scene.room.having("graspable") if name not in scene.spared)
+    things = tuple(name for name in movable if scene.place.get(name) in places)
+    return [things] if things else []
 
 
 def _ovens(scene: Scene, name: str) -> list[Names]:
@@ -139,7 +152,7 @@ def _warmable(scene: Scene, name: str) -> list[Names]:
     needs_vessel = "addable" in traits and scene.place.get(name) not in scene.room.having("heater")
     is_unknown = scene.room.kind[name].name not in scene.room.domain.kinds  # It may be a pie.
     fits = "graspable" in traits and (is_unknown or traits & {"vessel", "food", "drink"})
-    return [(name,)] if fits and not needs_vessel and traits.isdisjoint(_SERVED_COLD) else []
+    return [(name,)] if fits and not needs_vessel and traits.isdisjoint(SERVED_COLD) else []
 
 
 def _doors(scene: Scene, name: str) -> list[Names]:
@@ -173,6 +186,7 @@ _COERCIONS: dict[str, Coercion] = {
     "switched_on": _active("running", _devices),
     "self_heating": _self_heating,
     "clutter": _clutter,
+    "stored": _stored,
     "oven_like": _ovens,
     "warmable": _warmable,
     "door": _doors,

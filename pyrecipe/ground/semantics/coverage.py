@@ -11,7 +11,6 @@ from pyrecipe.ground.world.room import WATER
 from pyrecipe.text.english.word_lists import word_set
 
 _CAUSAL = word_set("so because as since")
-_QUALITIES = w.COLOURS | w.ADJECTIVES | {*w.STATE_OF_WORD}
 _CONTENTS = ("of", "with", "holding")
 
 
@@ -161,8 +160,8 @@ def _word_between_names(description: Description, scene: Scene) -> list[str]:
     return [
         word
         for before, word in pairwise(words[:-1])
-        if word.isalpha() and not scene.knows(word) and word not in _QUALITIES
-        if before not in _QUALITIES and scene.named(Description(before, (before,)))
+        if word.isalpha() and not scene.knows(word) and word not in w.QUALITIES
+        if before not in w.QUALITIES and scene.named(Description(before, (before,)))
     ]
 
 

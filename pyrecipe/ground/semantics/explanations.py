@@ -147,8 +147,9 @@ class Explainer:
             "litter" in self._scene.room.traits.get(name, ())
             and self._scene.rule_for(description, name) in ("", "hint")
             and description.words[-1:] not in (("can",), ("bottle",), ("bag",))
-            for choice in form.binding.values()
-            for description, names in choice.referents
+            for variable in form.entry.variables
+            if variable.trait not in ("clutter", "stored") and variable.name in form.binding
+            for description, names in form.binding[variable.name].referents
             for name in names
             if description.words
         )

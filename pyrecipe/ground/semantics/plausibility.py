@@ -1,14 +1,18 @@
 """Rules out the logical forms that fit a clause's words, but that nobody would mean."""
 
+from dataclasses import replace
+
 from pyrecipe.ground.parsing.frames import Frame
 from pyrecipe.ground.parsing.references import Scene
 from pyrecipe.ground.parsing.roles import AT, FROM, OBJECT, TO, Roles
-from pyrecipe.ground.semantics.coercions import is_electric
+from pyrecipe.ground.semantics.coercions import SERVED_COLD, is_electric
 from pyrecipe.ground.semantics.lexicon import SEARCH
 from pyrecipe.ground.semantics.logical_forms import LogicalForm
+from pyrecipe.ground.world.pddl import Atom
 from pyrecipe.ground.world.planner import Objective
 from pyrecipe.ground.world.room import WATER
 
+_UNCOOKED = SERVED_COLD | {"milk", "juice", "cereal", "fruit"}
 _DISPOSING = ("throw", "toss", "dispose", "discard")
 
 
@@ -39,6 +43,69 @@ def sent_back(forms: list[LogicalForm], scene: Scene) -> list[LogicalForm]:
             found.append(form._replace(binding={OBJECT: choice}, objective=objective))
     # After pouring, it is the milk that goes back, and not the bowl.
     return [form for form in found if filled.isdisjoint(form.binding[OBJECT].objects)] or found
+
+
+def is_last_resort(form: LogicalForm, frame: Frame, roles: Roles, scene: Scene) -> bool:
+    """Whether the clause means the form only if it can mean no other."""
+    atoms = [atom for _, atom in form.objective.goal]
+    if frame.verb == "close":  # A tap is closed by turning it off, but a microwave is not.
+        return any(atom[0] == "running" for atom in atoms)
+    if frame.verb == "put away" and TO not in roles:
+        return not any(_is_stored(atom, scene) for atom in atoms)
+    return frame.verb == "pour" and TO not in roles and _fills_odd_vessel(form, scene)
+
+
+def with_plain_verb(frame: Frame, scene: Scene) -> Frame:
+    """Reads "make a glass of milk" as bringing, and "remove the tea from the cup" as emptying."""
+    if not scene.room.domain.tidy:
+        return frame
+    if frame.verb in ("make", "prepare") and _is_served_cold(frame, scene):
+        return replace(frame, verb="bring")
+    sources = {n for r in frame.relations for each in r.group for n in scene.named(each)}
+    is_liquid = any(sources.intersection(scene.named(each)) for each in frame.objects)
+    if frame.verb == "remove" and is_liquid and any(map(scene.substances, frame.objects)):
+        return replace(frame, verb="empty", relations=())
+    return frame
+
+
+def with_place_kept(form: LogicalForm, scene: Scene) -> LogicalForm:
+    """Sends a thing that goes to the tap back to where an earlier clause put it."""
+    goal = form.objective.goal
+    if not all(true and atom[::2] == ("has", WATER) for true, atom in goal):
+        return form
+    filled = scene.salience.keys() & {atom[1] for _, atom in goal}
+    places = sorted(a for a in scene.state - scene.start if a[0] in ("on", "in") and a[1] in filled)
+    kept = ((True, atom) for atom in places if "sink" not in scene.room.traits[atom[2]])
+    return form._replace(objective=form.objective._replace(goal=(*goal, *kept)))
+
+
+def _is_stored(atom: Atom, scene: Scene) -> bool:
+    """Whether the atom has a thing put away: in something or on a shelf, and milk in the cold."""
+    traits = scene.room.traits
+    if "perishable" in traits[atom[1]] and scene.room.having("fridge"):
+        return "fridge" in traits[atom[-1]]
+    return atom[0] == "in" or "shelf" in traits[atom[-1]]
+
+
+def _is_served_cold(frame: Frame, scene: Scene) -> bool:
+    """Whether what is to be made needs only serving: "a bowl of ice cream", "a glass of milk"."""
+    relations = (r for each in frame.objects for r in each.qualifiers if r.preposition == "of")
+    fillings = [each for relation in relations for each in relation.group]
+    return bool(fillings) and all(
+        scene.substances(each) == (WATER,)
+        or any(scene.room.traits[name] & _UNCOOKED for name in scene.named(each))
+        for each in fillings
+    )
+
+
+def _fills_odd_vessel(form: LogicalForm, scene: Scene) -> bool:
+    """Whether "pour me some milk" fills other than an empty cup, or a vessel spoken of."""
+    vessels = (atom[1] for true, atom in form.objective.goal if true and atom[0] == "has")
+    return any(
+        "cup" not in scene.room.traits[name] or name in scene.contents
+        for name in vessels
+        if name not in scene.salience
+    )
 
 
 def _is_unfounded_guess(form: LogicalForm, scene: Scene) -> bool:

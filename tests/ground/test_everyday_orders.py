@@ -1,0 +1,111 @@
+"""Everyday ways to give an order, each with all that it must change in the room."""
+
+import pytest
+
+KITCHEN = {
+    "Put the non-red cups in the sink.": ["On BlueCup Sink", "On Mug Sink"],
+    "Put the cups that aren't blue in the sink.": ["On RedCup Sink", "On Mug Sink"],
+    "Put the cup which is blue on the counter.": ["On BlueCup Counter"],
+    "Put the cups that are not on the table in the sink.": ["On RedCup Sink"],
+    "The fork goes in the sink.": ["On Fork Sink"],
+    "The fork and the spoon should go in the sink.": ["On Fork Sink", "On Spoon Sink"],
+    "The fork needs washing.": ["state Fork Clean"],
+    "The fork is dirty. Give it a rinse.": ["state Fork Clean"],
+    "I don't want the mug in the bin. Put the fork in the bin.": ["In Fork Bin"],
+    "Pour me some milk.": ["state RedCup Milk"],
+    "Tip the coffee down the sink.": ["not state Mug Coffee"],
+    "Remove the coffee from the mug.": ["not state Mug Coffee"],
+    "Make me a bowl of ice cream.": ["state Bowl IceCream", "Grasping Robot Bowl"],
+    "Put away the milk and the bowl.": ["In Milk Fridge", "In Bowl Cupboard"],
+    "Set the table with a plate and a spoon.": ["On Plate Table", "On Spoon Table"],
+    "Fill the red cup with milk and the pot with water.": ["state RedCup Milk", "state Pot Water"],
+    "Put the pot on the table and fill it with water.": ["On Pot Table", "state Pot Water"],
+    "Empty the mug and put it in the bin, but rinse it first.": [
+        "state Mug Clean",
+        "In Mug Bin",
+    ],
+    "Let the tap run.": ["state Tap TapIsOn"],
+}
+LIVING_ROOM = {
+    "Pass me the remote, would you?": ["Grasping Robot Remote"],
+    "It's dark in here, so put the light on.": ["state Lamp IsOn"],
+    "Let's watch TV.": ["state Tv IsOn"],
+    "Cover the sofa with the blanket.": ["On Blanket Sofa"],
+    "Throw away the atlas but keep the novel.": ["In Atlas Bin"],
+    "Don't move the novel. Clear the coffee table.": ["On Cola Sofa"],
+    "Put the atlas on the shelf, and the novel as well.": ["On Atlas Shelf", "On Novel Shelf"],
+    "Throw out the atlas. Do the same with the novel.": ["In Atlas Bin", "In Novel Bin"],
+}
+BEDROOM = {
+    "Shut the window, it's cold.": ["not state Window IsOpen"],
+    "Lights on, please.": ["state DeskLamp IsOn"],
+    "The heater should be off.": ["not state Heater IsOn"],
+    "My keys are in the drawer. Fetch them.": ["Grasping Robot Keys"],
+    "Make sure the window is closed and the fan is on.": [
+        "not state Window IsOpen",
+        "state Fan IsOn",
+    ],
+    "Give the plant some water.": ["state Plant Water"],
+    "Empty the drawer.": ["On Keys Desk"],
+    "Put a pair of socks on the desk.": ["On Sock_1 Desk", "On Sock_2 Desk"],
+    "Put a sock on the desk and the rest on the shelf.": [
+        "On Sock_1 Desk",
+        "On Sock_2 Shelf",
+        "On Sock_3 Shelf",
+    ],
+}
+ROOMS = {"kitchen": KITCHEN, "living-room": LIVING_ROOM, "bedroom": BEDROOM}
+HEAT = {"state Stove LeftBurner", "state Stove RightBurner", "state Microwave MicrowaveIsOn"}
+
+
+@pytest.mark.parametrize(("room", "text"), [(room, text) for room in ROOMS for text in ROOMS[room]])
+def test_the_order_is_carried_out(run, room, text):
+    result = run(text, room)
+    assert result["reason"] is None
+    assert set(result["postconditions"]) == set(ROOMS[room][text])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Before you start the microwave, fill the bowl and put it in the microwave.",
+        "Start the microwave once you've put the bowl inside.",
+        "Start the microwave, but not before you put the bowl in.",
+    ],
+)
+def test_the_microwave_is_loaded_first(run, text):
+    actions = run(text)["actions"]
+    assert actions.index("keep Bowl In Microwave") < actions.index("press StartButton")
+
+
+@pytest.mark.parametrize(
+    ("text", "hot"),
+    [
+        ("Boil water.", "Pot"),
+        ("Warm up the milk.", "Milk"),
+        ("Make a bowl of ramen.", "Bowl"),
+        ("Boil water. When it boils, add the ramen.", "Ramen"),
+        ("Put the mug in the microwave and turn it on for a minute.", "Mug"),
+    ],
+)
+def test_heat_that_was_a_means_is_turned_off(run, text, hot):
+    final = run(text)["final"]
+    assert f"state {hot} Hot" in final
+    assert HEAT.isdisjoint(final)
+
+
+@pytest.mark.parametrize("end", ["Leave the stove on.", "Don't turn off the stove."])
+def test_heat_that_is_asked_for_stays_on(run, end):
+    assert "state Stove LeftBurner" in run(f"Boil water. {end}")["final"]
+
+
+def test_an_unwanted_stove_is_not_lit(run):
+    result = run("I don't want the stove on. Boil water.")
+    assert "state Pot Hot" in result["final"]
+    assert not {"turn LeftKnob", "turn RightKnob"} & {*result["actions"]}
+
+
+def test_closing_everything_switches_nothing_off(run):
+    final = run("Close everything.", "bedroom")["final"]
+    assert "state Heater IsOn" in final
+    assert "state Window IsOpen" not in final
