@@ -24,11 +24,19 @@ KITCHEN = {
         "state Mug Clean",
         "In Mug Bin",
     ],
+    "Clean up the fork.": ["state Fork Clean"],
+    "Turn the water on.": ["state Tap TapIsOn"],
+    "Take everything out of the fridge.": [
+        "On Egg Counter",
+        "On Milk Counter",
+        "On IceCream Counter",
+    ],
     "Let the tap run.": ["state Tap TapIsOn"],
 }
 LIVING_ROOM = {
     "Pass me the remote, would you?": ["Grasping Robot Remote"],
     "It's dark in here, so put the light on.": ["state Lamp IsOn"],
+    "Bring me the book that is not the atlas.": ["Grasping Robot Novel"],
     "Let's watch TV.": ["state Tv IsOn"],
     "Cover the sofa with the blanket.": ["On Blanket Sofa"],
     "Throw away the atlas but keep the novel.": ["In Atlas Bin"],
@@ -46,6 +54,7 @@ BEDROOM = {
         "state Fan IsOn",
     ],
     "Give the plant some water.": ["state Plant Water"],
+    "Put the towel in the laundry.": ["In Towel LaundryBasket"],
     "Empty the drawer.": ["On Keys Desk"],
     "Put a pair of socks on the desk.": ["On Sock_1 Desk", "On Sock_2 Desk"],
     "Put a sock on the desk and the rest on the shelf.": [
@@ -97,6 +106,25 @@ def test_heat_that_was_a_means_is_turned_off(run, text, hot):
 @pytest.mark.parametrize("end", ["Leave the stove on.", "Don't turn off the stove."])
 def test_heat_that_is_asked_for_stays_on(run, end):
     assert "state Stove LeftBurner" in run(f"Boil water. {end}")["final"]
+
+
+@pytest.mark.parametrize("source", ["from", "in", "that is in"])
+def test_water_comes_from_the_vessel_that_is_named(run, kitchen, source):
+    kitchen["states"] += ["state Pot Water"]
+    actions = run(f"Pour the water {source} the pot into the bowl.", kitchen)["actions"]
+    assert "pour Pot Bowl" in actions
+    assert "turn Tap" not in actions
+
+
+def test_a_vessel_that_is_named_must_hold_what_is_poured(run):
+    assert not run("Pour the water from the pot into the bowl.")["complete"]
+    assert "pour Pot RedCup" in run("Fill the pot. Fill the red cup from the pot.")["actions"]
+
+
+def test_only_what_is_to_be_recycled_goes_in_the_recycling(run, kitchen):
+    kitchen["objects"] = {"RecyclingBin": ["IsPlaceableIn"]} | kitchen["objects"]
+    result = run("Throw away the egg and recycle the fork.", kitchen)
+    assert result["postconditions"] == ["In Egg Bin", "In Fork RecyclingBin"]
 
 
 def test_an_unwanted_stove_is_not_lit(run):

@@ -15,6 +15,7 @@ from pyrecipe.ground.semantics.lexicon import LEARNED, Entry
 from pyrecipe.ground.semantics.logical_forms import LogicalForm, entries_for, logical_forms
 from pyrecipe.ground.semantics.parameters import Parameters
 from pyrecipe.ground.semantics.plausibility import (
+    from_named_source,
     is_last_resort,
     is_plausible,
     sent_back,
@@ -199,6 +200,8 @@ class ClauseGrounder:
         if not self._parameters.method.starter:
             return forms
         forms = [form for form in forms if is_plausible(form, frame, roles, scene)]
+        if scene.room.domain.tidy:
+            forms = from_named_source(forms, roles, scene)
         if frame.goes_back:
             forms = sent_back(forms, scene) or forms
         if self._is_continued or frame.verb in ("make", "prepare", "brew"):

@@ -39,6 +39,7 @@ _HEDGES = w.UNFOLLOWABLE | word_set("already still probably now think guess")
 _LONGEST_SUBJECT = 8  # words
 _NOT_IN_SUBJECT = w.AUXILIARIES | w.PEOPLE | word_set("i we you he she was were had")
 _PLACING = w.LINK_WORDS | PARTICLES | word_set("back there here it them")  # unlike "keep the novel"
+_SWITCHING = ("turn on", "turn off", "shut off", "run")
 _LOUD = word_set("up full high max maximum")
 _EXCEPTING = word_set("but not except than")
 
@@ -51,7 +52,8 @@ class ClauseReader:
 
     def frames(self, segment: Segment, words: list[str], negated: bool) -> Iterator[Frame]:
         """Yields the frames for the segment's verb with `words` after it."""
-        verb, text = segment.verb, segment.text
+        verb, words = _plainly(segment.verb, words)
+        segment, text = segment._replace(verb=verb), segment.text
         if len(words) > w.MAX_WORDS:
             yield Frame(text, problem=f"it has more than {w.MAX_WORDS} words")
         elif segment.is_optional:
@@ -65,17 +67,6 @@ class ClauseReader:
             yield from (
                 _ensure(text, part, negated) for part in (whole.parts if is_list else [whole])
             )
-        elif verb == "give" and words[-2:-1] == ["a"] and words[-1] in _GIVEN:
-            yield from self._action(segment._replace(verb=words[-1]), words[:-2], negated)
-        elif verb == "give" and words[:1] == ["the"] and words[-2:] == ["some", "water"]:
-            yield from self._action(segment._replace(verb="water"), words[:-2], negated)
-        elif verb == "let" and words[-1:] == ["run"]:
-            yield from self._action(segment._replace(verb="run"), words[:-1], negated)
-        elif verb in ("set", "lay") and words[:3] == ["the", "table", "with"]:
-            yield from self._action(segment, [*words[3:], "on", *words[:2]], negated)
-        elif verb == WANT and (cut := _position(words, _STAYING)):
-            kept = [*words[:cut], *words[cut + 2 :]]
-            yield from self.frames(segment._replace(verb="leave"), kept, negated)
         elif verb == WANT and words[-1:] and words[-1] in _VERB_FOR_STATE:
             yield _ensure(text, condition(text, [*words[:-1], "is", words[-1]]), negated)
         elif verb == WANT:
@@ -138,16 +129,7 @@ class ClauseReader:
             yield from self._action(segment, words[:cut], negated)
             yield from self._action(segment, words[cut + 1 :], negated)
             return
-        verb, words = self._particle(segment.verb, words)
-        if verb == "put" and words[-1:] == ["on"] and words[-2:-1] and words[-2] in w.SWITCHED:
-            verb, words = "turn on", words[:-1]
-        if verb == "bring" and words[-3::2] == ["to", "boil"]:
-            verb, words = "boil", words[:-3]
-        words = _without_limits(words)
-        if verb == "open" and words[-1:] == ["wide"]:
-            words = words[:-1]
-        if verb in _POURING:
-            words = ["into" if word == "down" else word for word in words]
+        verb, words = _plain_phrasal(*self._particle(segment.verb, words))
         words = words if negated else _without_contrast(words)
         if problem := _unclear_negation(words, negated):
             yield Frame(segment.text, verb, problem=problem)
@@ -205,6 +187,36 @@ class ClauseReader:
             if is_first or dangles or is_setting or word in ("away", "down", "up"):
                 return f"{verb} {word}", words[:index] + words[index + 1 :]
         return verb, words
+
+
+def _plainly(verb: str, words: list[str]) -> tuple[str, list[str]]:
+    """Rewrites an idiom whose verb says little: "give it a rinse" is "rinse it"."""
+    if verb == "give" and words[-2:-1] == ["a"] and words[-1] in _GIVEN:
+        return words[-1], words[:-2]
+    if verb == "give" and words[:1] == ["the"] and words[-2:] == ["some", "water"]:
+        return "water", words[:-2]
+    if verb == "let" and words[-1:] == ["run"]:
+        return "run", words[:-1]
+    if verb in ("set", "lay") and words[:3] == ["the", "table", "with"]:
+        return verb, [*words[3:], "on", *words[:2]]
+    if verb == WANT and (cut := _position(words, _STAYING)):
+        return "leave", [*words[:cut], *words[cut + 2 :]]
+    return verb, words
+
+
+def _plain_phrasal(verb: str, words: list[str]) -> tuple[str, list[str]]:
+    """Rewrites the idioms that show only once the verb has its particle."""
+    if verb == "put" and words[-1:] == ["on"] and not w.SWITCHED.isdisjoint(words[-2:-1]):
+        return "turn on", words[:-1]
+    if verb == "bring" and words[-3::2] == ["to", "boil"]:
+        return "boil", words[:-3]
+    if verb in _SWITCHING and words == ["the", "water"]:
+        return verb, ["the", "tap"]
+    if verb == "open" and words[-1:] == ["wide"]:
+        return verb, words[:-1]
+    if verb in _POURING:
+        words = ["into" if word == "down" else word for word in words]
+    return verb, _without_limits(words)
 
 
 def _doubting(frame: Frame, phrase: str) -> Frame:

@@ -263,6 +263,8 @@ def with_adjectives(words: Sequence[str]) -> list[str]:
             return [*before, w.OPPOSITES[adjective] if is_negated else adjective, noun, *after]
         if is_negated and adjective in ("on", "in") and following in w.DETERMINERS:
             return [*before, noun, "except", noun, "that", "are", adjective, *after]
+        if is_negated and adjective == "the":  # "the book that is not the atlas"
+            return [*before, noun, "except", adjective, *after]
         if adjective in w.COLOURS:
             return [*before, *[noun, "except"] * is_negated, adjective, noun, *after]
     return list(words)

@@ -160,18 +160,10 @@ class Segmenter:
             return "if", 1
         if word == "leaving" and index and following in w.DETERMINERS:
             return "leave", 1
-        if word in w.TAGS and following == "you" and index and not after:
-            return "please", 2  # "Pass the salt, would you?"
-        if word == "a" and following in ("bit", "little") and index and after in ("", ",", "and"):
-            return "please", 2  # The world has no degrees.
+        if _is_idle_pair(words, index):
+            return "please", 2
         if word == "so" and following in self._verbs and after in w.OBJECT_STARTS | PARTICLES:
             return "then", 1  # "It is dark, so turn on the lamp."
-        if (word, following) == ("as", "well") and after != "as":
-            return "too", 2
-        if (word, following) == ("time", "to") and words[:index] in ([], ["it's"]):
-            return "please", 2
-        if word == "it's" and following in ("cold", "hot") and _is_remark(words, index):
-            return "please", 2
         if word in ("want", "need", "like") and _is_wish(words, index):
             return WANT, 1
         return phrase_at(w.IDIOMS, words, index) or (word, 1)
@@ -186,9 +178,16 @@ def _with_negation(
     return segment._replace(negated=sentence.has_negative(clause.start, clause.body))
 
 
-def _is_remark(words: Sequence[str], index: int) -> bool:
-    """Whether two words stand between commas or ends, as "it's cold" does and no condition."""
-    return {*words[:index][-1:], *words[index + 2 : index + 3]} <= {","}
+def _is_idle_pair(words: list[str], index: int) -> bool:
+    """Whether the two words at `index` add nothing to the order, where they stand."""
+    word, following, after = [*words[index : index + 3], "", ""][:3]
+    if word in w.TAGS and following == "you":  # "Pass the salt, would you?"
+        return bool(index) and not after
+    if word == "a" and following in ("bit", "little"):  # The world has no degrees.
+        return bool(index) and after in ("", ",", "and")
+    if word == "it's" and following in ("cold", "hot"):  # But "if it's cold" is a condition.
+        return {*words[:index][-1:], after} <= {",", ""}
+    return (word, following) == ("time", "to") and words[:index] in ([], ["it's"])
 
 
 def _is_wish(words: Sequence[str], index: int) -> bool:

@@ -57,7 +57,7 @@ PACKAGING = _LISTS["packaging"]
 REASSURING_VERBS = REASSURING | {"hurry", "rush"}  # they forbid nothing after "don't"
 
 PREPOSITIONS = _LISTS.phrases("prepositions") | {(",",): "and"}
-IDIOMS = _LISTS.phrases("idioms") | {("if", "not", ","): "otherwise"}
+IDIOMS = _LISTS.phrases("idioms") | {("if", "not", ","): "otherwise", ("as", "well", "as"): "and"}
 PREDICATES = _LISTS.phrases("predicates")
 REQUESTS = _LISTS.phrases("requests")
 CORRECTIONS = _LISTS.phrases("corrections") | {("no", ","): "opening", ("wait", ","): "opening"}

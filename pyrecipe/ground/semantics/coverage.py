@@ -170,6 +170,8 @@ def _passes_over_exact(description: Description, names: list[str], scene: Scene)
     is_loose = bool(names) and all(
         scene.rule_for(description, n) in ("synonym", "hint") for n in names
     )
+    # "The laundry" is the clothes, but as a place it is their basket.
+    is_loose &= not any("hamper" in scene.room.traits[name] for name in names)
     if not is_loose or scene.tiers(description)[0].rule != "category":
         return False
     return {*map(scene.room.whole.get, scene.named(description))}.isdisjoint(names)  # "the tap"

@@ -52,6 +52,9 @@ def is_last_resort(form: LogicalForm, frame: Frame, roles: Roles, scene: Scene) 
         return any(atom[0] == "running" for atom in atoms)
     if frame.verb == "put away" and TO not in roles:
         return not any(_is_stored(atom, scene) for atom in atoms)
+    places = [scene.room.traits[atom[2]] for atom in atoms if atom[0] in ("in", "on")]
+    if TO not in roles and frame.verb != "recycle" and any("recycling_bin" in x for x in places):
+        return True
     return frame.verb == "pour" and TO not in roles and _fills_odd_vessel(form, scene)
 
 
@@ -77,6 +80,26 @@ def with_place_kept(form: LogicalForm, scene: Scene) -> LogicalForm:
     places = sorted(a for a in scene.state - scene.start if a[0] in ("on", "in") and a[1] in filled)
     kept = ((True, atom) for atom in places if "sink" not in scene.room.traits[atom[2]])
     return form._replace(objective=form.objective._replace(goal=(*goal, *kept)))
+
+
+def from_named_source(forms: list[LogicalForm], roles: Roles, scene: Scene) -> list[LogicalForm]:
+    """Keeps the forms that can pour "the water from the pot" from it, and has them do so."""
+    places = [roles[FROM]] if FROM in roles else []
+    poured = roles[OBJECT].group if OBJECT in roles else ()
+    places += [r for each in poured for r in each.qualifiers if r.preposition in ("in", "where")]
+    named = {name for place in places for each in place.group for name in scene.named(each)}
+    vessels = named.intersection(scene.room.having("pourable"))
+    kept = []
+    for form in forms:
+        fills = [atom for true, atom in form.objective.goal if true and atom[0] == "has"]
+        sources = vessels.difference(atom[1] for atom in fills)
+        holders = {name for name in sources for atom in fills if atom[2] in scene.yields(name)}
+        if not (fills and sources):
+            kept.append(form)
+        elif holders:
+            objective = form.objective._replace(sources=frozenset([min(holders)]))
+            kept.append(form._replace(objective=objective))
+    return kept
 
 
 def _is_stored(atom: Atom, scene: Scene) -> bool:
@@ -184,10 +207,14 @@ def _discards_wrong_thing(form: LogicalForm, frame: Frame, scene: Scene) -> bool
         for name in names
         if scene.rule_for(description, name) == "containment"
     }
+    if frame.verb == "clean up" and scene.room.domain.tidy:  # Dishes are washed, not binned.
+        holders |= {n for _, names in referents for n in names}
     if any(not true and atom[0] == "has" for true, atom in goal):
         return not holders and frame.verb.partition(" ")[0] in _DISPOSING
     return any(
-        atom[1] in holders and "bin" in traits[atom[2]] and traits[atom[1]] & {"dish", "pot"}
+        atom[1] in holders
+        and "bin" in traits[atom[2]]
+        and traits[atom[1]] & {"dish", "pot", "utensil"}
         for _, atom in goal
         if atom[0] in ("in", "on")
     )
