@@ -18,7 +18,7 @@ from pyrecipe.actions.tracking.mentions import (
 from pyrecipe.text.english.numbers import NUMBER, value_of
 
 _EXCEPT = re.compile(
-    r"\b(?:except(?:ing)?|excluding|apart from|other than|bar|(?:but|save)(?= (?:not |for )?the ))"
+    r"\b(?:except(?:ing)?|excluding|apart from|other than|(?:but|save)(?= (?:not |for )?the ))"
     r"(?: not| for)? (.*?)(?=[.;:()]| (?:in|into|to|with|until|then|together) |$)",
     re.I,
 )
@@ -27,10 +27,7 @@ _FIRST_FEW = re.compile(rf"\b(?:first|next) ({NUMBER}) ingredients")
 _UNLISTED_LOGIT = 1.0  # A food that the list lacks takes more evidence.
 _MOST_LINES = 10  # of one food, among which the nearest is looked for
 _LONGEST_NAME = 40  # characters
-_REACH_BEFORE, _REACH_AFTER = (
-    25,
-    200,
-)  # characters in which a group can be narrowed
+_REACH_BEFORE, _REACH_AFTER = 25, 200  # characters that can narrow a group
 
 
 class Ingredient(TypedDict):
@@ -94,7 +91,7 @@ class IngredientList:
 
         A food that the steps name and do not except was more likely missed, or is a tool.
         """
-        foods = list(self._listed(len(self._unused)))
+        foods = list(self._listed())
         said = set(map(word_key, _WORD.findall(" ".join(steps).lower()))) if foods else set()
         return [
             food
@@ -123,7 +120,7 @@ class IngredientList:
                 added.append({"name": text if is_name else mention.name, "line": None})
         return None
 
-    def _listed(self, most: int) -> Iterator[Ingredient]:
+    def _listed(self, most: int | None = None) -> Iterator[Ingredient]:
         names = islice(self._unused.items(), most)
         rows = [(line, name) for name, lines in names for line in lines[:most]]
         return ({"name": name, "line": line} for line, name in sorted(rows, key=lambda row: row[0]))

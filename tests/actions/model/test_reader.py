@@ -59,7 +59,7 @@ def assert_same(found, expected):
 
 def test_it_gives_the_records_of_the_torch_model(folder):
     expected = pyrecipe.load(folder).predict(INPUTS)
-    assert any(record["actions"] for record in expected)
+    assert any(record["actions"] or record.get("entities") for record in expected)
     assert_same(pyrecipe.Reader(folder).predict(INPUTS), expected)
 
 

@@ -38,6 +38,7 @@ CASES = {
     ),
     "one line, named twice": ("1 lemon", "Add [lemon zest] and [lemon juice]", ["lemon 0", ""]),
     "named, but not found to enter": ("foil; salt", "Cover with foil", ["", "salt 1"]),
+    "listed thrice": ("oil; oil; oil", "Add [oil]", ["oil 0", "oil 1, oil 2"]),
     "divided": ("butter", "Melt [butter]. Add more [butter]", ["butter 0", "butter 0", ""]),
     "two kinds": (
         "brown sugar; white sugar",
