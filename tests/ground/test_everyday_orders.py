@@ -55,6 +55,11 @@ BEDROOM = {
     ],
     "Give the plant some water.": ["state Plant Water"],
     "Put the towel in the laundry.": ["In Towel LaundryBasket"],
+    "I left my phone on the desk. Get it.": ["Grasping Robot Phone"],
+    "Turn off the heater and switch on the fan instead.": [
+        "not state Heater IsOn",
+        "state Fan IsOn",
+    ],
     "Empty the drawer.": ["On Keys Desk"],
     "Put a pair of socks on the desk.": ["On Sock_1 Desk", "On Sock_2 Desk"],
     "Put a sock on the desk and the rest on the shelf.": [
@@ -78,6 +83,7 @@ def test_the_order_is_carried_out(run, room, text):
     "text",
     [
         "Before you start the microwave, fill the bowl and put it in the microwave.",
+        "Start the microwave, but put the bowl in it before you do.",
         "Start the microwave once you've put the bowl inside.",
         "Start the microwave, but not before you put the bowl in.",
     ],
@@ -121,14 +127,40 @@ def test_a_vessel_that_is_named_must_hold_what_is_poured(run):
     assert "pour Pot RedCup" in run("Fill the pot. Fill the red cup from the pot.")["actions"]
 
 
+def test_stirring_pours_nothing(run):
+    result = run("Stir the coffee.")
+    assert {"grasp Spoon", "moveto Mug"} <= {*result["actions"]}
+    assert "state Mug Coffee" in result["final"]
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("Open the door. The window is to stay open. Close everything.", "state Window IsOpen"),
+        ("Turn on the fan. Switch everything off, but leave the heater on.", "state Heater IsOn"),
+    ],
+)
+def test_what_is_to_stay_as_it_is_is_left_out_of_everything(run, text, kept):
+    result = run(text, "bedroom")
+    assert result["complete"]
+    assert {atom for atom in result["final"] if atom.startswith("state")} == {
+        "state Window IsOpen",
+        "state Heater IsOn",
+    }
+    assert not any(kept.split()[1] in action for action in result["actions"])
+
+
 def test_only_what_is_to_be_recycled_goes_in_the_recycling(run, kitchen):
     kitchen["objects"] = {"RecyclingBin": ["IsPlaceableIn"]} | kitchen["objects"]
     result = run("Throw away the egg and recycle the fork.", kitchen)
     assert result["postconditions"] == ["In Egg Bin", "In Fork RecyclingBin"]
 
 
-def test_an_unwanted_stove_is_not_lit(run):
-    result = run("I don't want the stove on. Boil water.")
+@pytest.mark.parametrize(
+    "wish", ["I don't want the stove on.", "I'd rather you didn't use the stove."]
+)
+def test_an_unwanted_stove_is_not_lit(run, wish):
+    result = run(f"{wish} Boil water.")
     assert "state Pot Hot" in result["final"]
     assert not {"turn LeftKnob", "turn RightKnob"} & {*result["actions"]}
 

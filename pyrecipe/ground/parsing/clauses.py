@@ -103,7 +103,8 @@ class ClauseReader:
         """Reads "leave the stove off", "keep it out of the sink" and "leave the mug alone"."""
         verb, text, state = segment.verb, segment.text, words[-1]
         if state in _VERB_FOR_STATE:
-            yield _ensure(text, condition(text, [*words[:-1], "is", state]), negated)
+            kept = _ensure(text, condition(text, [*words[:-1], "is", state]), negated)
+            yield replace(kept, is_lasting=not negated)
             # A door may be left closed after use, but a stove that is left off is not used.
             lasting = ("closed", "shut", "off") if verb == "keep" else ("off",)
             if not negated and state in lasting:

@@ -58,6 +58,7 @@ class Frame:
     until: Condition | None = None
     timed: bool = False  # "for three minutes"
     goes_back: bool = False  # "put it back", with no place named
+    is_lasting: bool = False  # "leave it open", which "close everything" does not undo
     governs: int = 0  # how many of the next frames wait for `until`
     is_fallback: bool = False  # after "or": done only if the frame before cannot be
     problem: str = ""  # why this is no instruction that can be followed

@@ -1,7 +1,7 @@
 """Shallow parsing: a paragraph as frames, with branches for "if" and waits for "until"."""
 
 import re
-from collections.abc import Collection, Container, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -22,6 +22,8 @@ from pyrecipe.text.english.word_lists import phrase_at, word_set
 MAX_NESTING = 8  # of "else if"
 
 _LATER = word_set("second secondly lastly finally")
+# A verb or its particle, with the verb that it undoes.
+_UNDOES = {"close": "open", "shut": "open", "open": "close", "off": "turn on", "on": "turn off"}
 _RETRACTING = word_set("no actually wait sorry , don't do not that it")
 # What a colon introduces: a list, or else the rest of the sentence.
 _INTRODUCED = re.compile(r"\s*[:;]((\s*\n[ \t]*([-*\N{BULLET}]|\d+[.)]).*)+|[^.!?]*)")
@@ -52,6 +54,7 @@ class Parser:
         if not any(f.verb and not f.problem for f in frames_of(tuple(nodes))):
             # A statement may lead up to an order, but is none itself.
             nodes = [replace(n, claim=None) if isinstance(n, Frame) else n for n in nodes]
+        nodes = _sparing(nodes, [f for f in nodes if isinstance(f, Frame) and f.is_lasting])
         unread = [Frame(aside, problem="it is not understood") for aside in unread_asides(text)]
         return (*nodes, *unread, *_corrections(text, frames_of(tuple(nodes))))
 
@@ -105,6 +108,24 @@ class Parser:
         return [*sequence(before, self._reader), Branch(asked, yes, no)]
 
 
+def _sparing(nodes: Iterable[Node], lasting: list[Frame]) -> list[Node]:
+    """Excepts the window of "leave the window open" from "close everything"."""
+    spared: list[Node] = []
+    for node in nodes:
+        if isinstance(node, Branch):
+            then, otherwise = (tuple(_sparing(x, lasting)) for x in (node.then, node.otherwise))
+            spared.append(replace(node, then=then, otherwise=otherwise))
+            continue
+        undone = "" if node.negated else _UNDOES.get(node.verb.rpartition(" ")[2], "")
+        kept = tuple(d for f in lasting if f.verb == undone for d in f.objects if d.words)
+        objects = tuple(
+            replace(d, exceptions=d.exceptions + kept) if d.plural and d not in kept else d
+            for d in node.objects
+        )
+        spared.append(replace(node, objects=objects))
+    return spared
+
+
 def _is_out_of_turn(previous: list[Segment], segments: list[Segment]) -> bool:
     """Whether a sentence with "first" follows one with "lastly"."""
     return "first" in segments[0].lead_in and any(_LATER & {*s.lead_in} for s in previous[:1])
@@ -127,6 +148,10 @@ def _corrections(text: str, frames: list[Frame]) -> Iterator[Frame]:
             yield Frame(said, problem=problem)
     for earlier, frame in pairwise(frames):
         is_replaced = earlier.verb and not earlier.negated and not frame.is_fallback
+        is_replaced = is_replaced and earlier.verb not in (
+            "turn off",
+            "switch off",
+        )  # It makes way.
         if is_replaced and _INSTEAD.search(frame.text) and not _BRANCH.search(text):
             yield Frame(frame.text, problem=problem)
 

@@ -6,7 +6,7 @@ from itertools import dropwhile
 
 from pyrecipe.ground.parsing import words as w
 from pyrecipe.ground.parsing.clauses import WAIT, ClauseReader
-from pyrecipe.ground.parsing.frames import Description, Frame, Relation
+from pyrecipe.ground.parsing.frames import Condition, Description, Frame, Relation
 from pyrecipe.ground.parsing.noun_phrases import condition
 from pyrecipe.ground.parsing.segments import Segment
 from pyrecipe.text.english.morphology import is_gerund, singular, verb_of_gerund
@@ -54,6 +54,24 @@ def repeats(segment: Segment) -> bool:
     return words[:3] == ["do", "the", "same"] and words[3:4] in (["with"], ["for"], ["to"])
 
 
+def _left(report: Segment) -> Condition | None:
+    """Returns what "I left my phone on the desk" says of the room, if the report is like that."""
+    words = report.words
+    place = next((index for index, word in enumerate(words) if word in ("in", "on")), 0)
+    if report.verb != "left" or report.negated or not place:
+        return None
+    return condition(report.text, [*words[:place], "is", *words[place:]])
+
+
+def _with_order_marked(segments: list[Segment]) -> list[Segment]:
+    """Reads "A, but B before you do" as "A, but beforehand B"."""
+    *earlier, last = segments or [Segment((), "")]
+    if len(earlier) < 2 or last.marker != "before" or not comes_earlier([last]):
+        return segments
+    *others, step = earlier
+    return [*others, step._replace(lead_in=(*step.lead_in, "beforehand"))]
+
+
 def _with_subjects_joined(segments: list[Segment]) -> list[Segment]:
     """Reads "the cups go in the sink" as "put the cups in the sink", and so with "must not go"."""
     joined: list[Segment] = []
@@ -84,12 +102,14 @@ class _SequenceBuilder:
         self._is_earlier = False  # "before that, ..."
 
     def build(self, segments: list[Segment]) -> list[Frame]:
-        segments = _with_subjects_joined(segments)
+        segments = _with_order_marked(_with_subjects_joined(segments))
         for index, segment in enumerate(segments):
             later = segments[index + 1 :]
             instruction = later[0] if later and later[0].verb else None
             if segment.problem:
-                self._frames.append(Frame(segment.text, problem=segment.problem))
+                self._frames.append(
+                    Frame(segment.text, problem=segment.problem, claim=_left(segment))
+                )
             elif segment.verb:
                 self._add_instruction(segment, later)
             elif repeats(segment) and len(self._frames) == 1:

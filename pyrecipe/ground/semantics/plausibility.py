@@ -8,11 +8,13 @@ from pyrecipe.ground.parsing.roles import AT, FROM, OBJECT, TO, Roles
 from pyrecipe.ground.semantics.coercions import SERVED_COLD, is_electric
 from pyrecipe.ground.semantics.lexicon import SEARCH
 from pyrecipe.ground.semantics.logical_forms import LogicalForm
+from pyrecipe.ground.world.means_ends import HANDS
 from pyrecipe.ground.world.pddl import Atom
 from pyrecipe.ground.world.planner import Objective
 from pyrecipe.ground.world.room import WATER
 
 _UNCOOKED = SERVED_COLD | {"milk", "juice", "cereal", "fruit"}
+_FETCHING = ("get", "fetch", "bring", "give")
 _DISPOSING = ("throw", "toss", "dispose", "discard")
 
 
@@ -25,6 +27,7 @@ def is_plausible(form: LogicalForm, frame: Frame, roles: Roles, scene: Scene) ->
         or _leaves_tap_on(form, scene)
         or _drops_container_in(form, scene)
         or _microwaves_pot(form, frame, roles, scene)
+        or _stirs_by_pouring(form, frame, scene)
         or _puts_back(form, scene)
         or _discards_wrong_thing(form, frame, scene)
     )
@@ -50,6 +53,8 @@ def is_last_resort(form: LogicalForm, frame: Frame, roles: Roles, scene: Scene) 
     atoms = [atom for _, atom in form.objective.goal]
     if frame.verb == "close":  # A tap is closed by turning it off, but a microwave is not.
         return any(atom[0] == "running" for atom in atoms)
+    if frame.verb in _FETCHING and roles.keys() <= {OBJECT, FROM}:  # A table, if hands are too few.
+        return any(atom[0] == "on" for atom in atoms) and len(atoms) <= HANDS
     if frame.verb == "put away" and TO not in roles:
         return not any(_is_stored(atom, scene) for atom in atoms)
     places = [scene.room.traits[atom[2]] for atom in atoms if atom[0] in ("in", "on")]
@@ -154,6 +159,13 @@ def _microwaves_pot(form: LogicalForm, frame: Frame, roles: Roles, scene: Scene)
     if AT not in form.binding or is_told or not (room.domain.tidy and room.having("burner")):
         return False
     return any(atom[0] == "in" and "pot" in room.traits[atom[1]] for _, atom in form.objective.goal)
+
+
+def _stirs_by_pouring(form: LogicalForm, frame: Frame, scene: Scene) -> bool:
+    """Whether "stir the coffee" pours it into some other vessel."""
+    is_bare = frame.verb in ("stir", "mix") and len(frame.objects) == 1 and not frame.relations
+    pours = any(atom[0] == "has" for _, atom in form.objective.goal)
+    return is_bare and pours and scene.room.domain.tidy
 
 
 def _leaves_tap_on(form: LogicalForm, scene: Scene) -> bool:
