@@ -1,7 +1,7 @@
 """Decides which words of a sentence are verbs that start a clause."""
 
 from collections.abc import Container, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from pyrecipe.ground.parsing import words as w
@@ -144,8 +144,13 @@ class VerbCandidate:
     def _is_inside_phrase(self) -> bool:
         """Whether the word is a subject, or part of an exception, a description or a condition."""
         current, words = self._current, self._sentence.words
-        if self._following in w.COPULAS or (self._previous, self._word) == ("but", "leave"):
+        if self._following in w.COPULAS:
             return True
+        if (self._previous, self._word) == ("but", "leave"):  # "But leave it on" is a clause.
+            phrase = takewhile(
+                lambda word: word not in (",", "then", "please"), words[self._index :]
+            )
+            return [*phrase][-1] not in w.STATES
         follows_not = self._lead_in == ["not"] and self.start and words[self.start - 1] in w.COPULAS
         if follows_not or (self._previous in w.COPULAS and self._previous in NEGATIVE_WORDS):
             return True  # "the cups that are not empty"
