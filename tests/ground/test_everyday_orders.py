@@ -95,15 +95,9 @@ def test_the_microwave_is_loaded_first(run, text):
 
 @pytest.mark.parametrize(
     ("text", "hot"),
-    [
-        ("Boil water.", "Pot"),
-        ("Warm up the milk.", "Milk"),
-        ("Make a bowl of ramen.", "Bowl"),
-        ("Boil water. When it boils, add the ramen.", "Ramen"),
-        ("Put the mug in the microwave and turn it on for a minute.", "Mug"),
-    ],
+    [("Boil water for five minutes.", "Pot"), ("Microwave the mug until it steams.", "Mug")],
 )
-def test_heat_that_was_a_means_is_turned_off(run, text, hot):
+def test_heat_that_has_had_its_time_is_turned_off(run, text, hot):
     final = run(text)["final"]
     assert f"state {hot} Hot" in final
     assert HEAT.isdisjoint(final)
@@ -111,7 +105,7 @@ def test_heat_that_was_a_means_is_turned_off(run, text, hot):
 
 @pytest.mark.parametrize("end", ["Leave the stove on.", "Don't turn off the stove."])
 def test_heat_that_is_asked_for_stays_on(run, end):
-    assert "state Stove LeftBurner" in run(f"Boil water. {end}")["final"]
+    assert "state Stove LeftBurner" in run(f"Boil water for five minutes. {end}")["final"]
 
 
 @pytest.mark.parametrize("source", ["from", "in", "that is in"])

@@ -16,11 +16,7 @@ def blocks(language):
 
 def test_the_room_works(run):
     result = run("Heat the coffee.", json.loads(blocks("json")[0]))
-    assert result["postconditions"] == [
-        "In Stein Zapper",
-        "state Stein Hot",
-        "not state Zapper MicrowaveIsOn",
-    ]
+    assert result["postconditions"] == ["In Stein Zapper", "state Zapper MicrowaveIsOn"]
 
 
 def test_the_entry_is_in_the_lexicon():

@@ -183,9 +183,10 @@ def _finished(hypothesis: Hypothesis, planner: Planner) -> Hypothesis:
 
 
 def _with_heat_off(hypothesis: Hypothesis, planner: Planner) -> Hypothesis:
-    """Adds a step that turns off each burner or oven that ran only to cook, or for a time.
+    """Adds a step that turns off each burner, oven or tap that was to run for a time.
 
-    It comes last, since a later clause may wait for the pot to boil, or add to it.
+    It comes last, since a later clause may add to the pot. With no time or end given, the cooking
+    is left to go on.
     """
     room = planner.world.room
     cooked: dict[str, list[str]] = {}  # by each heater
@@ -194,8 +195,7 @@ def _with_heat_off(hypothesis: Hypothesis, planner: Planner) -> Hypothesis:
         atoms = [atom for true, atom in step.objective.goal if true]
         for device in (atom[1] for atom in atoms if atom[0] == "running"):
             things = [a[1] for a in atoms if a[0] in ("on", "in") and a[2] == device]
-            is_timed = step.waits and room.traits[device] & {"heater", "sink"}  # "for a minute"
-            if is_timed or (things and "heater" in room.traits[device]):
+            if step.waits and room.traits[device] & {"heater", "sink"}:  # "for a minute"
                 cooked.setdefault(device, []).extend(things)
             else:
                 asked_for.add(device)

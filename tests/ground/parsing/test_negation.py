@@ -46,7 +46,7 @@ def test_the_stove_stays_off(run, text):
 def test_a_prohibition_steers_the_plan_to_another_way(run):
     result = run("Boil some water, but don't turn on the stove.")
     assert result["complete"]
-    assert {"In Pot Microwave", "state Pot Hot"} <= result["final"]
+    assert "state Microwave MicrowaveIsOn" in result["final"]
 
 
 def test_a_prohibition_covers_the_means_and_says_so(run):

@@ -185,16 +185,7 @@ def test_stirring_takes_the_spoon_to_the_pot(run):
     ("name", "switch", "wanted"),
     [
         ("Kettle", ["Pressable"], ["state Kettle Water", "state Kettle IsOn"]),
-        (
-            "Kettle",
-            [],
-            [
-                "state Kettle Water",
-                "On Kettle LeftBurner",
-                "state Kettle Hot",
-                "not state Stove LeftBurner",
-            ],
-        ),
+        ("Kettle", [], ["state Kettle Water", "On Kettle LeftBurner", "state Stove LeftBurner"]),
         ("ElectricKettle", [], []),
     ],
 )
@@ -204,7 +195,7 @@ def test_a_kettle_is_boiled_in_its_own_way(run, kitchen, name, switch, wanted):
 
 
 def test_a_stand_in_is_noted(run):
-    clause = run("Heat the mug in the oven.")["clauses"][0]
+    [clause] = run("Heat the mug in the oven.")["clauses"]
     assert clause["note"] == 'takes "the oven" to mean Microwave'
 
 
