@@ -1,4 +1,4 @@
-"""Trains and saves the student: the default preset, for longer, on the teacher's labels."""
+"""Trains and saves the student: a smaller default preset, on the teacher's labels."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,11 +18,12 @@ from rebuild.english_vocabulary import spelling
 _VARIATIONS = 2  # Of each sentence, beside the sentence itself.
 _HEAD_SIZE = 128  # As saved.
 _SETTINGS = {
-    "epochs": 10,
-    "lr": 4e-3,
-    "lr_decay": 0.72,
+    "hidden_sizes": (64, 48),  # Half the arithmetic of the preset's, for reading speed.
+    "epochs": 14,
+    "lr": 5e-3,
+    "lr_decay": 0.79,
     # Less dropout than the preset's: there is more data, and it has been labelled consistently.
-    "dropout": 0.12,
+    "dropout": 0.1,
     "word_dropout": 0.08,
     "head_size": 32,  # Nearly every label is scored on a token.
     "min_count": 2 + _VARIATIONS,  # So that a word of only one sentence is still UNK.

@@ -14,6 +14,7 @@ from rebuild.substitution import substitutions
 from rebuild.teacher_outputs import teacher_logits
 
 _HELD_OUT = 10  # One in so many of Wikibooks' labelled sentences, on which settings are chosen.
+_WRITTEN_RECIPES = 395  # Of the flow model's, whose text the teacher labels too.
 _LABELLED_WEIGHT = 2  # How often the student's epoch has a labelled sentence.
 
 
@@ -31,7 +32,8 @@ def rebuild_tagger(data: Path, cache: Path, *, bfloat16: bool) -> RecipeModel:
     lessons = with_phrases * 5 + with_states * 3 + with_verbs
     labelled = with_phrases * 2 + with_states + with_verbs + for_student
     taken = {markup.key(sentence.text) for sentence in labelled + held_out}
-    texts += corpora.distinct_texts(corpora.recipes_in(markup.LABELS / "flow-written.jsonl"))
+    written = corpora.recipes_in(markup.LABELS / "flow-written.jsonl")
+    texts += corpora.distinct_texts(written[:_WRITTEN_RECIPES])
     others = [Sentence(text) for text in texts if markup.key(text) not in taken]
     sentences = labelled * _LABELLED_WEIGHT + others + substitutions(with_phrases) + remarks()
     wanted = [sentence.text for sentence in sentences + held_out]

@@ -22,9 +22,10 @@ DTYPES = (
     *(torch.bool, torch.uint8, torch.int32, torch.int64, torch.complex64),
 )
 # None in a tensor's place gives an AttributeError, and some of torch's checks are assertions.
+# NumPy refuses an absurd size with a MemoryError.
 ORDINARY = (
     *(RuntimeError, ValueError, TypeError, IndexError, OverflowError),
-    *(AttributeError, AssertionError),
+    *(AttributeError, AssertionError, MemoryError),
 )
 
 

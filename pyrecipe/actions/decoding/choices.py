@@ -34,7 +34,8 @@ _OPTIONAL = re.compile(
     rf"|(?:^|[,;:(\u2014] ?|\b(?:and|then|but) )(?P<may>{_MAY})"
 )
 # Every cue has one of these, and most sentences have none.
-_MAY_CHOOSE = re.compile(r"or(?<![a-z]or)\b|you |if |optional|alternat|feel free")
+_MAY_REPLACE = "alternat", "instead", "if you d", ";or", "; or", "(or", "( or", ".or", ". or"
+_MAY_SKIP = "if ", "you ", "optional", "feel free"
 _LIST = re.compile(r"(?:,| and) \w")
 _SCOPE_END = re.compile(r"\([^()]{0,200}\)|(?P<end>[;)!?]|\. )")
 _START = itemgetter(0)
@@ -53,15 +54,17 @@ Verbs = Sequence[tuple[int, int, Choice]]  # Events that are words of the text, 
 
 def mark_choices(text: str, verbs: Verbs) -> None:
     """Sets `optional` and `alternative` on the verbs of lower-case `text`."""
-    if _MAY_CHOOSE.search(text):
-        _mark_alternatives(text, verbs)
+    if text.startswith("or") or any(map(text.__contains__, _MAY_REPLACE)):
+        for event in _governed(text, verbs, [cue.end() for cue in _ALTERNATIVE.finditer(text)]):
+            event.alternative = True
+    if " or" in text:
+        _mark_after_or(text, verbs)
+    if any(map(text.__contains__, _MAY_SKIP)):
         _mark_optional(text, verbs)
 
 
-def _mark_alternatives(text: str, verbs: Verbs) -> None:
-    """Marks the verbs after "alternatively", and one that follows another with "or"."""
-    for event in _governed(text, verbs, [cue.end() for cue in _ALTERNATIVE.finditer(text)]):
-        event.alternative = True
+def _mark_after_or(text: str, verbs: Verbs) -> None:
+    """Marks a verb that follows another with "or" as its alternative."""
     goes_on = False  # "Serve at once, or cool and freeze", unlike "grill or fry and serve".
     for (_, end, _), (start, _, event) in pairwise(verbs):
         if text.endswith(_OR, 0, start) and not event.negated:

@@ -84,12 +84,16 @@ _BARE_LETTER = re.compile(r"[^a-z]+[ms]")  # Only "for" tells "30s" and "2m" fro
 _FOR = re.compile(r"\bfor (?:about |~|at least |up to )?$")
 # Every phrase has one of these. Finding them is far quicker than trying each word as a number.
 _ANCHOR = re.compile(rf"(?:{_NAMES}|night|h(?<=\dh)|h(?<=\d h)|m(?<=\dm)|s(?<=\ds))(?![a-z])")
+_DIGIT = re.compile(r"\d")  # With none, a phrase has one of these, which are quicker still.
+_STEMS = "min", "hour", "hr", "sec", "day", "week", "month", "year", "night"
 _LONGEST_PHRASE = 50  # characters before its unit
 _REACH = 40  # characters before a phrase in which a word can govern it
 
 
 def find_durations(text: str) -> Iterator[Duration]:
     """Yields the durations in lower-case `text`, but not its moments or frequencies."""
+    if not (any(map(text.__contains__, _STEMS)) or _DIGIT.search(text)):
+        return
     at = 0
     while phrase := _next_phrase(text, at):
         start, (at, least, most) = phrase.start(), _bounds(text, phrase)

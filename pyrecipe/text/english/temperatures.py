@@ -58,17 +58,20 @@ _ANGLE_BEFORE = re.compile(
 )
 _ANGLE_AFTER = re.compile(r" (?:angle|turn|(?:anti|counter)?-?clockwise)")
 # Every phrase has one of these near its start. They are far quicker to find than the phrases.
-_ANCHOR = re.compile(
-    r"[°º˚⁰℃℉]| (?:low|med|high|mark)|deg|gas|regulo|temperature|at \d|heat|flame|fire|oven"
-    r"|setting|power|[0-9][ o*'\u2019]?[cf](?![a-z])|celsius|centigrade|fahrenheit"
+_ANCHOR_WORDS = (
+    *(" low", " med", " high", " mark", "deg", "gas", "regulo", "temperature", "heat", "flame"),
+    *("fire", "oven", "setting", "power", "celsius", "centigrade", "fahrenheit"),
 )
+_ANCHOR = re.compile("|".join([r"[°º˚⁰℃℉]|at \d|[0-9][ o*'\u2019]?[cf](?![a-z])", *_ANCHOR_WORDS]))
+_FIGURE = re.compile(r"[\d°º˚⁰℃℉]")  # With none, only the words need be looked for.
 _REACH = 50  # characters before a phrase in which a word can govern it
 _LONGEST_START = 30  # characters before the anchor
 
 
 def find_temperatures(text: str) -> Iterator[Temperature]:
     """Yields the temperatures in lower-case `text`. Those that restate one are part of it."""
-    if not (anchor := _ANCHOR.search(text)):
+    may_have_one = _FIGURE.search(text) or any(map(text.__contains__, _ANCHOR_WORDS))
+    if not (may_have_one and (anchor := _ANCHOR.search(text))):
         return
     at = max(anchor.start() - _LONGEST_START, 0)
     while first := _FIRST.search(text, at):
