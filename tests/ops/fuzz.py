@@ -77,6 +77,8 @@ class Draw(random.Random):
         tensors = [value for value in arguments.values() if isinstance(value, Tensor)]
         weights = [4 if isinstance(value, Tensor) else 1 for value in arguments.values()]
         names = self.choices(list(arguments), weights, k=self.faults)
+        # Beside a None in the same list, torch would print the freed tensor in its own error.
+        frees = frees if len(names) == 1 else ()
         for name in dict.fromkeys(names):
             match arguments[name]:
                 case Tensor() as tensor:
