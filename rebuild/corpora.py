@@ -18,7 +18,8 @@ from pyrecipe.text.schema import Link, Span
 
 # For "bring to a boil", "let cool" and "deep fry" RiCoRecA marks the first word, and we the last.
 _DISPUTED = frozenset({"bring", "let", "allow", "leave", "deep"})
-_MARK = re.compile(r"\[([^][|]*?) \|[^][|]*\|[^][|]*\| (\w+) \|[^][]*]")
+# A span's words, the actions or end conditions that it belongs to, its type and its relations.
+RICORECA_MARK = re.compile(r"\[([^][|]*) \| [^][|]* \| ([^][|]*) \| (\w+) \|([^][]*)]")
 
 _STEP = re.compile(r"(?m)^(?:\d+\) )? *(\S.*?)\s*$")
 _RELATION = re.compile(r"(?m)^R\d+\t(\S+) Arg1:(\S+) Arg2:(\S+)")
@@ -144,9 +145,9 @@ def _in_our_convention(sentence: Sentence) -> Sentence:
 def _marked_sentences(marked: str) -> Iterator[Sentence]:
     text, position = "", 0
     verbs: list[Span] = []
-    for mark in _MARK.finditer(marked):
+    for mark in RICORECA_MARK.finditer(marked):
         text, position = text + marked[position : mark.start()] + mark[1], mark.end()
-        if mark[2] == "ACTION":
+        if mark[3] == "ACTION":
             verbs.append((len(text) - len(mark[1]), len(text)))
     text, end = text + marked[position:], 0
     for sentence in split_sentences(text):

@@ -13,6 +13,8 @@ Weights = Mapping[str, Floats]  # a network's `state_dict`
 
 
 class Linear:
+    """Applies the `nn.Linear` called `name` in `weights`."""
+
     def __init__(self, weights: Weights, name: str, threads: int) -> None:
         self._weight = np.ascontiguousarray(weights[f"{name}.weight"].T)
         self._bias, self._threads = weights[f"{name}.bias"], threads
@@ -24,6 +26,7 @@ class Linear:
 
 
 def gru(weights: Weights, name: str, threads: int, takes_ids: bool = False) -> Layer:
+    """Returns the GRU called `name` in `weights`, packed for the kernels."""
     prefix = f"{name}."
     own = {
         key.removeprefix(prefix): each for key, each in weights.items() if key.startswith(prefix)

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pyrecipe.text import Recipe
+from rebuild.corpora import RICORECA_MARK
 
 LABELS = Path(__file__).parents[1] / "labels"
 
-_MARK = re.compile(r"\[([^][|]*) \| [^][|]* \| ([^][|]*) \| (\w+) \|([^][]*)]")
 _RELATION = re.compile(r"(\w+) = (.*?)(?=, +\w+ = |$)")
 
 
@@ -28,10 +28,6 @@ class LabelledRecipe(NamedTuple):
     ingredients: Sequence[str]
     steps: Sequence[str]
     events: Sequence[LabelledEvent]
-
-    @property
-    def key(self) -> str:
-        return steps_hash(self.steps)
 
 
 def steps_hash(steps: Sequence[str]) -> str:
@@ -91,7 +87,7 @@ def ricoreca(marked: str) -> LabelledRecipe:
             after = {len(events) - 1}
         latest |= dict.fromkeys([mark.words, *mark.owners, *joined], len(events))
         events.append(LabelledEvent(mark.start, sorted(after), []))
-    text, seen = _MARK.sub(r"\1", marked), set[str]()
+    text, seen = RICORECA_MARK.sub(r"\1", marked), set[str]()
     for mark in marks:
         if mark.kind == "INGR" and mark.words.lower() not in seen:
             seen.add(mark.words.lower())
@@ -103,7 +99,7 @@ def ricoreca(marked: str) -> LabelledRecipe:
 
 def _marks(marked: str) -> list[_Mark]:
     marks, removed = [], 0
-    for found in _MARK.finditer(marked):
+    for found in RICORECA_MARK.finditer(marked):
         words, owners, kind, relations = found.groups()
         start, targets = found.start() - removed, _RELATION.findall(relations.strip())
         marks.append(_Mark(words, start, kind, owners.split(", "), targets))

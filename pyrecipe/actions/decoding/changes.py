@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyrecipe.actions.data.span_tags import Integers
-from pyrecipe.actions.decoding.scores import Floats, sigmoid
+from pyrecipe.actions.decoding.scores import sigmoid
+from pyrecipe.actions.layers import Floats
 
 Flags = NDArray[np.bool_]
 

@@ -28,7 +28,8 @@ from pyrecipe.actions.data.token_index import Tokens
 from pyrecipe.actions.data.vocabulary import UNK, Vocabulary
 from pyrecipe.actions.decoding.changes import assign_changes, states_of
 from pyrecipe.actions.decoding.negation import Verb, apply_negation
-from pyrecipe.actions.decoding.scores import Floats, Scores, sigmoid
+from pyrecipe.actions.decoding.scores import Scores, sigmoid
+from pyrecipe.actions.layers import Floats
 from pyrecipe.text.english.compound_verbs import PREFIX_TOKENS, compound_name
 from pyrecipe.text.english.negation_cues import NEGATIONS
 from pyrecipe.text.label_keys import KINDS

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from pyrecipe.actions.data.array_batch import ArrayBatch
 from pyrecipe.actions.data.features import Encoded, Encoding
+from pyrecipe.actions.layers import Floats
 from pyrecipe.errors import InputError, NonFiniteOutput
 
-Floats = NDArray[np.float32]
 # Maps a batch to logits by name, in the batch's order. `output_shapes` says which.
 Network = Callable[[ArrayBatch], Mapping[str, NDArray[Any]]]
 

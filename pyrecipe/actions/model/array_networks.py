@@ -6,8 +6,7 @@ import numpy as np
 
 from pyrecipe.actions.data.array_batch import ArrayBatch
 from pyrecipe.actions.data.features import Encoding
-from pyrecipe.actions.decoding.scores import Floats
-from pyrecipe.actions.layers import Linear, Weights, gru
+from pyrecipe.actions.layers import Floats, Linear, Weights, gru
 from pyrecipe.actions.settings import Settings
 from pyrecipe.runtime.weights import StackShape, weight_shapes
 from pyrecipe.text.label_keys import KINDS

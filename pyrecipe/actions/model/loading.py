@@ -11,7 +11,7 @@ import numpy as np
 from safetensors import SafetensorError, deserialize
 
 from pyrecipe.actions.data.features import Encoding
-from pyrecipe.actions.decoding.scores import Floats
+from pyrecipe.actions.layers import Floats
 from pyrecipe.actions.model.array_networks import NETWORKS
 from pyrecipe.actions.settings import Settings
 from pyrecipe.errors import InputError

@@ -69,6 +69,7 @@ class Predictor:
         return [record for own in self.predict_each(batch) for record in own]
 
     def decode_index(self, index: TokenIndex) -> Decoded:
+        """Runs the network on sentences whose tokens are indexed, and decodes its scores."""
         encoded = self.encoding.encode(index)
         scores = score(encoded, self.network, self.encoding)
         return Decoded(encoded, scores, self.encoding, self.threshold)

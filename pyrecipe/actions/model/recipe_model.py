@@ -15,7 +15,7 @@ from pyrecipe.actions.data.examples import Example, name_of, read_examples
 from pyrecipe.actions.data.features import Encoding
 from pyrecipe.actions.data.token_index import Tokens
 from pyrecipe.actions.decoding.labels import Decoded
-from pyrecipe.actions.decoding.scores import Floats
+from pyrecipe.actions.layers import Floats
 from pyrecipe.actions.model import array_networks
 from pyrecipe.actions.model.loading import load_saved
 from pyrecipe.actions.model.networks import NETWORKS

@@ -15,8 +15,7 @@ from safetensors import safe_open
 from pyrecipe.actions.data.array_batch import Packing
 from pyrecipe.actions.data.span_tags import Integers
 from pyrecipe.actions.decoding.labels import Decoded
-from pyrecipe.actions.decoding.scores import Floats
-from pyrecipe.actions.layers import Linear, gru
+from pyrecipe.actions.layers import Floats, Linear, gru
 from pyrecipe.actions.tracking.flow_features import FlowInput, Layout, encode_recipes
 from pyrecipe.runtime import Layer
 from pyrecipe.runtime.build import cpu_build
@@ -25,7 +24,7 @@ BUNDLED = Path(__file__).with_name("flow.safetensors")
 # From the event whose clause names an ingredient to the one with which it enters: in "peel and
 # chop the onion", that is -1.
 OWNER_OFFSETS = 0, -1, -2, 1
-_LEAST_LOGIT = -2.0
+_LEAST_LOGIT = -2.0  # of a name that the ingredient list may still confirm
 
 
 class Entry(NamedTuple):
@@ -46,10 +45,13 @@ class Flow(NamedTuple):
 
 
 class FlowModel:
+    """The flow network of a safetensors file, on NumPy arrays and the CPU kernels."""
+
     def __init__(self, path: Path) -> None:
         with safe_open(path, "np") as file:
             self.vocabulary = dict(zip(file.metadata()["words"].split(" "), count(), strict=False))
-            weights = {key: file.get_tensor(key).astype(np.float32) for key in file.offset_keys()}
+            names = file.keys()
+            weights = {name: file.get_tensor(name).astype(np.float32) for name in names}
         self._words, self._traits = weights["words.weight"], weights["traits"]
         self._decoder = weights["decoder"]
         self._tokens, self._events = gru(weights, "tokens", 1), gru(weights, "events", 1)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain, islice
 
 from pyrecipe.actions.data.span_tags import FOOD
@@ -43,7 +43,6 @@ class Tracker:
         self._places: list[str] = []
         self._count = 0  # of all events, with the negated ones
         self._drained: Mixture = {}  # A later step may call for it.
-        self._takers: Counter[int] | None = None
 
     def follow(self, events: Sequence[Event]) -> dict[str, list[str]]:
         """Completes a sentence's events, and returns the states of the ingredients it touches."""
@@ -61,6 +60,11 @@ class Tracker:
                 if not bearers or (len(bearers) == 1 and bearers[0].lower() in words.PRONOUNS):
                     event.changes[state] = names.copy()
         return {name: [*states] for name, states in touched.items()}
+
+    @cached_property
+    def _takers(self) -> Counter[int]:
+        """How many events take over each one's food."""
+        return Counter(chain.from_iterable(self._flow.food_after))
 
     def _advance(self, event: Event) -> Mixture:
         """Takes the graph's next event, and returns what it works on."""
@@ -102,8 +106,8 @@ class Tracker:
             listed = [name for mention in mentions for name in self._index.find(mention)]
             return dict.fromkeys(listed or self._named(event, mixture), ()) or mixture
         if mixture and event.changes:
-            changed = self._change(event, mixture, self._places[-1], tuple(event.changes))
-            self._results[-1], self._places[-1] = mixture, _ = changed
+            mixture, place = self._change(event, mixture, self._places[-1], tuple(event.changes))
+            self._results[-1], self._places[-1] = mixture, place
         return mixture
 
     def _merge(self, parents: Sequence[int]) -> tuple[Mixture, str]:
@@ -145,8 +149,6 @@ class Tracker:
             return mixture, mixture
         if event.action == "discard" or all(_head(name) in words.FLAVORINGS for name in named):
             return {name: mixture[name] for name in named}, _without(mixture, named)
-        if self._takers is None:
-            self._takers = Counter(chain.from_iterable(self._flow.food_after))
         if len(parents) != 1 or self._takers[parents[0]] == 1:
             return mixture, mixture
         # Another event goes on with the rest.

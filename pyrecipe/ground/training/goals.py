@@ -13,7 +13,7 @@ from pyrecipe.ground.parsing.frames import frames_of
 from pyrecipe.ground.semantics.task_parser import parse_task
 from pyrecipe.ground.tasks import Task
 from pyrecipe.ground.training.goal_network import Labels, fit_network
-from pyrecipe.ground.training.induction import ibm_model_1
+from pyrecipe.ground.training.induction import expected_counts, ibm_model_1
 from pyrecipe.ground.world.goals import KindGoal
 from pyrecipe.text.english.morphology import singular
 
@@ -80,13 +80,10 @@ def _candidates(
 
 def _meanings(pairs: Sequence[tuple[list[str], list[str]]]) -> dict[str, dict[str, float]]:
     """Returns each term's share of uses for each label, from pairs of labels and terms."""
-    table = ibm_model_1(pairs)
-    uses: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
-    for labels, terms in pairs:
-        for term in terms:
-            mass = sum(table[label][term] for label in labels)
-            for label in labels:
-                uses[term][label] += table[label][term] / mass
+    uses: dict[str, dict[str, float]] = defaultdict(dict)
+    for label, counts in expected_counts(pairs, ibm_model_1(pairs)).items():
+        for term, count in counts.items():
+            uses[term][label] = count
     totals = Counter(term for _, terms in pairs for term in terms)
     return {
         term: {

@@ -109,17 +109,24 @@ def _description_words(nodes: tuple[Node, ...]) -> list[str]:
     return list(dict.fromkeys(word for group in groups for each in group for word in each.words))
 
 
+def expected_counts(
+    pairs: Sequence[tuple[list[str], list[str]]], table: dict[str, dict[str, float]]
+) -> dict[str, dict[str, float]]:
+    """Returns how often each word is expected to stand for each object: IBM Model 1's E-step."""
+    counts: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+    for sentence, names in pairs:
+        for name in names:
+            mass = sum(table[word][name] for word in sentence)
+            for word in sentence:
+                counts[word][name] += table[word][name] / mass
+    return counts
+
+
 def ibm_model_1(pairs: Sequence[tuple[list[str], list[str]]]) -> dict[str, dict[str, float]]:
     """Estimates P(object | word) from pairs of words and objects, by expectation maximisation."""
     table: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(lambda: 1.0))
     for _ in range(_EM_ROUNDS):
-        counts: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
-        for sentence, names in pairs:
-            for name in names:
-                mass = sum(table[word][name] for word in sentence)
-                for word in sentence:
-                    counts[word][name] += table[word][name] / mass
-        table = {word: _normalised(row) for word, row in counts.items()}
+        table = {word: _normalised(row) for word, row in expected_counts(pairs, table).items()}
     return table
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from pyrecipe.actions.data.array_batch import ArrayBatch
 from pyrecipe.actions.data.span_tags import Integers
-from pyrecipe.actions.decoding.scores import Floats
+from pyrecipe.actions.layers import Floats
 from pyrecipe.actions.model.export.vocabulary import DIGEST_KEY, VOCABULARY, digest, token_id
 from pyrecipe.actions.model.reader import Reader
 from pyrecipe.errors import InputError

@@ -9,8 +9,8 @@ from torch import Tensor
 
 from pyrecipe.actions.data.batch import Batch, Corpus, CorpusLabels, LabelledBatch, Target
 from pyrecipe.actions.data.span_tags import UNKNOWN, Integers
-from pyrecipe.actions.decoding.scores import Floats
 from pyrecipe.actions.jit import compiled
+from pyrecipe.actions.layers import Floats
 
 
 class BatchCutter:

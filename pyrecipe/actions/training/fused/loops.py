@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from pyrecipe.actions.data.span_tags import Integers
 from pyrecipe.actions.data.vocabulary import UNK
-from pyrecipe.actions.decoding.scores import Floats
 from pyrecipe.actions.jit import compiled, vectorized
+from pyrecipe.actions.layers import Floats
 
 
 @compiled

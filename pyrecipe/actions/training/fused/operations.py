@@ -11,8 +11,7 @@ from torch.autograd import Function
 
 from pyrecipe.actions.data.batch import Batch, Target
 from pyrecipe.actions.data.span_tags import Integers
-from pyrecipe.actions.decoding.scores import Floats
-from pyrecipe.actions.layers import matmul
+from pyrecipe.actions.layers import Floats, matmul
 from pyrecipe.actions.model.operations import Operations
 from pyrecipe.actions.training.fused import loops
 from pyrecipe.nn import GRU
