@@ -1,0 +1,111 @@
+"""Attaches a clause's noun phrases to its frame, as objects, relations or durations."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+from pyrecipe.ground.parsing import words as w
+from pyrecipe.ground.parsing.frames import Description, Frame, Relation
+from pyrecipe.ground.parsing.noun_phrases import Chunk, linked, qualify
+from pyrecipe.text.english.word_lists import word_set
+
+PUTTING = word_set("put place stick pop")  # "put the mug in" means into what was spoken of
+
+
+def split_at_gaps(parts: list[Chunk], links: Collection[str]) -> Iterator[list[Chunk]]:
+    """Splits "put the mug in the sink and the plate on the table" into two instructions."""
+    start, placed = 0, False
+    for index, (link, description) in enumerate(parts):
+        following = parts[index + 1] if index + 1 < len(parts) else Chunk("", None)
+        goes_on = following.link in links and following.description
+        if link == "and" and placed and goes_on:
+            yield parts[start:index]
+            start, placed = index, False
+        placed |= link in links and description is not None
+    yield parts[start:]
+
+
+def assemble(frame: Frame, parts: list[Chunk]) -> Frame:
+    """Adds each noun phrase to the frame, as an object, a relation or a duration."""
+    for index, (link, description) in enumerate(parts):
+        if description is None:
+            if link in ("in", "into", "on") and frame.objects and frame.verb in PUTTING:
+                frame = _with_relation(frame, Relation(link, (Description("it"),)))
+            continue
+        head = description.words[-1] if description.words else ""
+        if link and frame.verb in ("distribute", "spread") and description.plural:
+            description = replace(description, every=True)
+        if link == "at" and w.is_number(head):
+            frame = doubting(frame, f"at {description.text}")
+        if head in w.TIME_UNITS:
+            frame = _with_duration(frame, link, description)
+        elif (link, description.text) == ("to", "one") and frame.verb in ("change", "switch"):
+            break  # "Change the channel to one with music."
+        elif head in w.PEOPLE or link == "for" or (link and _is_abstract(description)):
+            frame = _ignoring(frame, link, description)
+        elif link in ("", "and", "or", "of"):
+            frame = _with_conjunct(frame, link, description, parts[index:])
+        else:
+            frame = _with_relation(frame, linked(link, description))
+    return frame
+
+
+def doubting(frame: Frame, phrase: str) -> Frame:
+    return replace(frame, doubts=(*frame.doubts, f'"{phrase}" is not understood'))
+
+
+def _describes(relations: tuple[Relation, ...]) -> bool:
+    """Whether an "in it" that follows belongs to the last relation: "with coffee in it"."""
+    return bool(relations) and relations[-1].preposition in ("with", "in", "into")
+
+
+def _is_abstract(description: Description) -> bool:
+    """Whether it is of manner or amount, as "high power" is and "the counter top" is not."""
+    words = description.words
+    is_top = words[-1:] == ("top",) and any(map(w.is_noun, words[:-1]))
+    return bool(words) and words[-1] in w.ABSTRACT and not is_top
+
+
+def _ignoring(frame: Frame, link: str, description: Description) -> Frame:
+    """Passes over a phrase that asks for nothing. After "and" it may be a further order."""
+    if link in ("and", "or") and description.qualifiers:
+        return doubting(frame, description.text)
+    is_speaker = description.text in ("me", "us")
+    return frame if is_speaker else replace(frame, ignored=(*frame.ignored, description.text))
+
+
+def _with_duration(frame: Frame, link: str, time: Description) -> Frame:
+    """Adds "for a minute" to the frame. "In a minute" and "every minute" say when, instead."""
+    is_when = time.words[-1] != "time" and (link in ("in", "at") or time.every)
+    doubts = (f'the robot cannot keep to "{time.text}"',) * is_when
+    timed = frame.timed or time.words[-1] != "time" or link == "for"
+    return replace(frame, timed=timed, doubts=frame.doubts + doubts)
+
+
+def _with_conjunct(frame: Frame, link: str, description: Description, rest: list[Chunk]) -> Frame:
+    """Adds a description to the list before it: the last relation's, or else the objects."""
+    if frame.relations:
+        *others, last = frame.relations
+        goes_on = any(later.link in w.DESTINATIONS for later in rest)
+        # "the egg from the fridge and the cup", "the bowl with chips and the coke on ..."
+        if last.preposition != "from" and (last.preposition != "with" or not goes_on):
+            longer = last._replace(group=(*last.group, description), either=link == "or")
+            return replace(frame, relations=(*others, longer))
+    # In "the cup, the blue one", the second phrase says which.
+    bare = f"the {description.words[-1]}" if len(description.words) > 1 else None
+    is_apposed = [each.text for each in frame.objects] == [bare]
+    objects = (description,) if is_apposed else (*frame.objects, description)
+    return replace(frame, objects=objects, either=frame.either or link == "or")
+
+
+def _with_relation(frame: Frame, relation: Relation) -> Frame:
+    """Adds a relation to the frame, or a relative clause to the description before it."""
+    link, objects, relations = relation.preposition, frame.objects, frame.relations
+    if link in ("holding", "where") and relations:
+        *others, described = relations[-1].group
+        last = relations[-1]._replace(group=(*others, qualify(described, relation)))
+        return replace(frame, relations=(*relations[:-1], last))
+    if link in ("holding", "where") and objects:
+        return replace(frame, objects=(*objects[:-1], qualify(objects[-1], relation)))
+    if not relation.group[0].words and link in ("in", "on") and _describes(relations):
+        return frame
+    return replace(frame, relations=(*relations, relation))

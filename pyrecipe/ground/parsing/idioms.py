@@ -1,0 +1,88 @@
+"""Rewrites a clause's idioms in the plain words that the clause reader knows."""
+
+from collections.abc import Collection
+from itertools import pairwise
+
+from pyrecipe.ground.parsing import words as w
+from pyrecipe.ground.parsing.clause_verbs import WANT
+from pyrecipe.text.english.word_lists import word_set
+
+_POURING = word_set("pour dump empty tip")  # "down the sink"
+_GIVEN = word_set("rinse wash scrub clean stir")  # "give the mug a rinse"
+_STAYING = (("to", "stay"), ("to", "remain"))
+_SWITCHING = ("turn on", "turn off", "shut off", "run")
+_LOUD = word_set("up full high max maximum")
+
+
+def plain_verb(verb: str, words: list[str]) -> tuple[str, list[str]]:
+    """Rewrites an idiom whose verb says little: "give it a rinse" is "rinse it"."""
+    if verb == "give" and words[-2:-1] == ["a"] and words[-1] in _GIVEN:
+        return words[-1], words[:-2]
+    if verb == "give" and words[:1] == ["the"] and words[-2:] == ["some", "water"]:
+        return "water", words[:-2]
+    if verb == "let" and words[-1:] == ["run"]:
+        return "run", words[:-1]
+    if verb in ("set", "lay") and words[:3] == ["the", "table", "with"]:
+        return verb, [*words[3:], "on", *words[:2]]
+    if verb == WANT and (cut := position_of(words, _STAYING)):
+        return "leave", [*words[:cut], *words[cut + 2 :]]
+    return verb, words
+
+
+def plain_phrasal_verb(verb: str, words: list[str]) -> tuple[str, list[str]]:
+    """Rewrites the idioms that show only once the verb has its particle."""
+    if verb == "put" and words[-1:] == ["on"] and not w.SWITCHED.isdisjoint(words[-2:-1]):
+        return "turn on", words[:-1]
+    if verb == "bring" and words[-3::2] == ["to", "boil"]:
+        return "boil", words[:-3]
+    if verb in _SWITCHING and words == ["the", "water"]:
+        return verb, ["the", "tap"]
+    if verb == "open" and words[-1:] == ["wide"]:
+        return verb, words[:-1]
+    if verb in _POURING:
+        words = ["into" if word == "down" else word for word in words]
+    return verb, _without_limits(words)
+
+
+def with_afterthought(words: list[str]) -> list[str]:
+    """Rewrites "the mug in the sink, and the fork too" as "the mug and the fork in the sink"."""
+    place = next((i for i in range(1, len(words)) if starts_place(words, i)), len(words))
+    if words[-1:] != ["too"] or "and" not in words[place:]:
+        return words
+    cut = words.index("and", place)
+    added, destination = words[cut:-1], [word for word in words[place:cut] if word != ","]
+    return [*words[:place], *added, *destination] if w.LINK_WORDS.isdisjoint(added[1:]) else words
+
+
+def without_contrast(words: list[str]) -> list[str]:
+    """Shortens "not in the sink but on the table" to "on the table"."""
+    if "not" in words and "but" in words[(start := words.index("not")) : -1]:
+        end = words.index("but", start) + 1
+        if starts_place(words, start + 1) and starts_place(words, end):
+            return words[:start] + words[end:]
+    return words
+
+
+def asks_for_loudness(words: list[str]) -> bool:
+    """Whether the words are like "the volume to full" or "the volume is up for music"."""
+    end = words.index("for") if "for" in words else len(words)
+    subject = [word for word in words[:end] if word not in ("the", "that", "is", "to")]
+    return subject[:1] == ["volume"] and len(subject) == 2 and subject[1] in _LOUD
+
+
+def _without_limits(words: list[str]) -> list[str]:
+    """Drops "no more than", which negates nothing that the robot does."""
+    for index in range(len(words) - 2):
+        if words[index] in ("no", "not") and words[index + 2] == "than":
+            return words[:index] + words[index + 3 :]
+    return words
+
+
+def position_of(words: list[str], pairs: Collection[tuple[str, str]]) -> int:
+    """Returns where one of the pairs of words stands, or else 0."""
+    return next((index for index, pair in enumerate(pairwise(words)) if pair in pairs), 0)
+
+
+def starts_place(words: list[str], index: int) -> bool:
+    rest = words[index + 1 : index + 2]
+    return words[index] in w.DESTINATIONS and bool(rest) and rest[0] not in ("it", "them")
