@@ -155,7 +155,7 @@ def test_only_what_is_to_be_recycled_goes_in_the_recycling(run, kitchen):
 )
 def test_an_unwanted_stove_is_not_lit(run, wish):
     result = run(f"{wish} Boil water.")
-    assert "state Pot Hot" in result["final"]
+    assert {"state RedCup Water", "state RedCup Hot"} <= result["final"]
     assert not {"turn LeftKnob", "turn RightKnob"} & {*result["actions"]}
 
 

@@ -32,6 +32,7 @@ REFUSED = {
         "Put the coffee-free cups in the sink.",
         "Put all cups exept mug in the sink.",
         "Microwave the mug, having added milk.",
+        "Put all cups in the bin, sparing the mug.",
     ],
     "cannot keep to": ["Turn on the stove in ten minutes."],
     "cannot tell when": [
@@ -54,9 +55,6 @@ REFUSED = {
         "Put the mug in the toaster.",
         "Put a chilled banana on the table.",
     ],
-    "cannot be done": [
-        "Put all cups in the bin, sparing the mug.",
-    ],
     "leaves out": ["Put the other cups in the sink."],
     "what is to change": ["Pour out the milk.", "Put the mug away from the stove."],
     "does not show": ["Turn on the stove only after the pot is on it."],
@@ -74,8 +72,8 @@ REFUSED = {
     ],
     "shows otherwise": [
         "The mug is in the fridge. Put it in the sink.",
-        "I don't want the mug on the table.",
     ],
+    "does not say what to do": ["I don't want the mug on the table."],
 }
 
 

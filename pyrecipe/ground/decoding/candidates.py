@@ -9,17 +9,15 @@ from pyrecipe.ground.parsing.conditions import verdict
 from pyrecipe.ground.parsing.frames import Condition, Description, Frame
 from pyrecipe.ground.parsing.references import Focus, Scene
 from pyrecipe.ground.parsing.roles import FROM, OBJECT, Roles, assign_roles, without_exceptions
-from pyrecipe.ground.parsing.words import QUALITIES
+from pyrecipe.ground.parsing.words import NO_ORDER, QUALITIES
+from pyrecipe.ground.semantics.adjustments import adjusted, with_heat_off, with_place_kept
 from pyrecipe.ground.semantics.explanations import Explainer, ignoring
 from pyrecipe.ground.semantics.lexicon import LEARNED, Entry
 from pyrecipe.ground.semantics.logical_forms import LogicalForm, entries_for, logical_forms
 from pyrecipe.ground.semantics.parameters import Parameters
 from pyrecipe.ground.semantics.plausibility import (
-    from_named_source,
     is_last_resort,
     is_plausible,
-    sent_back,
-    with_place_kept,
     with_plain_verb,
 )
 from pyrecipe.ground.semantics.prohibitions import left_alone, prohibition
@@ -114,7 +112,7 @@ class ClauseGrounder:
         is_continued: bool,
     ) -> None:
         """Prepares one clause. `is_continued` says that the next clause acts on "them"."""
-        frame = with_plain_verb(frame, scene)
+        frame = with_plain_verb(frame, scene, is_continued=is_continued)
         self._frame, self._scene, self._planner = frame, scene, planner
         self._parameters, self._is_continued = parameters, is_continued
         self._roles: Roles = assign_roles(frame, scene)
@@ -123,10 +121,10 @@ class ClauseGrounder:
     def steps(self, count: int, margin: float, held_out: str = "") -> list[Step]:
         """Returns the `count` likeliest steps that have a plan, within `margin` of the best."""
         frame, roles = self._frame, self._roles
-        if frame.claim and (step := self._statement(frame.claim)):
-            return [step]
         if frame.problem:
-            return [self._idle._replace(problems=(frame.problem,))]
+            step = frame.claim and self._statement(frame.claim)
+            step = step or self._remark(frame.topic, frame.text)
+            return [step or self._idle._replace(problems=(frame.problem,))]
         if not frame.verb:
             return [self._idle._replace(note="asks for nothing")]
         if frame.verb == WAIT:
@@ -156,12 +154,21 @@ class ClauseGrounder:
             step = self._idle._replace(focus=scene.focus.after(shown.names))
             if shown.holds:
                 return step._replace(note="the room bears this out")
-            return step._replace(problems=("the room shows otherwise",))
-        named = [scene.named(each) for each in claim.subject]
-        if claim.state in QUALITIES and named and all(named):  # "The mug is dirty."
-            focus = scene.focus.after(tuple(name for names in named for name in names))
-            return self._idle._replace(focus=focus, note=ignoring([claim.state]))
-        return None
+            is_wish = self._frame.problem not in NO_ORDER
+            return step._replace(
+                problems=(self._frame.problem if is_wish else "the room shows otherwise",)
+            )
+        # "The mug is dirty."
+        return self._remark(claim.subject, claim.state) if claim.state in QUALITIES else None
+
+    def _remark(self, topic: tuple[Description, ...], said: str) -> Step | None:
+        """Returns a step that only says what "it" means next. None if the room lacks that."""
+        scene = self._scene
+        named = [scene.named(each)[: None if each.plural else 1] for each in topic]
+        if not (named and all(named)):
+            return None
+        focus = scene.focus.after(tuple(name for names in named for name in names))
+        return self._idle._replace(focus=focus, note=ignoring([said]))
 
     def _prohibition(self, unclear: tuple[str, ...], explainer: Explainer) -> Step:
         """Returns the step for a negated clause: no actions, and constraints on every plan."""
@@ -200,10 +207,7 @@ class ClauseGrounder:
         if not self._parameters.method.starter:
             return forms
         forms = [form for form in forms if is_plausible(form, frame, roles, scene)]
-        if scene.room.domain.tidy:
-            forms = from_named_source(forms, roles, scene)
-        if frame.goes_back:
-            forms = sent_back(forms, scene) or forms
+        forms = adjusted(forms, frame, roles, scene)
         if self._is_continued or frame.verb in ("make", "prepare", "brew"):
             # What is taken out of the microwave, or is ready, must leave nothing on.
             forms = list(filter(_heats_and_stops, forms)) or forms
@@ -213,6 +217,7 @@ class ClauseGrounder:
                 forms = rivals = usual
             forms = [form for form in rivals if not any(explainer.guesses(form))] or forms
             forms = [with_place_kept(form, scene) for form in forms]
+            forms = [with_heat_off(form) for form in forms] if self._is_continued else forms
         return forms
 
     def _planned(self, forms: list[LogicalForm], count: int, margin: float) -> list[_Planned]:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from pyrecipe.ground.parsing import words as w
+from pyrecipe.ground.parsing.anaphora import lacks_noun
 from pyrecipe.ground.parsing.frames import Description, Frame, Relation
 from pyrecipe.ground.parsing.noun_phrases import Chunk, linked, qualify
 from pyrecipe.text.english.word_lists import word_set
@@ -53,9 +54,10 @@ def doubting(frame: Frame, phrase: str) -> Frame:
     return replace(frame, doubts=(*frame.doubts, f'"{phrase}" is not understood'))
 
 
-def _describes(relations: tuple[Relation, ...]) -> bool:
+def _describes(frame: Frame) -> bool:
     """Whether an "in it" that follows belongs to the last relation: "with coffee in it"."""
-    return bool(relations) and relations[-1].preposition in ("with", "in", "into")
+    relations = frame.relations or (frame.objects[-1].qualifiers if frame.objects else ())
+    return bool(relations) and relations[-1].preposition in ("with", "holding", "in", "into")
 
 
 def _is_abstract(description: Description) -> bool:
@@ -83,18 +85,34 @@ def _with_duration(frame: Frame, link: str, time: Description) -> Frame:
 
 def _with_conjunct(frame: Frame, link: str, description: Description, rest: list[Chunk]) -> Frame:
     """Adds a description to the list before it: the last relation's, or else the objects."""
-    if frame.relations:
+    # In "the cups in the sink, just the red ones", it is the cups that are red.
+    is_place_bare = all(len(each.words) < 2 for r in frame.relations for each in r.group)
+    if frame.relations and not (lacks_noun(description) and is_place_bare):
         *others, last = frame.relations
         goes_on = any(later.link in w.DESTINATIONS for later in rest)
         # "the egg from the fridge and the cup", "the bowl with chips and the coke on ..."
-        if last.preposition != "from" and (last.preposition != "with" or not goes_on):
+        has_article = description.text.split()[0] in w.DETERMINERS
+        is_source = last.preposition == "from" and has_article
+        if not is_source and (last.preposition != "with" or not goes_on):
             longer = last._replace(group=(*last.group, description), either=link == "or")
             return replace(frame, relations=(*others, longer))
-    # In "the cup, the blue one", the second phrase says which.
-    bare = f"the {description.words[-1]}" if len(description.words) > 1 else None
-    is_apposed = [each.text for each in frame.objects] == [bare]
-    objects = (description,) if is_apposed else (*frame.objects, description)
+    objects = (*frame.objects, description)
+    if len(frame.objects) == 1 and (narrower := _apposed(frame.objects[0], description)):
+        objects = (narrower,)
     return replace(frame, objects=objects, either=frame.either or link == "or")
+
+
+def _apposed(bare: Description, description: Description) -> Description | None:
+    """Returns the one description that "the cup, the blue one" makes, if the two are like that."""
+    if len(bare.words) != 1 or not bare.text.startswith("the ") or bare.text.count(" ") > 1:
+        return None
+    modifiers = tuple(word for word in description.words if word not in (*bare.words, "one"))
+    is_same = lacks_noun(description) or description.words[-1:] == bare.words
+    if not is_same or not (modifiers or description.text in ("the one", "the ones")):
+        return None
+    return replace(
+        bare, text=description.text if modifiers else bare.text, words=modifiers + bare.words
+    )
 
 
 def _with_relation(frame: Frame, relation: Relation) -> Frame:
@@ -106,6 +124,6 @@ def _with_relation(frame: Frame, relation: Relation) -> Frame:
         return replace(frame, relations=(*relations[:-1], last))
     if link in ("holding", "where") and objects:
         return replace(frame, objects=(*objects[:-1], qualify(objects[-1], relation)))
-    if not relation.group[0].words and link in ("in", "on") and _describes(relations):
+    if not relation.group[0].words and link in ("in", "on") and _describes(frame):
         return frame
     return replace(frame, relations=(*relations, relation))

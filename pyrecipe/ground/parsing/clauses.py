@@ -3,18 +3,22 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import pairwise
+from operator import or_
 
 from pyrecipe.ground.parsing import words as w
 from pyrecipe.ground.parsing.attachment import PUTTING, assemble, doubting, split_at_gaps
 from pyrecipe.ground.parsing.clause_verbs import WANT
 from pyrecipe.ground.parsing.frames import Condition, Frame, Relation
 from pyrecipe.ground.parsing.idioms import (
+    active_voice,
     asks_for_loudness,
     plain_phrasal_verb,
     plain_verb,
     position_of,
+    split_at_first,
     starts_place,
     with_afterthought,
+    with_place_words,
     without_contrast,
 )
 from pyrecipe.ground.parsing.noun_phrases import (
@@ -42,6 +46,9 @@ _HEDGES = w.UNFOLLOWABLE | word_set("already still probably now think guess")
 _LONGEST_SUBJECT = 8  # words
 _NOT_IN_SUBJECT = w.AUXILIARIES | w.PEOPLE | word_set("i we you he she was were had")
 _PLACING = w.LINK_WORDS | PARTICLES | word_set("back there here it them")  # unlike "keep the novel"
+_ENDINGS = frozenset([*_VERB_FOR_STATE, "away", "back", "alone"])
+_RESULTING = (WANT, "put", "leave", "keep")  # whose object is followed by how it is to end up
+_BESIDE = word_set("by beside next near at")
 _EXCEPTING = word_set("but not except than")
 
 
@@ -53,12 +60,17 @@ class ClauseReader:
 
     def frames(self, segment: Segment, words: list[str], negated: bool) -> Iterator[Frame]:
         """Yields the frames for the segment's verb with `words` after it."""
-        verb, words = plain_verb(segment.verb, words)
+        verb, words = active_voice(*plain_verb(segment.verb, words), self.verbs)
+        if sorted(meant := w.respelt(verb, self.verbs)) == sorted(verb):
+            verb = meant  # "Trun" is "turn", but "unlock" is no "unload".
         segment, text = segment._replace(verb=verb), segment.text
         if len(words) > w.MAX_WORDS:
             yield Frame(text, problem=f"it has more than {w.MAX_WORDS} words")
         elif segment.is_optional:
             yield Frame(text)  # "No need to" asks for nothing.
+        elif cut := self._second_order(verb, words):
+            yield from self.frames(segment, words[:cut], negated)
+            yield from self.frames(segment, words[cut + 1 :], negated)
         elif verb in ("turn", "set", "ensure") and not negated and asks_for_loudness(words):
             volume = words[: words.index("volume") + 1]
             yield from self._action(segment._replace(verb="turn up"), volume, negated)
@@ -68,10 +80,8 @@ class ClauseReader:
             yield from (
                 _ensure(text, part, negated) for part in (whole.parts if is_list else [whole])
             )
-        elif verb == WANT and words[-1:] and words[-1] in _VERB_FOR_STATE:
-            yield _ensure(text, condition(text, [*words[:-1], "is", words[-1]]), negated)
         elif verb == WANT:
-            yield from self._action(segment._replace(verb="bring"), words, negated)
+            yield from self._wish(segment, words, negated)
         elif verb in ("leave", "keep") and words:
             yield from self._leave_or_keep(segment, words, negated)
         else:
@@ -86,8 +96,9 @@ class ClauseReader:
             thing = words[:index]
             if thing[-1] in _NOT_IN_SUBJECT:
                 return
-            if index == len(words) - 1 and words[index] in ("on", "off") and w.is_noun(thing[-1]):
-                yield from self.frames(segment._replace(verb="turn"), words, False)
+            is_name = len(thing) < 4 and w.LINK_WORDS.isdisjoint(thing)
+            if is_name and {words[index], words[-1]} <= {"on", "off"}:
+                yield from self.frames(segment._replace(verb="turn"), segment.words, False)
                 return
             verb, length = phrase_at(w.PREDICATES, words, index) or ("", 0)
             rest = words[index + length :]
@@ -99,6 +110,17 @@ class ClauseReader:
                 body = [*thing, "is", *rest] if verb == "ensure" else thing + rest
                 yield from self.frames(segment._replace(verb=verb), body, False)
                 return
+
+    def _wish(self, segment: Segment, words: list[str], negated: bool) -> Iterator[Frame]:
+        """Reads "I want the lamp on", "I want the mug in the sink" and "I want a spoon"."""
+        text = segment.text
+        if words[-1:] and words[-1] in _VERB_FOR_STATE:
+            yield _ensure(text, condition(text, [*words[:-1], "is", words[-1]]), negated)
+            return
+        is_placed = words[:1] in (["the"], ["my"], ["all"]) and w.DESTINATIONS & {*words}
+        yield from self._action(
+            segment._replace(verb="put" if is_placed else "bring"), words, negated
+        )
 
     def _leave_or_keep(self, segment: Segment, words: list[str], negated: bool) -> Iterator[Frame]:
         """Reads "leave the stove off", "keep it out of the sink" and "leave the mug alone"."""
@@ -112,24 +134,26 @@ class ClauseReader:
                 opposite = _VERB_FOR_STATE[w.OPPOSITES[state]]
                 yield from self.frames(segment._replace(verb=opposite), words[:-1], True)
         elif verb == "keep" and not negated and (cut := position_of(words, _BARRIERS)):
-            place = [*words[:cut], "in", *words[cut + 2 :]]
-            yield from self.frames(segment._replace(verb="put"), place, True)
-        elif (w.DESTINATIONS if verb == "leave" else _PLACING).isdisjoint(words):
+            inside = [*words[:cut], "in", *words[cut + 2 :]]
+            yield from self.frames(segment._replace(verb="put"), inside, True)
+        elif (w.DESTINATIONS | _BESIDE if verb == "leave" else _PLACING).isdisjoint(words):
             yield from self._action(segment._replace(verb="touch"), words, not negated)
+        elif negated and (place := next((i for i, x in enumerate(words) if x in ("in", "on")), 0)):
+            yield from self._action(segment._replace(verb="put"), words, negated)
+            # If it is there now, this asks for more than a prohibition gives.
+            absent = replace(condition(text, [*words[:place], "is", *words[place:]]), denied=True)
+            yield Frame(text, problem="it does not say what to do", claim=absent)
         else:
             yield from self._action(segment, words, negated)
 
     def _action(self, segment: Segment, words: list[str], negated: bool) -> Iterator[Frame]:
         """Reads a verb with its objects, and forbids the use of what follows "without"."""
-        words = with_afterthought(with_adjectives(words))
+        words, first = split_at_first(words)
+        words = with_afterthought(with_adjectives(with_place_words(segment.verb, words)))
         if "without" in words:
             kept, unused = _split_at_without(words)
             yield from self.frames(segment, kept, negated)
             yield from self.frames(segment._replace(verb="use"), unused, True)
-            return
-        if cut := self._second_particle(segment.verb, words):
-            yield from self._action(segment, words[:cut], negated)
-            yield from self._action(segment, words[cut + 1 :], negated)
             return
         verb, words = plain_phrasal_verb(*self._particle(segment.verb, words))
         words = words if negated else without_contrast(words)
@@ -141,6 +165,7 @@ class ClauseReader:
             segment.text,
             verb,
             negated=negated,
+            first=tuple(each for _, each in chunks(first) if each),
             goes_back=_goes_back(verb, kept),
             doubts=()
             if negated
@@ -167,11 +192,18 @@ class ClauseReader:
                 return words[:index]
         return words
 
-    def _second_particle(self, verb: str, words: list[str]) -> int:
+    def _second_order(self, verb: str, words: list[str]) -> int:
         """Returns where "and" stands in "turn the fan on and the heater off", or else 0."""
         for cut in (index for index, word in enumerate(words) if word in ("and", ",", "but")):
             halves = words[:cut], words[cut + 1 :]
-            if all(half[1:] and self._particle(verb, half)[0] != verb for half in halves):
+            if not all(half[1:] for half in halves):
+                continue
+            if all(self._particle(verb, half)[0] != verb for half in halves):
+                return cut
+            # "Put the shirt away and the socks on the bed."
+            ends = [half[-1] in _ENDINGS and half[0] in w.DETERMINERS for half in halves]
+            places = [any(starts_place(half, i) for i in range(1, len(half))) for half in halves]
+            if verb in _RESULTING and any(ends) and all(map(or_, ends, places)):
                 return cut
         return 0
 

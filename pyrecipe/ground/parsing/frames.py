@@ -63,6 +63,8 @@ class Frame:
     is_fallback: bool = False  # after "or": done only if the frame before cannot be
     problem: str = ""  # why this is no instruction that can be followed
     claim: Condition | None = None  # what it states, which lifts `problem` if the room shows it
+    topic: tuple[Description, ...] = ()  # what a remark is about, which lifts `problem` too
+    first: tuple[Description, ...] = ()  # of its objects, the ones to start with
     doubts: tuple[str, ...] = ()  # why following it may not be what was meant
     ignored: tuple[str, ...] = ()  # phrases that ask nothing of the robot: "for dinner"
 

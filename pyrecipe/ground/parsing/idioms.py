@@ -1,15 +1,26 @@
 """Rewrites a clause's idioms in the plain words that the clause reader knows."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Container
 from itertools import pairwise
 
 from pyrecipe.ground.parsing import words as w
 from pyrecipe.ground.parsing.clause_verbs import WANT
+from pyrecipe.text.english.morphology import is_gerund
+from pyrecipe.text.english.negation_cues import NEGATIVE_WORDS
+from pyrecipe.text.english.word_classes import PARTICLES
 from pyrecipe.text.english.word_lists import word_set
 
 _POURING = word_set("pour dump empty tip")  # "down the sink"
 _GIVEN = word_set("rinse wash scrub clean stir")  # "give the mug a rinse"
 _STAYING = (("to", "stay"), ("to", "remain"))
+_PARTICIPLES = {
+    "taken": "take",
+    "brought": "bring",
+    "thrown": "throw",
+    "got": "get",
+    "made": "make",
+}
+_PARTICIPLES |= {verb: verb for verb in ("put", "set", "shut", "cut")}
 _SWITCHING = ("turn on", "turn off", "shut off", "run")
 _LOUD = word_set("up full high max maximum")
 
@@ -18,8 +29,10 @@ def plain_verb(verb: str, words: list[str]) -> tuple[str, list[str]]:
     """Rewrites an idiom whose verb says little: "give it a rinse" is "rinse it"."""
     if verb == "give" and words[-2:-1] == ["a"] and words[-1] in _GIVEN:
         return words[-1], words[:-2]
-    if verb == "give" and words[:1] == ["the"] and words[-2:] == ["some", "water"]:
+    if verb == "give" and words[-2:] == ["some", "water"] and w.PEOPLE.isdisjoint(words[:1]):
         return "water", words[:-2]
+    if verb in ("press", "push", "hit") and words == ["start"]:
+        return "start", ["it"]
     if verb == "let" and words[-1:] == ["run"]:
         return "run", words[:-1]
     if verb in ("set", "lay") and words[:3] == ["the", "table", "with"]:
@@ -42,6 +55,55 @@ def plain_phrasal_verb(verb: str, words: list[str]) -> tuple[str, list[str]]:
     if verb in _POURING:
         words = ["into" if word == "down" else word for word in words]
     return verb, _without_limits(words)
+
+
+def verb_of_past(word: str, verbs: Container[str]) -> str:
+    """Returns the verb whose past participle the word is, or else the empty string."""
+    stems = (word[:-2], word[:-1], word[:-3], word[:-3] + "y") if word.endswith("ed") else ()
+    irregular = _PARTICIPLES.get(word, "")
+    return next((stem for stem in (irregular, *stems) if stem in verbs), "")
+
+
+def active_voice(verb: str, words: list[str], verbs: Container[str]) -> tuple[str, list[str]]:
+    """Rewrites "I want the pot filled" and "make sure the pot is filled" as "fill the pot"."""
+    if verb not in (WANT, "ensure", "get") or words[:1] in (["a"], ["an"], ["some"]):
+        return verb, words
+    for index in range(1, len(words)):
+        rest, done = words[index + 1 :], verb_of_past(words[index], verbs)
+        thing = [word for word in words[:index] if word not in ("that", "is", "are", "gets")]
+        is_adjective = words[index - 1] in w.DETERMINERS or words[index] in w.STATES
+        ends = not rest or (rest[0] in w.LINK_WORDS | PARTICLES and verb != "get")
+        is_plain = w.LINK_WORDS.isdisjoint(thing) and NEGATIVE_WORDS.isdisjoint(thing)
+        if done and ends and is_plain and not is_adjective and w.AUXILIARIES.isdisjoint(thing):
+            return done, thing + rest
+    return verb, words
+
+
+def split_at_first(words: list[str]) -> tuple[list[str], list[str]]:
+    """Splits off the thing of "starting with the mug", or of ", the mug first"."""
+    if "starting" in words:
+        cut = words.index("starting")
+        end = next((i for i in range(cut, len(words)) if words[i] == ","), len(words))
+        return words[: cut - (words[cut - 1 : cut] == [","])] + words[end + 1 :], words[
+            cut + 1 : end
+        ]
+    cut = max((index for index, word in enumerate(words) if word == ","), default=0)
+    thing = words[cut + 1 : -1]
+    is_thing = any(not w.is_filler(word) for word in thing) and w.LINK_WORDS.isdisjoint(thing)
+    is_thing = is_thing and not is_gerund(thing[0])
+    return (words[:cut], thing) if cut and words[-1] == "first" and is_thing else (words, [])
+
+
+def with_place_words(verb: str, words: list[str]) -> list[str]:
+    """Rewrites "there" and "where the mug is" as phrases with a preposition."""
+    if "where" in words[1:] and words[-1] in ("is", "are"):
+        cut = words.index("where")
+        if words[cut + 1] in w.DETERMINERS:
+            return [*words[:cut], "beside", *words[cut + 1 : -1]]
+    if "there" in words[1:] and verb in w.PLACING_VERBS and w.LINK_WORDS.isdisjoint(words):
+        cut = words.index("there")
+        return [*words[:cut], "to", *words[cut:]]
+    return words
 
 
 def with_afterthought(words: list[str]) -> list[str]:

@@ -38,7 +38,7 @@ def chunks(words: Sequence[str]) -> list[Chunk]:
     found: list[Chunk] = []
     excepting = False
     for link, run, qualifier in _with_qualifiers(runs):
-        description = describe(_with_one_resolved(run, found))
+        description = describe(run)
         if description and qualifier:
             description = qualify(description, qualifier)
         last = found[-1].description if found else None
@@ -88,16 +88,6 @@ def _split_at_links(words: Sequence[str]) -> list[tuple[str, list[str]]]:
             runs[-1] = ("except" if excepts else link, [])
         index += length
     return runs
-
-
-def _with_one_resolved(run: list[str], earlier: list[Chunk]) -> list[str]:
-    """Gives "the red one" the head of the clause's first noun phrase."""
-    first = earlier[0].description if earlier else None
-    if run == ["the", "rest"] and first and first.words and earlier[0].link == "":
-        return ["all", "other", first.words[-1]]
-    if len(run) > 1 and run[-1] in ("one", "ones") and first and first.words:
-        return [*run[:-1], first.words[-1] + run[-1].removeprefix("one")]
-    return run
 
 
 def describe(words: Sequence[str]) -> Description | None:

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Collection, Container, Iterable, Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from pyrecipe.ground.parsing import words as w
+from pyrecipe.ground.parsing.anaphora import with_anaphors_resolved
 from pyrecipe.ground.parsing.clauses import ClauseReader
 from pyrecipe.ground.parsing.frames import Branch, Frame, Node, frames_of
 from pyrecipe.ground.parsing.mood import correction, is_question
 from pyrecipe.ground.parsing.noun_phrases import condition
+from pyrecipe.ground.parsing.remarks import with_topics
 from pyrecipe.ground.parsing.segments import Segment, Segmenter, Token, sentences, unread_asides
 from pyrecipe.ground.parsing.sequences import antecedent, comes_earlier, repeats, sequence
 from pyrecipe.text.english.negation_cues import (
@@ -24,6 +26,7 @@ MAX_NESTING = 8  # of "else if"
 _LATER = word_set("second secondly lastly finally")
 # A verb or its particle, with the verb that it undoes.
 _UNDOES = {"close": "open", "shut": "open", "open": "close", "off": "turn on", "on": "turn off"}
+_MAKING_WAY = ("turn off", "switch off", "empty", "dump", "pour out", "take out", "remove")
 _RETRACTING = word_set("no actually wait sorry , don't do not that it")
 # What a colon introduces: a list, or else the rest of the sentence.
 _INTRODUCED = re.compile(r"\s*[:;]((\s*\n[ \t]*([-*\N{BULLET}]|\d+[.)]).*)+|[^.!?]*)")
@@ -49,18 +52,21 @@ class Parser:
 
         `nouns` are the words in the room's objects' names.
         """
-        groups = self._groups(text, nouns)
+        segmenter = Segmenter(text, self._reader.verbs, nouns)
+        groups = sorted(self._groups(text, segmenter), key=_is_for_last)
         nodes = [node for segments in groups for node in self._nodes(segments, 0)]
-        if not any(f.verb and not f.problem for f in frames_of(tuple(nodes))):
+        nodes = list(with_anaphors_resolved(with_topics(nodes, segmenter.is_noun), []))
+        has_order = any(f.verb and not f.problem for f in frames_of(tuple(nodes)))
+        nodes += (Frame(x, problem="" if has_order else w.STATEMENT) for x in segmenter.remarks)
+        if not has_order:
             # A statement may lead up to an order, but is none itself.
             nodes = [replace(n, claim=None) if isinstance(n, Frame) else n for n in nodes]
         nodes = _sparing(nodes, [f for f in nodes if isinstance(f, Frame) and f.is_lasting])
         unread = [Frame(aside, problem="it is not understood") for aside in unread_asides(text)]
         return (*nodes, *unread, *_corrections(text, frames_of(tuple(nodes))))
 
-    def _groups(self, text: str, nouns: Container[str]) -> list[list[Segment]]:
+    def _groups(self, text: str, segmenter: Segmenter) -> list[list[Segment]]:
         """Returns each sentence's segments, with those of the later sentences that depend on it."""
-        segmenter = Segmenter(text, self._reader.verbs, nouns)
         groups: list[list[Segment]] = []
         heading = _Heading()
         for sentence in sentences(text):
@@ -101,11 +107,20 @@ class Parser:
         if segments[test].marker == "unless":
             asked = replace(asked, denied=not asked.denied)
         if otherwise:
-            otherwise[0] = otherwise[0]._replace(marker="")
+            otherwise[0] = _with_ellipsis_filled(otherwise[0]._replace(marker=""), then)
         yes, no = (tuple(self._nodes(side, depth + 1)) for side in (then, otherwise))
         if is_postposed:
             asked = replace(asked, subject=antecedent(asked.subject, frames_of(yes)))
         return [*sequence(before, self._reader), Branch(asked, yes, no)]
+
+
+def _with_ellipsis_filled(segment: Segment, earlier: list[Segment]) -> Segment:
+    """Gives "otherwise in the sink" the verb and the object of the one order before it."""
+    if segment.verb or len(earlier) != 1 or w.DESTINATIONS.isdisjoint(segment.words[:1]):
+        return segment
+    [order] = earlier
+    things = takewhile(lambda token: token.word not in w.DESTINATIONS, order.tokens)
+    return order._replace(tokens=[*things, *segment.tokens], text=segment.text)
 
 
 def _sparing(nodes: Iterable[Node], lasting: list[Frame]) -> list[Node]:
@@ -124,6 +139,11 @@ def _sparing(nodes: Iterable[Node], lasting: list[Frame]) -> list[Node]:
         )
         spared.append(replace(node, objects=objects))
     return spared
+
+
+def _is_for_last(segments: list[Segment]) -> bool:
+    """Whether a sentence is like "open the fridge last"."""
+    return len(segments) == 1 and "last" in segments[0].lead_in
 
 
 def _is_out_of_turn(previous: list[Segment], segments: list[Segment]) -> bool:
@@ -148,10 +168,7 @@ def _corrections(text: str, frames: list[Frame]) -> Iterator[Frame]:
             yield Frame(said, problem=problem)
     for earlier, frame in pairwise(frames):
         is_replaced = earlier.verb and not earlier.negated and not frame.is_fallback
-        is_replaced = is_replaced and earlier.verb not in (
-            "turn off",
-            "switch off",
-        )  # It makes way.
+        is_replaced = is_replaced and earlier.verb not in _MAKING_WAY
         if is_replaced and _INSTEAD.search(frame.text) and not _BRANCH.search(text):
             yield Frame(frame.text, problem=problem)
 

@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from rapidfuzz.distance import OSA
-
 from pyrecipe.ground.parsing import words as w
 from pyrecipe.ground.parsing.frames import Description, Relation
 from pyrecipe.ground.parsing.object_names import vocabulary
@@ -17,7 +15,6 @@ Names = tuple[str, ...]
 Translations = Mapping[str, Mapping[str, float]]  # word -> object -> probability
 
 FLOORS = frozenset([("floor",), ("ground",)])
-_SHORTEST_TYPO = 6  # "cake" is no misspelling of "coke"
 _NO_ADJECTIVES = ("near", "grasping")
 _HISTORY = 6
 
@@ -96,7 +93,7 @@ class Scene:
                 for tier in self._rules(description)
                 if (names := self._narrow(description, tier, excepted))
             ]
-            self._tiers[description] = found
+            self._tiers[description] = self._sources(description, found) or found
         return self._tiers[description]
 
     def named(self, description: Description) -> Names:
@@ -172,8 +169,10 @@ class Scene:
     def _is_at(self, name: str, preposition: str, other: Description) -> bool:
         """Whether `name` is on, in or near what `other` names."""
         others = self.named(other)
-        if name in others and preposition in ("in", "where"):
+        if name in others and preposition in ("in", "where", "from"):
             return True  # "The water in the mug" is known by the mug.
+        if preposition == "near" and name in map(self.place.get, others):
+            return True
         if name not in self.place:
             # Cornell's rooms give no place for what is on the floor or on a counter.
             is_loose = "graspable" in self.room.traits[name] and not self.is_held(name)
@@ -237,8 +236,15 @@ class Scene:
         for other in inner:  # "a can of coke"
             yield from self.tiers(other)
         if not found and not substances and not w.is_noun(words[-1]):
-            yield from self._category(tuple(map(self._respelt, words)), "similarity", 0.85)
+            respelt = tuple(w.respelt(word, self._vocabulary.words) for word in words)
+            yield from self._category(respelt, "similarity", 0.85)
             yield from self._translations(words)
+
+    def _sources(self, description: Description, tiers: list[Tier]) -> list[Tier]:
+        """Returns the bowl of "the milk from the bowl", which rules out the carton."""
+        places = (r for r in description.qualifiers if r.preposition in ("from", "where"))
+        named = {name for r in places for each in r.group for name in self.named(each)}
+        return [tier for tier in tiers if tier.rule == "containment" and named & {*tier.names}]
 
     def _own_doors(self, owner: Words) -> Names:
         """Returns what is its own door: the fridge, for "the fridge door" or then "the door"."""
@@ -292,12 +298,6 @@ class Scene:
             if w.is_noun(words[end - 1]):
                 return  # A "coffee table" is not coffee, even where there is no table.
 
-    def _respelt(self, word: str) -> str:
-        if len(word) < _SHORTEST_TYPO:
-            return word
-        close = (known for known in self._vocabulary.words if OSA.distance(word, known) <= 1)
-        return min(close, default=word)
-
     def _translations(self, words: Words) -> Iterator[Tier]:
         scores = {
             name: probability
@@ -321,6 +321,8 @@ class Scene:
             # Writers misjudge where a named thing is, but "everything" has nothing else to go by.
             is_strict = description.words[-1:] in kinds()["item"].words
             names = met if met or is_strict else names
+        if description.words[-1:] == ("dish",) and not description.plural:  # One dish is no cup.
+            names = [name for name in names if "cup" not in self.room.traits[name]] or names
         if description.words and not description.plural and not description.indefinite:
             names = self.familiar(names)
         free = [name for name in names if name not in self.spared]
@@ -337,7 +339,13 @@ class Scene:
             names = [name for name in names if self._fits(name, word, description)]
         elif description.plural and not description.count and self._picks_by_state(word):
             names = [name for name in names if self.is_in_state(name, word)]
-        return [name for name in names if self._fits(name, word, description)] or names
+        # A room that shows which shirt is dirty shows which is clean.
+        possible = (
+            [name for name in names if self.is_in_state(name, word) is None]
+            if word in w.STATE_OF_WORD
+            else []
+        )
+        return [name for name in names if self._fits(name, word, description)] or possible or names
 
     def _picks_by_state(self, word: str) -> bool:
         """Whether the room says which things the adjective is true of."""

@@ -12,6 +12,7 @@ OBJECT, TO, WITH, FROM, NEAR, AT = ROLES = ("object", "to", "with", "from", "nea
 
 Roles = dict[str, Relation]
 
+_A_CUP = Description("a cup", ("cup",), indefinite=True)
 _DIRECTED = word_set("into onto to")
 
 
@@ -20,6 +21,7 @@ def assign_roles(frame: Frame, scene: Scene) -> Roles:
 
     They may depend on the room: "put the book on the shelf on the table".
     """
+    frame = _with_serving(frame, scene)
     relations = frame.relations
     goal = _destination(frame, scene)
     objects, roles = frame.objects, Roles()
@@ -44,23 +46,76 @@ def assign_roles(frame: Frame, scene: Scene) -> Roles:
             roles.setdefault(WITH, relation)
         else:
             objects = _qualified(objects, relation)
-    is_noodles = any(scene.substances(each) == ("Ramen",) for each in objects)
-    serves = frame.verb == "pour" or (frame.verb in ("make", "prepare", "cook") and is_noodles)
-    if serves and TO not in roles and (cups := _served(objects, scene)):
-        roles[TO] = Relation("into", cups)
-    if objects:
+    if objects := _settled_objects(objects, roles, frame, scene):
         roles[OBJECT] = Relation("", objects, frame.either)
     return roles
 
 
+def _settled_objects(
+    objects: tuple[Description, ...], roles: Roles, frame: Frame, scene: Scene
+) -> tuple[Description, ...]:
+    """Returns the objects, after moving between them and `roles` what was put on the wrong side."""
+    is_noodles = any(scene.substances(each) == ("Ramen",) for each in objects)
+    serves = frame.verb == "pour" or (frame.verb in ("make", "prepare", "cook") and is_noodles)
+    if serves and TO not in roles and (cups := _served(objects, scene)):
+        roles[TO] = Relation("into", cups)
+        objects = tuple(each for each in objects if each.qualifiers or each not in cups)
+    if TO in roles:
+        objects, roles[TO] = _regrouped(objects, roles[TO], scene)
+    return objects
+
+
+def _with_serving(frame: Frame, scene: Scene) -> Frame:
+    """Reads "bring me some milk in a cup" as "bring me a cup of milk"."""
+    first, *others = frame.relations or [Relation("", ())]
+    cups = _served(first.group, scene) if first.preposition == "in" else ()
+    is_filling = bool(frame.objects) and all(map(scene.substances, frame.objects))
+    if frame.verb not in ("bring", "get", "fetch", "give"):
+        return frame
+    if not (cups and is_filling):
+        # Water cannot be fetched along with other things, but a cup of it can.
+        is_water = [x.words == ("water",) and len(frame.objects) > 1 for x in frame.objects]
+        pairs = zip(frame.objects, is_water, strict=True)
+        return replace(
+            frame,
+            objects=tuple(
+                qualify(_A_CUP, Relation("of", (x,))) if is_it else x for x, is_it in pairs
+            ),
+        )
+    served = tuple(qualify(cup, Relation("of", frame.objects)) for cup in cups)
+    return replace(frame, objects=served, relations=tuple(others))
+
+
 def _served(objects: tuple[Description, ...], scene: Scene) -> tuple[Description, ...]:
-    """Returns the vessel of "pour me a glass of juice"."""
+    """Returns the vessel of "pour me a glass", with or without "of juice"."""
     return tuple(
         each
         for each in objects
-        if each.indefinite and any(relation.preposition == "of" for relation in each.qualifiers)
+        if each.indefinite and all(relation.preposition == "of" for relation in each.qualifiers[:1])
         if not {*scene.named(each)}.isdisjoint(scene.room.having("cup") + scene.room.having("bowl"))
     )
+
+
+def _regrouped(
+    objects: tuple[Description, ...], to: Relation, scene: Scene
+) -> tuple[tuple[Description, ...], Relation]:
+    """Returns the objects and the destination, as the room shows them to be meant.
+
+    In "the fork in the sink, as well as the spoon", the spoon is an object. "A pillow on each seat"
+    is as many pillows as there are seats.
+    """
+    portable = {*scene.room.having("graspable")}
+    things = tuple(x for x in to.group if scene.named(x) and portable.issuperset(scene.named(x)))
+    if objects and things and to.group[0] not in things and not to.either:
+        places = tuple(each for each in to.group if each not in things)
+        return (*objects, *things), to._replace(group=places)
+    count = len(scene.named(to.group[0])) if to.group[0].every else 1
+    return tuple(
+        replace(x, plural=True, count=count)
+        if x.indefinite and count > 1 and not scene.substances(x)
+        else x
+        for x in objects
+    ), to
 
 
 def without_exceptions(roles: Roles) -> Roles:
@@ -80,7 +135,7 @@ def _destination(frame: Frame, scene: Scene) -> int | None:
     if frame.verb.partition(" ")[0] in w.FETCHING_VERBS and frame.objects:
         return next(iter(directed), None)
     if (
-        frame.verb.partition(" ")[0] in w.TREATING_VERBS
+        (frame.verb.partition(" ")[0] in w.TREATING_VERBS or frame.verb == "bring")
         and placed
         and _is_where(frame, placed[0], scene)
     ):

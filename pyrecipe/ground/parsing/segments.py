@@ -7,7 +7,8 @@ from typing import NamedTuple
 from pyrecipe.ground.parsing import words as w
 from pyrecipe.ground.parsing.clause_verbs import WANT, Clause, Sentence, VerbCandidate
 from pyrecipe.ground.parsing.mood import is_report
-from pyrecipe.text.english.morphology import verb_of_gerund
+from pyrecipe.ground.parsing.remarks import remark_spans
+from pyrecipe.text.english.morphology import singular, verb_of_gerund
 from pyrecipe.text.english.negation import NegationScope
 from pyrecipe.text.english.negation_cues import (
     NEGATIVE_WORDS,
@@ -89,9 +90,14 @@ class Segmenter:
 
     def __init__(self, text: str, verbs: Container[str], nouns: Container[str]) -> None:
         self._text, self._verbs, self._nouns = text, verbs, nouns
+        self.remarks: list[str] = []  # that were left out of the segments so far
+
+    def is_noun(self, word: str) -> bool:
+        """Whether the word is in the name of a kind of thing, or of one in the room."""
+        return word not in w.LINK_WORDS and (singular(word) in self._nouns or w.is_noun(word))
 
     def segments(self, tokens: list[Token]) -> list[Segment]:
-        tokens = list(self._reworded(tokens))
+        tokens = self._without_remarks(list(self._reworded(tokens)))
         sentence = Sentence([token.word for token in tokens])
         clauses = list(self._clauses(tokens, sentence))
         ends = [*(clause.start for clause in clauses[1:]), len(tokens)]
@@ -102,6 +108,13 @@ class Segmenter:
             for clause, end in zip(clauses, ends, strict=True)
             if (segment := self._segment(tokens, clause, end))
         ]
+
+    def _without_remarks(self, tokens: list[Token]) -> list[Token]:
+        spans = list(remark_spans([token.word for token in tokens], self.is_noun))
+        for span in spans:
+            self.remarks.append(self._text[tokens[span[0]].start : tokens[span[-1]].end].strip(","))
+        dropped = {index for span in spans for index in span}
+        return [token for index, token in enumerate(tokens) if index not in dropped]
 
     def _clauses(self, tokens: list[Token], sentence: Sentence) -> Iterator[Clause]:
         words, current = sentence.words, Clause()
@@ -132,9 +145,11 @@ class Segmenter:
         text = self._text[first.start : tokens[max(end, body) - 1].end]
         joiners = w.JOINERS.intersection(token.word for token in tokens[start:body])
         lead_in = tuple(token.word for token in tokens[start:position])
+        if verb and end > body + 1 and tokens[end - 1].word == "last":
+            end, lead_in = end - 1, (*lead_in, "last")
         segment = Segment(tokens[body:end], text, verb, marker, joiners=joiners, lead_in=lead_in)
         if verb and is_report([*lead_in, verb]):
-            return segment._replace(problem="it is a report, not an order")
+            return segment._replace(problem=w.REPORT)
         return segment
 
     def _reworded(self, tokens: list[Token]) -> Iterator[Token]:
@@ -164,7 +179,7 @@ class Segmenter:
             return "please", 2
         if word == "so" and following in self._verbs and after in w.OBJECT_STARTS | PARTICLES:
             return "then", 1  # "It is dark, so turn on the lamp."
-        if word in ("want", "need", "like") and _is_wish(words, index):
+        if _is_wish(words, index):
             return WANT, 1
         return phrase_at(w.IDIOMS, words, index) or (word, 1)
 
@@ -183,15 +198,15 @@ def _is_idle_pair(words: list[str], index: int) -> bool:
     word, following, after = [*words[index : index + 3], "", ""][:3]
     if word in w.TAGS and following == "you":  # "Pass the salt, would you?"
         return bool(index) and not after
-    if word == "a" and following in ("bit", "little"):  # The world has no degrees.
+    if word == "a" and following in ("bit", "little", "crack"):  # The world has no degrees.
         return bool(index) and after in ("", ",", "and")
-    if word == "it's" and following in ("cold", "hot"):  # But "if it's cold" is a condition.
-        return {*words[:index][-1:], after} <= {",", ""}
     return (word, following) == ("time", "to") and words[:index] in ([], ["it's"])
 
 
 def _is_wish(words: Sequence[str], index: int) -> bool:
-    """Whether the word is the verb of "I need the mug" or "I'd like a cup of milk"."""
+    """Whether the word is the verb of "I need the mug" or "have the mug washed"."""
+    if words[index] not in ("want", "need", "like"):
+        return not index and words[:2] == ["have", "the"]
     subjects = ("i'd", "would") if words[index] == "like" else ("i", "we")
     return bool(index) and words[index - 1] in subjects and index + 1 < len(words)
 

@@ -1,12 +1,14 @@
 """Turns a run of segments with no "if" into frames, in the order in which to carry them out."""
 
-from collections.abc import Container, Iterable, Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import dropwhile
+from itertools import dropwhile, pairwise
 
 from pyrecipe.ground.parsing import words as w
 from pyrecipe.ground.parsing.clauses import WAIT, ClauseReader
 from pyrecipe.ground.parsing.frames import Condition, Description, Frame, Relation
+from pyrecipe.ground.parsing.idioms import split_at_first, verb_of_past
 from pyrecipe.ground.parsing.noun_phrases import condition
 from pyrecipe.ground.parsing.segments import Segment
 from pyrecipe.text.english.morphology import is_gerund, singular, verb_of_gerund
@@ -15,21 +17,16 @@ from pyrecipe.text.english.negation_cues import (
     REASSURING,
 )
 from pyrecipe.text.english.word_classes import PARTICLES, PRONOUNS
-from pyrecipe.text.english.word_lists import word_set
+from pyrecipe.text.english.word_lists import phrase_at, word_set
 
 _FORBIDDING = word_set("avoid must mustn't should shouldn't never forbidden may cannot allowed")
 _FORBIDDING |= word_set("shall shan't ought oughtn't")
 _WHAT_WAS_SAID = ("that", "this", "doing so", "doing that", "you do", "you do that", "you do so")
 _OTHERS = w.PEOPLE | word_set("i i'm i've we we're he she someone somebody you you're you've")
 _UNWILLING = ("i don't", "i do not", "we don't", "we do not")
-_PARTICIPLES = {
-    "taken": "take",
-    "brought": "bring",
-    "thrown": "throw",
-    "got": "get",
-    "made": "make",
-}
-_PARTICIPLES |= {verb: verb for verb in ("put", "set", "shut", "cut")}
+_FINISHING = word_set("you're you've are have done finish finished")
+_READYING = word_set("fill empty rinse wash clean")
+_AT_LEISURE = re.compile("you (get|have) a (chance|moment|minute|second|sec)( ,)?")
 _SUBJECT_ENDS = w.AUXILIARIES | NEGATIVE_WORDS
 
 
@@ -41,17 +38,34 @@ def comes_earlier(segments: Sequence[Segment]) -> bool:
     """Whether the first instruction goes before what was said: "but first", "before that"."""
     first = segments[0]
     if first.marker == "before":
-        return " ".join(first.words) in _WHAT_WAS_SAID
+        return " ".join(x for x in first.words if x != "," and not w.is_filler(x)) in _WHAT_WAS_SAID
     words = {*first.lead_in, *first.words[-1:]}
     is_last_word = first.words[-1:] == ["first"] and "and" not in first.joiners
+    is_last_word &= not split_at_first(first.words)[1]
     says_first = is_last_word or {"but", "first"} <= words or "beforehand" in words
     return bool(first.verb) and says_first
 
 
 def repeats(segment: Segment) -> bool:
-    """Whether the segment is like "do the same with the fork"."""
+    """Whether the segment is like "do the same with the fork", or "And the fork"."""
+    return bool(_repeated_objects(segment))
+
+
+def _repeated_objects(segment: Segment) -> list[str]:
+    if segment.verb or segment.marker or segment.problem:
+        return []
     words = [*dropwhile(lambda word: w.is_filler(word) or word in w.JOINERS, segment.words)]
-    return words[:3] == ["do", "the", "same"] and words[3:4] in (["with"], ["for"], ["to"])
+    rest = [*dropwhile(lambda word: word in ("do", "the"), words)]
+    if rest[:1] == ["same"] and rest[1:2] in (["with"], ["for"], ["to"]):
+        return rest[2:]
+    opening = segment.words[: len(segment.words) - len(words)]
+    is_added = not {"and", "also", "then"}.isdisjoint(opening) or words[-1:] == ["too"]
+    words = [word for word in words if not w.is_filler(word) and word != ","]
+    is_thing = bool(words) and words[0] in w.DETERMINERS and _SUBJECT_ENDS.isdisjoint(words)
+    is_thing = (
+        is_thing and w.LINK_WORDS.isdisjoint({*words} - {"and"}) and "stay" not in " ".join(words)
+    )
+    return words if is_added and is_thing else []
 
 
 def _left(report: Segment) -> Condition | None:
@@ -95,6 +109,7 @@ class _SequenceBuilder:
         self._frames: list[Frame] = []
         self._latest = 0  # where the frames of the latest instruction begin
         self._moved = 0  # how many frames were moved to the front
+        self._last: list[Frame] = []  # "open it last"
         # These wait for the next instruction.
         self._fronted: list[str] = []  # "in the sink, put ..."
         self._postponed: list[Frame] = []  # "before you fill it, ..."
@@ -126,7 +141,7 @@ class _SequenceBuilder:
                 return self._frames + stray
             else:
                 self._add_fragment(segment, is_before_instruction=instruction is not None)
-        frames = self._frames + self._postponed
+        frames = self._frames + self._postponed + self._last
         return [
             replace(f, governs=len(frames) - number) if f.verb == WAIT and f.until else f
             for number, f in enumerate(frames, 1)
@@ -142,7 +157,9 @@ class _SequenceBuilder:
         )
         if segment.verb == "use" and not negated and not later:
             added = [replace(frame, doubts=("it does not say what for",)) for frame in added]
-        if frames and _is_choice([segment, *later]) and _asks(frames[latest:]) and _asks(added):
+        if "last" in segment.lead_in and later:
+            self._last += added
+        elif frames and _is_choice([segment, *later]) and _asks(frames[latest:]) and _asks(added):
             frames[latest:] = _either(frames[latest:], added)
         elif frames and (self._is_earlier or comes_earlier([segment])):
             # What "and" joins to it comes earlier too.
@@ -164,8 +181,8 @@ class _SequenceBuilder:
         self._is_negated &= bool(later) and "or" in later[0].joiners
 
     def _add_repetition(self, segment: Segment) -> None:
-        """Repeats the instruction before, with the objects that follow "do the same with"."""
-        words = segment.words[segment.words.index("same") + 2 :]
+        """Repeats the instruction before, with the objects of "do the same with the fork"."""
+        words = _repeated_objects(segment)
         [*frames] = self._reader.frames(segment._replace(verb="take"), words, False)
         if len(frames) == 1 and not (frames[0].relations or frames[0].problem or frames[0].doubts):
             frame = replace(self._frames[0], text=segment.text, objects=frames[0].objects)
@@ -203,11 +220,11 @@ class _SequenceBuilder:
             self._is_negated = is_before_instruction and not any(map(w.is_noun, words))
             if not self._is_negated:
                 self._frames += self._negative_statement(segment, words)
-        elif words and words[0] in w.LINK_WORDS and is_before_instruction:
+        elif phrase_at(w.PREPOSITIONS, words, 0) and is_before_instruction:
             self._fronted = words
         elif any(map(_is_content, words)):
             claim = condition(segment.text, words)
-            statement = Frame(segment.text, problem="it is not an instruction", claim=claim)
+            statement = Frame(segment.text, problem=w.STATEMENT, claim=claim)
             self._frames += list(self._reader.implied_orders(segment)) or [statement]
 
     def _negative_statement(self, segment: Segment, words: list[str]) -> list[Frame]:
@@ -217,8 +234,10 @@ class _SequenceBuilder:
         is_terse = words[0] == "no" and any(map(w.is_noun, words))  # "No stove."
         is_terse &= w.AUXILIARIES.isdisjoint(words)
         is_unusable = w.OUT_OF_USE & {*words} and NEGATIVE_WORDS.isdisjoint(words)
-        if _FORBIDDING.isdisjoint(words) and not is_terse and not is_unusable:
-            return [Frame(segment.text, problem="it is not an instruction")]
+        # "The fan, not the heater, should be on" forbids nothing of the fan.
+        is_contrast = any(x == "not" and y in w.DETERMINERS for x, y in pairwise(words[1:]))
+        if is_contrast or (_FORBIDDING.isdisjoint(words) and not is_terse and not is_unusable):
+            return [Frame(segment.text, problem=w.STATEMENT)]
         end = next((i for i, word in enumerate(words) if i and word in _SUBJECT_ENDS), len(words))
         subject = [word for word in words[:end] if word not in NEGATIVE_WORDS]
         if subject == ["it"] and "to" in words:  # "It is unsafe to use the stove."
@@ -228,32 +247,27 @@ class _SequenceBuilder:
 
     def _unwanted(self, segment: Segment, words: list[str]) -> list[Frame]:
         """Forbids what is unwanted: "I don't want the mug in the bin", or "the stove on"."""
-        cut = words.index("want") if "want" in words else 0
-        wish = words[cut + 1 :]
-        if " ".join(words[:cut]) not in _UNWILLING or not wish or wish[0] in _OTHERS:
+        if not (wish := _unwanted_state(words)):
             return []
         if wish[-1] in ("on", "open"):
             kept = [*wish[:-1], w.OPPOSITES[wish[-1]]]
             return list(self._reader.frames(segment._replace(verb="keep"), kept, False))
         if "to" in wish or {"in", "on"}.isdisjoint(wish):
             return []
-        # If it is there now, the wish asks for more than a prohibition gives.
-        place = next(index for index, word in enumerate(wish) if word in ("in", "on"))
-        absent = replace(condition(segment.text, [*wish[:place], "is", *wish[place:]]), denied=True)
-        check = Frame(segment.text, problem="it does not say what to do", claim=absent)
-        return [*self._reader.frames(segment._replace(verb="put"), wish, True), check]
+        return list(self._reader.frames(segment._replace(verb="leave"), wish, True))
 
     def _time_clause(self, segment: Segment) -> list[Frame]:
         """Reads "after you fill it" as an instruction, and "after it boils" as a wait."""
         words = segment.words
-        if not any(_is_content(word) and word != "that" for word in words):
+        if not any(_is_content(word) and word != "that" for word in words) or _AT_LEISURE.fullmatch(
+            " ".join(words)
+        ):
             return []
         words, verbs = words[1:] if words[0] == "you" else words, self._reader.verbs
-        if (
-            words[2:]
-            and words[0] in ("you've", "have")
-            and (done := _verb_of_past(words[1], verbs))
-        ):
+        rest = [*dropwhile(_FINISHING.__contains__, words)]  # "when you're done washing it"
+        if rest != words and rest[1:] and (done := verb_of_gerund(rest[0], verbs)):
+            return list(self._reader.frames(segment._replace(verb=done), rest[1:], False))
+        if words[2:] and words[0] in ("you've", "have") and (done := verb_of_past(words[1], verbs)):
             return list(self._reader.frames(segment._replace(verb=done), words[2:], False))
         first = words[0] if words else ""
         verb = first if first in verbs else verb_of_gerund(first, verbs)
@@ -266,11 +280,17 @@ class _SequenceBuilder:
         return [Frame(segment.text, WAIT, until=condition(segment.text, segment.words))]
 
 
-def _verb_of_past(word: str, verbs: Container[str]) -> str:
-    """Returns the verb whose past participle the word is, or else the empty string."""
-    stems = (word[:-2], word[:-1], word[:-3], word[:-3] + "y") if word.endswith("ed") else ()
-    irregular = _PARTICIPLES.get(word, "")
-    return next((stem for stem in (irregular, *stems) if stem in verbs), "")
+def _unwanted_state(words: list[str]) -> list[str]:
+    """Returns "the fan on" for "I don't want the fan on", or "the fan shouldn't be on"."""
+    if "want" in words:
+        cut = words.index("want")
+        wish = words[cut + 1 :]
+        return wish if " ".join(words[:cut]) in _UNWILLING and _OTHERS.isdisjoint(wish[:1]) else []
+    end = next((i for i, word in enumerate(words) if word in _SUBJECT_ENDS), 0)
+    rest = [*dropwhile((_SUBJECT_ENDS | {"allowed", "to"}).__contains__, words[end:])]
+    is_forbidden = not _FORBIDDING.isdisjoint(words[end : len(words) - len(rest)])
+    is_state = rest[:1] in (["in"], ["on"]) or rest == ["open"]
+    return words[:end] + rest if end and is_forbidden and is_state else []
 
 
 def _can_be_watched(words: list[str]) -> bool:
@@ -322,12 +342,21 @@ def _with_antecedents(frames: Iterable[Frame], earlier: Sequence[Frame]) -> list
     resolved = []
     for frame in frames:
         objects, relations = antecedent(frame.objects, earlier), frame.relations
-        if objects == frame.objects:  # "Turn on the stove, but first put the pot on it."
+        if objects != frame.objects and (vessel := _filled(earlier[0])) and frame.verb in _READYING:
+            objects = vessel  # "Add salt to the pot after you fill it."
+        elif objects == frame.objects:  # "Turn on the stove, but first put the pot on it."
             relations = tuple(r._replace(group=antecedent(r.group, earlier)) for r in relations)
         if frame.verb == "add" and not relations and earlier and earlier[0].objects:
             relations = (Relation("to", earlier[0].objects),)  # "Heat the mug once you add milk."
         resolved.append(replace(frame, objects=objects, relations=relations))
     return resolved
+
+
+def _filled(frame: Frame) -> tuple[Description, ...]:
+    """Returns what the frame adds or pours something to."""
+    places = (r.group for r in frame.relations if r.preposition in w.DESTINATIONS)
+    is_portion = frame.verb in ("add", "pour") or frame.objects[0].text.startswith("some ")
+    return next(places, ()) if is_portion else ()
 
 
 def antecedent(group: tuple[Description, ...], earlier: Sequence[Frame]) -> tuple[Description, ...]:

@@ -1,7 +1,10 @@
 """The parser's word classes, prepositions and idioms, built on those in `text.english`."""
 
+from collections.abc import Collection
 from functools import cache
 from pathlib import Path
+
+from rapidfuzz.distance import OSA
 
 from pyrecipe.ground.world.kinds import kinds
 from pyrecipe.text.english import word_classes as classes
@@ -11,7 +14,9 @@ from pyrecipe.text.english.word_lists import WordLists, word_set
 
 _LISTS = WordLists(Path(__file__).with_suffix(".toml"))
 
+_SHORTEST_SWAP, _SHORTEST_TYPO = 4, 6  # letters
 MAX_WORDS = 100  # in one clause
+STATEMENT, REPORT = NO_ORDER = ("it is not an instruction", "it is a report, not an order")
 
 EVERY = word_set("all every each both everything anything")
 OTHER = word_set("another other else remaining rest")
@@ -47,8 +52,10 @@ OPPOSITE_STATES = {"hot": "cold", "cold": "hot", "clean": "dirty", "dirty": "cle
 STATES = _LISTS["states"]
 REGIONS = _LISTS["regions"]
 OUT_OF_USE = _LISTS["out_of_use"]
+DISMISSIVE = _LISTS["dismissive"]
 WEAK_VERBS = _LISTS["weak_verbs"]
 FETCHING_VERBS = _LISTS["fetching_verbs"]
+PLACING_VERBS = _LISTS["placing_verbs"]
 TREATING_VERBS = _LISTS["treating_verbs"]
 LIGHT_VERBS = _LISTS["light_verbs"]
 UNFOLLOWABLE = _LISTS["unfollowable"]
@@ -68,6 +75,19 @@ DESTINATIONS = classes.GOAL_PREPOSITIONS - {"inside"}  # `PREPOSITIONS` reads th
 def is_filler(word: str) -> bool:
     """Whether a word is an adverb, or another that adds nothing to an instruction."""
     return word in FILLERS or classes.is_adverb(word)
+
+
+def respelt(word: str, known: Collection[str]) -> str:
+    """Returns the known word that a slip of the keys made `word` of, or else `word`.
+
+    One wrong letter makes another word of a short one, as "cake" is of "coke", so there only two
+    letters that have changed places count.
+    """
+    if word in known or len(word) < _SHORTEST_SWAP:
+        return word
+    close = (other for other in known if OSA.distance(word, other, score_cutoff=1) <= 1)
+    is_long = len(word) >= _SHORTEST_TYPO
+    return min((x for x in close if is_long or sorted(x) == sorted(word)), default=word)
 
 
 def is_number(word: str) -> bool:

@@ -128,7 +128,7 @@ class Binder:
         return [
             self._choice({"rho": 1.0}, stuff=(name,))
             for name in self._scene.substances(description)
-            if accepts_substance(name, variable.trait)
+            if accepts_substance(self._scene, name, variable.trait)
         ]
 
     def _addables(self, description: Description) -> set[str]:

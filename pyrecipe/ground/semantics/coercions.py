@@ -44,8 +44,10 @@ def coerce_abstract(scene: Scene, description: Description, trait: str) -> list[
     return _channels(scene, description) if trait == "programme" else []
 
 
-def accepts_substance(substance: str, trait: str) -> bool:
+def accepts_substance(scene: Scene, substance: str, trait: str) -> bool:
     """Whether a substance named outright, with no object, can fill a variable."""
+    if trait == "drink":
+        return substance in map(scene.room.substance, scene.room.having(trait))
     return trait in ("thing", "portioned") or (trait == "liquid" and substance == WATER)
 
 

@@ -11,6 +11,7 @@ from pyrecipe.ground.world.room import WATER
 from pyrecipe.text.english.word_lists import word_set
 
 _CAUSAL = word_set("so because as since")
+_DEFINITE = ("the ", "all ", "my ", "our ", "that ", "those ", "these ", "both ")
 _CONTENTS = ("of", "with", "holding")
 
 
@@ -98,15 +99,15 @@ def ignored_words(description: Description, names: Names, scene: Scene) -> Itera
 
 
 def _state_words(description: Description, name: str, scene: Scene) -> list[str]:
-    """Returns the words that ask for a state. "The clean socks" only says which socks."""
-    if description.plural and not description.count and description.text.startswith(("the", "all")):
-        return []
+    """Returns the words that ask for a state. "The clean sock" only says which sock."""
+    is_definite = description.text.startswith(_DEFINITE) or "clothing" in scene.room.traits[name]
     is_whole = "sliceable" not in scene.room.traits[name]
     return [
         word
         for word in description.words
         if w.STATE_OF_WORD.get(word) in scene.room.domain.fluents
         if w.STATE_OF_WORD[word] != "dirty" and not (word == "piece" and is_whole)
+        if not is_definite or (w.STATE_OF_WORD[word] == "sliced" and not is_whole)
         if "graspable" in scene.room.traits[name] and not scene.is_called(name, word)
     ]
 

@@ -34,7 +34,8 @@ def object_features(
         features["+whole name"] = float(words[-len(own) :] == own)
     if name in scene.salience:
         features["salience"] = scene.salience[name]
-    if name in scene.beneath_focus:
+    # In "put the plate on the table and the egg on it", the table is not "it".
+    if name in scene.beneath_focus and (variable.name != TO or "pronoun" not in tier.rule):
         features["beneath focus"] = 1.0
     elif name in scene.occupied:
         features["+occupied"] = 1.0

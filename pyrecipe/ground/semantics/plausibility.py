@@ -10,7 +10,6 @@ from pyrecipe.ground.semantics.lexicon import SEARCH
 from pyrecipe.ground.semantics.logical_forms import LogicalForm
 from pyrecipe.ground.world.means_ends import HANDS
 from pyrecipe.ground.world.pddl import Atom
-from pyrecipe.ground.world.planner import Objective
 from pyrecipe.ground.world.room import WATER
 
 _UNCOOKED = SERVED_COLD | {"milk", "juice", "cereal", "fruit"}
@@ -24,6 +23,7 @@ def is_plausible(form: LogicalForm, frame: Frame, roles: Roles, scene: Scene) ->
         _is_unfounded_guess(form, scene)
         or _misuses_kettle(form, scene, is_told=TO in roles or frame.verb == "microwave")
         or _cooks_dry(form, scene)
+        or _heats_packet(form, scene)
         or _leaves_tap_on(form, scene)
         or _drops_container_in(form, scene)
         or _microwaves_pot(form, frame, roles, scene)
@@ -33,24 +33,14 @@ def is_plausible(form: LogicalForm, frame: Frame, roles: Roles, scene: Scene) ->
     )
 
 
-def sent_back(forms: list[LogicalForm], scene: Scene) -> list[LogicalForm]:
-    """Returns forms for "put it back", which send a thing spoken of to where it started."""
-    filled = {atom[1] for atom in scene.state - scene.start if atom[0] == "has"}
-    found = []
-    for form in forms:
-        choice = form.binding.get(OBJECT)
-        names = scene.salience.keys() & (choice.objects if choice else ())
-        places = sorted(a for a in scene.start if a[0] in ("on", "in") and a[1] in names)
-        if choice and places:
-            objective = Objective(tuple((True, atom) for atom in places))
-            found.append(form._replace(binding={OBJECT: choice}, objective=objective))
-    # After pouring, it is the milk that goes back, and not the bowl.
-    return [form for form in found if filled.isdisjoint(form.binding[OBJECT].objects)] or found
-
-
 def is_last_resort(form: LogicalForm, frame: Frame, roles: Roles, scene: Scene) -> bool:
     """Whether the clause means the form only if it can mean no other."""
     atoms = [atom for _, atom in form.objective.goal]
+    if any(variable.trait in ("hollow", "flat") for variable in form.entry.variables):
+        return True
+    chosen = form.binding["_"].objects if "_" in form.binding else ()
+    if any(("has", x, "Ramen") in atoms and "cup" in scene.room.traits[x] for x in chosen):
+        return chosen[0] not in scene.salience
     if frame.verb == "close":  # A tap is closed by turning it off, but a microwave is not.
         return any(atom[0] == "running" for atom in atoms)
     if frame.verb in _FETCHING and roles.keys() <= {OBJECT, FROM}:  # A table, if hands are too few.
@@ -63,10 +53,12 @@ def is_last_resort(form: LogicalForm, frame: Frame, roles: Roles, scene: Scene) 
     return frame.verb == "pour" and TO not in roles and _fills_odd_vessel(form, scene)
 
 
-def with_plain_verb(frame: Frame, scene: Scene) -> Frame:
+def with_plain_verb(frame: Frame, scene: Scene, *, is_continued: bool) -> Frame:
     """Reads "make a glass of milk" as bringing, and "remove the tea from the cup" as emptying."""
     if not scene.room.domain.tidy:
         return frame
+    if frame.verb == "clear" and is_continued and frame.relations:  # "... and put it on the bed"
+        return replace(frame, verb="take")
     if frame.verb in ("make", "prepare") and _is_served_cold(frame, scene):
         return replace(frame, verb="bring")
     sources = {n for r in frame.relations for each in r.group for n in scene.named(each)}
@@ -74,37 +66,6 @@ def with_plain_verb(frame: Frame, scene: Scene) -> Frame:
     if frame.verb == "remove" and is_liquid and any(map(scene.substances, frame.objects)):
         return replace(frame, verb="empty", relations=())
     return frame
-
-
-def with_place_kept(form: LogicalForm, scene: Scene) -> LogicalForm:
-    """Sends a thing that goes to the tap back to where an earlier clause put it."""
-    goal = form.objective.goal
-    if not all(true and atom[::2] == ("has", WATER) for true, atom in goal):
-        return form
-    filled = scene.salience.keys() & {atom[1] for _, atom in goal}
-    places = sorted(a for a in scene.state - scene.start if a[0] in ("on", "in") and a[1] in filled)
-    kept = ((True, atom) for atom in places if "sink" not in scene.room.traits[atom[2]])
-    return form._replace(objective=form.objective._replace(goal=(*goal, *kept)))
-
-
-def from_named_source(forms: list[LogicalForm], roles: Roles, scene: Scene) -> list[LogicalForm]:
-    """Keeps the forms that can pour "the water from the pot" from it, and has them do so."""
-    places = [roles[FROM]] if FROM in roles else []
-    poured = roles[OBJECT].group if OBJECT in roles else ()
-    places += [r for each in poured for r in each.qualifiers if r.preposition in ("in", "where")]
-    named = {name for place in places for each in place.group for name in scene.named(each)}
-    vessels = named.intersection(scene.room.having("pourable"))
-    kept = []
-    for form in forms:
-        fills = [atom for true, atom in form.objective.goal if true and atom[0] == "has"]
-        sources = vessels.difference(atom[1] for atom in fills)
-        holders = {name for name in sources for atom in fills if atom[2] in scene.yields(name)}
-        if not (fills and sources):
-            kept.append(form)
-        elif holders:
-            objective = form.objective._replace(sources=frozenset([min(holders)]))
-            kept.append(form._replace(objective=objective))
-    return kept
 
 
 def _is_stored(atom: Atom, scene: Scene) -> bool:
@@ -154,11 +115,16 @@ def _misuses_kettle(form: LogicalForm, scene: Scene, *, is_told: bool) -> bool:
 
 
 def _microwaves_pot(form: LogicalForm, frame: Frame, roles: Roles, scene: Scene) -> bool:
-    """Whether "warm it in the pot" takes the pot to an oven, though there is a stove."""
-    room, is_told = scene.room, AT in roles or frame.verb in ("microwave", "nuke", "bake", "roast")
-    if AT not in form.binding or is_told or not (room.domain.tidy and room.having("burner")):
+    """Whether it cooks in an oven with a pot, unasked, though there is a stove."""
+    room, goal = scene.room, form.objective.goal
+    oven = AT if AT in form.binding else TO
+    is_told = oven in roles or frame.verb in ("microwave", "nuke", "bake", "roast")
+    if is_told or not (room.domain.tidy and room.having("burner")):
         return False
-    return any(atom[0] == "in" and "pot" in room.traits[atom[1]] for _, atom in form.objective.goal)
+    return any(
+        atom[0] == "in" and "pot" in room.traits[atom[1]] and (True, ("running", atom[2])) in goal
+        for _, atom in goal
+    )
 
 
 def _stirs_by_pouring(form: LogicalForm, frame: Frame, scene: Scene) -> bool:
@@ -188,6 +154,18 @@ def _drops_container_in(form: LogicalForm, scene: Scene) -> bool:
     return any(
         atom[0] == "in" and atom[1] in containers and "vessel" in traits[atom[2]]
         for _, atom in form.objective.goal
+    )
+
+
+def _heats_packet(form: LogicalForm, scene: Scene) -> bool:
+    """Whether it heats milk in its carton, or noodles in no vessel."""
+    room, goal = scene.room, form.objective.goal
+    heated = (a[1] for _, a in goal if a[0] == "hot" or (True, ("running", *a[2:])) in goal)
+    return room.domain.tidy and any(
+        room.traits[name] & {"milk", "juice", "ramen"}
+        and "vessel" not in room.traits[name]
+        and scene.place.get(name) not in room.having("vessel") + room.having("heater")
+        for name in heated
     )
 
 

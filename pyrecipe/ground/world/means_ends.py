@@ -175,11 +175,22 @@ class MeansEnds(ABC):
             yield from self._ranked(told, literal, state)
             return
         positive, (predicate, *terms) = literal
+        if positive and not is_goal and self._is_makeshift(literal[1]):
+            return
         bases = self.world.domain.closures.get(predicate) if positive else None
         literals = [(True, (base, *terms)) for base in bases] if bases else [literal]
         for route in Route:
             ways = [way for each in literals for way in self._achievers(each, state, route)]
             yield from self._ranked(ways, literal, state)
+
+    def _is_makeshift(self, atom: Atom) -> bool:
+        """Whether it has a mug in a pot, or on a book. That is done when asked, but is no means."""
+        traits = self.world.room.traits
+        holder = (
+            traits.get(atom[-1], frozenset()) if atom[0] in ("in", "on", "within") else frozenset()
+        )
+        is_place = holder.isdisjoint(("hollow", "flat")) or holder & {"container", "surface"}
+        return not is_place and traits.get(atom[1], frozenset()).isdisjoint(("addable", "food"))
 
     def _ways_with(self, agents: Iterable[str], literal: Literal, state: State) -> list[Way]:
         """Lists the ways in which one of `agents` makes `literal` true as things stand."""

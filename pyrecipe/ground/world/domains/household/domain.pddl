@@ -16,7 +16,7 @@
     (thing ?x) (graspable ?x) (surface ?x) (container ?x) (vessel ?x) (pourable ?x) (addable ?x)
     (squeezable ?x) (seasoning ?x) (scooper ?x) (scoopable ?x) (sliceable ?x) (blade ?x) (disc ?x)
     (player ?x) (remote ?x) (openable ?x) (drain ?x) (basin ?x) (washer ?x) (cooler ?x) (cooker ?x)
-    (hob ?x) (cookware ?x) (kettle ?x) (toaster ?x)
+    (flat ?x) (hollow ?x) (hob ?x) (cookware ?x) (kettle ?x) (toaster ?x)
     ; How they belong together.
     (worked-at ?control ?whole) (door-of ?door ?container) (switches ?control ?device)
     (adjusts ?control ?device) (louder ?control ?device) (quieter ?control ?device)
@@ -97,7 +97,7 @@
   (:action keep-on
     :parameters (?x ?y)
     :precondition (and
-      (surface ?y) (graspable ?x) (not (= ?x ?y)) (not (within ?y ?x)) (grasping ?x)
+      (or (surface ?y) (flat ?y)) (graspable ?x) (not (= ?x ?y)) (not (within ?y ?x)) (grasping ?x)
       (or (= ?y Floor) (near ?y) (and (graspable ?y) (grasping ?y))))
     :effect (and
       (on ?x ?y) (not (grasping ?x))
@@ -113,7 +113,7 @@
     :parameters (?x ?y)
     :precondition (and
       (or (container ?y) (and (addable ?x) (not (seasoning ?x)) (vessel ?y))
-          (and (disc ?x) (player ?y)))
+          (and (hollow ?y) (not (seasoning ?x))) (and (disc ?x) (player ?y)))
       (graspable ?x) (not (= ?x ?y)) (not (within ?y ?x)) (grasping ?x)
       (imply (and (container ?y) (openable ?y)) (exists (?d) (and (door-of ?d ?y) (opened ?d))))
       (or (near ?y) (and (graspable ?y) (grasping ?y))))

@@ -1,0 +1,87 @@
+"""Finds the remarks that come with an order and cannot change it: "it's cold", "so I can sit"."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from pyrecipe.ground.parsing import words as w
+from pyrecipe.ground.parsing.frames import Description, Frame, Node
+from pyrecipe.ground.parsing.noun_phrases import describe
+from pyrecipe.text.english.negation_cues import NEGATIVE_WORDS, standard_spelling
+from pyrecipe.text.english.word_lists import phrase_at, word_set
+from pyrecipe.text.tokens import tokenize
+
+IsNoun = Callable[[str], bool]
+
+_CAUSAL = word_set("because since as so cause")
+_SUBJECTS = word_set("i i'm i'll i've we we're we'll it it's they they're")
+_STATING = word_set("i'm we're it's they're am is are feel look looks smell smells")
+_FINISHED = re.compile(r"(i'm|i've|i am|i have) (done|finished|read|used)( \w+)? (it|them)")
+_MISSING = re.compile(r"\bI (can't|cannot) (find|reach)\b", re.IGNORECASE)  # forbids nothing
+_ENDS = word_set(", then so and but")
+_WISHES = word_set("want need like should must")
+_UNSAFE = NEGATIVE_WORDS | w.OUT_OF_USE | w.BRANCHING | w.TEMPORAL | w.DISMISSIVE
+_DEFINITE = word_set("the my our this that these those")
+
+
+def remark_spans(words: Sequence[str], is_noun: IsNoun) -> Iterator[range]:
+    """Yields where a sentence gives a reason, or says how the speaker or "it" is.
+
+    Any that could spare a thing or take the order back is left for the parser to refuse.
+    """
+    end = 0
+    for start, word in enumerate(words):
+        is_reason = word in _CAUSAL and start > 0
+        subject = start + is_reason + (is_reason and words[start + 1 : start + 2] == ["that"])
+        is_opening = is_reason or not start or words[start - 1] == ","
+        if start < end or not is_opening or _SUBJECTS.isdisjoint(words[subject : subject + 1]):
+            continue
+        end = next((i for i in range(subject, len(words)) if words[i] in _ENDS), len(words))
+        said = words[subject:end]
+        if is_reason:
+            is_idle = word != "so" or _WISHES.isdisjoint(said)
+        else:
+            is_idle = not _STATING.isdisjoint(said[:2]) and _only_comments(said[1:], is_noun)
+            is_idle |= start > 0 and bool(_FINISHED.fullmatch(" ".join(said)))
+            is_idle &= w.BRANCHING.isdisjoint(words[:start])
+        if is_idle and _UNSAFE.isdisjoint(said):
+            yield range(start, end + (not start and words[end : end + 1] in ([","], ["so"])))
+
+
+def _only_comments(words: Sequence[str], is_noun: IsNoun) -> bool:
+    is_hedged = not w.UNFOLLOWABLE.isdisjoint(words) or not _WISHES.isdisjoint(words)
+    names_thing = any(map(is_noun, words)) or not {"it", "them", "that", "you"}.isdisjoint(words)
+    is_correction = any(phrase_at(w.CORRECTIONS, words, index) for index in range(len(words)))
+    return len(words) < 6 and not (is_hedged or names_thing or is_correction or "time" in words)
+
+
+def with_topics(nodes: Sequence[Node], is_noun: IsNoun) -> list[Node]:
+    """Marks each statement that only introduces the next order's object.
+
+    In "I'm done with the novel, put it away", the novel is the topic.
+    """
+    marked = list(nodes)
+    for index, (node, order) in enumerate(pairwise(nodes)):
+        if isinstance(node, Frame) and isinstance(order, Frame) and node.problem in w.NO_ORDER:
+            topic = _topic(node.text, is_noun)
+            heads = {each.words[-1:] for each in order.objects if not each.other}
+            if topic and order.verb and not order.problem and heads & {(), topic.words[-1:]}:
+                marked[index] = replace(node, topic=(topic,))
+    return marked
+
+
+def _topic(text: str, is_noun: IsNoun) -> Description | None:
+    """Returns the one definite thing that a statement names, if the rest may be passed over."""
+    words = list(map(standard_spelling, tokenize(_MISSING.sub("", text))))
+    if not (_UNSAFE | w.UNFOLLOWABLE).isdisjoint(words):
+        return None
+    found = []
+    for start in (index for index, word in enumerate(words) if word in _DEFINITE):
+        end = start + 1
+        while end < len(words) and (is_noun(words[end]) or words[end] in w.QUALITIES):
+            end += 1
+        while end > start and not is_noun(words[end - 1]):
+            end -= 1
+        found += [words[start:end]] * (end > start)
+    return describe(found[0]) if len(found) == 1 else None
