@@ -20,7 +20,7 @@ REFUSED = {
     ],
     "not understood": [
         "Put the non-metal cups in the sink.",
-        "Microwave the bowl, adding milk first.",
+        "Microwave the mug, adding milk.",
         "Put half of the cups in the sink.",
         "Put the unused cups in the sink.",
         "Put the cup (the blue one) in the sink.",

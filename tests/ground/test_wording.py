@@ -18,7 +18,18 @@ KITCHEN = {
     ),
     "Open the fridge last. Bin the fork.": "In Fork Bin, state Fridge DoorIsOpen",
     "Open the fridge when you're done binning the fork.": "In Fork Bin, state Fridge DoorIsOpen",
+    "Bin the mug after you empty it, then bin the fork.": (
+        "not state Mug Coffee, In Mug Bin, In Fork Bin"
+    ),
+    "Bin the mug, emptying it first.": "not state Mug Coffee, In Mug Bin",
+    "Start the microwave, but the mug goes in first.": (
+        "In Mug Microwave, state Microwave MicrowaveIsOn"
+    ),
     # Things and their contents
+    "Throw away the cup on the table.": "In BlueCup Bin",
+    "Put a cup in the sink and a cup in the bin.": "On RedCup Sink, In BlueCup Bin",
+    "A cup of milk, please.": "state RedCup Milk, Grasping Robot RedCup",
+    "Never mind the fork, put the mugg int the sink.": "On Mug Sink",
     "Put the spoon in the mug.": "In Spoon Mug",
     "Put the fork on the plate.": "On Fork Plate",
     "Put the dish in the sink.": "On Bowl Sink",
@@ -44,6 +55,13 @@ LIVING_ROOM = {
     "Put the novel on top of the atlas.": "On Novel Atlas",
 }
 BEDROOM = {
+    "Shut the window if it's open, and turn off the heater if it's on.": (
+        "not state Window IsOpen, not state Heater IsOn"
+    ),
+    "Put away everything on the bed.": "In Laptop Wardrobe, In BlueShirt Wardrobe, In Sock_1 Wardrobe",
+    "Put the books on the shelf, leaving the one on the nightstand.": (
+        "On Book_1 Shelf, On Book_2 Shelf, On Book_3 Nightstand"
+    ),
     "It's boiling in here. Heater off, fan on.": "not state Heater IsOn, state Fan IsOn",
     "The heater shouldn't be on.": "not state Heater IsOn",
     "I can't find my keys, can you get them?": "Grasping Robot Keys",
@@ -74,6 +92,11 @@ def test_the_order_is_carried_out(run, room, text):
         "Open the fridge. It's fine.",
         "Open the fridge, I'm joking.",
         "Put the mug there.",
+        "Put the milk back.",
+        "Add salt.",
+        "Make breakfast.",
+        "Put two eggs in the pot.",
+        "Don't open the fridge before emptying the mug.",
         "Don't leave the mug on the table.",
         "The mug, not the fork, should be in the sink.",
         "Fill the pot and the bowl with water and milk respectively.",

@@ -12,11 +12,11 @@ from pyrecipe.ground.parsing.roles import FROM, OBJECT, Roles, assign_roles, wit
 from pyrecipe.ground.parsing.words import NO_ORDER, QUALITIES
 from pyrecipe.ground.semantics.adjustments import adjusted, with_heat_off, with_place_kept
 from pyrecipe.ground.semantics.explanations import Explainer, ignoring
+from pyrecipe.ground.semantics.last_resorts import is_last_resort
 from pyrecipe.ground.semantics.lexicon import LEARNED, Entry
 from pyrecipe.ground.semantics.logical_forms import LogicalForm, entries_for, logical_forms
 from pyrecipe.ground.semantics.parameters import Parameters
 from pyrecipe.ground.semantics.plausibility import (
-    is_last_resort,
     is_plausible,
     with_plain_verb,
 )
@@ -113,6 +113,8 @@ class ClauseGrounder:
     ) -> None:
         """Prepares one clause. `is_continued` says that the next clause acts on "them"."""
         frame = with_plain_verb(frame, scene, is_continued=is_continued)
+        if frame.verb == "leave" and scene.spared and all(each.words for each in frame.objects):
+            scene = scene.with_spared_in_focus()
         self._frame, self._scene, self._planner = frame, scene, planner
         self._parameters, self._is_continued = parameters, is_continued
         self._roles: Roles = assign_roles(frame, scene)

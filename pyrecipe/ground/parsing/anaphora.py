@@ -67,6 +67,8 @@ def _with_nouns(
 
 def _with_noun(description: Description, earlier: Sequence[Description]) -> Description:
     noun = next((each.words[-1] for each in reversed(earlier) if each.words), "")
+    if noun and description.text == "one" and not earlier[-1].plural and earlier[-1].words:
+        return replace(description, words=(noun,))  # Of several things, it is one of them.
     if not noun or not lacks_noun(description):
         return description
     if description.text in _ALL_OTHERS:
@@ -81,4 +83,5 @@ def lacks_noun(description: Description) -> bool:
     *before, last = description.text.split() or [""]
     if last in ("one", "ones"):
         return bool(before) and before[-1] not in _COUNTING and not w.is_noun(before[-1])
-    return description.text in _ALL_OTHERS or last in ("other", "another")
+    is_colour = before == ["the"] and last in w.COLOURS - {"orange"}
+    return description.text in _ALL_OTHERS or last in ("other", "another") or is_colour

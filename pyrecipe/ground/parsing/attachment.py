@@ -16,7 +16,8 @@ def split_at_gaps(parts: list[Chunk], links: Collection[str]) -> Iterator[list[C
     """Splits "put the mug in the sink and the plate on the table" into two instructions."""
     start, placed = 0, False
     for index, (link, description) in enumerate(parts):
-        following = parts[index + 1] if index + 1 < len(parts) else Chunk("", None)
+        later = (part for part in parts[index + 1 : index + 3] if part.link != "from")
+        following = next(later, Chunk("", None))
         goes_on = following.link in links and following.description
         if link == "and" and placed and goes_on:
             yield parts[start:index]

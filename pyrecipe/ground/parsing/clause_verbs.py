@@ -127,7 +127,7 @@ class VerbCandidate:
 
         It may also head a sentence with no other verb, as a task's title does: "Heating a mug".
         """
-        if not self.start and self._is_first:
+        if not self.start and self._is_first and self._word != "using":
             later = self._sentence.words[self._index :]
             return w.AUXILIARIES.isdisjoint(later) and NEGATIVE_WORDS.isdisjoint(later)
         if self._previous in ("or", "nor", ",", "and", "&", "then") and self._current.verb:

@@ -11,8 +11,6 @@ from pyrecipe.ground.parsing.clause_verbs import WANT
 from pyrecipe.ground.parsing.frames import Condition, Frame, Relation
 from pyrecipe.ground.parsing.idioms import (
     active_voice,
-    asks_for_loudness,
-    plain_phrasal_verb,
     plain_verb,
     position_of,
     split_at_first,
@@ -24,6 +22,7 @@ from pyrecipe.ground.parsing.idioms import (
 from pyrecipe.ground.parsing.noun_phrases import (
     chunks,
     condition,
+    is_noun_phrase,
     with_adjectives,
 )
 from pyrecipe.ground.parsing.segments import Segment
@@ -61,7 +60,7 @@ class ClauseReader:
     def frames(self, segment: Segment, words: list[str], negated: bool) -> Iterator[Frame]:
         """Yields the frames for the segment's verb with `words` after it."""
         verb, words = active_voice(*plain_verb(segment.verb, words), self.verbs)
-        if sorted(meant := w.respelt(verb, self.verbs)) == sorted(verb):
+        if set(meant := w.respelt(verb, self.verbs)) == set(verb):
             verb = meant  # "Trun" is "turn", but "unlock" is no "unload".
         segment, text = segment._replace(verb=verb), segment.text
         if len(words) > w.MAX_WORDS:
@@ -71,9 +70,6 @@ class ClauseReader:
         elif cut := self._second_order(verb, words):
             yield from self.frames(segment, words[:cut], negated)
             yield from self.frames(segment, words[cut + 1 :], negated)
-        elif verb in ("turn", "set", "ensure") and not negated and asks_for_loudness(words):
-            volume = words[: words.index("volume") + 1]
-            yield from self._action(segment._replace(verb="turn up"), volume, negated)
         elif verb == "ensure":
             whole = condition(text, words)
             is_list = whole.parts and not whole.either and not negated
@@ -91,6 +87,9 @@ class ClauseReader:
         """Reads the orders that open with a thing: "the fork goes in the sink", "lights off"."""
         words = [word for word in segment.words if not w.is_filler(word) and word != ","]
         if not _HEDGES.isdisjoint(segment.words):
+            return
+        if "please" in segment.words and is_noun_phrase(words):  # "A cup of water, please."
+            yield from self.frames(segment._replace(verb=WANT), words, False)
             return
         for index in range(1, min(len(words), _LONGEST_SUBJECT)):
             thing = words[:index]
@@ -155,7 +154,7 @@ class ClauseReader:
             yield from self.frames(segment, kept, negated)
             yield from self.frames(segment._replace(verb="use"), unused, True)
             return
-        verb, words = plain_phrasal_verb(*self._particle(segment.verb, words))
+        verb, words = self._particle(segment.verb, words)
         words = words if negated else without_contrast(words)
         if problem := _unclear_negation(words, negated):
             yield Frame(segment.text, verb, problem=problem)

@@ -1,18 +1,19 @@
 """Rewrites a clause's idioms in the plain words that the clause reader knows."""
 
+import re
+import tomllib
 from collections.abc import Collection, Container
 from itertools import pairwise
+from pathlib import Path
 
 from pyrecipe.ground.parsing import words as w
 from pyrecipe.ground.parsing.clause_verbs import WANT
 from pyrecipe.text.english.morphology import is_gerund
 from pyrecipe.text.english.negation_cues import NEGATIVE_WORDS
 from pyrecipe.text.english.word_classes import PARTICLES
-from pyrecipe.text.english.word_lists import word_set
 
-_POURING = word_set("pour dump empty tip")  # "down the sink"
-_GIVEN = word_set("rinse wash scrub clean stir")  # "give the mug a rinse"
-_STAYING = (("to", "stay"), ("to", "remain"))
+_TABLE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+_IDIOMS = [(re.compile(pattern), plain) for pattern, plain in _TABLE.items()]
 _PARTICIPLES = {
     "taken": "take",
     "brought": "bring",
@@ -21,40 +22,6 @@ _PARTICIPLES = {
     "made": "make",
 }
 _PARTICIPLES |= {verb: verb for verb in ("put", "set", "shut", "cut")}
-_SWITCHING = ("turn on", "turn off", "shut off", "run")
-_LOUD = word_set("up full high max maximum")
-
-
-def plain_verb(verb: str, words: list[str]) -> tuple[str, list[str]]:
-    """Rewrites an idiom whose verb says little: "give it a rinse" is "rinse it"."""
-    if verb == "give" and words[-2:-1] == ["a"] and words[-1] in _GIVEN:
-        return words[-1], words[:-2]
-    if verb == "give" and words[-2:] == ["some", "water"] and w.PEOPLE.isdisjoint(words[:1]):
-        return "water", words[:-2]
-    if verb in ("press", "push", "hit") and words == ["start"]:
-        return "start", ["it"]
-    if verb == "let" and words[-1:] == ["run"]:
-        return "run", words[:-1]
-    if verb in ("set", "lay") and words[:3] == ["the", "table", "with"]:
-        return verb, [*words[3:], "on", *words[:2]]
-    if verb == WANT and (cut := position_of(words, _STAYING)):
-        return "leave", [*words[:cut], *words[cut + 2 :]]
-    return verb, words
-
-
-def plain_phrasal_verb(verb: str, words: list[str]) -> tuple[str, list[str]]:
-    """Rewrites the idioms that show only once the verb has its particle."""
-    if verb == "put" and words[-1:] == ["on"] and not w.SWITCHED.isdisjoint(words[-2:-1]):
-        return "turn on", words[:-1]
-    if verb == "bring" and words[-3::2] == ["to", "boil"]:
-        return "boil", words[:-3]
-    if verb in _SWITCHING and words == ["the", "water"]:
-        return verb, ["the", "tap"]
-    if verb == "open" and words[-1:] == ["wide"]:
-        return verb, words[:-1]
-    if verb in _POURING:
-        words = ["into" if word == "down" else word for word in words]
-    return verb, _without_limits(words)
 
 
 def verb_of_past(word: str, verbs: Container[str]) -> str:
@@ -62,6 +29,16 @@ def verb_of_past(word: str, verbs: Container[str]) -> str:
     stems = (word[:-2], word[:-1], word[:-3], word[:-3] + "y") if word.endswith("ed") else ()
     irregular = _PARTICIPLES.get(word, "")
     return next((stem for stem in (irregular, *stems) if stem in verbs), "")
+
+
+def plain_verb(verb: str, words: list[str]) -> tuple[str, list[str]]:
+    """Rewrites a clause by the table of idioms: "give it a rinse" is "rinse it"."""
+    clause = " ".join([verb, *words])
+    for pattern, plain in _IDIOMS if len(words) <= w.MAX_WORDS else ():
+        if match := pattern.fullmatch(clause):
+            clause = match.expand(plain)
+    verb, *words = clause.split(" ")
+    return verb, words
 
 
 def active_voice(verb: str, words: list[str], verbs: Container[str]) -> tuple[str, list[str]]:
@@ -122,21 +99,6 @@ def without_contrast(words: list[str]) -> list[str]:
         end = words.index("but", start) + 1
         if starts_place(words, start + 1) and starts_place(words, end):
             return words[:start] + words[end:]
-    return words
-
-
-def asks_for_loudness(words: list[str]) -> bool:
-    """Whether the words are like "the volume to full" or "the volume is up for music"."""
-    end = words.index("for") if "for" in words else len(words)
-    subject = [word for word in words[:end] if word not in ("the", "that", "is", "to")]
-    return subject[:1] == ["volume"] and len(subject) == 2 and subject[1] in _LOUD
-
-
-def _without_limits(words: list[str]) -> list[str]:
-    """Drops "no more than", which negates nothing that the robot does."""
-    for index in range(len(words) - 2):
-        if words[index] in ("no", "not") and words[index + 2] == "than":
-            return words[:index] + words[index + 3 :]
     return words
 
 

@@ -52,6 +52,14 @@ def chunks(words: Sequence[str]) -> list[Chunk]:
     return [Chunk(link, each and _as_portion(each)) for link, each in found]
 
 
+def is_noun_phrase(words: Sequence[str]) -> bool:
+    """Whether words with no verb only name things, as "a cup of water and the spoon" does."""
+    is_said = any(phrase_at(w.PREDICATES, words, index) for index in range(len(words)))
+    others = w.AUXILIARIES | NEGATIVE_WORDS | PARTICLES | w.LINK_WORDS
+    is_bare = others.isdisjoint({*words} - {"and", "of"})
+    return bool(words[1:]) and words[0] in w.DETERMINERS and is_bare and not is_said
+
+
 def _as_portion(description: Description) -> Description:
     """Reads "a slice", with no "of", as a pronoun."""
     is_bare = description.words == ("slice",)

@@ -99,6 +99,9 @@ class Parser:
         before, after = segments[:test], segments[test + 1 :]
         split = next((i for i, s in enumerate(after) if s.marker in w.ALTERNATIVES), len(after))
         then, otherwise = after[:split], after[split:]
+        rest: list[Segment] = []
+        if _ends_order(segments[test], before, after) and not otherwise:
+            then, rest = [], after  # "Close the window if it is open, and turn off the heater."
         is_postposed = not any(segment.verb for segment in then) and before
         if is_postposed:
             last = max((i for i, s in enumerate(before) if s.verb), default=0)
@@ -111,7 +114,18 @@ class Parser:
         yes, no = (tuple(self._nodes(side, depth + 1)) for side in (then, otherwise))
         if is_postposed:
             asked = replace(asked, subject=antecedent(asked.subject, frames_of(yes)))
-        return [*sequence(before, self._reader), Branch(asked, yes, no)]
+        return [
+            *sequence(before, self._reader),
+            Branch(asked, yes, no),
+            *self._nodes(rest, depth + 1),
+        ]
+
+
+def _ends_order(test: Segment, before: list[Segment], after: list[Segment]) -> bool:
+    """Whether a condition belongs to the order before it, though another follows."""
+    joiners = after[0].joiners if after and after[0].verb else frozenset()
+    is_joined = "and" in joiners or "but" in joiners or (test.runs_on and bool(joiners))
+    return is_joined and any(segment.verb for segment in before)
 
 
 def _with_ellipsis_filled(segment: Segment, earlier: list[Segment]) -> Segment:
@@ -169,6 +183,8 @@ def _corrections(text: str, frames: list[Frame]) -> Iterator[Frame]:
     for earlier, frame in pairwise(frames):
         is_replaced = earlier.verb and not earlier.negated and not frame.is_fallback
         is_replaced = is_replaced and earlier.verb not in _MAKING_WAY
+        if earlier.verb in w.FETCHING_VERBS and not any(each.words for each in frame.objects):
+            is_replaced = is_replaced and any(r.preposition != "from" for r in earlier.relations)
         if is_replaced and _INSTEAD.search(frame.text) and not _BRANCH.search(text):
             yield Frame(frame.text, problem=problem)
 

@@ -85,6 +85,11 @@ class Scene:
         scene.salience, scene._is_wide = {}, fixtures
         return scene
 
+    def with_spared_in_focus(self) -> "Scene":
+        """Returns the scene for "leave the book there", which may speak of what it spares."""
+        focus = self.focus.after(tuple(sorted(self.spared)), gathered=self.focus.gathered)
+        return Scene(self.world, self.state, focus, self._table, start=self.start)
+
     def tiers(self, description: Description) -> list[Tier]:
         if description not in self._tiers:
             excepted = self.excepted(description)

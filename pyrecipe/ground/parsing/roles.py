@@ -13,6 +13,7 @@ OBJECT, TO, WITH, FROM, NEAR, AT = ROLES = ("object", "to", "with", "from", "nea
 Roles = dict[str, Relation]
 
 _A_CUP = Description("a cup", ("cup",), indefinite=True)
+_FROM_WHERE = ("bring", "put away", "tidy away", "pack away", "store", "bin", "recycle")
 _DIRECTED = word_set("into onto to")
 
 
@@ -135,7 +136,7 @@ def _destination(frame: Frame, scene: Scene) -> int | None:
     if frame.verb.partition(" ")[0] in w.FETCHING_VERBS and frame.objects:
         return next(iter(directed), None)
     if (
-        (frame.verb.partition(" ")[0] in w.TREATING_VERBS or frame.verb == "bring")
+        (frame.verb.partition(" ")[0] in w.TREATING_VERBS or frame.verb in _FROM_WHERE)
         and placed
         and _is_where(frame, placed[0], scene)
     ):

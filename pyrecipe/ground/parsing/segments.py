@@ -8,14 +8,15 @@ from pyrecipe.ground.parsing import words as w
 from pyrecipe.ground.parsing.clause_verbs import WANT, Clause, Sentence, VerbCandidate
 from pyrecipe.ground.parsing.mood import is_report
 from pyrecipe.ground.parsing.remarks import remark_spans
-from pyrecipe.text.english.morphology import singular, verb_of_gerund
+from pyrecipe.ground.parsing.rewording import idiom_at
+from pyrecipe.text.english.morphology import singular
 from pyrecipe.text.english.negation import NegationScope
 from pyrecipe.text.english.negation_cues import (
     NEGATIVE_WORDS,
     Kind,
     standard_spelling,
 )
-from pyrecipe.text.english.word_classes import PARTICLES, STOPS
+from pyrecipe.text.english.word_classes import STOPS
 from pyrecipe.text.english.word_lists import phrase_at, word_set
 from pyrecipe.text.tokens import token_spans, tokenize
 
@@ -23,6 +24,8 @@ _DROPPED = word_set("\" ' - * _ [ ] \N{BULLET}")
 _MARKERS = w.BRANCHING | w.TEMPORAL | w.ALTERNATIVES
 _RESTRICTIONS = NEGATIVE_WORDS | _MARKERS | word_set("except but only other excluding then")
 _SINGLING_OUT = w.UNFOLLOWABLE | word_set("one ones first last")
+_FINITE = word_set("is are isn't aren't must mustn't should shouldn't go")
+_NOT_IN_NAME = w.LINK_WORDS | w.JOINERS | w.DETERMINERS | word_set("which where i you we it")
 _ASIDE = re.compile(r"\([^()]*\)")
 
 
@@ -45,6 +48,7 @@ class Segment(NamedTuple):
     joiners: frozenset[str] = frozenset()  # between it and the segment before
     lead_in: tuple[str, ...] = ()  # the words before its verb or marker
     problem: str = ""  # why it is no order
+    runs_on: bool = False  # it follows other words with no joiner, as in "close it if it is open"
 
     @property
     def words(self) -> list[str]:
@@ -125,6 +129,9 @@ class Segmenter:
                 yield current
                 current = Clause(index, index, index + 1, marker=word)
                 continue
+            if (current.verb or current.marker) and _starts_statement(words, index, current):
+                yield current
+                current = Clause(index - 1, index, index)
             candidate = VerbCandidate(sentence, index, current, is_capital=tokens[index].capital)
             if verb := candidate.verb(self._verbs, self._nouns):
                 yield current
@@ -148,6 +155,9 @@ class Segmenter:
         if verb and end > body + 1 and tokens[end - 1].word == "last":
             end, lead_in = end - 1, (*lead_in, "last")
         segment = Segment(tokens[body:end], text, verb, marker, joiners=joiners, lead_in=lead_in)
+        if marker and start:
+            said = [token.word for token in tokens[:start] if not w.is_filler(token.word)]
+            segment = segment._replace(runs_on=bool(said) and said[-1] not in w.JOINERS)
         if verb and is_report([*lead_in, verb]):
             return segment._replace(problem=w.REPORT)
         return segment
@@ -156,32 +166,9 @@ class Segmenter:
         """Yields the tokens, with each idiom replaced by the parser's one word for it."""
         words, index = [token.word for token in tokens], 0
         while index < len(words):
-            word, length = self._idiom_at(words, index)
+            word, length = idiom_at(words, index, self._verbs)
             yield tokens[index]._replace(word=word, end=tokens[index + length - 1].end)
             index += length
-
-    def _idiom_at(self, words: list[str], index: int) -> tuple[str, int]:
-        """Returns the word that the parser knows for those at `index`, and how many they are."""
-        word, following, after = [*words[index : index + 3], "", ""][:3]
-        if (word, following) in (("rather", "than"), ("instead", "of")):
-            if after in self._verbs and not w.is_noun(after):
-                return "never", 2
-            if after != "using" and verb_of_gerund(after, self._verbs):
-                return "without", 2
-        names_one = following in w.DETERMINERS or following.endswith("ing")
-        if word in ("skip", "ignore", "omit") and names_one:
-            return "avoid", 1
-        if word == "should" and not index and following in ("the", "there", "any"):
-            return "if", 1
-        if word == "leaving" and index and following in w.DETERMINERS:
-            return "leave", 1
-        if _is_idle_pair(words, index):
-            return "please", 2
-        if word == "so" and following in self._verbs and after in w.OBJECT_STARTS | PARTICLES:
-            return "then", 1  # "It is dark, so turn on the lamp."
-        if _is_wish(words, index):
-            return WANT, 1
-        return phrase_at(w.IDIOMS, words, index) or (word, 1)
 
 
 def _with_negation(
@@ -193,22 +180,20 @@ def _with_negation(
     return segment._replace(negated=sentence.has_negative(clause.start, clause.body))
 
 
-def _is_idle_pair(words: list[str], index: int) -> bool:
-    """Whether the two words at `index` add nothing to the order, where they stand."""
-    word, following, after = [*words[index : index + 3], "", ""][:3]
-    if word in w.TAGS and following == "you":  # "Pass the salt, would you?"
-        return bool(index) and not after
-    if word == "a" and following in ("bit", "little", "crack"):  # The world has no degrees.
-        return bool(index) and after in ("", ",", "and")
-    return (word, following) == ("time", "to") and words[:index] in ([], ["it's"])
-
-
-def _is_wish(words: Sequence[str], index: int) -> bool:
-    """Whether the word is the verb of "I need the mug" or "have the mug washed"."""
-    if words[index] not in ("want", "need", "like"):
-        return not index and words[:2] == ["have", "the"]
-    subjects = ("i'd", "would") if words[index] == "like" else ("i", "we")
-    return bool(index) and words[index - 1] in subjects and index + 1 < len(words)
+def _starts_statement(words: Sequence[str], index: int, current: Clause) -> bool:
+    """Whether a thing is the subject of a new clause: "boil it, but the mug goes in first"."""
+    joiners = (",",) if current.marker else (",", "and", "but")
+    if words[index] not in ("the", "my") or words[index - 1] not in joiners:
+        return False
+    if current.verb in ("ensure", WANT) or index == current.body + 1:
+        return False
+    for at in range(index + 2, min(index + 4, len(words))):
+        if words[at - 1] in _NOT_IN_NAME:
+            break
+        is_asking = current.marker and words[at] in w.COPULAS  # "if the mug, the cup and ... are"
+        if not is_asking and (words[at] in _FINITE or phrase_at(w.PREDICATES, words, at)):
+            return True
+    return False
 
 
 def _is_plain_word(words: Sequence[str], index: int) -> bool:

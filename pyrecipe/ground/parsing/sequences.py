@@ -9,7 +9,7 @@ from pyrecipe.ground.parsing import words as w
 from pyrecipe.ground.parsing.clauses import WAIT, ClauseReader
 from pyrecipe.ground.parsing.frames import Condition, Description, Frame, Relation
 from pyrecipe.ground.parsing.idioms import split_at_first, verb_of_past
-from pyrecipe.ground.parsing.noun_phrases import condition
+from pyrecipe.ground.parsing.noun_phrases import condition, is_noun_phrase
 from pyrecipe.ground.parsing.segments import Segment
 from pyrecipe.text.english.morphology import is_gerund, singular, verb_of_gerund
 from pyrecipe.text.english.negation_cues import (
@@ -21,7 +21,7 @@ from pyrecipe.text.english.word_lists import phrase_at, word_set
 
 _FORBIDDING = word_set("avoid must mustn't should shouldn't never forbidden may cannot allowed")
 _FORBIDDING |= word_set("shall shan't ought oughtn't")
-_WHAT_WAS_SAID = ("that", "this", "doing so", "doing that", "you do", "you do that", "you do so")
+_WHAT_WAS_SAID = ("this", "doing so", "doing that", "you do", "you do that", "you do so")
 _OTHERS = w.PEOPLE | word_set("i i'm i've we we're he she someone somebody you you're you've")
 _UNWILLING = ("i don't", "i do not", "we don't", "we do not")
 _FINISHING = word_set("you're you've are have done finish finished")
@@ -61,11 +61,7 @@ def _repeated_objects(segment: Segment) -> list[str]:
     opening = segment.words[: len(segment.words) - len(words)]
     is_added = not {"and", "also", "then"}.isdisjoint(opening) or words[-1:] == ["too"]
     words = [word for word in words if not w.is_filler(word) and word != ","]
-    is_thing = bool(words) and words[0] in w.DETERMINERS and _SUBJECT_ENDS.isdisjoint(words)
-    is_thing = (
-        is_thing and w.LINK_WORDS.isdisjoint({*words} - {"and"}) and "stay" not in " ".join(words)
-    )
-    return words if is_added and is_thing else []
+    return words if is_added and is_noun_phrase(words) else []
 
 
 def _left(report: Segment) -> Condition | None:
@@ -196,8 +192,13 @@ class _SequenceBuilder:
         if segment.marker == "before" and not frames:
             self._postponed = steps
             return
+        if segment.marker == "before" and frames[-1].negated and segment.runs_on:
+            steps = [Frame(segment.text, problem="a prohibition holds for the whole text")]
         # In "A when it is hot, and B", the condition is A's.
-        ends = instruction is None or "and" in instruction.joiners
+        ends = instruction is None or "and" in instruction.joiners or comes_earlier([instruction])
+        ends = ends or (
+            segment.runs_on and instruction is not None and "then" in instruction.joiners
+        )
         position = self._latest if ends and segment.marker != "before" else len(frames)
         is_moved = position < len(frames)
         frames[position:position] = _with_antecedents(steps, frames[position:])

@@ -14,7 +14,7 @@ from pyrecipe.text.english.word_lists import WordLists, word_set
 
 _LISTS = WordLists(Path(__file__).with_suffix(".toml"))
 
-_SHORTEST_SWAP, _SHORTEST_TYPO = 4, 6  # letters
+_SHORTEST_SWAP, _SHORTEST_TYPO = 3, 6  # letters
 MAX_WORDS = 100  # in one clause
 STATEMENT, REPORT = NO_ORDER = ("it is not an instruction", "it is a report, not an order")
 
@@ -59,12 +59,12 @@ PLACING_VERBS = _LISTS["placing_verbs"]
 TREATING_VERBS = _LISTS["treating_verbs"]
 LIGHT_VERBS = _LISTS["light_verbs"]
 UNFOLLOWABLE = _LISTS["unfollowable"]
-SWITCHED = _LISTS["switched"]
 PACKAGING = _LISTS["packaging"]
 REASSURING_VERBS = REASSURING | {"hurry", "rush"}  # they forbid nothing after "don't"
 
 PREPOSITIONS = _LISTS.phrases("prepositions") | {(",",): "and"}
 IDIOMS = _LISTS.phrases("idioms") | {("if", "not", ","): "otherwise", ("as", "well", "as"): "and"}
+OPENINGS = _LISTS.phrases("openings")
 PREDICATES = _LISTS.phrases("predicates")
 REQUESTS = _LISTS.phrases("requests")
 CORRECTIONS = _LISTS.phrases("corrections") | {("no", ","): "opening", ("wait", ","): "opening"}
@@ -80,14 +80,14 @@ def is_filler(word: str) -> bool:
 def respelt(word: str, known: Collection[str]) -> str:
     """Returns the known word that a slip of the keys made `word` of, or else `word`.
 
-    One wrong letter makes another word of a short one, as "cake" is of "coke", so there only two
-    letters that have changed places count.
+    One wrong letter makes another word of a short one, as "cake" is of "coke", so there only a
+    letter that is doubled or out of place counts.
     """
     if word in known or len(word) < _SHORTEST_SWAP:
         return word
     close = (other for other in known if OSA.distance(word, other, score_cutoff=1) <= 1)
-    is_long = len(word) >= _SHORTEST_TYPO
-    return min((x for x in close if is_long or sorted(x) == sorted(word)), default=word)
+    slips = (x for x in close if max(len(x), len(word)) >= _SHORTEST_TYPO or {*x} == {*word})
+    return min(slips, default=word)
 
 
 def is_number(word: str) -> bool:

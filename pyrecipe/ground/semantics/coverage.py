@@ -63,7 +63,7 @@ def doubts(description: Description, names: Names, scene: Scene) -> Iterator[str
         if word != "full" and not scene.is_called(name, word)
     )
     is_untrue |= any(
-        description.plural or is_choice or relation.preposition in _CONTENTS
+        description.plural or is_choice or relation.preposition in (*_CONTENTS, "into", "onto")
         for relation in _unmet_qualifiers(description, objects, scene)
         if relation.preposition not in ("near", "under") or objects[0] in scene.place
         if _is_checkable(relation, objects[0], scene)

@@ -13,6 +13,8 @@ from pyrecipe.ground.semantics.logical_forms import LogicalForm, required_roles
 from pyrecipe.ground.world.planner import Planner
 
 _NEEDING_PLACE = ("put", "place", "set", "arrange", "stack", "organize")
+_ADDING = ("put", "place", "add")
+_MEALS = ("breakfast", "lunch", "dinner", "meal")
 _LETTING_GO = ("drop", "release", "let go", "put down", "set down")
 
 
@@ -77,7 +79,11 @@ class Explainer:
         for choice in form.binding.values():
             for description, names in choice.referents:
                 is_countable = names and names[0] in self._scene.room.having("item")
-                if is_countable and not choice.stuff and len(names) < (description.count or 0):
+                is_portion = choice.stuff and (
+                    " of " in description.text
+                    or not (description.words and self._scene.room.domain.tidy)
+                )
+                if is_countable and not is_portion and len(names) < (description.count or 0):
                     yield f'the room has only {len(names)} of "{description.text}"'
 
     def doubts(self, form: LogicalForm) -> Iterator[str]:
@@ -112,6 +118,9 @@ class Explainer:
             yield "it does not say what is to change"
         elif self._picks_any_place(form):
             yield "it does not say where to"
+        meals = (each for each in self._frame.objects if each.words and each.words[-1] in _MEALS)
+        if any(meals) and self._verb in ("make", "prepare", "cook"):
+            yield "it does not say what the meal is"
         if self._guesses_rubbish(form):
             yield "the room does not show what is rubbish"
         if self._is_beside_fixture(form):
@@ -139,6 +148,9 @@ class Explainer:
         """Whether the form chooses a place for a verb that needs to be told one: "put the mug"."""
         needs_place = self._frame.goes_back or self._verb in _NEEDING_PLACE
         is_placed = any(atom[0] in ("on", "in") for _, atom in form.objective.goal)
+        if TO in form.binding and TO not in self._roles and self._verb in _ADDING:  # "Add salt."
+            is_known = not self._scene.salience.keys().isdisjoint(form.binding[TO].objects)
+            return self._frame.goes_back or not is_known
         return needs_place and is_placed and "_" in form.binding and OBJECT in form.binding
 
     def _guesses_rubbish(self, form: LogicalForm) -> bool:

@@ -8,12 +8,9 @@ from pyrecipe.ground.parsing.roles import AT, FROM, OBJECT, TO, Roles
 from pyrecipe.ground.semantics.coercions import SERVED_COLD, is_electric
 from pyrecipe.ground.semantics.lexicon import SEARCH
 from pyrecipe.ground.semantics.logical_forms import LogicalForm
-from pyrecipe.ground.world.means_ends import HANDS
-from pyrecipe.ground.world.pddl import Atom
 from pyrecipe.ground.world.room import WATER
 
 _UNCOOKED = SERVED_COLD | {"milk", "juice", "cereal", "fruit"}
-_FETCHING = ("get", "fetch", "bring", "give")
 _DISPOSING = ("throw", "toss", "dispose", "discard")
 
 
@@ -33,26 +30,6 @@ def is_plausible(form: LogicalForm, frame: Frame, roles: Roles, scene: Scene) ->
     )
 
 
-def is_last_resort(form: LogicalForm, frame: Frame, roles: Roles, scene: Scene) -> bool:
-    """Whether the clause means the form only if it can mean no other."""
-    atoms = [atom for _, atom in form.objective.goal]
-    if any(variable.trait in ("hollow", "flat") for variable in form.entry.variables):
-        return True
-    chosen = form.binding["_"].objects if "_" in form.binding else ()
-    if any(("has", x, "Ramen") in atoms and "cup" in scene.room.traits[x] for x in chosen):
-        return chosen[0] not in scene.salience
-    if frame.verb == "close":  # A tap is closed by turning it off, but a microwave is not.
-        return any(atom[0] == "running" for atom in atoms)
-    if frame.verb in _FETCHING and roles.keys() <= {OBJECT, FROM}:  # A table, if hands are too few.
-        return any(atom[0] == "on" for atom in atoms) and len(atoms) <= HANDS
-    if frame.verb == "put away" and TO not in roles:
-        return not any(_is_stored(atom, scene) for atom in atoms)
-    places = [scene.room.traits[atom[2]] for atom in atoms if atom[0] in ("in", "on")]
-    if TO not in roles and frame.verb != "recycle" and any("recycling_bin" in x for x in places):
-        return True
-    return frame.verb == "pour" and TO not in roles and _fills_odd_vessel(form, scene)
-
-
 def with_plain_verb(frame: Frame, scene: Scene, *, is_continued: bool) -> Frame:
     """Reads "make a glass of milk" as bringing, and "remove the tea from the cup" as emptying."""
     if not scene.room.domain.tidy:
@@ -68,14 +45,6 @@ def with_plain_verb(frame: Frame, scene: Scene, *, is_continued: bool) -> Frame:
     return frame
 
 
-def _is_stored(atom: Atom, scene: Scene) -> bool:
-    """Whether the atom has a thing put away: in something or on a shelf, and milk in the cold."""
-    traits = scene.room.traits
-    if "perishable" in traits[atom[1]] and scene.room.having("fridge"):
-        return "fridge" in traits[atom[-1]]
-    return atom[0] == "in" or "shelf" in traits[atom[-1]]
-
-
 def _is_served_cold(frame: Frame, scene: Scene) -> bool:
     """Whether what is to be made needs only serving: "a bowl of ice cream", "a glass of milk"."""
     relations = (r for each in frame.objects for r in each.qualifiers if r.preposition == "of")
@@ -84,16 +53,6 @@ def _is_served_cold(frame: Frame, scene: Scene) -> bool:
         scene.substances(each) == (WATER,)
         or any(scene.room.traits[name] & _UNCOOKED for name in scene.named(each))
         for each in fillings
-    )
-
-
-def _fills_odd_vessel(form: LogicalForm, scene: Scene) -> bool:
-    """Whether "pour me some milk" fills other than an empty cup, or a vessel spoken of."""
-    vessels = (atom[1] for true, atom in form.objective.goal if true and atom[0] == "has")
-    return any(
-        "cup" not in scene.room.traits[name] or name in scene.contents
-        for name in vessels
-        if name not in scene.salience
     )
 
 

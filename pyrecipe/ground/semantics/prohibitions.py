@@ -36,7 +36,11 @@ def left_alone(frame: Frame, form: LogicalForm, scene: Scene) -> Constraints:
     if frame.verb not in LEAVING or not scene.room.domain.tidy:
         return Constraints()
     places = [atom for _, atom in form.objective.goal if atom[0] in ("on", "in")]
-    is_untouched = scene.salience.keys().isdisjoint(atom[1] for atom in places)
+    things = {atom[1] for atom in places}
+    # "Put the cups in the sink" does not speak of the mug that is then to be left.
+    is_untouched = all(
+        things.isdisjoint(group) or things < {*group} for group in scene.focus.recent
+    )
     return Constraints(
         objects=frozenset(atom[1] for atom in places if is_untouched and atom in scene.start)
     )

@@ -1,0 +1,78 @@
+"""Finds the logical forms that a clause means only if it can mean no other."""
+
+from pyrecipe.ground.parsing.frames import Frame
+from pyrecipe.ground.parsing.references import Scene
+from pyrecipe.ground.parsing.roles import FROM, OBJECT, TO, Roles
+from pyrecipe.ground.semantics.logical_forms import LogicalForm
+from pyrecipe.ground.semantics.prohibitions import LEAVING
+from pyrecipe.ground.world.means_ends import HANDS
+from pyrecipe.ground.world.pddl import Atom
+
+_FETCHING = ("get", "fetch", "bring", "give")
+
+
+def is_last_resort(form: LogicalForm, frame: Frame, roles: Roles, scene: Scene) -> bool:
+    """Whether the clause means the form only if it can mean no other."""
+    return (
+        not form.objective.goal
+        or any(variable.trait in ("hollow", "flat") for variable in form.entry.variables)
+        or _strains_verb(form, frame, roles, scene)
+        or _fills_odd_vessel(form, roles, scene)
+        or _undoes_earlier_step(form, scene)
+    )
+
+
+def _strains_verb(form: LogicalForm, frame: Frame, roles: Roles, scene: Scene) -> bool:
+    atoms = [atom for _, atom in form.objective.goal]
+    if frame.verb in LEAVING and TO in roles:  # It is the book that was there that is left there.
+        return not scene.start.issuperset(atoms)
+    if frame.verb == "close":  # A tap is closed by turning it off, but a microwave is not.
+        return any(atom[0] == "running" for atom in atoms)
+    if frame.verb in _FETCHING and roles.keys() <= {OBJECT, FROM}:  # A table, if hands are too few.
+        return any(atom[0] == "on" for atom in atoms) and len(atoms) <= HANDS
+    if frame.verb == "put away" and TO not in roles:
+        return not any(_is_stored(atom, scene) for atom in atoms)
+    places = [scene.room.traits[atom[2]] for atom in atoms if atom[0] in ("in", "on")]
+    return TO not in roles and frame.verb != "recycle" and any("recycling_bin" in x for x in places)
+
+
+def _is_stored(atom: Atom, scene: Scene) -> bool:
+    """Whether the atom has a thing put away: in something or on a shelf, and milk in the cold."""
+    traits = scene.room.traits
+    if "perishable" in traits[atom[1]] and scene.room.having("fridge"):
+        return "fridge" in traits[atom[-1]]
+    return atom[0] == "in" or "shelf" in traits[atom[-1]]
+
+
+def _fills_odd_vessel(form: LogicalForm, roles: Roles, scene: Scene) -> bool:
+    """Whether it picks a vessel that is in use, or a cup for food, or serves from cup to pot."""
+    room, goal = scene.room, form.objective.goal
+    picked = {
+        x for name, choice in form.binding.items() if name not in roles for x in choice.objects
+    }
+    foods = {*map(room.substance, room.having("food"))}
+    is_cooked = any(atom[0] == "running" for _, atom in goal)
+    for _, (_, name, substance) in (x for x in goal if x[0] and x[1][0] == "has"):
+        if name in picked and name not in scene.salience:
+            fitting = ("bowl" if substance in foods else "cup", "pot" if is_cooked else "")
+            is_served = any(substance in scene.contents.get(x, ()) for x in room.having("cup"))
+            is_odd = room.traits[name].isdisjoint(fitting) or name in scene.contents or is_served
+            if is_odd and not (is_cooked and substance not in foods):
+                return True
+    return False
+
+
+def _undoes_earlier_step(form: LogicalForm, scene: Scene) -> bool:
+    """Whether "a cup" is the one just put away, or "throw it away" bins the cup just filled."""
+    done = scene.state - scene.start
+    placed = {atom[1] for atom in done if atom[0] in ("in", "on")}
+    filled = {atom[1] for atom in done if atom[0] == "has"}
+    moves = {atom[1]: atom[2] for _, atom in form.objective.goal if atom[0] in ("in", "on")}
+    referents = form.binding[OBJECT].referents if OBJECT in form.binding else ()
+    return any(
+        name in placed if each.words else name in filled and "bin" in scene.room.traits[moves[name]]
+        for each, names in referents
+        if each.indefinite or not each.words
+        for name in names
+        if name in moves
+    )
