@@ -25,7 +25,12 @@ KITCHEN = {
     "Start the microwave, but the mug goes in first.": (
         "In Mug Microwave, state Microwave MicrowaveIsOn"
     ),
+    "Open the fridge once the pot is filled.": "state Pot Water, state Fridge DoorIsOpen",
+    "Bin the mug, though not until you've emptied it.": "not state Mug Coffee, In Mug Bin",
     # Things and their contents
+    "Under no circumstances should the mug be moved. Bin the cups.": (
+        "In RedCup Bin, In BlueCup Bin"
+    ),
     "Throw away the cup on the table.": "In BlueCup Bin",
     "Put a cup in the sink and a cup in the bin.": "On RedCup Sink, In BlueCup Bin",
     "A cup of milk, please.": "state RedCup Milk, Grasping Robot RedCup",
@@ -58,7 +63,8 @@ BEDROOM = {
     "Shut the window if it's open, and turn off the heater if it's on.": (
         "not state Window IsOpen, not state Heater IsOn"
     ),
-    "Put away everything on the bed.": "In Laptop Wardrobe, In BlueShirt Wardrobe, In Sock_1 Wardrobe",
+    "The window should be shut.": "not state Window IsOpen",
+    "Turn on the fan unless the window's closed.": "state Fan IsOn",
     "Put the books on the shelf, leaving the one on the nightstand.": (
         "On Book_1 Shelf, On Book_2 Shelf, On Book_3 Nightstand"
     ),

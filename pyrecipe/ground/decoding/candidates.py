@@ -176,7 +176,10 @@ class ClauseGrounder:
         """Returns the step for a negated clause: no actions, and constraints on every plan."""
         roles = without_exceptions(self._roles) if unclear else self._roles
         constraints = prohibition(self._frame, roles, self._scene, self._parameters)
-        step = self._refusal(*unclear, *explainer.absences())
+        reasons = (*unclear, *explainer.absences())
+        if roles and OBJECT not in roles and not any(constraints):
+            reasons += ("it is not clear what it forbids",)
+        step = self._refusal(*reasons)
         return step._replace(constraints=constraints, note="holds for the whole text")
 
     def _scored_steps(self, planned: list[_Planned], explainer: Explainer) -> list[Step]:

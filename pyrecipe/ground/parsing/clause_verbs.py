@@ -144,7 +144,7 @@ class VerbCandidate:
     def _is_inside_phrase(self) -> bool:
         """Whether the word is a subject, or part of an exception, a description or a condition."""
         current, words = self._current, self._sentence.words
-        if self._following in w.COPULAS:
+        if self._following in w.COPULAS or (self._previous == "be" and self._word == "shut"):
             return True
         if (self._previous, self._word) == ("but", "leave"):  # "But leave it on" is a clause.
             phrase = takewhile(
@@ -154,7 +154,8 @@ class VerbCandidate:
         follows_not = self._lead_in == ["not"] and self.start and words[self.start - 1] in w.COPULAS
         if follows_not or (self._previous in w.COPULAS and self._previous in NEGATIVE_WORDS):
             return True  # "the cups that are not empty"
-        is_early = self._index <= current.body + 1 and self._previous != ","
+        is_perfect = words[current.body : self._index] == ["you", "have"]
+        is_early = is_perfect or (self._index <= current.body + 1 and self._previous != ",")
         return current.marker in _SUBORDINATORS and is_early  # "when they come"
 
     def _is_unknown_verb(self, is_noun: bool) -> bool:

@@ -103,7 +103,7 @@ class ClauseReader:
             rest = words[index + length :]
             if verb == "need":  # "The mug needs washing."
                 verb, rest = verb_of_gerund(" ".join(rest[:1]), self.verbs), rest[1:]
-            elif verb == "put" and w.DESTINATIONS.isdisjoint(rest[:-1][:1]):
+            elif verb == "put" and w.DESTINATIONS.isdisjoint(rest[:1]):
                 return
             if verb:
                 body = [*thing, "is", *rest] if verb == "ensure" else thing + rest

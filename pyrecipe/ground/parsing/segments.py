@@ -26,6 +26,7 @@ _RESTRICTIONS = NEGATIVE_WORDS | _MARKERS | word_set("except but only other excl
 _SINGLING_OUT = w.UNFOLLOWABLE | word_set("one ones first last")
 _FINITE = word_set("is are isn't aren't must mustn't should shouldn't go")
 _NOT_IN_NAME = w.LINK_WORDS | w.JOINERS | w.DETERMINERS | word_set("which where i you we it")
+_IS_STATE = re.compile(rf" (not )?({'|'.join(sorted(w.STATES))})\b(?! [a-z])")
 _ASIDE = re.compile(r"\([^()]*\)")
 
 
@@ -67,6 +68,9 @@ def sentences(text: str) -> Iterator[list[Token]]:
         end = next_end
         if word not in STOPS and word not in _DROPPED:
             word = "," if word in "()" else standard_spelling(word)
+            if word.endswith("'s") and _IS_STATE.match(text, end) and word not in w.COPULAS:
+                sentence.append(Token(word[:-2], start, end, False))  # "the window's shut"
+                word = "is"
             sentence.append(Token(word, start, end, text[start].isupper()))
     if sentence:
         yield sentence

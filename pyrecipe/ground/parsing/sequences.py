@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import dropwhile, pairwise
+from itertools import dropwhile, pairwise, takewhile
 
 from pyrecipe.ground.parsing import words as w
 from pyrecipe.ground.parsing.clauses import WAIT, ClauseReader
 from pyrecipe.ground.parsing.frames import Condition, Description, Frame, Relation
-from pyrecipe.ground.parsing.idioms import split_at_first, verb_of_past
+from pyrecipe.ground.parsing.idioms import active_voice, split_at_first, verb_of_past
 from pyrecipe.ground.parsing.noun_phrases import condition, is_noun_phrase
 from pyrecipe.ground.parsing.segments import Segment
 from pyrecipe.text.english.morphology import is_gerund, singular, verb_of_gerund
@@ -25,6 +25,10 @@ _WHAT_WAS_SAID = ("this", "doing so", "doing that", "you do", "you do that", "yo
 _OTHERS = w.PEOPLE | word_set("i i'm i've we we're he she someone somebody you you're you've")
 _UNWILLING = ("i don't", "i do not", "we don't", "we do not")
 _FINISHING = word_set("you're you've are have done finish finished")
+_EXPANDED = {"it's": ("it", "is"), "they're": ("they", "are")}
+_TAKING_TIME = word_set(
+    "boil heat warm cook microwave bake toast brew chill cool prepare make mix stop"
+)
 _READYING = word_set("fill empty rinse wash clean")
 _AT_LEISURE = re.compile("you (get|have) a (chance|moment|minute|second|sec)( ,)?")
 _SUBJECT_ENDS = w.AUXILIARIES | NEGATIVE_WORDS
@@ -241,8 +245,10 @@ class _SequenceBuilder:
             return [Frame(segment.text, problem=w.STATEMENT)]
         end = next((i for i, word in enumerate(words) if i and word in _SUBJECT_ENDS), len(words))
         subject = [word for word in words[:end] if word not in NEGATIVE_WORDS]
-        if subject == ["it"] and "to" in words:  # "It is unsafe to use the stove."
-            subject = [*dropwhile(lambda word: word not in w.DETERMINERS, words)]
+        if (subject == ["it"] and "to" in words) or words[0] in w.LINK_WORDS:
+            # "It is unsafe to use the stove", "on no account must the stove be used"
+            rest = dropwhile(lambda word: word not in w.DETERMINERS, words)
+            subject = [*takewhile(lambda word: word not in _SUBJECT_ENDS, rest)]
         verb = "turn on" if "broken" in words else "touch"  # A broken mug may be thrown away.
         return list(self._reader.frames(segment._replace(verb=verb), subject, True))
 
@@ -276,6 +282,10 @@ class _SequenceBuilder:
         is_verbal = segment.words[0] == "you" or (verb != first and segment.marker != "when")
         if verb and (has_object or (is_verbal and len(words) > 1)):
             return list(self._reader.frames(segment._replace(verb=verb), words[1:], False))
+        stated = [x for word in segment.words for x in _EXPANDED.get(word, (word,)) if x != ","]
+        done, rest = active_voice("ensure", stated, verbs)
+        if done not in ("ensure", *_TAKING_TIME) and segment.marker not in ("before", "while"):
+            return list(self._reader.frames(segment._replace(verb=done), rest, False))
         if segment.marker in ("before", "while") or not _can_be_watched(segment.words):
             return [Frame(segment.text, problem="the robot cannot tell when that is")]
         return [Frame(segment.text, WAIT, until=condition(segment.text, segment.words))]

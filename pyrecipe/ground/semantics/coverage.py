@@ -53,6 +53,7 @@ def doubts(description: Description, names: Names, scene: Scene) -> Iterator[str
     is_choice = len(scene.named(description)) > 1
     first, *rest = description.aside.split() or [""]
     is_description = first in ("that", "which") and (not is_choice or rest[0] in w.COPULAS)
+    is_description &= description.aside != "that is"
     if first and first not in _CAUSAL and not is_description:
         yield f'"{description.aside}" is not understood'
     is_untrue = any(
