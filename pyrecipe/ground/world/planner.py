@@ -1,6 +1,8 @@
 """Plans from a clause's postconditions to valid actions, following the learned preferences."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import islice, takewhile
 from typing import NamedTuple
 
@@ -16,9 +18,11 @@ from pyrecipe.ground.world.means_ends import (
     grasped,
 )
 from pyrecipe.ground.world.pddl import Atom, Literal, State
-from pyrecipe.ground.world.preferences import Preferences
+from pyrecipe.ground.world.preferences import Preferences, Question
 from pyrecipe.ground.world.simulator import World
 from pyrecipe.ground.world.tidying import PLACES, STEPS_PER_LITERAL, UNDO_OPTIONS, Job, Tidier
+
+_RECALLED, _VARIANTS = 8192, 8  # problems, and plans for each, that are kept while learning
 
 
 class Objective(NamedTuple):
@@ -43,9 +47,32 @@ class Planner(Tidier):
     def plan(self, state: State, objective: Objective) -> Plan | None:
         """Searches for a plan that achieves all of the goal; None if the bound is reached first."""
         if (state, objective) not in self._plans:
-            plans = (self._plan(state, objective, goal) for goal in self._orders(objective.goal))
-            self._plans[state, objective] = next(filter(None, plans), None)
+            search = self._search if self.preferences.asked is None else self._recall_or_search
+            self._plans[state, objective] = search(state, objective)
         return self._plans[state, objective]
+
+    def _search(self, state: State, objective: Objective) -> Plan | None:
+        plans = (self._plan(state, objective, goal) for goal in self._orders(objective.goal))
+        return next(filter(None, plans), None)
+
+    def _recall_or_search(self, state: State, objective: Objective) -> Plan | None:
+        """Reuses another planner's plan, if the preferences answer all its questions alike.
+
+        Learning changes one answer at a time, which leaves most clauses' plans as they were.
+        """
+        preferences, known = (
+            self.preferences,
+            _known(self.world, self.constraints, state, objective),
+        )
+        for choices, plan in known:
+            if all(preferences.answer(*question) == answer for question, answer in choices.items()):
+                for question in choices:
+                    preferences.choose(*question)
+                return plan
+        preferences.choices.clear()
+        plan = self._search(state, objective)
+        known.append((preferences.choices.copy(), plan))
+        return plan
 
     def finish(self, state: State, asked_for: frozenset[str]) -> Plan:
         """Puts down what is still in hand at the end, unless the text `asked_for` holding it."""
@@ -255,6 +282,12 @@ class Planner(Tidier):
             return plan
         both = tuple(((True, ("grasping", atom[1])),) for atom in moves)
         return self._satisfy(plan, both, needed, ()) or plan
+
+
+@lru_cache(maxsize=_RECALLED)
+def _known(*problem: object) -> deque[tuple[dict[Question, str], Plan | None]]:
+    """Returns the latest plans that were found for a problem, each with the choices behind it."""
+    return deque(maxlen=_VARIANTS)
 
 
 def _are_alike(one: Literal, other: Literal) -> bool:

@@ -230,3 +230,20 @@ def test_the_true_goals_of_alfreds_rooms_are_met():
         plan = Planner(task.world, Preferences()).plan(task.state, Objective(goal))
         final = task.world.replay(task.state, [action.text for action in plan.actions])[-1]
         assert task.goal.is_met(task.world, final), task.id
+
+
+def test_a_plan_is_reused_in_learning_only_under_the_same_answers():
+    task = room_task("kitchen", "")
+    objective = Objective(((True, ("on", "Egg", "Table")),))
+
+    def attempt(answers):
+        preferences = Preferences(answers)
+        preferences.asked = {}
+        return Planner(task.world, preferences).plan(task.state, objective), preferences.asked
+
+    plan, asked = attempt({})
+    again, asked_again = attempt({"another topic": "leave"})
+    assert again is plan
+    assert asked_again == asked
+    assert ("opened", "Fridge") not in plan.state
+    assert ("opened", "Fridge") in attempt({"after opened": "leave"})[0].state
