@@ -58,7 +58,7 @@ def test_living_room_instructions_are_carried_out(run, text, atoms):
 
 def test_implied_steps_are_taken_and_tidied_after(run):
     result = run("Make ramen in the microwave.")
-    assert {"state Pot Water", "state Pot Ramen", "In Pot Microwave"} <= result["final"]
+    assert {"state Bowl Water", "state Bowl Ramen", "In Bowl Microwave"} <= result["final"]
     assert "state Microwave MicrowaveIsOn" in result["final"]
     assert not {"state Tap TapIsOn", "state Cupboard DoorIsOpen"} & result["final"]
 

@@ -27,7 +27,13 @@ KITCHEN = {
     ),
     "Open the fridge once the pot is filled.": "state Pot Water, state Fridge DoorIsOpen",
     "Bin the mug, though not until you've emptied it.": "not state Mug Coffee, In Mug Bin",
+    "Put the egg in the pot; the water goes in first.": "state Pot Water, state Pot Egg",
+    "Bin the mug. Before you do, empty it.": "not state Mug Coffee, In Mug Bin",
+    "Put the fork in the cupboard, but open it first.": (
+        "state Cupboard DoorIsOpen, In Fork Cupboard"
+    ),
     # Things and their contents
+    "Bin the coffee.": "not state Mug Coffee",
     "Under no circumstances should the mug be moved. Bin the cups.": (
         "In RedCup Bin, In BlueCup Bin"
     ),
@@ -100,6 +106,8 @@ def test_the_order_is_carried_out(run, room, text):
         "Put the mug there.",
         "Put the milk back.",
         "Add salt.",
+        "Wash the mug, but drink the coffee first.",
+        "The fridge stays shut. Bring me the milk.",
         "Make breakfast.",
         "Put two eggs in the pot.",
         "Don't open the fridge before emptying the mug.",

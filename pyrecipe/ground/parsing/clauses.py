@@ -105,6 +105,8 @@ class ClauseReader:
                 verb, rest = verb_of_gerund(" ".join(rest[:1]), self.verbs), rest[1:]
             elif verb == "put" and w.DESTINATIONS.isdisjoint(rest[:1]):
                 return
+            elif verb == "leave" and rest[-1:] in (["closed"], ["shut"]):
+                verb = "keep"
             if verb:
                 body = [*thing, "is", *rest] if verb == "ensure" else thing + rest
                 yield from self.frames(segment._replace(verb=verb), body, False)

@@ -32,7 +32,7 @@ def chunks(words: Sequence[str]) -> list[Chunk]:
 
     "Of" and "except" are folded into the one before.
     """
-    runs = _split_at_links(with_adjectives(words))
+    runs = _split_at_links(with_adjectives([x for x in words if x not in ("already", "currently")]))
     _share_heads(runs)
     _join_adjectives(runs)
     found: list[Chunk] = []

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from pyrecipe.ground.parsing import words as w
 from pyrecipe.ground.parsing.anaphora import with_anaphors_resolved
+from pyrecipe.ground.parsing.antecedents import antecedent
 from pyrecipe.ground.parsing.clauses import ClauseReader
 from pyrecipe.ground.parsing.frames import Branch, Frame, Node, frames_of
 from pyrecipe.ground.parsing.mood import correction, is_question
 from pyrecipe.ground.parsing.noun_phrases import condition
 from pyrecipe.ground.parsing.remarks import with_topics
 from pyrecipe.ground.parsing.segments import Segment, Segmenter, Token, sentences, unread_asides
-from pyrecipe.ground.parsing.sequences import antecedent, comes_earlier, repeats, sequence
+from pyrecipe.ground.parsing.sequences import comes_earlier, repeats, sequence
 from pyrecipe.text.english.negation_cues import (
     NEGATIVE_WORDS,
     REASSURING,

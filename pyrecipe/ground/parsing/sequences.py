@@ -1,13 +1,14 @@
 """Turns a run of segments with no "if" into frames, in the order in which to carry them out."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import dropwhile, pairwise, takewhile
 
 from pyrecipe.ground.parsing import words as w
+from pyrecipe.ground.parsing.antecedents import with_antecedents
 from pyrecipe.ground.parsing.clauses import WAIT, ClauseReader
-from pyrecipe.ground.parsing.frames import Condition, Description, Frame, Relation
+from pyrecipe.ground.parsing.frames import Condition, Frame
 from pyrecipe.ground.parsing.idioms import active_voice, split_at_first, verb_of_past
 from pyrecipe.ground.parsing.noun_phrases import condition, is_noun_phrase
 from pyrecipe.ground.parsing.segments import Segment
@@ -21,7 +22,7 @@ from pyrecipe.text.english.word_lists import phrase_at, word_set
 
 _FORBIDDING = word_set("avoid must mustn't should shouldn't never forbidden may cannot allowed")
 _FORBIDDING |= word_set("shall shan't ought oughtn't")
-_WHAT_WAS_SAID = ("this", "doing so", "doing that", "you do", "you do that", "you do so")
+_WHAT_WAS_SAID = ("", "this", "doing so", "doing that", "you do", "you do that", "you do so")
 _OTHERS = w.PEOPLE | word_set("i i'm i've we we're he she someone somebody you you're you've")
 _UNWILLING = ("i don't", "i do not", "we don't", "we do not")
 _FINISHING = word_set("you're you've are have done finish finished")
@@ -29,9 +30,8 @@ _EXPANDED = {"it's": ("it", "is"), "they're": ("they", "are")}
 _TAKING_TIME = word_set(
     "boil heat warm cook microwave bake toast brew chill cool prepare make mix stop"
 )
-_READYING = word_set("fill empty rinse wash clean")
 _AT_LEISURE = re.compile("you (get|have) a (chance|moment|minute|second|sec)( ,)?")
-_SUBJECT_ENDS = w.AUXILIARIES | NEGATIVE_WORDS
+_SUBJECT_ENDS = w.AUXILIARIES | NEGATIVE_WORDS | {"broken"}
 
 
 def sequence(segments: list[Segment], reader: ClauseReader) -> list[Frame]:
@@ -40,7 +40,7 @@ def sequence(segments: list[Segment], reader: ClauseReader) -> list[Frame]:
 
 def comes_earlier(segments: Sequence[Segment]) -> bool:
     """Whether the first instruction goes before what was said: "but first", "before that"."""
-    first = segments[0]
+    first = _with_subjects_joined(segments)[0]
     if first.marker == "before":
         return " ".join(x for x in first.words if x != "," and not w.is_filler(x)) in _WHAT_WAS_SAID
     words = {*first.lead_in, *first.words[-1:]}
@@ -86,7 +86,7 @@ def _with_order_marked(segments: list[Segment]) -> list[Segment]:
     return [*others, step._replace(lead_in=(*step.lead_in, "beforehand"))]
 
 
-def _with_subjects_joined(segments: list[Segment]) -> list[Segment]:
+def _with_subjects_joined(segments: Sequence[Segment]) -> list[Segment]:
     """Reads "the cups go in the sink" as "put the cups in the sink", and so with "must not go"."""
     joined: list[Segment] = []
     for segment in segments:
@@ -151,7 +151,9 @@ class _SequenceBuilder:
         frames, latest = self._frames, self._latest
         words = segment.words or ([] if frames else _shared_object(segment, later))
         negated = segment.negated or self._is_negated
-        added = _with_antecedents(
+        if segment.verb == "leave" and not frames and words[-1:] in (["closed"], ["shut"]):
+            segment = segment._replace(verb="keep")  # No earlier step may open it for a while.
+        added = with_antecedents(
             self._reader.frames(segment, words + self._fronted, negated),
             [] if frames else self._postponed,
         )
@@ -167,7 +169,7 @@ class _SequenceBuilder:
             # Later pronouns follow on from this.
             named = [frame for frame in frames if any(each.words for each in frame.objects)]
             said = [] if self._moved else [f for f in frames[latest:] if f in named] or named[-1:]
-            frames[self._moved : self._moved] = _with_antecedents(added, said)
+            frames[self._moved : self._moved] = with_antecedents(added, said)
             self._moved += len(added)
             self._latest += len(added)
         else:
@@ -205,7 +207,7 @@ class _SequenceBuilder:
         )
         position = self._latest if ends and segment.marker != "before" else len(frames)
         is_moved = position < len(frames)
-        frames[position:position] = _with_antecedents(steps, frames[position:])
+        frames[position:position] = with_antecedents(steps, frames[position:])
         if (
             is_moved
             and segment.words[:1] == ["you"]
@@ -346,31 +348,3 @@ def _either(earlier: list[Frame], added: list[Frame]) -> list[Frame]:
 def _is_content(word: str) -> bool:
     is_empty = w.is_filler(word) or word in w.JOINERS or word in w.LEAD_INS or w.is_number(word)
     return word.isalpha() and not is_empty and word not in ("step", "the")
-
-
-def _with_antecedents(frames: Iterable[Frame], earlier: Sequence[Frame]) -> list[Frame]:
-    """Resolves pronouns by a clause that was said earlier, but is carried out later."""
-    resolved = []
-    for frame in frames:
-        objects, relations = antecedent(frame.objects, earlier), frame.relations
-        if objects != frame.objects and (vessel := _filled(earlier[0])) and frame.verb in _READYING:
-            objects = vessel  # "Add salt to the pot after you fill it."
-        elif objects == frame.objects:  # "Turn on the stove, but first put the pot on it."
-            relations = tuple(r._replace(group=antecedent(r.group, earlier)) for r in relations)
-        if frame.verb == "add" and not relations and earlier and earlier[0].objects:
-            relations = (Relation("to", earlier[0].objects),)  # "Heat the mug once you add milk."
-        resolved.append(replace(frame, objects=objects, relations=relations))
-    return resolved
-
-
-def _filled(frame: Frame) -> tuple[Description, ...]:
-    """Returns what the frame adds or pours something to."""
-    places = (r.group for r in frame.relations if r.preposition in w.DESTINATIONS)
-    is_portion = frame.verb in ("add", "pour") or frame.objects[0].text.startswith("some ")
-    return next(places, ()) if is_portion else ()
-
-
-def antecedent(group: tuple[Description, ...], earlier: Sequence[Frame]) -> tuple[Description, ...]:
-    """Replaces a pronoun by the first frame's objects: "close the door if it is open"."""
-    is_pronoun = len(group) == 1 and not group[0].words
-    return earlier[0].objects if is_pronoun and earlier and earlier[0].objects else group

@@ -74,9 +74,16 @@ class Binder:
         relation = self._roles.get(variable.name)
         if relation is None:
             return self._implied(variable) if variable.optional else []
-        options = [found for d in relation.group if (found := self._described(d, variable))]
-        if relation.either or self._exhaustive or not options:
+        described = [self._described(each, variable) for each in relation.group]
+        options = list(filter(None, described))
+        if self._exhaustive or not options:
             return [choice for found in options for choice in found]
+        if relation.either:  # The first alternative is preferred.
+            return [
+                choice.joined(self._choice({"rho": -float(rank)}))
+                for rank, found in enumerate(described)
+                for choice in found
+            ]
         combined = options[0]
         for found in options[1:]:
             # "A cup and a glass" are two things, if the room has two.

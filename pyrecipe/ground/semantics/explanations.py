@@ -6,6 +6,7 @@ from dataclasses import replace
 from pyrecipe.ground.parsing.frames import Description, Frame
 from pyrecipe.ground.parsing.references import Scene
 from pyrecipe.ground.parsing.roles import NEAR, OBJECT, TO, WITH, Roles
+from pyrecipe.ground.parsing.words import DETERMINERS
 from pyrecipe.ground.semantics import coverage
 from pyrecipe.ground.semantics.coercions import coerce_abstract
 from pyrecipe.ground.semantics.lexicon import SEARCH, STARTER, Entry
@@ -22,6 +23,11 @@ def ignoring(phrases: Iterable[str]) -> str:
     """Returns the note that the phrases had no effect, or nothing if there are none."""
     quoted = ", ".join(f'"{phrase}"' for phrase in dict.fromkeys(phrases))
     return quoted and f"takes no account of {quoted}"
+
+
+def _has_stray_words(description: Description) -> bool:
+    """Whether words that start no relative clause follow it, as in "but drink the coffee"."""
+    return bool(description.aside) and description.aside.split()[0] in DETERMINERS
 
 
 class Explainer:
@@ -42,7 +48,7 @@ class Explainer:
             names = self._scene.named(exception) if exception.words else ()
             fits = all(self._scene.stands_in(n, r) for n in names for r in exception.qualifiers)
             is_vague = not fits or self._scene.unknown_words(exception)
-            if not names or (len(names) > 1 and is_vague):
+            if not names or (len(names) > 1 and is_vague) or _has_stray_words(exception):
                 yield f'it is not clear what "{exception.text}" excepts'
 
     def absences(self, roles: frozenset[str] = frozenset([OBJECT])) -> list[str]:

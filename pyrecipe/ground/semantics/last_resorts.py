@@ -45,13 +45,17 @@ def _is_stored(atom: Atom, scene: Scene) -> bool:
 
 
 def _fills_odd_vessel(form: LogicalForm, roles: Roles, scene: Scene) -> bool:
-    """Whether it picks a vessel that is in use, or a cup for food, or serves from cup to pot."""
+    """Whether it picks a vessel that is in use, a cup for food, or a pot for the microwave."""
     room, goal = scene.room, form.objective.goal
     picked = {
         x for name, choice in form.binding.items() if name not in roles for x in choice.objects
     }
     foods = {*map(room.substance, room.having("food"))}
     is_cooked = any(atom[0] == "running" for _, atom in goal)
+    if any(
+        atom[0] == "in" and atom[1] in picked and "pot" in room.traits[atom[1]] for _, atom in goal
+    ):
+        return True
     for _, (_, name, substance) in (x for x in goal if x[0] and x[1][0] == "has"):
         if name in picked and name not in scene.salience:
             fitting = ("bowl" if substance in foods else "cup", "pot" if is_cooked else "")

@@ -11,7 +11,7 @@ from pyrecipe.ground.semantics.logical_forms import LogicalForm
 from pyrecipe.ground.world.room import WATER
 
 _UNCOOKED = SERVED_COLD | {"milk", "juice", "cereal", "fruit"}
-_DISPOSING = ("throw", "toss", "dispose", "discard")
+_DISPOSING = ("throw", "toss", "chuck", "ditch", "bin", "dispose", "discard")
 
 
 def is_plausible(form: LogicalForm, frame: Frame, roles: Roles, scene: Scene) -> bool:
