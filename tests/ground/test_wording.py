@@ -32,7 +32,14 @@ KITCHEN = {
     "Put the fork in the cupboard, but open it first.": (
         "state Cupboard DoorIsOpen, In Fork Cupboard"
     ),
+    "Bin the mug; first, though, empty it.": "not state Mug Coffee, In Mug Bin",
+    "Bin the mug, but not without emptying it first.": "not state Mug Coffee, In Mug Bin",
     # Things and their contents
+    "Fill the mug with milk, not coffee.": "state Mug Milk",
+    "Pour out the coffee but keep the mug.": "not state Mug Coffee",
+    "Put the milk bottle on the table.": "On Milk Table",
+    "Bring me a cup with water in it.": "state RedCup Water, Grasping Robot RedCup",
+    "Put a mug full of milk in the fridge.": "not state Mug Coffee, state Mug Milk, In Mug Fridge",
     "Bin the coffee.": "not state Mug Coffee",
     "Under no circumstances should the mug be moved. Bin the cups.": (
         "In RedCup Bin, In BlueCup Bin"
@@ -66,6 +73,9 @@ LIVING_ROOM = {
     "Put the novel on top of the atlas.": "On Novel Atlas",
 }
 BEDROOM = {
+    "Get the book from the nightstand and the sock from the bed.": (
+        "Grasping Robot Book_3, Grasping Robot Sock_1"
+    ),
     "Shut the window if it's open, and turn off the heater if it's on.": (
         "not state Window IsOpen, not state Heater IsOn"
     ),
@@ -106,6 +116,9 @@ def test_the_order_is_carried_out(run, room, text):
         "Put the mug there.",
         "Put the milk back.",
         "Add salt.",
+        "Start the microwave. The mug should be in it.",
+        "Start the microwave once the mug is inside.",
+        "Step 2: open the fridge. Step 1: bin the fork.",
         "Wash the mug, but drink the coffee first.",
         "The fridge stays shut. Bring me the milk.",
         "Make breakfast.",
@@ -137,7 +150,12 @@ def test_a_mug_goes_in_the_pot_only_when_asked(run):
 
 
 @pytest.mark.parametrize(
-    "text", ["Boil the egg and put it in the bowl.", "Put the bowl in the microwave for a minute."]
+    "text",
+    [
+        "Boil the egg and put it in the bowl.",
+        "Put the bowl in the microwave for a minute.",
+        "Boil water and pour the hot water into the bowl.",
+    ],
 )
 def test_heat_is_used_and_then_turned_off(run, text):
     final = run(text)["final"]

@@ -27,6 +27,7 @@ from pyrecipe.ground.world.planner import Objective, Planner
 CLOSE = 0.5  # the difference in score below which two readings are close
 _ALTERNATIVES = 3  # that are named
 _NAMED = 4  # things in one clause that the planner may visit without need
+_WHEREABOUTS = ("in", "inside", "there", "here", "out", "gone", "away")
 _PLANS_TRIED = 24  # for one clause, beyond those that are kept
 
 
@@ -202,7 +203,7 @@ class ClauseGrounder:
                 note="fetched by the next clause" if is_deferred else explainer.note(form),
                 alternatives=_close_readings(form, [each.form for each in planned], self._scene),
             )
-            steps.append(self._with_wait(self._with_visits(step)))
+            steps.append(self._with_wait(self._with_heaters_minded(self._with_visits(step))))
         return steps
 
     def _likely_forms(self, entries: list[Entry], explainer: Explainer) -> list[LogicalForm]:
@@ -246,6 +247,25 @@ class ClauseGrounder:
                     break
         return list(found.values())
 
+    def _with_heaters_minded(self, step: Step) -> Step:
+        """Sees to what the text has started: an oven that is loaded late, or a burner left bare."""
+        scene, goal = self._scene, step.objective.goal
+        for name in scene.room.having("heater") if scene.room.domain.tidy else ():
+            running = ("running", name)
+            if running not in scene.state or running in scene.start or (True, running) in goal:
+                continue
+            is_loaded = any(atom[::2] == ("in", name) for _, atom in goal)
+            is_bare = not any(atom[::2] == ("on", name) for atom in step.plan.state)
+            if running not in step.plan.state and is_loaded and name not in scene.occupied:
+                return step._replace(
+                    doubts=(*step.doubts, f"{name} is started before it is loaded")
+                )
+            if is_bare and "burner" in scene.room.traits[name] and name in scene.occupied:
+                off = self._planner.plan(step.plan.state, Objective(((False, running),)))
+                plan = off and Plan(step.plan.actions + off.actions, off.state)
+                step = step._replace(plan=plan or step.plan)
+        return step
+
     def _with_wait(self, step: Step) -> Step:
         """Checks the clause's "until". A time, or a condition that no state shows, adds `wait`."""
         frame, scene = self._frame, self._scene
@@ -256,7 +276,8 @@ class ClauseGrounder:
             return step._replace(problems=step.problems + unmet, focus=focus)
         if not (frame.until or frame.timed or frame.verb == WAIT):
             return step
-        if frame.until and frame.until.relation:  # Things do not move while the robot waits.
+        # Things do not move while the robot waits.
+        if frame.until and (frame.until.relation or frame.until.state in _WHEREABOUTS):
             unknown = f'the room does not show "{frame.until.text}"'
             step = step._replace(doubts=(*step.doubts, unknown))
         return step._replace(plan=self._planner.wait(step.plan), waits=True)

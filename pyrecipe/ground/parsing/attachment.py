@@ -88,12 +88,16 @@ def _with_conjunct(frame: Frame, link: str, description: Description, rest: list
     """Adds a description to the list before it: the last relation's, or else the objects."""
     # In "the cups in the sink, just the red ones", it is the cups that are red.
     is_place_bare = all(len(each.words) < 2 for r in frame.relations for each in r.group)
+    is_place_bare &= all(relation.preposition != "from" for relation in frame.relations[-1:])
     if frame.relations and not (lacks_noun(description) and is_place_bare):
         *others, last = frame.relations
         goes_on = any(later.link in w.DESTINATIONS for later in rest)
         # "the egg from the fridge and the cup", "the bowl with chips and the coke on ..."
         has_article = description.text.split()[0] in w.DETERMINERS
         is_source = last.preposition == "from" and has_article
+        if is_source and frame.objects and any(later.link == "from" for later in rest):
+            placed = (*frame.objects[:-1], qualify(frame.objects[-1], last))
+            return replace(frame, objects=(*placed, description), relations=tuple(others))
         if not is_source and (last.preposition != "with" or not goes_on):
             longer = last._replace(group=(*last.group, description), either=link == "or")
             return replace(frame, relations=(*others, longer))

@@ -60,8 +60,6 @@ class ClauseReader:
     def frames(self, segment: Segment, words: list[str], negated: bool) -> Iterator[Frame]:
         """Yields the frames for the segment's verb with `words` after it."""
         verb, words = active_voice(*plain_verb(segment.verb, words), self.verbs)
-        if set(meant := w.respelt(verb, self.verbs)) == set(verb):
-            verb = meant  # "Trun" is "turn", but "unlock" is no "unload".
         segment, text = segment._replace(verb=verb), segment.text
         if len(words) > w.MAX_WORDS:
             yield Frame(text, problem=f"it has more than {w.MAX_WORDS} words")
@@ -99,7 +97,10 @@ class ClauseReader:
             if is_name and {words[index], words[-1]} <= {"on", "off"}:
                 yield from self.frames(segment._replace(verb="turn"), segment.words, False)
                 return
-            verb, length = phrase_at(w.PREDICATES, words, index) or ("", 0)
+            # "Fork into the sink." With "in", that may be where it is.
+            links = w.DESTINATIONS if "please" in segment.words else ("into", "onto")
+            is_sent = words[index] in links and is_name and NEGATIVE_WORDS.isdisjoint(words)
+            verb, length = phrase_at(w.PREDICATES, words, index) or ("put" * is_sent, 0)
             rest = words[index + length :]
             if verb == "need":  # "The mug needs washing."
                 verb, rest = verb_of_gerund(" ".join(rest[:1]), self.verbs), rest[1:]
@@ -197,7 +198,7 @@ class ClauseReader:
         """Returns where "and" stands in "turn the fan on and the heater off", or else 0."""
         for cut in (index for index, word in enumerate(words) if word in ("and", ",", "but")):
             halves = words[:cut], words[cut + 1 :]
-            if not all(half[1:] for half in halves):
+            if not all(half[1:] for half in halves) or halves[1][0] == "not":
                 continue
             if all(self._particle(verb, half)[0] != verb for half in halves):
                 return cut

@@ -90,7 +90,11 @@ def with_afterthought(words: list[str]) -> list[str]:
         return words
     cut = words.index("and", place)
     added, destination = words[cut:-1], [word for word in words[place:cut] if word != ","]
-    return [*words[:place], *added, *destination] if w.LINK_WORDS.isdisjoint(added[1:]) else words
+    return (
+        [*words[:place], *added, *destination]
+        if w.LINK_WORDS.isdisjoint({*added[1:]} - {"from"})
+        else words
+    )
 
 
 def without_contrast(words: list[str]) -> list[str]:

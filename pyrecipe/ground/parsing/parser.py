@@ -33,6 +33,7 @@ _RETRACTING = word_set("no actually wait sorry , don't do not that it")
 _INTRODUCED = re.compile(r"\s*[:;]((\s*\n[ \t]*([-*\N{BULLET}]|\d+[.)]).*)+|[^.!?]*)")
 _QUESTION_MARK = re.compile(r"""[\s"')!]*\?""")
 _INSTEAD = re.compile(r"\binstead\b(?! of)", re.IGNORECASE)
+_STEP = re.compile(r"\bstep (\d\d?)\b", re.IGNORECASE)
 _BRANCH = re.compile(r"\b(if|unless|otherwise)\b", re.IGNORECASE)
 _OPTIONAL = re.compile("(you (want|like|can)|applicable|necessary|needed|possible)( to)?( ,)?")
 
@@ -181,6 +182,8 @@ def _corrections(text: str, frames: list[Frame]) -> Iterator[Frame]:
     for number, sentence in enumerate(sentences(text)):
         if said := correction([token.word for token in sentence], follows_order=number > 0):
             yield Frame(said, problem=problem)
+    if (steps := list(map(int, _STEP.findall(text)))) != sorted(steps):
+        yield Frame(f"step {min(steps)}", problem="the steps are not in order")
     for earlier, frame in pairwise(frames):
         is_replaced = earlier.verb and not earlier.negated and not frame.is_fallback
         is_replaced = is_replaced and earlier.verb not in _MAKING_WAY

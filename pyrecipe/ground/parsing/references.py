@@ -105,7 +105,14 @@ class Scene:
         return next((tier.names for tier in self.tiers(description)), ())
 
     def excepted(self, description: Description) -> set[str]:
-        return {name for other in description.exceptions for name in self.named(other)}
+        """Returns the objects left out. "The coffee, not the mug" leaves out neither."""
+        is_one = bool(description.words) and not description.plural
+        return {
+            name
+            for other in description.exceptions
+            if not is_one or bool(self.substances(other)) == bool(self.substances(description))
+            for name in self.named(other)
+        }
 
     def rule_for(self, description: Description, name: str) -> str:
         """Returns the first rule by which the description may mean `name`."""
@@ -222,8 +229,10 @@ class Scene:
         if self._is_wide and words in (("anything",), ("everything",)):
             yield Tier("category", self.room.names, 1.0)
             return
-        if words[-1] == "top" and words[:-1] and words[-2:] not in self._vocabulary.exact:
-            words = words[:-1]  # "the table top"
+        exact = self._vocabulary.exact
+        is_packed = words[-1] in w.PACKAGING and words[-1:] not in exact and words[-2:-1] in exact
+        if (is_packed or (words[-1] == "top" and words[:-1])) and words[-2:] not in exact:
+            words = words[:-1]  # "the table top", "the milk bottle"
         if words[-1] in ("door", "lid") and (owners := self._own_doors(words[:-1])):
             yield Tier("door", owners, 1.0)
         inner = _after_of(description)

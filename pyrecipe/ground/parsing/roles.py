@@ -67,24 +67,26 @@ def _settled_objects(
 
 
 def _with_serving(frame: Frame, scene: Scene) -> Frame:
-    """Reads "bring me some milk in a cup" as "bring me a cup of milk"."""
-    first, *others = frame.relations or [Relation("", ())]
-    cups = _served(first.group, scene) if first.preposition == "in" else ()
-    is_filling = bool(frame.objects) and all(map(scene.substances, frame.objects))
-    if frame.verb not in ("bring", "get", "fetch", "give"):
+    """Reads "bring me some milk in a cup", or "a cup with milk", as "bring me a cup of milk"."""
+    if frame.verb not in ("bring", "get", "fetch", "give") or not frame.objects:
         return frame
-    if not (cups and is_filling):
-        # Water cannot be fetched along with other things, but a cup of it can.
-        is_water = [x.words == ("water",) and len(frame.objects) > 1 for x in frame.objects]
-        pairs = zip(frame.objects, is_water, strict=True)
-        return replace(
-            frame,
-            objects=tuple(
-                qualify(_A_CUP, Relation("of", (x,))) if is_it else x for x, is_it in pairs
-            ),
+    objects, (first, *others) = frame.objects, frame.relations or [Relation("", ())]
+    cups = _served(tuple(replace(each, indefinite=True) for each in first.group), scene)
+    is_filling = all(map(scene.substances, objects))
+    is_bare_cup = _served(objects, scene) == objects and not objects[-1].qualifiers
+    if first.preposition == "in" and cups and is_filling and not _is_there(frame, 0, scene):
+        objects = tuple(qualify(cup, Relation("of", objects)) for cup in cups)
+    elif first.preposition == "with" and is_bare_cup and all(map(scene.substances, first.group)):
+        objects = _qualified(objects, Relation("of", first.group))
+    elif first.preposition == "with" and cups == first.group and cups[0].qualifiers:
+        objects += cups  # "my pills with a glass of water"
+    else:
+        others = list(frame.relations)
+    if len(objects) > 1:  # Water is not fetched along with other things, but a cup of it is.
+        objects = tuple(
+            qualify(_A_CUP, Relation("of", (x,))) if x.words == ("water",) else x for x in objects
         )
-    served = tuple(qualify(cup, Relation("of", frame.objects)) for cup in cups)
-    return replace(frame, objects=served, relations=tuple(others))
+    return replace(frame, objects=objects, relations=tuple(others))
 
 
 def _served(objects: tuple[Description, ...], scene: Scene) -> tuple[Description, ...]:

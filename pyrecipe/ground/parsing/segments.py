@@ -1,7 +1,7 @@
 """Cuts a paragraph into sentences, and those into segments that each hold one verb or condition."""
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Sequence
 from typing import NamedTuple
 
 from pyrecipe.ground.parsing import words as w
@@ -27,6 +27,7 @@ _SINGLING_OUT = w.UNFOLLOWABLE | word_set("one ones first last")
 _FINITE = word_set("is are isn't aren't must mustn't should shouldn't go")
 _NOT_IN_NAME = w.LINK_WORDS | w.JOINERS | w.DETERMINERS | word_set("which where i you we it")
 _IS_STATE = re.compile(rf" (not )?({'|'.join(sorted(w.STATES))})\b(?! [a-z])")
+_DASH = re.compile(r"\w [-\N{EN DASH}\N{EM DASH}] |\w\w\N{EM DASH}")  # is read as a comma
 _ASIDE = re.compile(r"\([^()]*\)")
 
 
@@ -66,6 +67,7 @@ def sentences(text: str) -> Iterator[list[Token]]:
             yield sentence
             sentence = []
         end = next_end
+        word = "," if _DASH.match(text, max(start - 2, 0)) and not word.isalnum() else word
         if word not in STOPS and word not in _DROPPED:
             word = "," if word in "()" else standard_spelling(word)
             if word.endswith("'s") and _IS_STATE.match(text, end) and word not in w.COPULAS:
@@ -96,7 +98,7 @@ def _blanked(aside: re.Match[str]) -> str:
 class Segmenter:
     """Cuts the sentences of `text`. `nouns` are the words in the names of the room's objects."""
 
-    def __init__(self, text: str, verbs: Container[str], nouns: Container[str]) -> None:
+    def __init__(self, text: str, verbs: Collection[str], nouns: Container[str]) -> None:
         self._text, self._verbs, self._nouns = text, verbs, nouns
         self.remarks: list[str] = []  # that were left out of the segments so far
 

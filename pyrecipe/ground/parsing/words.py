@@ -9,7 +9,7 @@ from rapidfuzz.distance import OSA
 from pyrecipe.ground.world.kinds import kinds
 from pyrecipe.text.english import word_classes as classes
 from pyrecipe.text.english.morphology import singular
-from pyrecipe.text.english.negation_cues import REASSURING
+from pyrecipe.text.english.negation_cues import NEGATIVE_WORDS, REASSURING
 from pyrecipe.text.english.word_lists import WordLists, word_set
 
 _LISTS = WordLists(Path(__file__).with_suffix(".toml"))
@@ -25,6 +25,7 @@ DETERMINERS = (
 )
 PLURAL_PRONOUNS = word_set("them they these those ones both all everything each")
 PEOPLE = _LISTS["people"]
+PERSONS = PEOPLE | word_set("i i'm i've we we're he she someone somebody you you're you've")
 OBJECT_STARTS = DETERMINERS | classes.PRONOUNS | PEOPLE
 _NUMERALS = "one two three four five six seven eight nine ten"
 NUMBERS = {word: number for number, word in enumerate(_NUMERALS.split(), 1)}
@@ -33,6 +34,7 @@ JOINERS = classes.COORDINATORS | classes.DISJUNCTIONS | word_set(", then / plus"
 COPULAS = classes.COPULAS | word_set("isn't aren't gets becomes")
 HAVING = word_set("has have contains contain holds")
 AUXILIARIES = classes.AUXILIARIES | COPULAS | HAVING | word_set("doesn't needs")
+SUBJECT_ENDS = AUXILIARIES | NEGATIVE_WORDS | {"broken"}
 LEAD_INS = classes.MODALS | _LISTS["lead_ins"]
 FILLERS = _LISTS["fillers"]
 BRANCHING = word_set("if unless")
@@ -92,6 +94,11 @@ def respelt(word: str, known: Collection[str]) -> str:
 
 def is_number(word: str) -> bool:
     return word in NUMBERS or word[:1].isdigit()
+
+
+def is_content(word: str) -> bool:
+    is_empty = is_filler(word) or word in JOINERS or word in LEAD_INS or is_number(word)
+    return word.isalpha() and not is_empty and word not in ("step", "the")
 
 
 def is_noun(word: str) -> bool:

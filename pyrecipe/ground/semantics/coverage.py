@@ -12,6 +12,7 @@ from pyrecipe.text.english.word_lists import word_set
 
 _CAUSAL = word_set("so because as since")
 _DEFINITE = ("the ", "all ", "my ", "our ", "that ", "those ", "these ", "both ")
+_TEMPERATURES = w.STATE_OF_WORD | {"boiling": "hot"}
 _CONTENTS = ("of", "with", "holding")
 
 
@@ -33,7 +34,7 @@ def _filling(name: str, relation: Relation, scene: Scene) -> Iterator[Literal]:
     if "Tea" in substances and "hot" in scene.room.domain.fluents:
         substances, heat = [WATER, *substances], heat or ["hot"]
     others = (each for each in scene.contents.get(name, ()) if each not in substances)
-    if substances and relation.preposition == "of" and not scene.stands_in(name, relation):
+    if substances and relation.preposition != "with" and not scene.stands_in(name, relation):
         yield from ((False, ("has", name, each)) for each in others)
     yield from ((True, ("has", name, substance)) for substance in substances)
     yield from ((True, (predicate, name)) for predicate in heat)
@@ -41,7 +42,8 @@ def _filling(name: str, relation: Relation, scene: Scene) -> Iterator[Literal]:
 
 def temperatures(description: Description, scene: Scene) -> list[str]:
     """Returns the predicates that a substance's vessel must have: `hot` for "hot water"."""
-    asked = map(w.STATE_OF_WORD.get, description.words if scene.substances(description) else ())
+    words = description.words if scene.substances(description) else ()
+    asked = map(_TEMPERATURES.get, words)
     return [x for x in asked if x in ("hot", "cold") and x in scene.room.domain.fluents]
 
 
@@ -89,7 +91,7 @@ def ignored_words(description: Description, names: Names, scene: Scene) -> Itera
             or word in _state_words(description, name, scene)
             for name in objects
         )
-        is_used |= not objects and w.STATE_OF_WORD.get(word) in temperatures(description, scene)
+        is_used |= not objects and _TEMPERATURES.get(word) in temperatures(description, scene)
         if not is_used and (objects or word in scene.unknown_words(description)):
             yield word
     if description.ordinal and not any(scene.has_ordinal(name, description) for name in objects):

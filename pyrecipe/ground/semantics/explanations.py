@@ -204,7 +204,13 @@ class Explainer:
 
     def _ignored_words(self, form: LogicalForm) -> str:
         """Notes the words that narrowed nothing down, such as "dirty", which no state shows."""
-        referents = [pair for choice in form.binding.values() for pair in choice.referents]
+        scene = self._scene
+        # "Next to the red cup" is bound to the counter, which need not be red.
+        referents = [
+            (each, scene.named(each) if role == NEAR or self._verb.startswith("clear") else names)
+            for role, choice in form.binding.items()
+            for each, names in choice.referents
+        ]
         words = [x for pair in referents for x in coverage.ignored_words(*pair, self._scene)]
         words += [
             each.text

@@ -11,7 +11,7 @@ from pyrecipe.ground.semantics.logical_forms import LogicalForm
 from pyrecipe.ground.world.room import WATER
 
 _UNCOOKED = SERVED_COLD | {"milk", "juice", "cereal", "fruit"}
-_DISPOSING = ("throw", "toss", "chuck", "ditch", "bin", "dispose", "discard")
+_DISPOSING = ("throw", "toss", "chuck", "ditch", "bin", "dispose", "discard", "put")
 
 
 def is_plausible(form: LogicalForm, frame: Frame, roles: Roles, scene: Scene) -> bool:
@@ -158,7 +158,7 @@ def _discards_wrong_thing(form: LogicalForm, frame: Frame, scene: Scene) -> bool
     }
     if frame.verb == "clean up" and scene.room.domain.tidy:  # Dishes are washed, not binned.
         holders |= {n for _, names in referents for n in names}
-    if any(not true and atom[0] == "has" for true, atom in goal):
+    if goal and all(not true and atom[0] == "has" for true, atom in goal):
         return not holders and frame.verb.partition(" ")[0] in _DISPOSING
     return any(
         atom[1] in holders
