@@ -9,7 +9,7 @@ from pyrecipe.ground.parsing.conditions import verdict
 from pyrecipe.ground.parsing.frames import Condition, Description, Frame
 from pyrecipe.ground.parsing.references import Focus, Scene
 from pyrecipe.ground.parsing.roles import FROM, OBJECT, Roles, assign_roles, without_exceptions
-from pyrecipe.ground.parsing.words import NO_ORDER, QUALITIES
+from pyrecipe.ground.parsing.words import NO_ORDER
 from pyrecipe.ground.semantics.adjustments import adjusted, with_heat_off, with_place_kept
 from pyrecipe.ground.semantics.explanations import Explainer, ignoring
 from pyrecipe.ground.semantics.last_resorts import is_last_resort
@@ -161,8 +161,7 @@ class ClauseGrounder:
             return step._replace(
                 problems=(self._frame.problem if is_wish else "the room shows otherwise",)
             )
-        # "The mug is dirty."
-        return self._remark(claim.subject, claim.state) if claim.state in QUALITIES else None
+        return None
 
     def _remark(self, topic: tuple[Description, ...], said: str) -> Step | None:
         """Returns a step that only says what "it" means next. None if the room lacks that."""

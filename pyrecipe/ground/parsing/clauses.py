@@ -47,6 +47,7 @@ _NOT_IN_SUBJECT = w.AUXILIARIES | w.PEOPLE | word_set("i we you he she was were 
 _PLACING = w.LINK_WORDS | PARTICLES | word_set("back there here it them")  # unlike "keep the novel"
 _ENDINGS = frozenset([*_VERB_FOR_STATE, "away", "back", "alone"])
 _RESULTING = (WANT, "put", "leave", "keep")  # whose object is followed by how it is to end up
+_EACH_ITS_WAY = ("put away", "throw away", "throw out", "dispose", "dispose of", "discard", "bin")
 _BESIDE = word_set("by beside next near at")
 _EXCEPTING = word_set("but not except than")
 
@@ -179,8 +180,8 @@ class ClauseReader:
         links = w.DESTINATIONS | {"with"} if verb in ("fill", "refill") else w.DESTINATIONS
         for parts in split_at_gaps(chunks(kept), links):
             whole = assemble(frame, parts)
-            if verb == "put away" and whole.objects and not (whole.relations or whole.either):
-                # Each thing has its own place.
+            if verb in _EACH_ITS_WAY and whole.objects and not (whole.relations or whole.either):
+                # Each thing has its own place, and coffee is poured away where a fork is binned.
                 yield from (replace(whole, objects=(each,)) for each in whole.objects)
             else:
                 yield whole

@@ -233,7 +233,9 @@ class Scene:
         is_packed = words[-1] in w.PACKAGING and words[-1:] not in exact and words[-2:-1] in exact
         if (is_packed or (words[-1] == "top" and words[:-1])) and words[-2:] not in exact:
             words = words[:-1]  # "the table top", "the milk bottle"
-        if words[-1] in ("door", "lid") and (owners := self._own_doors(words[:-1])):
+        if words[-1] in ("door", "lid") and (
+            owners := self._own_doors(words[:-1], is_plural=description.plural)
+        ):
             yield Tier("door", owners, 1.0)
         inner = _after_of(description)
         compound = (*words, "of", *inner[0].words) if inner else ()
@@ -255,19 +257,22 @@ class Scene:
             yield from self._translations(words)
 
     def _sources(self, description: Description, tiers: list[Tier]) -> list[Tier]:
-        """Returns the bowl of "the milk from the bowl", which rules out the carton."""
+        """Returns the bowl of "the milk from the bowl", or of noodles that are in one."""
         places = (r for r in description.qualifiers if r.preposition in ("from", "where"))
         named = {name for r in places for each in r.group for name in self.named(each)}
+        if tiers and self.room.domain.tidy and {*tiers[0].names} <= {*self.room.having("ramen")}:
+            named.update(self.place.get(name, "") for name in tiers[0].names)
         return [tier for tier in tiers if tier.rule == "containment" and named & {*tier.names}]
 
-    def _own_doors(self, owner: Words) -> Names:
+    def _own_doors(self, owner: Words, *, is_plural: bool) -> Names:
         """Returns what is its own door: the fridge, for "the fridge door" or then "the door"."""
         whole = {name for name, doors in self.room.doors.items() if doors == (name,)}
         whole -= {self.room.whole.get(door) for door in self.room.having("door")}
         if owner:
             named = next(self._category(owner, "", 0.0), Tier("", (), 0.0)).names
         else:
-            named = () if self.room.having("door") else tuple(self.salience)
+            named = self.room.names if is_plural else tuple(self.salience)
+            named = () if self.room.having("door") else named
         return tuple(name for name in named if name in whole)
 
     def _yielded(self, names: Names) -> Iterator[str]:

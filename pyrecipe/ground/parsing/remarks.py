@@ -65,10 +65,17 @@ def with_topics(nodes: Sequence[Node], is_noun: IsNoun) -> list[Node]:
     for index, (node, order) in enumerate(pairwise(nodes)):
         if isinstance(node, Frame) and isinstance(order, Frame) and node.problem in w.NO_ORDER:
             topic = _topic(node.text, is_noun)
-            heads = {each.words[-1:] for each in order.objects if not each.other}
-            if topic and order.verb and not order.problem and heads & {(), topic.words[-1:]}:
+            things = order.objects or [each for r in order.relations for each in r.group]
+            is_order = order.verb and not order.problem
+            if topic and is_order and any(_repeats(each, topic) for each in things):
                 marked[index] = replace(node, topic=(topic,))
     return marked
+
+
+def _repeats(thing: Description, topic: Description) -> bool:
+    """Whether it is "it" or "the cup" after "the red cup". "The cups" are more than that."""
+    is_alike = thing.plural == topic.plural and {*thing.words} <= {*topic.words}
+    return not thing.other and (not thing.words or is_alike)
 
 
 def _topic(text: str, is_noun: IsNoun) -> Description | None:

@@ -6,6 +6,7 @@ from itertools import dropwhile
 
 from pyrecipe.ground.parsing import words as w
 from pyrecipe.ground.parsing.antecedents import with_antecedents
+from pyrecipe.ground.parsing.clause_verbs import WANT
 from pyrecipe.ground.parsing.clauses import WAIT, ClauseReader
 from pyrecipe.ground.parsing.frames import Condition, Frame
 from pyrecipe.ground.parsing.idioms import split_at_first
@@ -81,7 +82,7 @@ def _with_subjects_joined(segments: Sequence[Segment]) -> list[Segment]:
     for segment in segments:
         subject = joined[-1] if joined else segment
         is_thing = not (subject.verb or subject.marker or subject.problem)
-        is_thing &= not w.DETERMINERS.isdisjoint(subject.words[:1])
+        is_thing &= next(dropwhile(w.is_filler, subject.words), "") in w.DETERMINERS
         is_thing &= w.SUBJECT_ENDS.isdisjoint(subject.words) and w.PERSONS.isdisjoint(subject.words)
         is_going = segment.verb == "go" and not segment.joiners
         if is_thing and is_going and segment.words[:1] and segment.words[0] in w.DESTINATIONS:
@@ -150,6 +151,9 @@ class _SequenceBuilder:
         )
         if segment.verb == "use" and not negated and not later:
             added = [replace(frame, doubts=("it does not say what for",)) for frame in added]
+        is_contrast = "but" in segment.lead_in or "though" in segment.words
+        if segment.verb == WANT and is_contrast and not comes_earlier([segment]):
+            added = [replace(frame, doubts=("it may hold something back",)) for frame in added]
         self._insert(added, segment, later)
 
     def _insert(self, added: list[Frame], segment: Segment, later: list[Segment]) -> None:

@@ -98,7 +98,7 @@ def is_number(word: str) -> bool:
 
 def is_content(word: str) -> bool:
     is_empty = is_filler(word) or word in JOINERS or word in LEAD_INS or is_number(word)
-    return word.isalpha() and not is_empty and word not in ("step", "the")
+    return any(map(str.isalpha, word)) and not is_empty and word not in ("step", "the")
 
 
 def is_noun(word: str) -> bool:

@@ -206,8 +206,11 @@ class Explainer:
         """Notes the words that narrowed nothing down, such as "dirty", which no state shows."""
         scene = self._scene
         # "Next to the red cup" is bound to the counter, which need not be red.
+        indirect = {
+            v.name for v in form.entry.variables if v.trait in ("beside", "clutter", "stored")
+        }
         referents = [
-            (each, scene.named(each) if role == NEAR or self._verb.startswith("clear") else names)
+            (each, scene.named(each) if role in indirect else names)
             for role, choice in form.binding.items()
             for each, names in choice.referents
         ]

@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 
-from pyrecipe.ground.parsing.frames import Frame
+from pyrecipe.ground.parsing.frames import Description, Frame, Relation
 from pyrecipe.ground.parsing.references import Scene
 from pyrecipe.ground.parsing.roles import AT, FROM, OBJECT, TO, Roles
 from pyrecipe.ground.semantics.coercions import SERVED_COLD, is_electric
 from pyrecipe.ground.semantics.lexicon import SEARCH
 from pyrecipe.ground.semantics.logical_forms import LogicalForm
+from pyrecipe.ground.world.kinds import name_words
 from pyrecipe.ground.world.room import WATER
 
 _UNCOOKED = SERVED_COLD | {"milk", "juice", "cereal", "fruit"}
@@ -36,6 +37,10 @@ def with_plain_verb(frame: Frame, scene: Scene, *, is_continued: bool) -> Frame:
         return frame
     if frame.verb == "clear" and is_continued and frame.relations:  # "... and put it on the bed"
         return replace(frame, verb="take")
+    drinks = [name for name in scene.focus.gathered if "drink" in scene.room.traits[name]]
+    if frame.verb == "fill" and len(drinks) == 1 and not frame.relations:  # "Get the milk and ..."
+        drink = Description(" ".join(words := name_words(drinks[0])), words)
+        return replace(frame, relations=(Relation("with", (drink,)),))
     if frame.verb in ("make", "prepare") and _is_served_cold(frame, scene):
         return replace(frame, verb="bring")
     sources = {n for r in frame.relations for each in r.group for n in scene.named(each)}
