@@ -39,6 +39,7 @@ KITCHEN = {
     "Add the ramen to the bowl. Put the ramen on the table.": "state Bowl Ramen, On Bowl Table",
     "Get the milk and fill the red cup.": "Grasping Robot Milk, state RedCup Milk",
     "Get rid of the coffee and the salt.": "not state Mug Coffee, In Salt Bin",
+    "Get the fork on the counter.": "On Fork Counter",
     "Fill the mug with milk, not coffee.": "state Mug Milk",
     "Pour out the coffee but keep the mug.": "not state Mug Coffee",
     "Put the milk bottle on the table.": "On Milk Table",
@@ -77,6 +78,9 @@ LIVING_ROOM = {
     "Put the novel on top of the atlas.": "On Novel Atlas",
 }
 BEDROOM = {
+    "Put the plant on the desk, but first take the books off it.": (
+        "On Book_1 Bed, On Book_2 Bed, On Plant Desk"
+    ),
     "Get the book from the nightstand and the sock from the bed.": (
         "Grasping Robot Book_3, Grasping Robot Sock_1"
     ),

@@ -16,9 +16,9 @@ from pyrecipe.ground.semantics.last_resorts import is_last_resort
 from pyrecipe.ground.semantics.lexicon import LEARNED, Entry
 from pyrecipe.ground.semantics.logical_forms import LogicalForm, entries_for, logical_forms
 from pyrecipe.ground.semantics.parameters import Parameters
+from pyrecipe.ground.semantics.plain_verbs import with_plain_verb
 from pyrecipe.ground.semantics.plausibility import (
     is_plausible,
-    with_plain_verb,
 )
 from pyrecipe.ground.semantics.prohibitions import left_alone, prohibition
 from pyrecipe.ground.world.means_ends import HANDS, Constraints, Goal, Plan

@@ -1,17 +1,13 @@
 """Rules out the logical forms that fit a clause's words, but that nobody would mean."""
 
-from dataclasses import replace
-
-from pyrecipe.ground.parsing.frames import Description, Frame, Relation
+from pyrecipe.ground.parsing.frames import Frame
 from pyrecipe.ground.parsing.references import Scene
 from pyrecipe.ground.parsing.roles import AT, FROM, OBJECT, TO, Roles
-from pyrecipe.ground.semantics.coercions import SERVED_COLD, is_electric
+from pyrecipe.ground.semantics.coercions import is_electric
 from pyrecipe.ground.semantics.lexicon import SEARCH
 from pyrecipe.ground.semantics.logical_forms import LogicalForm
-from pyrecipe.ground.world.kinds import name_words
 from pyrecipe.ground.world.room import WATER
 
-_UNCOOKED = SERVED_COLD | {"milk", "juice", "cereal", "fruit"}
 _DISPOSING = ("throw", "toss", "chuck", "ditch", "bin", "dispose", "discard", "put")
 
 
@@ -28,36 +24,6 @@ def is_plausible(form: LogicalForm, frame: Frame, roles: Roles, scene: Scene) ->
         or _stirs_by_pouring(form, frame, scene)
         or _puts_back(form, scene)
         or _discards_wrong_thing(form, frame, scene)
-    )
-
-
-def with_plain_verb(frame: Frame, scene: Scene, *, is_continued: bool) -> Frame:
-    """Reads "make a glass of milk" as bringing, and "remove the tea from the cup" as emptying."""
-    if not scene.room.domain.tidy:
-        return frame
-    if frame.verb == "clear" and is_continued and frame.relations:  # "... and put it on the bed"
-        return replace(frame, verb="take")
-    drinks = [name for name in scene.focus.gathered if "drink" in scene.room.traits[name]]
-    if frame.verb == "fill" and len(drinks) == 1 and not frame.relations:  # "Get the milk and ..."
-        drink = Description(" ".join(words := name_words(drinks[0])), words)
-        return replace(frame, relations=(Relation("with", (drink,)),))
-    if frame.verb in ("make", "prepare") and _is_served_cold(frame, scene):
-        return replace(frame, verb="bring")
-    sources = {n for r in frame.relations for each in r.group for n in scene.named(each)}
-    is_liquid = any(sources.intersection(scene.named(each)) for each in frame.objects)
-    if frame.verb == "remove" and is_liquid and any(map(scene.substances, frame.objects)):
-        return replace(frame, verb="empty", relations=())
-    return frame
-
-
-def _is_served_cold(frame: Frame, scene: Scene) -> bool:
-    """Whether what is to be made needs only serving: "a bowl of ice cream", "a glass of milk"."""
-    relations = (r for each in frame.objects for r in each.qualifiers if r.preposition == "of")
-    fillings = [each for relation in relations for each in relation.group]
-    return bool(fillings) and all(
-        scene.substances(each) == (WATER,)
-        or any(scene.room.traits[name] & _UNCOOKED for name in scene.named(each))
-        for each in fillings
     )
 
 
