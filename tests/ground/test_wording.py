@@ -172,3 +172,8 @@ def test_heat_is_used_and_then_turned_off(run, text):
     final = run(text)["final"]
     assert "state Bowl Hot" in final
     assert not any(atom.startswith(("state Stove", "state Microwave")) for atom in final)
+
+
+def test_in_it_is_not_the_table(run):
+    result = run("Move the bowl to the table and put the spoon in it.")
+    assert result["postconditions"] == ["On Bowl Table", "In Spoon Bowl"]

@@ -8,16 +8,11 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from pyrecipe.ground.decoding.candidates import ClauseGrounder, Step
-from pyrecipe.ground.decoding.passages import (
-    improves_on,
-    is_settled,
-    leading_passages,
-    learned_step,
-    with_rival,
-)
+from pyrecipe.ground.decoding.passages import is_settled, leading_passages, learned_steps
 from pyrecipe.ground.parsing.conditions import verdict
 from pyrecipe.ground.parsing.frames import Branch, Frame, Node, frames_of
 from pyrecipe.ground.parsing.references import Focus, Scene
+from pyrecipe.ground.semantics.learned_forms import Reading, readings
 from pyrecipe.ground.semantics.parameters import Parameters
 from pyrecipe.ground.semantics.prohibitions import LEAVING
 from pyrecipe.ground.tasks import Task
@@ -68,7 +63,7 @@ class BeamSearch:
         self.task, self.start = task, Hypothesis(nodes, task.state)
         self._parameters, self._held_out = parameters, held_out
         self._expansions: dict[tuple[int, int, State, Focus, int], list[Step]] = {}
-        self._learned: dict[tuple[int, int, State, Focus], Step | None] = {}
+        self._readings: dict[tuple[int, int, State, Focus, int], list[Reading]] = {}
         self.planner = Planner(task.world, Preferences(parameters.preferences))
         self.planner.budget = self._budget = budget
         if any(frame.negated or frame.verb in LEAVING for frame in frames_of(nodes)):
@@ -98,28 +93,38 @@ class BeamSearch:
         """
         todo = hypothesis.todo
         for frames in leading_passages(todo) if self._parameters.goal_models else ():
-            by_rule = self._by_rule(hypothesis, len(frames), count, margin)
-            if is_settled(by_rule, self.task.world.domain, is_taught=bool(self._parameters.texts)):
-                continue
-            step = self._learned_step(hypothesis, frames)
-            if step and improves_on(step, by_rule):
-                return iter([hypothesis.then(with_rival(step, by_rule), todo[len(frames) :])])
+            by_rule = self.by_rule(hypothesis, len(frames), count, margin)
+            if learned := next(self.by_goal(hypothesis, frames, by_rule), None):
+                return iter([learned])
         return self._expand_clause(hypothesis, count, margin) if todo else iter([hypothesis])
 
-    def _learned_step(self, hypothesis: Hypothesis, frames: tuple[Frame, ...]) -> Step | None:
-        key = (id(frames[0]), len(frames), hypothesis.state, hypothesis.focus)
-        if key not in self._learned:
-            models, scene = self._parameters.goal_models, self._scene(hypothesis)
-            self._learned[key] = learned_step(frames, scene, self.planner, models)
-        return self._learned[key]
-
-    def _by_rule(
-        self, hypothesis: Hypothesis, clauses: int, count: int, margin: float
-    ) -> tuple[Step, ...]:
-        """Returns the best step for each of the next clauses, without the goal model."""
+    def by_rule(
+        self, hypothesis: Hypothesis, clauses: int, count: int = 1, margin: float = MARGIN
+    ) -> Hypothesis:
+        """Extends `hypothesis` by the best step for each next clause, without the goal model."""
         for _ in range(clauses):
             hypothesis = next(self._expand_clause(hypothesis, count, margin))
-        return hypothesis.steps[-clauses:]
+        return hypothesis
+
+    def by_goal(
+        self,
+        hypothesis: Hypothesis,
+        frames: tuple[Frame, ...],
+        by_rule: Hypothesis,
+        least: float = 0.0,
+    ) -> Iterator[Hypothesis]:
+        """Extends `hypothesis` by each goal for `frames` that beats the rules by `least`."""
+        parameters, rivals = self._parameters, by_rule.steps[len(hypothesis.steps) :]
+        if is_settled(rivals, self.task.world.domain, is_taught=bool(parameters.texts)):
+            return
+        scene = self._scene(hypothesis)
+        for number, model in enumerate(parameters.goal_models):
+            key = (id(frames[0]), len(frames), hypothesis.state, hypothesis.focus, number)
+            if key not in self._readings:
+                self._readings[key] = readings(frames, scene, model)
+            setting = (rivals, scene, self.planner, parameters, least)
+            for step in learned_steps(frames, self._readings[key], *setting):
+                yield hypothesis.then(step, hypothesis.todo[len(frames) :])
 
     def _expand_clause(
         self, hypothesis: Hypothesis, count: int, margin: float
@@ -174,7 +179,7 @@ class BeamSearch:
             self.planner = Planner(self.task.world, self.planner.preferences, constraints)
             self.planner.budget = self._budget
             self._expansions.clear()
-            self._learned.clear()
+            self._readings.clear()
 
 
 def _finished(hypothesis: Hypothesis, planner: Planner) -> Hypothesis:

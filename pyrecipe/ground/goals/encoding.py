@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pyrecipe.ground.goals.labels import object_label
 from pyrecipe.ground.parsing.object_names import vocabulary
 from pyrecipe.ground.world.kinds import Words, name_words
 from pyrecipe.ground.world.room import Room
@@ -28,9 +29,10 @@ class Sort(NamedTuple):
 
     words: Words
     names: tuple[str, ...]
+    label: str  # what stands for it in a goal model's table of meanings
 
 
-NOTHING = Sort((), ())  # fills a slot that the goal leaves empty
+NOTHING = Sort((), (), "")  # fills a slot that the goal leaves empty
 
 
 class Encoded(NamedTuple):
@@ -51,7 +53,8 @@ class _RoomIndex:
         groups: dict[tuple[Words, frozenset[str]], list[str]] = {}
         for name in room.names:
             groups.setdefault((name_words(name), room.traits[name]), []).append(name)
-        self.sorts = (NOTHING, *(Sort(key[0], tuple(names)) for key, names in groups.items()))
+        found = (Sort(key[0], (*own,), object_label(own[0], room)) for key, own in groups.items())
+        self.sorts = (NOTHING, *found)
         self.number = {name: n for n, sort in enumerate(self.sorts) for name in sort.names}
         self.traits = np.zeros((len(self.sorts), len(TRAITS) + 2), np.float32)
         self.traits[0, -2] = 1

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from heapq import nlargest
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -24,8 +23,8 @@ class Guess(NamedTuple):
 
     probability: float
     thing: Sort
-    target: Sort
     carrier: Sort
+    target: Sort
     number: int
     states: tuple[str, ...]
 
@@ -59,22 +58,19 @@ class Predictor:
     def guesses(self, tokens: Sequence[str], room: Room, state: State) -> list[Guess]:
         """Returns the likeliest goals, the best first."""
         batch = batched([encode(tokens, room, state, self._ids)])
-        scores = network.forward(self._weights, batch, lambda x: self._gru(x)[0], np)
-        sorts = sorts_of(room)
-        slots = (_likely(scores.pairs), _likely(scores.carriers), _likely(scores.counts))
+        weights, sorts = self._weights, sorts_of(room)
+        encoding = network.encoded(weights, batch, lambda x: self._gru(x)[0], np)
+        chances, _, pairs = _likely(encoding.pairs.reshape(1, -1), np.ones(1))
+        things, targets = np.divmod(pairs, len(sorts))
+        logits = network.carrier_logits(weights, encoding, 0 * pairs, things, targets, np)
+        chances, kept, carriers = _likely(logits, chances)
+        slots = (things[kept], carriers, targets[kept])
+        counts, states = network.label_logits(weights, encoding, 0 * kept, slots, np)
         found = [
-            Guess(
-                p * q * r * s,
-                sorts[pair // len(sorts)],
-                sorts[pair % len(sorts)],
-                sorts[carrier],
-                count + 1,
-                states,
-            )
-            for (p, pair), (q, carrier), (r, count), (s, states) in product(
-                *slots, self._state_sets(scores.states[0])
-            )
-            if p * q * r * s >= _LEAST
+            Guess._make((float(p * q), *(sorts[slot[row]] for slot in slots), int(count) + 1, own))
+            for p, row, count in zip(*_likely(counts, chances), strict=True)
+            for q, own in self._state_sets(states[row])
+            if p * q >= _LEAST
         ]
         return nlargest(_GUESSES, found, key=lambda guess: guess.probability)
 
@@ -88,8 +84,9 @@ class Predictor:
         return sets
 
 
-def _likely(logits: Array) -> list[tuple[float, int]]:
-    """Returns the probability and the flat index of each likely value."""
-    odds = np.exp(logits - logits.max()).ravel()
-    odds /= odds.sum()
-    return [(float(odds[index]), int(index)) for index in np.flatnonzero(odds >= _LEAST)]
+def _likely(logits: Array, chances: Array) -> tuple[Array, Array, Array]:
+    """Extends rows that have these `chances`. Returns each likely cell's chance, row and column."""
+    odds = np.exp(logits - logits.max(1, keepdims=True))
+    joint = odds * (chances / odds.sum(1))[:, None]
+    rows, columns = np.nonzero(joint >= min(_LEAST, joint.max()))
+    return joint[rows, columns], rows, columns

@@ -9,6 +9,7 @@ from pyrecipe.text.english.morphology import singular
 from pyrecipe.text.tokens import tokenize
 
 OBJECT, PLACE, WITH = "object", "place", "with"
+NOUN = "noun"  # starts the term for a noun in any of those links
 _LINKS = dict.fromkeys(w.DESTINATIONS, PLACE) | {"holding": WITH}
 
 
@@ -30,14 +31,25 @@ class Mention(NamedTuple):
 
     @property
     def terms(self) -> list[str]:
-        """The terms of its head nouns."""
-        return [f"{self.link} {head_of(part)}" for part in self.parts]
+        """The terms of all its parts."""
+        return [term for part in self.parts for term in self.terms_of(part)]
+
+    def terms_of(self, part: Description) -> list[str]:
+        """Returns a part's terms: its last two words and its head in this link, and its head."""
+        *modifiers, head = _nouns(part)
+        terms = [f"{self.link} {modifier} {head}" for modifier in modifiers[-1:]]
+        # What is near the toaster is not the toaster.
+        is_object = self.link in (OBJECT, PLACE, WITH)
+        return [*terms, f"{self.link} {head}", *[f"{NOUN} {head}"] * is_object]
 
 
 def head_of(description: Description) -> str:
     """Returns the last word that is not of a state: the "potato" of "a potato slice"."""
-    nouns = [word for word in description.words if word not in w.STATE_OF_WORD]
-    return (nouns or description.words)[-1]
+    return _nouns(description)[-1]
+
+
+def _nouns(description: Description) -> Sequence[str]:
+    return [word for word in description.words if word not in w.STATE_OF_WORD] or description.words
 
 
 def mentions_in(frames: Sequence[Frame]) -> Iterator[Mention]:
@@ -57,8 +69,10 @@ def terms_in(frames: Sequence[Frame]) -> list[str]:
     terms = [f"verb {frame.verb}" for frame in frames]
     others = [singular(x) for frame in frames for text in frame.ignored for x in tokenize(text)]
     for mention in mentions_in(frames):
-        terms += mention.terms
         for part in mention.parts:
+            # A trash basket teaches nothing of a basket.
+            is_compound = any(map(w.is_noun, _nouns(part)[-2:-1])) and w.is_noun(head_of(part))
+            terms += mention.terms_of(part)[: 1 if is_compound else None]
             others += [word for word in part.words if word != head_of(part)]
         others += mention.description.aside.split()
     return terms + [f"word {word}" for word in others]

@@ -17,11 +17,6 @@ if TYPE_CHECKING:
 BUNDLED = Path(__file__).with_name("bundled.json")
 
 
-def state_label(state: str) -> str:
-    """Returns what stands for a state in the table of meanings. An object's is its name's words."""
-    return f"state {state}"
-
-
 @dataclass(frozen=True)
 class GoalModel:
     """The network that reads a passage as one goal, and what training found each word to mean."""

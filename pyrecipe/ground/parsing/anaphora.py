@@ -8,11 +8,14 @@ from dataclasses import replace
 
 from pyrecipe.ground.parsing import words as w
 from pyrecipe.ground.parsing.frames import Branch, Description, Frame, Node, Relation
+from pyrecipe.text.english.morphology import singular
 
 THERE = Description("there")
 
 _PLACES = w.DESTINATIONS | {"from"}
 _COUNTING = ("of", "channel", "number", "exactly")
+_CUTTING = ("slice", "cut", "chop", "dice")
+_PIECES = frozenset(["slice", "piece"])
 _ALL_OTHERS = ("the rest", "the others", "all the others", "all the rest")
 
 
@@ -32,7 +35,7 @@ def with_anaphors_resolved(nodes: Iterable[Node], said: list[Frame]) -> tuple[No
 
 def _resolved(frame: Frame, said: Sequence[Frame]) -> Frame:
     things = [each for earlier in said for each in earlier.objects or earlier.topic]
-    objects = _with_nouns(frame.objects, things)
+    objects = tuple(_as_cut_food(x, said) for x in _with_nouns(frame.objects, things))
     if things and things[-1].words[-1:] == ("everything",):
         # "Take everything off the bed and put it on the chair."
         objects = tuple(replace(x, plural=True) if x.text == "it" else x for x in objects)
@@ -49,6 +52,21 @@ def _resolved(frame: Frame, said: Sequence[Frame]) -> Frame:
             relations.append(relation._replace(group=_with_nouns(relation.group, models, objects)))
     first = _with_nouns(frame.first, objects)
     return replace(frame, objects=objects, relations=tuple(relations), first=first)
+
+
+def _as_cut_food(description: Description, said: Sequence[Frame]) -> Description:
+    """Reads "a slice", "the warm pieces" or "a potato slice" as the food that was last cut."""
+    cut = [each for frame in said if frame.verb in _CUTTING for each in frame.objects if each.words]
+    is_piece = not _PIECES.isdisjoint(map(singular, description.text.split()))
+    if not (cut and is_piece) or description.other:
+        return description
+    nouns = {*description.words} - {*w.STATE_OF_WORD}
+    if nouns:
+        return replace(description, indefinite=False) if nouns <= {*cut[-1].words} else description
+    if singular(description.text.split()[-1]) not in _PIECES:  # "a slice of it"
+        return description
+    words = (*description.words[:-1], *cut[-1].words)
+    return replace(description, words=words, plural=cut[-1].plural, indefinite=False, count=None)
 
 
 def _with_nouns(

@@ -10,6 +10,7 @@ from pyrecipe.ground.parsing.noun_phrases import Chunk, linked, qualify
 from pyrecipe.text.english.word_lists import word_set
 
 PUTTING = word_set("put place stick pop")  # "put the mug in" means into what was spoken of
+_BREWS = (("water",), ("coffee",), ("tea",))  # drinks that are of no kind of drink
 
 
 def split_at_gaps(parts: list[Chunk], links: Collection[str]) -> Iterator[list[Chunk]]:
@@ -30,8 +31,7 @@ def assemble(frame: Frame, parts: list[Chunk]) -> Frame:
     """Adds each noun phrase to the frame, as an object, a relation or a duration."""
     for index, (link, description) in enumerate(parts):
         if description is None:
-            if link in ("in", "into", "on") and frame.objects and frame.verb in PUTTING:
-                frame = _with_relation(frame, Relation(link, (Description("it"),)))
+            frame = _with_bare_link(frame, link)
             continue
         head = description.words[-1] if description.words else ""
         if link and frame.verb in ("distribute", "spread") and description.plural:
@@ -53,6 +53,15 @@ def assemble(frame: Frame, parts: list[Chunk]) -> Frame:
 
 def doubting(frame: Frame, phrase: str) -> Frame:
     return replace(frame, doubts=(*frame.doubts, f'"{phrase}" is not understood'))
+
+
+def _with_bare_link(frame: Frame, link: str) -> Frame:
+    """Adds a preposition that has no noun: "put the mug in", "with the lamp off"."""
+    if link in ("in", "into", "on") and frame.objects and frame.verb in PUTTING:
+        return _with_relation(frame, Relation(link, (Description("it"),)))
+    if link == "from" and [r.preposition for r in frame.relations[-1:]] == ["with"]:
+        return doubting(frame, f"with {frame.relations[-1].group[-1].text} off")
+    return frame
 
 
 def _describes(frame: Frame) -> bool:
@@ -94,17 +103,39 @@ def _with_conjunct(frame: Frame, link: str, description: Description, rest: list
         goes_on = any(later.link in w.DESTINATIONS for later in rest)
         # "the egg from the fridge and the cup", "the bowl with chips and the coke on ..."
         has_article = description.text.split()[0] in w.DETERMINERS
-        is_source = last.preposition == "from" and has_article
-        if is_source and frame.objects and any(later.link == "from" for later in rest):
+        has_source = [later.link for later in rest[1:2]] == ["from"]
+        is_source = last.preposition == "from" and (has_article or has_source)
+        is_inside = last.preposition == "with" and _is_also_inside(frame, description, rest)
+        is_own = is_source and any(later.link == "from" for later in rest)
+        is_own |= last.preposition == "with" and goes_on and not is_inside and frame.verb in PUTTING
+        if is_own and frame.objects:  # The relation is the earlier object's alone.
             placed = (*frame.objects[:-1], qualify(frame.objects[-1], last))
             return replace(frame, objects=(*placed, description), relations=tuple(others))
-        if not is_source and (last.preposition != "with" or not goes_on):
+        if not is_source and (last.preposition != "with" or not goes_on or is_inside):
             longer = last._replace(group=(*last.group, description), either=link == "or")
             return replace(frame, relations=(*others, longer))
+    elif frame.objects and _is_also_inside(frame, description, rest):
+        *others, held = frame.objects[-1].qualifiers or [Relation("", ())]
+        if held.preposition == "holding":
+            longer = held._replace(group=(*held.group, description))
+            holder = replace(frame.objects[-1], qualifiers=(*others, longer))
+            return replace(frame, objects=(*frame.objects[:-1], holder))
     objects = (*frame.objects, description)
     if len(frame.objects) == 1 and (narrower := _apposed(frame.objects[0], description)):
         objects = (narrower,)
     return replace(frame, objects=objects, either=frame.either or link == "or")
+
+
+def _is_also_inside(frame: Frame, description: Description, rest: list[Chunk]) -> bool:
+    """Whether it is the knife of "a pan with an egg and a knife", which goes in the pan too."""
+    if not frame.objects:
+        return False
+    is_holder = ["vessel" in w.kinds_called(x.words[-1:]) for x in (*frame.objects, description)]
+    is_said = any(x.link in ("in", "on") and x.description == Description("it") for x in rest[1:2])
+    is_apart = description.text.startswith(("the ", "my ")) or is_holder[-1]
+    held = (x for r in frame.relations or frame.objects[-1].qualifiers for x in r.group)
+    is_apart |= any(x.words[-1:] in _BREWS or "drink" in w.kinds_called(x.words[-1:]) for x in held)
+    return is_holder[:-1] == [True] and (is_said or not is_apart)
 
 
 def _apposed(bare: Description, description: Description) -> Description | None:

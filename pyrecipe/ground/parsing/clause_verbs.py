@@ -21,7 +21,8 @@ _BEFORE_NOUN = w.DETERMINERS | w.LINK_WORDS | PARTICLES | w.AUXILIARIES
 _FUNCTION_WORDS = _BEFORE_NOUN | PRONOUNS | w.JOINERS | NEGATIVE_WORDS | w.PEOPLE
 _SUBORDINATORS = w.BRANCHING | w.TEMPORAL
 _BEFORE_CUE = w.COPULAS | SUBJECT_PRONOUNS | {"you're"}
-_WHERE_TO = w.DESTINATIONS | {"back", "away", "off", "at"}
+_WHERE_TO = w.DESTINATIONS | {"back", "away", "off", "at", "inside", "down", "up", "next", "near"}
+_ADJECTIVES = w.COLOURS - {"orange"} | {"cold", "hot", "warm", "clean"}
 _LONGEST_LEAD_IN = 12  # words
 
 
@@ -128,13 +129,30 @@ class VerbCandidate:
         It may also head a sentence with no other verb, as a task's title does: "Heating a mug".
         """
         if not self.start and self._is_first and self._word != "using":
-            later = self._sentence.words[self._index :]
+            pairs = pairwise(self._sentence.words[self._index :])
+            later = [word for before, word in pairs if word != "can" or not w.is_noun(before)]
             return w.AUXILIARIES.isdisjoint(later) and NEGATIVE_WORDS.isdisjoint(later)
+        if self._is_next_step():
+            return True
         if self._previous in ("or", "nor", ",", "and", "&", "then") and self._current.verb:
             sentence, current = self._sentence, self._current
             is_listed = is_gerund(sentence.words[current.position])
             return is_listed and (self._previous != "," or self._takes_object)
         return self._previous in ("by", "from", "no")
+
+    def _is_next_step(self) -> bool:
+        """Whether a gerund goes on from the order before: "wash it, putting it in the drawer"."""
+        sentence, following = self._sentence, self._following
+        if not self._current.verb or sentence.has_negative(0, self._index):
+            return False
+        is_name = w.is_noun(self._word) and not self._takes_object  # "and cutting board"
+        if self._word in w.LINK_WORDS or is_name or self._word == "using":
+            return False
+        if self._previous in ("and", "plus", "then"):
+            return self._takes_object or following in _WHERE_TO | {"from"} or w.is_noun(following)
+        is_sending = bool(verb_of_gerund(self._word, w.SENDING_VERBS))
+        goes_on = self._takes_object or (self._previous == "," and following in _WHERE_TO)
+        return is_sending and goes_on and "first" not in sentence.words[self._index :]
 
     def _is_function_word(self) -> bool:
         word = self._word
@@ -145,6 +163,8 @@ class VerbCandidate:
         """Whether the word is a subject, or part of an exception, a description or a condition."""
         current, words = self._current, self._sentence.words
         if self._following in w.COPULAS or (self._previous == "be" and self._word == "shut"):
+            return True
+        if (self._word, self._following) == ("close", "to") or self._is_modifier():
             return True
         if (self._previous, self._word) == ("but", "leave"):  # "But leave it on" is a clause.
             phrase = takewhile(
@@ -157,6 +177,24 @@ class VerbCandidate:
         is_perfect = words[current.body : self._index] == ["you", "have"]
         is_early = is_perfect or (self._index <= current.body + 1 and self._previous != ",")
         return current.marker in _SUBORDINATORS and is_early  # "when they come"
+
+    def _is_modifier(self) -> bool:
+        """Whether it is in a name: "two pump bottles", "put a knife and clean lettuce in ..."."""
+        said, following = self._sentence.words[self._current.body : self._index], self._following
+        if not (self._current.verb and said) or self._takes_object or self._cue:
+            return False
+        names_thing = w.is_noun(following) or following in w.QUALITIES | w.MEASURES
+        if self._previous in ("and", ","):
+            before, other, _ = ["", "", *said][-3:]
+            is_second = other in w.QUALITIES and not w.is_noun(other) and self._word in w.QUALITIES
+            is_second &= before in w.DETERMINERS | {""}  # "a washed and cut apple"
+            is_unplaced = self._current.verb in ("put", "place") and _WHERE_TO.isdisjoint(said)
+            return is_second or (is_unplaced and names_thing and self._word in w.WEAK_VERBS)
+        if said[-2:-1] == ["a"] and self._previous in ("good", "quick"):  # "give it a good rinse"
+            return True
+        is_counted = w.is_number(self._previous) and len(said) == 1
+        is_lower = self._word == "lower" and self._previous not in w.JOINERS
+        return names_thing and (is_counted or is_lower or self._previous in _ADJECTIVES)
 
     def _is_unknown_verb(self, is_noun: bool) -> bool:
         """Whether a word that the lexicon lacks stands where only a verb can."""
@@ -192,22 +230,44 @@ class VerbCandidate:
         names_thing |= w.is_number(following)
         has_auxiliary = not w.LEAD_INS.isdisjoint(self._lead_in[:-1])
         if self._previous == "to" and not has_auxiliary and not self._cue:
-            goes_on = (
-                self._word in ("put", "place", "throw", "turn", "look") and following in _WHERE_TO
-            )
-            return goes_on or (names_thing and not is_noun)  # "use the tap to fill it"
+            return self._is_step_after_to(is_noun, names_thing)
         is_negated = self._sentence.has_negative(self.start, self._index)
         if self._is_joined or is_negated or self._cue or has_auxiliary:
             return self._is_verb_after_lead_in(is_noun)
         return self._is_run_on_verb(is_noun, names_thing)
 
+    def _is_step_after_to(self, is_noun: bool, names_thing: bool) -> bool:
+        """Whether "to" leads to a step, as in "use the tap to fill it", and not to a place."""
+        word, following, after = self._word, self._following, self._after
+        if self._sentence.has_negative(0, self._index) and not self._takes_object:
+            return False  # "Don't rinse it to put on the shelf" asks for nothing.
+        if word in w.SENDING_VERBS | {"turn", "look"} and following in _WHERE_TO | {"of"}:
+            return word != "sit" or self._current.verb in w.PLACING_VERBS
+        if word in w.TREATING_VERBS:
+            has_object = following == "up" and after in w.OBJECT_STARTS
+            is_placed = "in" in (following, after) and following in PARTICLES and not is_noun
+            is_placed &= self._current.verb in w.TREATING_VERBS  # unlike "put it to cool in ..."
+            if has_object or is_placed or following in ("it", "them"):
+                return True
+        return names_thing and not is_noun
+
     def _is_verb_after_lead_in(self, is_noun: bool) -> bool:
         following = self._following
+        if is_noun and self._is_listed_step():
+            return True
         if is_noun:
             return self._takes_object or (following == "for" and w.is_number(self._after))
         is_adjective = self._word in ("empty", "clean") and self._previous == ","
         is_adjective &= not self._takes_object  # "the cups, empty plates and ..."
         return not is_adjective and (following != "of" or self._word in ("turn", "dispose"))
+
+    def _is_listed_step(self) -> bool:
+        """Whether a noun is a verb here: "get the egg, microwave, bin it", "..., wash egg"."""
+        verb, words = self._current.verb, self._sentence.words
+        is_bare = self._following in ("and", ",", "then", "for", "in", "off")
+        is_bare &= verb in w.FETCHING_VERBS or verb in ("slice", "cut", "chop")
+        is_again = w.is_noun(self._following) and self._following in words[: self._index]
+        return self._word in w.TREATING_VERBS and (is_bare or is_again)
 
     def _is_run_on_verb(self, is_noun: bool, names_thing: bool) -> bool:
         """Whether it starts a clause with no punctuation: "grab the mug put it in the sink"."""
@@ -218,6 +278,11 @@ class VerbCandidate:
             return False  # "a cold head of lettuce"
         if is_noun or self._word in w.WEAK_VERBS:
             has_object = self._takes_object and self._following != "that"
+            has_object |= (
+                self._word in w.TREATING_VERBS
+                and w.is_noun(self._previous)
+                and (self._following == self._previous)
+            )
             return has_object or (self._is_capital and not is_noun)
         return names_thing or self._following in _BEFORE_NOUN or self._is_capital
 

@@ -14,6 +14,7 @@ from pyrecipe.ground.parsing.idioms import (
     plain_verb,
     position_of,
     split_at_first,
+    split_at_next_place,
     starts_place,
     with_afterthought,
     with_place_words,
@@ -69,6 +70,9 @@ class ClauseReader:
         elif cut := self._second_order(verb, words):
             yield from self.frames(segment, words[:cut], negated)
             yield from self.frames(segment, words[cut + 1 :], negated)
+        elif not negated and (stops := split_at_next_place(verb, words)):
+            for stop in stops:
+                yield from self.frames(segment, stop, negated)
         elif verb == "ensure":
             whole = condition(text, words)
             is_list = whole.parts and not whole.either and not negated
@@ -94,12 +98,14 @@ class ClauseReader:
             thing = words[:index]
             if thing[-1] in _NOT_IN_SUBJECT:
                 return
-            is_name = len(thing) < 4 and w.LINK_WORDS.isdisjoint(thing)
+            is_name = len(thing) < 4 + ("and" in thing) and w.LINK_WORDS & {*thing} <= {"and"}
             if is_name and {words[index], words[-1]} <= {"on", "off"}:
                 yield from self.frames(segment._replace(verb="turn"), segment.words, False)
                 return
             # "Fork into the sink." With "in", that may be where it is.
-            links = w.DESTINATIONS if "please" in segment.words else ("into", "onto")
+            is_back = segment.words[index] == "back" and "'" not in thing[-1]  # not "the fork's"
+            is_asked = is_back or "please" in segment.words
+            links = w.DESTINATIONS if is_asked else ("into", "onto")
             is_sent = words[index] in links and is_name and NEGATIVE_WORDS.isdisjoint(words)
             verb, length = phrase_at(w.PREDICATES, words, index) or ("put" * is_sent, 0)
             rest = words[index + length :]
@@ -190,6 +196,7 @@ class ClauseReader:
         """Drops the end of "put them by the sink to dry"."""
         for index, (word, following) in enumerate(pairwise(words)):
             is_verb = following in self.verbs or imperatives().get(following) is False
+            is_verb &= following != "lower" or words[index + 2 : index + 3] == ["the"]
             # "Dry" is a noun only in "Canada Dry".
             if word == "to" and (following == "dry" or (is_verb and not w.is_noun(following))):
                 return words[:index]

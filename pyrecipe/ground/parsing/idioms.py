@@ -3,17 +3,18 @@
 import re
 import tomllib
 from collections.abc import Collection, Container
-from itertools import pairwise
+from itertools import dropwhile, pairwise, takewhile
 from pathlib import Path
 
 from pyrecipe.ground.parsing import words as w
 from pyrecipe.ground.parsing.clause_verbs import WANT
-from pyrecipe.text.english.morphology import is_gerund
+from pyrecipe.text.english.morphology import is_gerund, singular
 from pyrecipe.text.english.negation_cues import NEGATIVE_WORDS
 from pyrecipe.text.english.word_classes import PARTICLES
 
 _TABLE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 _IDIOMS = [(re.compile(pattern), plain) for pattern, plain in _TABLE.items()]
+_STOPS = frozenset(["fridge", "microwave", "oven", "sink"])  # where a thing is put for a while
 _PARTICIPLES = {
     "taken": "take",
     "brought": "bring",
@@ -69,6 +70,37 @@ def split_at_first(words: list[str]) -> tuple[list[str], list[str]]:
     is_thing = any(not w.is_filler(word) for word in thing) and w.LINK_WORDS.isdisjoint(thing)
     is_thing = is_thing and not is_gerund(thing[0])
     return (words[:cut], thing) if cut and words[-1] == "first" and is_thing else (words, [])
+
+
+def split_at_next_place(verb: str, words: list[str]) -> list[list[str]]:
+    """Splits "the egg in the fridge, then in the sink" into the words of two orders."""
+    place = next((i for i in range(len(words)) if starts_place(words, i)), None)
+    if verb not in w.PLACING_VERBS | {"pour", "add"} or place is None:
+        return []
+    pronoun = pronoun_for(words)
+    for cut in range(place + 2, len(words) - 1):
+        link, second = words[cut], [*dropwhile(w.is_filler, words[cut + 1 :])]
+        is_link = link == "then" or (pronoun == "it" and link in ("and", "back"))
+        if not (is_link and second) or words[cut - 1] in w.DETERMINERS | w.LINK_WORDS - w.JOINERS:
+            continue
+        first = [*dropwhile(w.JOINERS.__contains__, words[:cut][::-1])][::-1]
+        # What goes "in the fridge and on the table" is one thing, but salt may go in two pots.
+        is_route = link != "and" or not _STOPS.isdisjoint(w.kinds_called((first[-1],)))
+        if starts_place(second, 0) and words[cut + 1] != "next" and not w.REGIONS & {*second[1:3]}:
+            before, after = ("vessel" in w.kinds_called((x[-1],)) for x in (first, second))
+            is_same = is_route or (not after and (before or words[0] == "the"))
+            return [first, ([pronoun] if is_same else words[:place]) + second]
+        kinds = w.kinds_called((second[-1],))  # "in the fridge, then the sink"
+        is_bare = w.LINK_WORDS.isdisjoint([*first[place + 1 :], *second]) and link != "back"
+        if is_route and is_bare and kinds and "item" not in kinds:
+            return [first, [pronoun, words[place], *second]]
+    return []
+
+
+def pronoun_for(words: list[str]) -> str:
+    """Returns "it" or "them", for the things that the words begin with."""
+    things = takewhile(lambda word: word not in w.LINK_WORDS - {"and"}, words)
+    return "them" if any(x in ("and", "them") or singular(x) != x for x in things) else "it"
 
 
 def with_place_words(verb: str, words: list[str]) -> list[str]:

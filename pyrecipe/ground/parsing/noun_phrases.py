@@ -17,7 +17,7 @@ from pyrecipe.text.english.word_lists import phrase_at, word_set
 _RELATIVE = word_set("that which who whom where so because as since")
 _PARTS_OF_IT = word_set("content scoop spoonful bit squirt")  # "pour its contents out"
 _ARTICLES = ("the", "a", "an", "some")
-_PAIRED = word_set("sock shoe boot slipper glove")  # "A pair of glasses" is one thing.
+_CORNERS = word_set("top bottom front back rear upper lower far")  # "the front left of the stove"
 _JOINS = ("and", "or")
 _FUNCTION_WORDS = w.DETERMINERS | PRONOUNS | w.OTHER
 
@@ -47,6 +47,8 @@ def chunks(words: Sequence[str]) -> list[Chunk]:
             found = _except(found, description)
         elif link == "of" and last and description:
             found[-1] = Chunk(found[-1].link, _of(last, description))
+        elif link == "of" and found and found[-1].link and description:  # "from back of toilet"
+            found[-1] = Chunk(found[-1].link, description)
         elif description or link not in ("", *_JOINS):
             found.append(Chunk(link, description))
     return [Chunk(link, each and _as_portion(each)) for link, each in found]
@@ -62,7 +64,7 @@ def is_noun_phrase(words: Sequence[str]) -> bool:
 
 def _as_portion(description: Description) -> Description:
     """Reads "a slice", with no "of", as a pronoun."""
-    is_bare = description.words == ("slice",)
+    is_bare = description.words in (("slice",), ("piece",))
     return replace(description, words=(), plural=False) if is_bare else description
 
 
@@ -84,6 +86,9 @@ def _split_at_links(words: Sequence[str]) -> list[tuple[str, list[str]]]:
     index = 0
     while index < len(words):
         link, length = phrase_at(w.PREPOSITIONS, words, index) or ("", 1)
+        is_corner = runs[-1][0] != "to" and _CORNERS.intersection(runs[-1][1][-1:])
+        if words[index] in ("left", "right") and is_corner:
+            link, length = "", 1
         if _starts_duration(runs[-1][1], words[index : index + 2]):
             runs.append(("and", [words[index]]))
         elif not link:
@@ -136,7 +141,9 @@ def _core_and_aside(words: Sequence[str]) -> tuple[list[str], str]:
     ):
         end = next((i + 1 for i in range(cut)[::-1] if w.is_noun(run[i])), 0)
         run, aside = run[:end] or run[cut:], " ".join([*run[end:], aside]).strip()
-    if run and run[0] in ("it", "them"):  # "fill it three quarters of the way"
+    if (
+        run and run[0] in ("it", "them") and run[1:] != ["both"]
+    ):  # "fill it three quarters of the way"
         run, aside = run[:1], " ".join([*run[1:], aside]).strip() * (run[1:] != ["all"])
     return run, aside
 
@@ -311,15 +318,22 @@ def _of(whole: Description, part: Description) -> Description:
         # "A hot slice of bread" is hot, sliced bread.
         states = tuple(word for word in whole.words if word in w.STATE_OF_WORD)
         count = w.NUMBERS.get(whole.words[-1], part.count)
-        if whole.words[-1] == "couple" or (whole.words[-1] == "pair" and _PAIRED & {*part.words}):
+        if whole.words[-1] == "couple" or (whole.words[-1] == "pair" and _is_two(part)):
             count = 2 * (whole.count or 1)
         words = states + part.words if part.words else ()
-        if whole.words[-1] in ("head", "loaf"):  # These count the things themselves.
+        kinds = w.kinds_called(part.words[-1:])
+        is_whole = whole.words[-1] == "piece" and "item" in kinds and "food" not in kinds
+        if whole.words[-1] in ("head", "loaf") or is_whole:  # These count the things themselves.
             return replace(part, text=text, words=words, count=whole.count, plural=whole.plural)
         return replace(part, text=text, words=words, count=count)
     if whole.words[-1] in w.REGIONS:  # "the edge of the table"
         return replace(part, text=text)
     return replace(qualify(whole, Relation("of", (part,))), text=text)
+
+
+def _is_two(pair: Description) -> bool:
+    """Whether a pair of these is two things, unlike a pair of glasses."""
+    return pair.plural and w.PAIRED.isdisjoint(pair.words)
 
 
 def _except(found: list[Chunk], exception: Description) -> list[Chunk]:

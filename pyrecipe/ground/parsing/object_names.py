@@ -4,10 +4,13 @@ import re
 from collections.abc import Collection
 from functools import lru_cache
 
+from pyrecipe.ground.parsing.words import kinds_called
 from pyrecipe.ground.world.kinds import Words, name_words
 from pyrecipe.ground.world.room import Room
 from pyrecipe.text.english.morphology import singular
 from pyrecipe.text.tokens import fold
+
+_BROAD = frozenset(["item", "toiletry"])
 
 
 class Vocabulary:
@@ -43,9 +46,24 @@ class Vocabulary:
                 self.hints.setdefault(phrase, []).append(name)
         for name in room.traits.keys() - room.names:  # what every room has, such as the floor
             self.exact.setdefault(name_words(name), []).append(name)
+        if (burners := room.having("burner")) and not room.having("stove"):
+            for phrase in room.domain.kinds["stove"].words:
+                self.exact.setdefault(phrase, list(burners))
         self.exact.pop((), None)  # a name with no letters
         self.exact.pop(("",), None)
         self.words = frozenset(word for phrase in (*self.exact, *self.hints) for word in phrase)
+
+    def lacks_compound(self, words: Words) -> bool:
+        """Whether the words name a kind that the room lacks, and that their head is not.
+
+        A tissue box is no box, but a spray bottle is a bottle. Nor is it what "bottle" suggests.
+        """
+        phrase = words[-2:]
+        own, head = kinds_called(phrase), kinds_called(words[-1:])
+        is_known = phrase in self.exact or phrase in self.hints or words[-3:] in self.exact
+        names = self.exact.get(words[-1:], ())
+        is_other = "item" in own and (not names or (bool(head) and own & head <= _BROAD))
+        return is_other and not is_known and all(words[-2] not in name_words(x) for x in names)
 
     def best_named(self, phrase: Words, spelt: Collection[str]) -> tuple[str, ...]:
         """Returns the objects that a phrase names exactly, without those it names only loosely.

@@ -166,7 +166,8 @@ class Scene:
     def stands_in(self, name: str, relation: Relation) -> bool:
         """Whether `name` is on, in or near what the relation names, or holds it."""
         if relation.preposition in ("with", "holding", "of"):
-            return any(self._holds(name, other) for other in relation.group)
+            held = [self._holds(name, other) for other in relation.group]
+            return any(held) and (relation.either or all(held))
         return any(self._is_at(name, relation.preposition, other) for other in relation.group)
 
     def _holds(self, name: str, other: Description) -> bool:
@@ -241,6 +242,11 @@ class Scene:
         compound = (*words, "of", *inner[0].words) if inner else ()
         if compound in self._vocabulary.exact:  # "bag of chips"
             words = compound
+        if not self._vocabulary.lacks_compound(words):
+            yield from self._named_by(words, description)
+
+    def _named_by(self, words: Words, description: Description) -> Iterator[Tier]:
+        """Yields what the words name, then what holds that, then what they may misspell."""
         found = list(self._category(words, "category", 1.0, self._by_spelling(description)))
         substances = {*self.substances(description)}
         substances.update(self._yielded(found[0].names if found else ()))
@@ -249,7 +255,7 @@ class Scene:
         yield from found
         if words == ("everything",):  # "Turn off everything" is not about what can be carried.
             yield Tier("fixtures", self.room.names, 0.5)
-        for other in inner:  # "a can of coke"
+        for other in _after_of(description):  # "a can of coke"
             yield from self.tiers(other)
         if not found and not substances and not w.is_noun(words[-1]):
             respelt = tuple(w.respelt(word, self._vocabulary.words) for word in words)
@@ -284,7 +290,10 @@ class Scene:
         if self.focus.is_lost:
             return
         groups = {self.focus.gathered: "pronoun"} if pronoun.plural and self.focus.gathered else {}
-        rule = "pronoun"
+        rule, latest = "pronoun", self.focus.clauses[0] if self.focus.clauses else ()
+        pair = tuple(x for group in latest for x in group if x in self.room.having("graspable"))
+        if "both" in pronoun.text.split() and len(pair) == 2 and not groups:  # "A in B; move both"
+            groups[pair] = rule
         for clause in self.focus.clauses:
             groups |= {group: groups.get(group, rule) for group in clause}
             if any(group[0] in self.room.having("graspable") for group in clause):

@@ -4,14 +4,20 @@ from collections.abc import Collection, Sequence
 
 from pyrecipe.ground.parsing import words as w
 from pyrecipe.ground.parsing.clause_verbs import WANT
-from pyrecipe.text.english.morphology import verb_of_gerund
+from pyrecipe.ground.parsing.idioms import verb_of_past
+from pyrecipe.text.english.morphology import singular, verb_of_gerund
 from pyrecipe.text.english.word_classes import PARTICLES
-from pyrecipe.text.english.word_lists import phrase_at
+from pyrecipe.text.english.word_lists import phrase_at, word_set
+
+_RESULT_PARTICLES = word_set("off up out down")
+_APART = w.LINK_WORDS | PARTICLES | w.OBJECT_STARTS | w.QUALITIES  # A hot plate is no hotplate.
+_NOMINAL = w.QUALITIES | w.MEASURES | w.PIECES
 
 
 def idiom_at(words: list[str], index: int, verbs: Collection[str]) -> tuple[str, int]:
     """Returns the word that the parser knows for those at `index`, and how many they are."""
-    if found := _restriction_at(words, index, verbs):
+    found = _restriction_at(words, index, verbs) or _compound_at(words, index, verbs)
+    if found := found or _modifier_at(words, index) or _passive_step_at(words, index):
         return found
     if opening := phrase_at(w.OPENINGS, words, index):
         return opening[0], 1
@@ -31,6 +37,49 @@ def idiom_at(words: list[str], index: int, verbs: Collection[str]) -> tuple[str,
     if _is_wish(words, index):
         return WANT, 1
     return phrase_at(w.IDIOMS, words, index) or (_respelt_verb(words, index, verbs), 1)
+
+
+def _modifier_at(words: list[str], index: int) -> tuple[str, int] | None:
+    """Returns one word for the "rinsed off" of a potato, and for the "wedge" of a lemon."""
+    word, following, after = [*words[index : index + 3], "", ""][:3]
+    is_inside = _is_inside_name(words, index)
+    is_participle = word.endswith("ed") or (word == "cut" and is_inside)
+    has_particle = following in _RESULT_PARTICLES and (w.is_noun(after) or after in _NOMINAL)
+    if word in w.STATE_OF_WORD and is_participle and has_particle:
+        return word, 2
+    if singular(word) not in w.PIECES or not index:
+        return None
+    foods = ["food" in w.kinds_called((singular(x),)) for x in words[index - 1 : index + 4]]
+    is_piece = foods[0] or (is_inside and (following != "of" or any(foods)))
+    return ("piece" + "s" * word.endswith("s"), 1) if is_piece else None
+
+
+def _compound_at(words: list[str], index: int, verbs: Collection[str]) -> tuple[str, int] | None:
+    """Returns the word that has been written as two: "lap top", "re-locate"."""
+    word, following = [*words[index : index + 2], ""][:2]
+    is_inside = _is_inside_name(words, index)
+    if word in ("re", "hand") and following and word + following in verbs and not is_inside:
+        return word + following, 2
+    is_name = following and w.is_noun(word + following) and _APART.isdisjoint((word, following))
+    is_phrase = w.kinds_called((word, singular(following))) or (
+        following == "top" and w.is_noun(word)
+    )
+    is_verb = word in verbs and not is_inside
+    return (word + following, 2) if is_name and not (is_phrase or is_verb) else None
+
+
+def _is_inside_name(words: list[str], index: int) -> bool:
+    return any(x in w.DETERMINERS | w.QUALITIES or w.is_number(x) for x in words[:index][-1:])
+
+
+def _passive_step_at(words: list[str], index: int) -> tuple[str, int] | None:
+    """Reads the end of "wash the cup to be placed on the shelf" as "then place on the shelf"."""
+    for start in range(max(index - 2, 2), index + 1):
+        is_passive = words[start : start + 2] == ["to", "be"] and words[start + 3 :]
+        is_step = words[0] in w.TREATING_VERBS | w.FETCHING_VERBS | w.PLACING_VERBS
+        if is_passive and is_step and (verb := verb_of_past(words[start + 2], w.SENDING_VERBS)):
+            return ("then", 2) if start == index else (verb, 1)
+    return None
 
 
 def _respelt_verb(words: list[str], index: int, verbs: Collection[str]) -> str:

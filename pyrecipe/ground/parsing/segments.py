@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Container, Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from pyrecipe.ground.parsing import words as w
@@ -113,11 +114,12 @@ class Segmenter:
         ends = [*(clause.start for clause in clauses[1:]), len(tokens)]
         verbs = [c.position for c in clauses if c.verb and c.verb not in w.REASSURING_VERBS]
         scope = NegationScope(sentence.words, verbs)
-        return [
+        found = (
             _with_negation(segment, clause, sentence, scope)
             for clause, end in zip(clauses, ends, strict=True)
             if (segment := self._segment(tokens, clause, end))
-        ]
+        )
+        return list(accumulate(found, _with_report_continued))
 
     def _without_remarks(self, tokens: list[Token]) -> list[Token]:
         spans = list(remark_spans([token.word for token in tokens], self.is_noun))
@@ -186,9 +188,19 @@ def _with_negation(
     return segment._replace(negated=sentence.has_negative(clause.start, clause.body))
 
 
+def _with_report_continued(previous: Segment, segment: Segment) -> Segment:
+    """Marks the second half of "I washed it and put it away", whose verb is in the past too."""
+    is_past = previous.problem == w.REPORT and previous.verb.endswith("ed")
+    is_joined = segment.lead_in in (("and",), ("and", "then"), (",", "and"))
+    goes_on = is_past and is_joined and segment.verb in ("put", "set", "cut", "shut")
+    return segment._replace(problem=w.REPORT) if goes_on else segment
+
+
 def _starts_statement(words: Sequence[str], index: int, current: Clause) -> bool:
     """Whether a thing is the subject of a new clause: "boil it, but the mug goes in first"."""
     joiners = (",",) if current.marker else (",", "and", "but")
+    if words[index - 1] in joiners and [*words[index : index + 3]] == ["do", "the", "same"]:
+        return True
     if words[index] not in ("the", "my") or words[index - 1] not in joiners:
         return False
     if current.verb in ("ensure", WANT) or index == current.body + 1:

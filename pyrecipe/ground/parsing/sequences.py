@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import dropwhile
+from itertools import dropwhile, takewhile
 
 from pyrecipe.ground.parsing import words as w
 from pyrecipe.ground.parsing.antecedents import with_antecedents
 from pyrecipe.ground.parsing.clause_verbs import WANT
 from pyrecipe.ground.parsing.clauses import WAIT, ClauseReader
 from pyrecipe.ground.parsing.frames import Condition, Frame
-from pyrecipe.ground.parsing.idioms import split_at_first
+from pyrecipe.ground.parsing.idioms import pronoun_for, split_at_first
 from pyrecipe.ground.parsing.negative_statements import negative_statement
 from pyrecipe.ground.parsing.noun_phrases import condition, is_noun_phrase
 from pyrecipe.ground.parsing.segments import Segment
@@ -82,7 +82,8 @@ def _with_subjects_joined(segments: Sequence[Segment]) -> list[Segment]:
     for segment in segments:
         subject = joined[-1] if joined else segment
         is_thing = not (subject.verb or subject.marker or subject.problem)
-        is_thing &= next(dropwhile(w.is_filler, subject.words), "") in w.DETERMINERS
+        first = next(dropwhile(w.is_filler, subject.words), "")
+        is_thing &= first in w.DETERMINERS or first in w.NUMBERS
         is_thing &= w.SUBJECT_ENDS.isdisjoint(subject.words) and w.PERSONS.isdisjoint(subject.words)
         is_going = segment.verb == "go" and not segment.joiners
         if is_thing and is_going and segment.words[:1] and segment.words[0] in w.DESTINATIONS:
@@ -107,7 +108,7 @@ class _SequenceBuilder:
         self._is_earlier = False  # "before that, ..."
 
     def build(self, segments: list[Segment]) -> list[Frame]:
-        segments = _with_order_marked(_with_subjects_joined(segments))
+        segments = _with_order_marked(_with_object_shared(_with_subjects_joined(segments)))
         for index, segment in enumerate(segments):
             later = segments[index + 1 :]
             instruction = later[0] if later and later[0].verb else None
@@ -139,7 +140,7 @@ class _SequenceBuilder:
 
     def _add_instruction(self, segment: Segment, later: list[Segment]) -> None:
         frames = self._frames
-        words = segment.words or ([] if frames else _shared_object(segment, later))
+        words = segment.words
         negated = segment.negated or self._is_negated
         if segment.verb == "leave" and not frames and words[-1:] in (["closed"], ["shut"]):
             segment = segment._replace(verb="keep")  # No earlier step may open it for a while.
@@ -151,6 +152,8 @@ class _SequenceBuilder:
         )
         if segment.verb == "use" and not negated and not later:
             added = [replace(frame, doubts=("it does not say what for",)) for frame in added]
+        if not later and not negated and _ends_in_another_room(words, added):
+            added = [replace(frame, doubts=("the robot cannot leave the room",)) for frame in added]
         is_contrast = "but" in segment.lead_in or "though" in segment.words
         if segment.verb == WANT and is_contrast and not comes_earlier([segment]):
             added = [replace(frame, doubts=("it may hold something back",)) for frame in added]
@@ -240,11 +243,28 @@ class _SequenceBuilder:
                 self._frames.append(statement)
 
 
-def _shared_object(segment: Segment, later: list[Segment]) -> list[str]:
-    """Returns the next verb's object, for the first verb of "open and close the fridge"."""
-    if segment.verb in w.REASSURING_VERBS or not later or not later[0].verb:
-        return []
-    return later[0].words if w.LINK_WORDS.isdisjoint(later[0].words) else []
+def _with_object_shared(segments: list[Segment]) -> list[Segment]:
+    """Reads "heat and place an egg in the sink" as "heat an egg and place it in the sink"."""
+    verbs = [*takewhile(lambda segment: segment.verb, segments)]
+    owner = next((index for index, segment in enumerate(verbs) if segment.tokens), 0)
+    if not owner or segments[0].verb in w.REASSURING_VERBS:
+        return segments
+    tokens = segments[owner].tokens
+    start = int(tokens[0].word in ("up", "away", "down", "out"))
+    things = [*takewhile(lambda x: x.word not in w.LINK_WORDS - {"and", "of"}, tokens[start:])]
+    shared = [segments[0]._replace(tokens=things), *segments[1:]]
+    if things and things[0].word in ("a", "an"):  # It is the same egg.
+        pronoun = things[0]._replace(word=pronoun_for([token.word for token in things]))
+        rest = [*tokens[:start], pronoun, *tokens[start + len(things) :]]
+        shared[owner] = shared[owner]._replace(tokens=rest)
+    return shared
+
+
+def _ends_in_another_room(words: list[str], frames: list[Frame]) -> bool:
+    """Whether the only destination is like that of "take the mug to the living room"."""
+    has_place = any(r.preposition in w.DESTINATIONS for frame in frames for r in frame.relations)
+    is_sent = words[-1:] == ["room"] and not {"to", "into"}.isdisjoint(words[-4:])
+    return is_sent and not has_place
 
 
 def _discards_one(frames: list[Frame]) -> bool:

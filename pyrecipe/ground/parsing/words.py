@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rapidfuzz.distance import OSA
 
-from pyrecipe.ground.world.kinds import kinds
+from pyrecipe.ground.world.kinds import Words, kinds
 from pyrecipe.text.english import word_classes as classes
 from pyrecipe.text.english.morphology import singular
 from pyrecipe.text.english.negation_cues import NEGATIVE_WORDS, REASSURING
@@ -44,6 +44,8 @@ ALTERNATIVES = word_set("else otherwise")
 TIME_UNITS = _LISTS["time_units"]
 ABSTRACT = TIME_UNITS | _LISTS["abstract_nouns"]
 MEASURES = _LISTS["measures"]
+PAIRED = _LISTS["paired"]
+PIECES = _LISTS["pieces"]
 OPPOSITES = {"on": "off", "open": "closed", "empty": "full"}
 OPPOSITES |= {b: a for a, b in OPPOSITES.items()} | {"shut": "open", "running": "off"}
 COLOURS = _LISTS["colours"]
@@ -58,6 +60,7 @@ DISMISSIVE = _LISTS["dismissive"]
 WEAK_VERBS = _LISTS["weak_verbs"]
 FETCHING_VERBS = _LISTS["fetching_verbs"]
 PLACING_VERBS = _LISTS["placing_verbs"]
+SENDING_VERBS = _LISTS["sending_verbs"]
 TREATING_VERBS = _LISTS["treating_verbs"]
 LIGHT_VERBS = _LISTS["light_verbs"]
 UNFOLLOWABLE = _LISTS["unfollowable"]
@@ -76,19 +79,25 @@ DESTINATIONS = classes.GOAL_PREPOSITIONS - {"inside"}  # `PREPOSITIONS` reads th
 
 def is_filler(word: str) -> bool:
     """Whether a word is an adverb, or another that adds nothing to an instruction."""
-    return word in FILLERS or classes.is_adverb(word)
+    return word in FILLERS or (classes.is_adverb(word) and not is_noun(word))
 
 
 def respelt(word: str, known: Collection[str]) -> str:
     """Returns the known word that a slip of the keys made `word` of, or else `word`.
 
     One wrong letter makes another word of a short one, as "cake" is of "coke", so there only a
-    letter that is doubled or out of place counts.
+    letter that is doubled, out of place or left out counts.
     """
     if word in known or len(word) < _SHORTEST_SWAP:
         return word
     close = (other for other in known if OSA.distance(word, other, score_cutoff=1) <= 1)
-    slips = (x for x in close if max(len(x), len(word)) >= _SHORTEST_TYPO or {*x} == {*word})
+    slips = (
+        other
+        for other in close
+        if max(len(other), len(word)) >= _SHORTEST_TYPO
+        or {*other} == {*word}
+        or (len(other) > len(word) > _SHORTEST_SWAP and other[0] == word[0])
+    )
     return min(slips, default=word)
 
 
@@ -104,6 +113,19 @@ def is_content(word: str) -> bool:
 def is_noun(word: str) -> bool:
     """Whether a word is part of the name of a bundled kind of thing."""
     return singular(word) in _nouns()
+
+
+def kinds_called(words: Words) -> frozenset[str]:
+    """Returns the bundled kinds that a phrase in the singular names, with those above them."""
+    return _lineages().get(words, frozenset())
+
+
+@cache
+def _lineages() -> dict[Words, frozenset[str]]:
+    found: dict[Words, frozenset[str]] = {}
+    for kind in kinds().values():
+        found |= {words: kind.lineage.union(found.get(words, ())) for words in kind.words}
+    return found
 
 
 @cache

@@ -139,9 +139,9 @@ def _from_named_source(forms: list[LogicalForm], roles: Roles, scene: Scene) -> 
 
 
 def with_place_kept(form: LogicalForm, scene: Scene) -> LogicalForm:
-    """Sends a thing that goes to the tap back to where an earlier clause put it."""
+    """Sends a thing that goes to the tap or the knife back to where an earlier clause put it."""
     goal = form.objective.goal
-    if not all(true and atom[::2] == ("has", WATER) for true, atom in goal):
+    if not all(true and atom[::2] in (("has", WATER), ("sliced",)) for true, atom in goal):
         return form
     filled = scene.salience.keys() & {atom[1] for _, atom in goal}
     places = sorted(a for a in scene.state - scene.start if a[0] in ("on", "in") and a[1] in filled)

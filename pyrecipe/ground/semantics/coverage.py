@@ -132,7 +132,7 @@ def _unmet_qualifiers(
     is_made = any(atom[0] == "has" for _, atom in wanted_literals(description, (*names,), scene))
     for relation in description.qualifiers if names else ():
         is_name = relation.preposition == "of" and scene.is_one_name(description, names[0])
-        is_goal = is_made and contents(relation, scene)
+        is_goal = is_made and len(contents(relation, scene)) == len(relation.group)
         if not is_name and not is_goal and not any(scene.stands_in(n, relation) for n in names):
             yield relation
 
@@ -155,6 +155,10 @@ def _is_checkable(relation: Relation, name: str, scene: Scene) -> bool:
     """Whether the room would show the relation. It shows all that a vessel holds."""
     if relation.preposition in ("of", "holding") and "vessel" in scene.room.traits[name]:
         return True
+    if relation.preposition == "of" and scene.room.substance(
+        name
+    ):  # A beer is no "bottle of wine".
+        return any(w.is_noun(word) for each in relation.group for word in each.words[-1:])
     return any(scene.named(each) or scene.substances(each) for each in relation.group)
 
 

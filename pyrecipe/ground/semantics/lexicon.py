@@ -85,7 +85,19 @@ Lexicon = dict[str, list[Entry]]
 @cache
 def starter_lexicon() -> Lexicon:
     """Returns the bundled entries for each verb."""
-    return _read(Path(__file__).with_name("starter.lexicon"))
+    common, rare = _bundled("starter"), _bundled("rare")
+    return {verb: common.get(verb, []) + rare.get(verb, []) for verb in common | rare}
+
+
+def is_teachable(verb: str, domain: Domain) -> bool:
+    """Whether demonstrations may give the verb a meaning: it has none, or only a rare one."""
+    given, rare = given_lexicon(domain).get(verb, []), _bundled("rare").get(verb, [])
+    return not given or (verb not in _bundled("starter") and all(x in rare for x in given))
+
+
+@cache
+def _bundled(name: str) -> Lexicon:
+    return _read(Path(__file__).with_name(f"{name}.lexicon"))
 
 
 @lru_cache(maxsize=8)

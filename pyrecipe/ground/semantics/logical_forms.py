@@ -12,7 +12,13 @@ from pyrecipe.ground.parsing.words import OPPOSITE_STATES
 from pyrecipe.ground.semantics.binding import Binder, Choice
 from pyrecipe.ground.semantics.coverage import temperatures, wanted_literals
 from pyrecipe.ground.semantics.features import entry_features, goal_features, total
-from pyrecipe.ground.semantics.lexicon import Entry, Pattern, given_lexicon, searched_entries
+from pyrecipe.ground.semantics.lexicon import (
+    Entry,
+    Pattern,
+    given_lexicon,
+    is_teachable,
+    searched_entries,
+)
 from pyrecipe.ground.semantics.parameters import Features, Parameters
 from pyrecipe.ground.world.means_ends import HANDS
 from pyrecipe.ground.world.pddl import Atom, Literal
@@ -44,13 +50,16 @@ def entries_for(
     While training, anchors in the room `held_out` do not count, as they will not in a new room.
     """
     method, verb, domain = parameters.method, frame.verb, scene.room.domain
-    if method.starter and verb in given_lexicon(domain):
-        return given_lexicon(domain)[verb]
+    given = given_lexicon(domain).get(verb, []) if method.starter else []
+    if given and not is_teachable(verb, domain):
+        return given
     entries = []
     for entry in parameters.lexicon.get(verb, ()) if method.anchored else ():
         rooms = tuple(room for room in entry.rooms if room != held_out)
         if rooms and entry.fits(domain):
             entries.append(Entry(entry.text, entry.source, rooms) if held_out else entry)
+    if given and not entries:
+        return given
     if method.search:
         found = searched_entries(frozenset(roles))
         if method.starter and len(roles) < 2:

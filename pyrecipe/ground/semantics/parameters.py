@@ -1,7 +1,9 @@
 """A model's parameters, and the switches that say which parts of the method it uses."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from pyrecipe.ground.goals.model import GoalModel, bundled
@@ -60,6 +62,9 @@ STARTER_WEIGHTS: Features = {
     "+kind table coffee_table": 0.3,
 }
 
+# The weights of a learned form's features, which `python -m rebuild.grounder` fits.
+PASSAGE_WEIGHTS = Path(__file__).with_name("passage_weights.json")
+
 
 class Exemplar(NamedTuple):
     """A demonstration, kept for retrieval."""
@@ -83,6 +88,9 @@ class Parameters:
     verbs: frozenset[str] = frozenset()  # the verbs of the training texts
     texts: frozenset[str] = frozenset()  # the fingerprints of the training texts
     goal_model: GoalModel | None = None  # learned from the user's goals
+    passage_weights: Features = field(
+        default_factory=lambda: json.loads(PASSAGE_WEIGHTS.read_bytes())
+    )
 
     @property
     def goal_models(self) -> tuple[GoalModel, ...]:
@@ -93,5 +101,13 @@ class Parameters:
 
     def score(self, features: Features) -> float:
         """Returns the dot product of the weights and `features`."""
-        weight = self.weights.get
-        return sum([weight(name, 0.0) * value for name, value in features.items()])
+        return _dot(self.weights, features)
+
+    def score_passage(self, features: Features) -> float:
+        """Returns how far a learned form with these features beats the rules' reading."""
+        return _dot(self.passage_weights, features)
+
+
+def _dot(weights: Features, features: Features) -> float:
+    weight = weights.get
+    return sum([weight(name, 0.0) * value for name, value in features.items()])

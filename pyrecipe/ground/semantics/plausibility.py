@@ -17,6 +17,7 @@ def is_plausible(form: LogicalForm, frame: Frame, roles: Roles, scene: Scene) ->
         _is_unfounded_guess(form, scene)
         or _misuses_kettle(form, scene, is_told=TO in roles or frame.verb == "microwave")
         or _cooks_dry(form, scene)
+        or _is_in_table(form, roles, scene)
         or _heats_packet(form, scene)
         or _leaves_tap_on(form, scene)
         or _drops_container_in(form, scene)
@@ -97,6 +98,15 @@ def _heats_packet(form: LogicalForm, scene: Scene) -> bool:
         and scene.place.get(name) not in room.having("vessel") + room.having("heater")
         for name in heated
     )
+
+
+def _is_in_table(form: LogicalForm, roles: Roles, scene: Scene) -> bool:
+    """Whether the "it" of "put the spoon in it" is taken for a table."""
+    place, traits = roles.get(TO), scene.room.traits
+    if not place or place.preposition not in ("in", "into") or place.group[0].text != "it":
+        return False
+    surfaces = (atom[2] for true, atom in form.objective.goal if true and atom[0] == "on")
+    return scene.room.domain.tidy and any(traits[name] & {"table", "counter"} for name in surfaces)
 
 
 def _cooks_dry(form: LogicalForm, scene: Scene) -> bool:

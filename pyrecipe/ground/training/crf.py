@@ -48,16 +48,32 @@ def decisions(example: Example, parameters: Parameters) -> Iterator[Decision]:
 
 def fit_weights(data: Sequence[Decision], extra_features: bool) -> Features:
     """Returns the weights that maximise the expected reward, regularised towards the starter's."""
+    data = [
+        Decision([_kept(each, extra_features) for each in features], rewards)
+        for features, rewards in data
+    ]
+    return fitted(data, _kept(STARTER_WEIGHTS, extra_features), _L2)
+
+
+def fitted(data: Sequence[Decision], start: Features, l2: float) -> Features:
+    """Returns the weights that maximise the expected reward, with a penalty for leaving `start`."""
     data = [decision for decision in data if max(decision.rewards) > min(decision.rewards)]
     candidates = [features for decision in data for features in decision.features]
-    used = dict.fromkeys([*STARTER_WEIGHTS, *(name for each in candidates for name in each)])
-    names = [name for name in used if extra_features or not name.startswith(EXTRA)]
-    prior = np.array([STARTER_WEIGHTS.get(name, 0.0) for name in names])
-    weights = prior + _adam_ascent(data, names, prior) if data else prior
+    names = [*dict.fromkeys([*start, *(name for each in candidates for name in each)])]
+    prior = np.array([start.get(name, 0.0) for name in names])
+    weights = prior + _adam_ascent(data, names, prior, l2) if data else prior
     return {n: round(float(x), 4) for n, x in zip(names, weights, strict=True) if abs(x) > 1e-3}
 
 
-def _adam_ascent(data: Sequence[Decision], names: list[str], prior: np.ndarray) -> np.ndarray:
+def _kept(features: Features, extra_features: bool) -> Features:
+    if extra_features:
+        return features
+    return {name: value for name, value in features.items() if not name.startswith(EXTRA)}
+
+
+def _adam_ascent(
+    data: Sequence[Decision], names: list[str], prior: np.ndarray, l2: float
+) -> np.ndarray:
     """Returns the change to `prior` that Adam finds, on the whole batch.
 
     The matrix is kept sparse.
@@ -68,7 +84,6 @@ def _adam_ascent(data: Sequence[Decision], names: list[str], prior: np.ndarray) 
         (row, column_of[name], value)
         for row, features in enumerate(candidates)
         for name, value in features.items()
-        if name in column_of
     ]
     rows, columns, values = map(np.array, zip(*cells, strict=True))
     rewards = np.concatenate([decision.rewards for decision in data])
@@ -82,7 +97,7 @@ def _adam_ascent(data: Sequence[Decision], names: list[str], prior: np.ndarray) 
         score_gradients = probabilities * (
             rewards - np.add.reduceat(probabilities * rewards, starts)[owner]
         )
-        gradient = np.bincount(columns, values * score_gradients[rows], len(names)) - _L2 * change
+        gradient = np.bincount(columns, values * score_gradients[rows], len(names)) - l2 * change
         mean = 0.9 * mean + 0.1 * gradient
         square = 0.99 * square + 0.01 * gradient**2
         rate = _LEARNING_RATE * (1 - step / _STEPS)

@@ -33,7 +33,7 @@ class _Network(nn.Module):
         super().__init__()
         self.gru = GRU(network.WIDTH, network.HIDDEN, batch_first=True, bidirectional=True)
         for name, shape in network.weight_shapes(words, states).items():
-            scale = {"words": 0.3, "pairs": 0.01}.get(name, 0.05)
+            scale = {"words": 0.3, "pairs": 0.01, "carrier_query": 0.01}.get(name, 0.05)
             initial = torch.ones(shape) if name == "name_places" else scale * torch.randn(shape)
             self.register_parameter(name, nn.Parameter(initial))
 
@@ -46,14 +46,18 @@ class _Network(nn.Module):
             outputs = self.gru(functional.dropout(inputs, _DROPOUT), lengths=lengths)[0]
             return functional.dropout(outputs, _DROPOUT)
 
-        scores = network.forward(dict(self.named_parameters()), tensors, recurrent, torch)
+        weights, rows = dict(self.named_parameters()), torch.arange(len(labels))
         thing, carrier, target, count, states = map(torch.tensor, zip(*labels, strict=True))
-        pair = thing * scores.pairs.shape[2] + target
-        loss = functional.cross_entropy(scores.pairs.flatten(1), pair)
-        loss = loss + functional.cross_entropy(scores.carriers, carrier)
-        loss = loss + functional.cross_entropy(scores.counts, count)
+        encoding = network.encoded(weights, tensors, recurrent, torch)
+        carriers = network.carrier_logits(weights, encoding, rows, thing, target, torch)
+        slots = (thing, carrier, target)
+        counts, state_logits = network.label_logits(weights, encoding, rows, slots, torch)
+        pair = thing * encoding.pairs.shape[2] + target
+        loss = functional.cross_entropy(encoding.pairs.flatten(1), pair)
+        loss = loss + functional.cross_entropy(carriers, carrier)
+        loss = loss + functional.cross_entropy(counts, count)
         binary = functional.binary_cross_entropy_with_logits
-        return loss + binary(scores.states, states.float(), reduction="sum") / len(labels)
+        return loss + binary(state_logits, states.float(), reduction="sum") / len(labels)
 
 
 def fit_network(

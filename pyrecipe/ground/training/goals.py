@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from pyrecipe.errors import InputError
 from pyrecipe.ground.goals.encoding import Sort, encode, sorts_of
 from pyrecipe.ground.goals.inference import packed
-from pyrecipe.ground.goals.mentions import OBJECT, WITH, terms_in, tokens_in
-from pyrecipe.ground.goals.model import GoalModel, state_label
+from pyrecipe.ground.goals.labels import state_label
+from pyrecipe.ground.goals.mentions import NOUN, OBJECT, WITH, terms_in, tokens_in
+from pyrecipe.ground.goals.model import GoalModel
 from pyrecipe.ground.goals.network import MOST
 from pyrecipe.ground.parsing.frames import frames_of
 from pyrecipe.ground.semantics.task_parser import parse_task
@@ -19,6 +20,7 @@ from pyrecipe.text.english.morphology import singular
 
 _SEEN = 2  # uses, below which a word or a meaning is taken for a slip
 _LEAST_SHARE = 0.01
+_SMOOTHING = 2  # uses that each word is given for nothing, so that a rare word says less
 _NO_LABEL = ""  # explains the words that no part of the goal does
 
 
@@ -67,10 +69,10 @@ def _candidates(
     terms: Sequence[str], slots: Sequence[Sort], goal: KindGoal
 ) -> Iterator[tuple[list[str], list[str]]]:
     """Pairs each term with the labels that it may stand for. What is moved is no place."""
-    thing, carrier, target = (" ".join(sort.words) for sort in slots)
+    thing, carrier, target = (sort.label for sort in slots)
     for term in terms:
         link = term.partition(" ")[0]
-        is_anything = goal.lamp or link in ("verb", "word", WITH)
+        is_anything = goal.lamp or link in ("verb", "word", NOUN, WITH)
         names = [
             carrier,
             *([thing, target] if is_anything else [thing if link == OBJECT else target]),
@@ -87,7 +89,7 @@ def _meanings(pairs: Sequence[tuple[list[str], list[str]]]) -> dict[str, dict[st
     totals = Counter(term for _, terms in pairs for term in terms)
     return {
         term: {
-            label: round(count / totals[term], 3)
+            label: round(count / (totals[term] + _SMOOTHING), 3)
             for label, count in sorted(uses[term].items())
             if label and count >= max(_SEEN - 0.5, _LEAST_SHARE * totals[term])
         }

@@ -75,7 +75,8 @@ class Taxonomy:
 @lru_cache(maxsize=4096)
 def name_words(name: str) -> Words:
     """Splits a name into singular words: `BagOfChips_1` gives ("bag", "of", "chip")."""
-    return tuple(singular(word) for word in tokenize(_WORD_BREAK.sub(" ", name)) if word.isalpha())
+    words = (singular(word) for word in tokenize(_WORD_BREAK.sub(" ", name)) if word.isalpha())
+    return tuple("grey" if word == "gray" else word for word in words)
 
 
 def _list(text: str) -> tuple[Words, ...]:

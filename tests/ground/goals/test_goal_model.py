@@ -44,10 +44,10 @@ def test_goals_carry_over_to_new_objects(run, text, wanted):
 
 
 def test_a_learned_word_is_noted(run):
-    room = {"objects": {"Cloth": THING, "Bed": SURFACE}, "states": []}
-    [clause] = run("Put a rag on the bed.", room)["clauses"]
-    assert clause["postconditions"] == ["On Cloth Bed"]
-    assert clause["note"] == 'takes "a rag" to mean Cloth'
+    room = {"objects": {"Statue": THING, "Bed": SURFACE}, "states": []}
+    [clause] = run("Put a trophy on the bed.", room)["clauses"]
+    assert clause["postconditions"] == ["On Statue Bed"]
+    assert clause["note"] == 'takes "a trophy" to mean Statue'
 
 
 @pytest.mark.parametrize(
