@@ -26,6 +26,8 @@ from pyrecipe.ground.semantics.slot_fillers import USUAL_LANDMARK, Filler
 from pyrecipe.ground.world.pddl import Atom
 from pyrecipe.ground.world.planner import Objective
 
+_HOLDING = {"container": "in", "surface": "on", "hollow": "in", "flat": "on"}  # the first that fits
+_SERVED = frozenset(["pourable", "scoopable", "addable", "squeezable"])
 _ALIGNMENTS = 10  # that are tried for one passage
 
 
@@ -188,8 +190,7 @@ class _FormBuilder:
 
     def _placed(self, name: str, place: str) -> Atom:
         traits = self._scene.room.traits[place]
-        predicate = "in" if "container" in traits else "on" if "surface" in traits else ""
-        return (predicate, name, place) if predicate else ()
+        return next(((x, name, place) for trait, x in _HOLDING.items() if trait in traits), ())
 
     def _is_contradicted(self, mention: m.Mention, filler: Filler) -> bool:
         """Whether the goal goes against the words for an object, or leaves out its contents."""
@@ -200,6 +201,8 @@ class _FormBuilder:
         if is_on and name in scene.room.doors and not is_furniture:
             return True
         said = mention.description
+        if mention.link == m.WITH and self._is_served(name):
+            return True
         bare = replace(said, qualifiers=tuple(r for r in said.qualifiers if r.preposition == "of"))
         if filler.share:  # Training accounts for "the toilet tank", but not for "the empty mug".
             shown = (x for x in said.words if x in w.STATES and not self._passage.is_lamp(name))
@@ -209,6 +212,12 @@ class _FormBuilder:
             for relation in said.qualifiers  # "a cup of milk"
             if relation.preposition == "of" and not scene.stands_in(name, relation)
         )
+
+    def _is_served(self, name: str) -> bool:
+        """Whether it is the milk of "the cup with the milk", whose carton does not go in."""
+        traits, carriers = self._scene.room.traits, self._alignment.carrier.names
+        is_stuff = "vessel" not in traits[name] and not _SERVED.isdisjoint(traits[name])
+        return is_stuff and any("pourable" in traits[each] for each in carriers)
 
     def _ignored(self, fillers: list[tuple[m.Mention, Filler]]) -> Iterator[str]:
         """Yields the words that have no effect on the goal."""

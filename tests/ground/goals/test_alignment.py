@@ -96,3 +96,10 @@ def test_a_landmark_stands_only_for_its_usual_place(run):
     assert clause["postconditions"] == ["On Book CounterTop"]
     assert clause["note"] == 'takes "the toaster" to be at CounterTop'
     assert not run("Put the egg near the microwave.")["complete"]
+
+
+def test_a_vessel_carries_a_thing_but_not_a_carton(run):
+    result = run("Put a bowl with a fork in it on the table.")
+    assert result["postconditions"] == ["In Fork Bowl", "On Bowl Table"]
+    for stuff in ("milk", "syrup"):
+        assert run(f"Put the cup with the {stuff} on the table.")["actions"] == []
