@@ -195,10 +195,12 @@ class ClauseReader:
     def _without_purpose(self, words: list[str]) -> list[str]:
         """Drops the end of "put them by the sink to dry"."""
         for index, (word, following) in enumerate(pairwise(words)):
+            if word != "to" or following in w.DETERMINERS:  # The recipe lexicon is slow to load.
+                continue
             is_verb = following in self.verbs or imperatives().get(following) is False
             is_verb &= following != "lower" or words[index + 2 : index + 3] == ["the"]
             # "Dry" is a noun only in "Canada Dry".
-            if word == "to" and (following == "dry" or (is_verb and not w.is_noun(following))):
+            if following == "dry" or (is_verb and not w.is_noun(following)):
                 return words[:index]
         return words
 
