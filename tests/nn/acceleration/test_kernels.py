@@ -134,7 +134,9 @@ def test_other_types(name, dtype):
 @pytest.mark.parametrize("mode", [nullcontext, torch.no_grad])
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 @pytest.mark.parametrize("name", MODULES)
-def test_autocast_gives_torchs_types(name, dtype, mode):
+def test_autocast_gives_torchs_types(name, dtype, mode, monkeypatch):
+    if not torch.ops.mkldnn._is_mkldnn_bf16_supported():  # Torch's LSTM would raise an error.
+        monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
     module, input = module_and_input(name)
     inputs = [input.to(dtype)]
     if name in LAYERS:
