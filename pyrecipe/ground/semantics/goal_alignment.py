@@ -31,6 +31,12 @@ class Alignment(NamedTuple):
     target: Filler
     others: tuple[tuple[Mention, str], ...]
 
+    @property
+    def is_pair(self) -> bool:
+        """Whether only "and" says that the thing is in its carrier: "a cup and spoon"."""
+        thing = self.thing.mention
+        return thing is not None and _are_listed(thing, self.carrier.mention)
+
 
 class Aligner:
     """Finds the alignments of one passage."""
@@ -136,8 +142,8 @@ def _is_also_held(mention: Mention, thing: Filler, carrier: Filler) -> bool:
 
 
 def _are_apart(thing: Filler, carrier: Filler) -> bool:
-    """Whether each has its own order: "the fork and the cup", unlike "a cup and saucer"."""
+    """Whether each has its own order: "a fork and a cup", unlike "a cup and saucer"."""
     if not (thing.mention and carrier.mention and _are_listed(thing.mention, carrier.mention)):
         return False
-    said = (thing.mention.description, carrier.mention.description)
-    return len(thing.mention.frame.objects) > 2 or any(x.text.startswith("the ") for x in said)
+    starts = {x.description.text.split()[0] for x in (thing.mention, carrier.mention)}
+    return len(thing.mention.frame.objects) > 2 or "the" in starts or starts <= w.DETERMINERS

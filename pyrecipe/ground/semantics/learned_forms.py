@@ -105,6 +105,8 @@ class _FormBuilder:
         objective = Objective(tuple((True, atom) for atom in atoms))
         form = LogicalForm(Entry("", LEARNED), binding, objective, 0.0, (features,), ())
         notes = [_stand_in(mention, each) for mention, each in said if not each.is_named]
+        if self._alignment.is_pair:
+            notes.append(f"takes {fillers[AT].names[0]} to carry {fillers[OBJECT].names[0]}")
         note = "; ".join(filter(None, (*notes, ignoring(self._ignored(said)))))
         return Reading(form, probability, all(each.share for _, each in said), note)
 

@@ -37,6 +37,8 @@ KITCHEN = {
         ("Put the clean shirt in the wardrobe.", ["In Shirt Wardrobe"]),
         ("Hold the book.", ["Grasping Robot Book"]),
         ("Put the spoon and the pot on the table.", ["On Spoon Table", "On Pot Table"]),
+        ("Put a pot and a spoon on the table.", ["On Spoon Table", "On Pot Table"]),
+        ("Put my knife and my pot in the sink.", ["On Knife Sink", "On Pot Sink"]),
         ("Put the pepper shaker on the table.", ["On PepperShaker Table"]),
         ("Put a cup with a spoon in it in the sink.", ["In Spoon Cup", "On Cup Sink"]),
         ("Put the apple in the freezer.", ["In Apple Fridge"]),
@@ -103,3 +105,9 @@ def test_a_vessel_carries_a_thing_but_not_a_carton(run):
     assert result["postconditions"] == ["In Fork Bowl", "On Bowl Table"]
     for stuff in ("milk", "syrup"):
         assert run(f"Put the cup with the {stuff} on the table.")["actions"] == []
+
+
+def test_a_pair_that_travels_together_is_noted(run):
+    [clause] = run("Put a pot and spoon on the table.", KITCHEN)["clauses"]
+    assert clause["postconditions"] == ["In Spoon Pot", "On Pot Table"]
+    assert "takes Pot to carry Spoon" in clause["note"]
