@@ -8,13 +8,25 @@ from pyrecipe.ground.parsing.clauses import WAIT
 from pyrecipe.ground.parsing.conditions import verdict
 from pyrecipe.ground.parsing.frames import Condition, Description, Frame
 from pyrecipe.ground.parsing.references import Focus, Scene
-from pyrecipe.ground.parsing.roles import FROM, OBJECT, Roles, assign_roles, without_exceptions
+from pyrecipe.ground.parsing.roles import (
+    FROM,
+    OBJECT,
+    Roles,
+    assign_roles,
+    with_places_as_qualifiers,
+    without_exceptions,
+)
 from pyrecipe.ground.parsing.words import NO_ORDER
 from pyrecipe.ground.semantics.adjustments import adjusted, with_heat_off, with_place_kept
 from pyrecipe.ground.semantics.explanations import Explainer, ignoring
 from pyrecipe.ground.semantics.last_resorts import is_last_resort
 from pyrecipe.ground.semantics.lexicon import LEARNED, Entry
-from pyrecipe.ground.semantics.logical_forms import LogicalForm, entries_for, logical_forms
+from pyrecipe.ground.semantics.logical_forms import (
+    LogicalForm,
+    entries_for,
+    logical_forms,
+    required_roles,
+)
 from pyrecipe.ground.semantics.parameters import Parameters
 from pyrecipe.ground.semantics.plain_verbs import with_plain_verb
 from pyrecipe.ground.semantics.plausibility import (
@@ -133,6 +145,8 @@ class ClauseGrounder:
         if frame.verb == WAIT:
             return [self._with_wait(self._idle) if not frame.negated else self._idle]
         entries = entries_for(frame, roles, self._scene, self._parameters, held_out)
+        required = required_roles(entries, roles)
+        roles = self._roles = with_places_as_qualifiers(roles, required, self._scene)
         explainer = Explainer(frame, roles, entries, self._scene, self._parameters.method.starter)
         unclear = tuple(explainer.unclear_exceptions())
         if frame.negated:

@@ -96,7 +96,7 @@ def _changes(goal: Goal, by_rule: Sequence[Step]) -> Features:
         return {"rules refuse": 1.0}
     final = by_rule[-1].plan.state
     asked = {atom for step in by_rule for true, atom in step.objective.goal if true}
-    handled = {atom[1] for atom in asked}
+    handled = {name for atom in asked for name in atom[1:]}
     wanted = _by_sort(atom for _, atom in goal)
     added = wanted - _by_sort(atom for atom in final if atom[1] in handled)
     if not added:

@@ -1,6 +1,7 @@
 """Lists what a passage mentions, keyed as the goal model's table of meanings is."""
 
 from collections.abc import Iterator, Sequence
+from itertools import dropwhile
 from typing import NamedTuple
 
 from pyrecipe.ground.parsing import words as w
@@ -28,6 +29,11 @@ class Mention(NamedTuple):
         for each in found:
             found += [d for r in each.qualifiers if r.preposition == "of" for d in r.group]
         return [each for each in found if each.words]
+
+    @property
+    def later_relations(self) -> list[Relation]:
+        """The clause's relations that come after this one."""
+        return [*dropwhile(lambda each: each != self.relation, self.frame.relations)][1:]
 
     @property
     def terms(self) -> list[str]:

@@ -1,6 +1,6 @@
 """Attaches a clause's noun phrases to its frame, as objects, relations or durations."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from pyrecipe.ground.parsing import words as w
@@ -10,20 +10,27 @@ from pyrecipe.ground.parsing.noun_phrases import Chunk, linked, qualify
 from pyrecipe.text.english.word_lists import word_set
 
 PUTTING = word_set("put place stick pop")  # "put the mug in" means into what was spoken of
+_MOVING = word_set("move take carry bring transfer return")
 _BREWS = (("water",), ("coffee",), ("tea",))  # drinks that are of no kind of drink
 
 
-def split_at_gaps(parts: list[Chunk], links: Collection[str]) -> Iterator[list[Chunk]]:
+def split_at_gaps(parts: list[Chunk], verb: str) -> Iterator[list[Chunk]]:
     """Splits "put the mug in the sink and the plate on the table" into two instructions."""
-    start, placed = 0, False
+    links = w.DESTINATIONS | {"with"} if verb in ("fill", "refill") else w.DESTINATIONS
+    parts, start, placed = list(parts), 0, set[str]()
     for index, (link, description) in enumerate(parts):
+        if link == "and" and placed and parts[index + 1 :] == [Chunk("into", None)]:
+            parts[-1] = Chunk("in", Description("it"))  # "and the necklace inside"
         later = (part for part in parts[index + 1 : index + 3] if part.link != "from")
         following = next(later, Chunk("", None))
         goes_on = following.link in links and following.description
-        if link == "and" and placed and goes_on:
+        # In "move the pen on the bed and the book to the shelf", the bed is where the pen is.
+        is_origin = following.link == "to" and placed <= {"in", "on"} and verb in _MOVING
+        if link == "and" and placed and goes_on and not is_origin:
             yield parts[start:index]
-            start, placed = index, False
-        placed |= link in links and description is not None
+            start, placed = index, set()
+        if link in links and description:
+            placed.add(link)
     yield parts[start:]
 
 
@@ -106,9 +113,8 @@ def _with_conjunct(frame: Frame, link: str, description: Description, rest: list
         has_source = [later.link for later in rest[1:2]] == ["from"]
         is_source = last.preposition == "from" and (has_article or has_source)
         is_inside = last.preposition == "with" and _is_also_inside(frame, description, rest)
-        is_own = is_source and any(later.link == "from" for later in rest)
-        is_own |= last.preposition == "with" and goes_on and not is_inside and frame.verb in PUTTING
-        if is_own and frame.objects:  # The relation is the earlier object's alone.
+        is_own = last.preposition == "with" and goes_on and not is_inside and frame.verb in PUTTING
+        if (is_source or is_own) and frame.objects:  # The relation is the earlier object's alone.
             placed = (*frame.objects[:-1], qualify(frame.objects[-1], last))
             return replace(frame, objects=(*placed, description), relations=tuple(others))
         if not is_source and (last.preposition != "with" or not goes_on or is_inside):

@@ -183,8 +183,7 @@ class ClauseReader:
         )
         if not w.DESTINATIONS.isdisjoint(words[len(kept) + 1 :]):  # "to dry on the rack"
             frame = doubting(frame, frame.ignored[0])
-        links = w.DESTINATIONS | {"with"} if verb in ("fill", "refill") else w.DESTINATIONS
-        for parts in split_at_gaps(chunks(kept), links):
+        for parts in split_at_gaps(chunks(kept), verb):
             whole = assemble(frame, parts)
             if verb in _EACH_ITS_WAY and whole.objects and not (whole.relations or whole.either):
                 # Each thing has its own place, and coffee is poured away where a fork is binned.

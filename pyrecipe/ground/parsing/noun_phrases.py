@@ -16,7 +16,7 @@ from pyrecipe.text.english.word_lists import phrase_at, word_set
 
 _RELATIVE = word_set("that which who whom where so because as since")
 _PARTS_OF_IT = word_set("content scoop spoonful bit squirt")  # "pour its contents out"
-_ARTICLES = ("the", "a", "an", "some")
+_ARTICLES = word_set("the a an some my your his her our their")
 _CORNERS = word_set("top bottom front back rear upper lower far")  # "the front left of the stove"
 _JOINS = ("and", "or")
 _FUNCTION_WORDS = w.DETERMINERS | PRONOUNS | w.OTHER

@@ -186,6 +186,8 @@ class Scene:
             return True  # "The water in the mug" is known by the mug.
         if preposition == "near" and name in map(self.place.get, others):
             return True
+        if self.room.whole.get(name) in others:
+            return True  # "the door on the fridge"
         if name not in self.place:
             # Cornell's rooms give no place for what is on the floor or on a counter.
             is_loose = "graspable" in self.room.traits[name] and not self.is_held(name)
@@ -346,6 +348,9 @@ class Scene:
         names = [name for name in names if self.has_ordinal(name, description)] or names
         for relation in description.qualifiers:
             met = [name for name in names if self.stands_in(name, relation)]
+            if not description.plural:  # One "between the book and the mug" is near both.
+                each = [relation._replace(group=(other,)) for other in relation.group]
+                met = [n for n in met if all(self.stands_in(n, r) for r in each)] or met
             # Writers misjudge where a named thing is, but "everything" has nothing else to go by.
             is_strict = description.words[-1:] in kinds()["item"].words
             names = met if met or is_strict else names

@@ -1,5 +1,6 @@
 """Gives a frame's descriptions their roles: what is moved, where to, with what, from where."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from pyrecipe.ground.parsing import words as w
@@ -46,7 +47,7 @@ def assign_roles(frame: Frame, scene: Scene) -> Roles:
                 objects = _qualified(objects, relation) if goal is not None else objects
             roles.setdefault(WITH, relation)
         else:
-            objects = _qualified(objects, relation)
+            objects = _located(objects, relation, scene)
     if objects := _settled_objects(objects, roles, frame, scene):
         roles[OBJECT] = Relation("", objects, frame.either)
     return roles
@@ -121,6 +122,33 @@ def _regrouped(
     ), to
 
 
+def with_places_as_qualifiers(roles: Roles, used: Collection[str], scene: Scene) -> Roles:
+    """Has a place for which the verb has no role say which object: "open the box on the bed"."""
+    if OBJECT not in roles or not roles[OBJECT].group[-1].words:
+        return roles
+    roles = dict(roles)
+    for role in (TO, NEAR):
+        if role in roles and role not in used and roles[role].preposition not in _DIRECTED:
+            objects = _located(roles[OBJECT].group, roles.pop(role), scene)
+            roles[OBJECT] = roles[OBJECT]._replace(group=objects)
+    return roles
+
+
+def _located(
+    objects: tuple[Description, ...], place: Relation, scene: Scene
+) -> tuple[Description, ...]:
+    """Qualifies the last object. In "the lamp on the desk and the radio", the radio is another."""
+    names = scene.named(objects[-1]) if objects else ()
+    further = tuple(
+        each
+        for each in place.group[1:]
+        if names and not place.either
+        if not any(scene.stands_in(name, place._replace(group=(each,))) for name in names)
+    )
+    places = tuple(each for each in place.group if each not in further)
+    return (*_qualified(objects, place._replace(group=places)), *further)
+
+
 def without_exceptions(roles: Roles) -> Roles:
     return {role: _bare(relation) for role, relation in roles.items()}
 
@@ -137,12 +165,10 @@ def _destination(frame: Frame, scene: Scene) -> int | None:
     near = [index for index, preposition in by_preposition if preposition in ("near", "under")]
     if frame.verb.partition(" ")[0] in w.FETCHING_VERBS and frame.objects:
         return next(iter(directed), None)
-    if (
-        (frame.verb.partition(" ")[0] in w.TREATING_VERBS or frame.verb in _FROM_WHERE)
-        and placed
-        and _is_where(frame, placed[0], scene)
-    ):
-        placed = placed[1:]  # "Wash the mug on the table."
+    if frame.verb.partition(" ")[0] in w.TREATING_VERBS or frame.verb in _FROM_WHERE:
+        # "Wash the mug on the table", "bring the pen by the lamp"
+        placed = placed[1:] if placed and _is_where(frame, placed[0], scene) else placed
+        near = [index for index in near if not _is_there(frame, index, scene)]
     if directed and (not placed or directed[0] < placed[0] or _known(frame, directed[0], scene)):
         return directed[0]
     if len(placed) > 1 and _known(frame, placed[1], scene) and _is_there(frame, placed[0], scene):

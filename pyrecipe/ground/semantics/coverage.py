@@ -68,7 +68,7 @@ def doubts(description: Description, names: Names, scene: Scene) -> Iterator[str
     is_untrue |= any(
         description.plural or is_choice or relation.preposition in (*_CONTENTS, "into", "onto")
         for relation in _unmet_qualifiers(description, objects, scene)
-        if relation.preposition not in ("near", "under") or objects[0] in scene.place
+        if objects[0] in scene.place or not _needs_place(relation, objects[0], scene)
         if _is_checkable(relation, objects[0], scene)
     )
     is_first = not (scene.salience or scene.spared or description.exceptions)
@@ -99,6 +99,8 @@ def ignored_words(description: Description, names: Names, scene: Scene) -> Itera
     if description.aside:
         yield description.aside
     yield from map(_said, _unmet_qualifiers(description, objects, scene))
+    for place in (each for relation in description.qualifiers for each in relation.group):
+        yield from map(_said, _unmet_qualifiers(place, [*scene.named(place)], scene))
 
 
 def _state_words(description: Description, name: str, scene: Scene) -> list[str]:
@@ -149,6 +151,12 @@ def _words_after_head(description: Description, scene: Scene) -> list[str]:
             return [x for x in strays if x.isalpha() and x not in harmless and x not in w.NUMBERS]
         strays.insert(0, word)
     return []
+
+
+def _needs_place(relation: Relation, name: str, scene: Scene) -> bool:
+    """Whether only the thing's place could contradict it. Rooms seldom give a fixture's."""
+    is_fixture = "graspable" not in scene.room.traits[name]
+    return relation.preposition in ("near", "under", *("in", "on") * is_fixture)
 
 
 def _is_checkable(relation: Relation, name: str, scene: Scene) -> bool:

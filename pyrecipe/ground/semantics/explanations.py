@@ -218,7 +218,7 @@ class Explainer:
         words += [
             each.text
             for role, each in form.unused
-            if role not in self._required and not self._scene.named(each)
+            if role not in self._required and (role in (TO, NEAR) or not scene.named(each))
         ]
         return ignoring([*words, *self._frame.ignored])
 

@@ -65,9 +65,7 @@ class Aligner:
             return
         if not is_lamp and passage.has_relation_to_pronoun():
             return
-        # "Look at the pen", "a cup with a pen in it"
-        links = (m.WITH, m.PLACE, *LANDMARKS) if is_lamp else (m.WITH,) * bool(guess.carrier.names)
-        things = finder.fillers(guess.thing, (m.OBJECT, *links))
+        things = self._things(guess, is_lamp=is_lamp)
         carriers = finder.fillers(guess.carrier, (m.OBJECT, m.PLACE, "where"))
         carriers = [each for each in carriers if passage.says_states(guess.states, each.mention)]
         for slots in product(things, carriers, finder.targets(guess.target)):
@@ -77,6 +75,12 @@ class Aligner:
                 others = tuple((each, self._use(each, guess, *slots)) for each in rest)
                 if all(use for _, use in others):
                     yield Alignment(guess, *slots, others)
+
+    def _things(self, guess: "Guess", *, is_lamp: bool) -> list[Filler]:
+        """Returns the fillers for the thing: "a cup with a pen in it", "look at the pen"."""
+        links = (m.WITH, m.PLACE, *LANDMARKS) if is_lamp else (m.WITH,) * bool(guess.carrier.names)
+        found = self._finder.fillers(guess.thing, (m.OBJECT, *links))
+        return [each for each in found if each.mention and not _only_locates(each.mention)]
 
     def _use(
         self, mention: Mention, guess: "Guess", thing: Filler, carrier: Filler, target: Filler
@@ -126,6 +130,11 @@ class Aligner:
         if passage.is_loose(mention):
             return mention.link == m.WITH and target.names[0] in map(passage.scene.place.get, named)
         return not (relation.preposition in ("into", "onto") and named)
+
+
+def _only_locates(mention: Mention) -> bool:
+    """Whether it is the book of "turn on the lamp next to the book": no clause's first thing."""
+    return mention.link in LANDMARKS and mention != next(m.mentions_in([mention.frame]))
 
 
 def _are_listed(mention: Mention, other: Mention | None) -> bool:

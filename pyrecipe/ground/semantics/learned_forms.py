@@ -116,13 +116,18 @@ class _FormBuilder:
         holders = set(map(self._scene.place.get, thing.names))
         carriers = sorted(carrier.names, key=lambda name: name not in holders)
         carrier = carrier._replace(names=tuple(carriers[:1]))
-        target = target._replace(names=target.names[:1])
+        target = target._replace(names=(self._target(target),))
         thing = thing._replace(names=self._things(thing, carrier.names + target.names))
         fillers = {OBJECT: thing, AT: carrier, TO: target}
         for number, (mention, use) in enumerate(others):
             if use == COMPANION:
                 fillers[f"{WITH} {number}"] = self._companion(mention, fillers.values())
         return fillers
+
+    def _target(self, target: Filler) -> str:
+        """Chooses the place or lamp that best fits the phrases after it: "on the dresser"."""
+        relations = target.mention.later_relations if target.mention else ()
+        return max(target.names, key=lambda x: sum(self._scene.stands_in(x, r) for r in relations))
 
     def _things(self, thing: Filler, places: Names) -> Names:
         """Chooses as many of the things as the words ask for, or none if there are too few."""
@@ -228,7 +233,10 @@ class _FormBuilder:
             for word in coverage.ignored_words(said, filler.names, self._scene):
                 if not self._passage.state_share([f"word {word}"], self._guess.states):
                     yield word
-        yield from (
-            x.description.text for x, use in self._alignment.others if use in (ASIDE, ORIGIN)
-        )
+        chosen = [name for _, filler in fillers for name in filler.names]
+        for mention, use in self._alignment.others:
+            relation = mention.relation
+            is_so = relation and any(self._scene.stands_in(name, relation) for name in chosen)
+            if use in (ASIDE, ORIGIN) and not is_so:
+                yield mention.description.text
         yield from (text for frame in self._passage.frames for text in frame.ignored)

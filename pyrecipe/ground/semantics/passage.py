@@ -1,7 +1,6 @@
 """A run of plain clauses, with what its verbs and modifiers ask for according to a goal model."""
 
 from collections.abc import Sequence
-from itertools import dropwhile
 
 from pyrecipe.ground.goals import mentions as m
 from pyrecipe.ground.goals.labels import state_label
@@ -10,8 +9,9 @@ from pyrecipe.ground.goals.model import GoalModel
 from pyrecipe.ground.parsing import words as w
 from pyrecipe.ground.parsing.frames import Description, Frame
 from pyrecipe.ground.parsing.references import Scene
-from pyrecipe.ground.parsing.roles import OBJECT, TO, assign_roles
+from pyrecipe.ground.parsing.roles import OBJECT, TO, Roles, assign_roles, with_places_as_qualifiers
 from pyrecipe.ground.semantics.lexicon import given_lexicon
+from pyrecipe.ground.semantics.logical_forms import required_roles
 from pyrecipe.text.english.word_classes import PRONOUNS, SUBJECT_PRONOUNS
 
 PLACING = frozenset(["on", "in"])
@@ -79,7 +79,7 @@ class Passage:
         objects = mention.frame.objects
         if part not in objects:
             return part
-        qualified = assign_roles(mention.frame, self.scene)[OBJECT].group[objects.index(part)]
+        qualified = self._roles(mention.frame)[OBJECT].group[objects.index(part)]
         return qualified if self.scene.named(qualified) else part
 
     def is_origin(self, mention: Mention) -> bool:
@@ -89,10 +89,10 @@ class Passage:
             return mention.link in ("from", "where")
         if is_fetching(frame):
             return True
-        later = [*dropwhile(relation.__ne__, frame.relations)][1:]
+        later = mention.later_relations
         if any(r.preposition == "to" for r in later) and not self.is_loose(mention):
             return True
-        destination = assign_roles(frame, scene).get(TO)
+        destination = self._roles(frame).get(TO)
         if destination and all(r.group[0].text != destination.group[0].text for r in later):
             return False
         things = (name for each in frame.objects for name in scene.named(each))
@@ -115,6 +115,13 @@ class Passage:
 
     def is_lamp(self, name: str) -> bool:
         return "lamp" in self.scene.room.traits[name]
+
+    def _roles(self, frame: Frame) -> Roles:
+        roles = assign_roles(frame, self.scene)
+        if frame.verb not in self.lexicon:
+            return roles
+        required = required_roles(self.lexicon[frame.verb], roles)
+        return with_places_as_qualifiers(roles, required, self.scene)
 
     def _is_idle(self, frame: Frame) -> bool:
         """Whether a clause could only place a thing, and says nowhere: "set the clock"."""

@@ -8,7 +8,7 @@ from pyrecipe.ground.goals.mentions import Mention
 from pyrecipe.ground.parsing.frames import Description
 from pyrecipe.ground.parsing.object_names import vocabulary
 from pyrecipe.ground.parsing.references import Names
-from pyrecipe.ground.semantics.passage import MOSTLY, OFTEN, PLACING, Passage
+from pyrecipe.ground.semantics.passage import MOSTLY, OFTEN, PLACING, Passage, is_fetching
 from pyrecipe.ground.world.kinds import name_words
 
 if TYPE_CHECKING:
@@ -78,7 +78,8 @@ class FillerFinder:
         last = next((x for x in passage.frames[::-1] if passage.serves(x.verb, PLACING)), None)
         own = [x for x in passage.mentions if x.frame is last and not passage.is_origin(x)]
         found = [self.fit(x, sort) for x in own if x.link == m.PLACE and not self._is_several(x)]
-        found += [self._landmark(each, sort) for each in own if each.link in LANDMARKS]
+        if last and not is_fetching(last):  # "Take the pen by the lamp" says which pen.
+            found += [self._landmark(each, sort) for each in own if each.link in LANDMARKS]
         return [*filter(None, found)][:_PER_SLOT]
 
     def _is_several(self, mention: Mention) -> bool:
