@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pyrecipe.ground.decoding.candidates import ClauseGrounder, Step
 from pyrecipe.ground.decoding.passages import is_settled, leading_passages, learned_steps
-from pyrecipe.ground.parsing.conditions import verdict
+from pyrecipe.ground.parsing.conditions import for_some, split_subject, verdict
 from pyrecipe.ground.parsing.frames import Branch, Frame, Node, frames_of
 from pyrecipe.ground.parsing.references import Focus, Scene
 from pyrecipe.ground.semantics.learned_forms import Reading, readings
@@ -64,6 +64,7 @@ class BeamSearch:
         self._parameters, self._held_out = parameters, held_out
         self._expansions: dict[tuple[int, int, State, Focus, int], list[Step]] = {}
         self._readings: dict[tuple[int, int, State, Focus, int], list[Reading]] = {}
+        self._narrowed: dict[tuple[int, tuple[Node, ...]], tuple[Node, ...]] = {}
         self.planner = Planner(task.world, Preferences(parameters.preferences))
         self.planner.budget = self._budget = budget
         if any(frame.negated or frame.verb in LEAVING for frame in frames_of(nodes)):
@@ -151,11 +152,21 @@ class BeamSearch:
     def _branch(self, hypothesis: Hypothesis, node: Branch, rest: tuple[Node, ...]) -> Hypothesis:
         """Follows the side of a conditional that the state selects."""
         step = Step(node.condition.text, Plan((), hypothesis.state), hypothesis.focus)
-        result = verdict(node.condition, self._scene(hypothesis))
+        scene = self._scene(hypothesis)
+        result = verdict(node.condition, scene)
         if result is None:
             why = "the room does not show whether this holds"
             return _left_undone(hypothesis, step.text, why, (node,), rest)
-        holds, names = result
+        holds, names, _ = result
+        if split := split_subject(node.condition, result):
+            some = f"holds for {', '.join(split[0])}, and not for {', '.join(split[1])}"
+            if orders := for_some(node, *split, scene):
+                # The caches know a node by its identity, so equal ones must be one, and be kept.
+                orders = self._narrowed.setdefault((id(node), orders), orders)
+                step = step._replace(focus=hypothesis.focus.after(split[0]), note=some)
+                return hypothesis.then(step, orders + rest)
+            if len(node.condition.subject) == 1 or _acts_on_pronoun(node):
+                return _left_undone(hypothesis, step.text, f"this {some}", (node,), rest)
         taken, other = (node.then, node.otherwise) if holds else (node.otherwise, node.then)
         note = _note_skipped("holds" if holds else "does not hold", other)
         return hypothesis.then(
@@ -257,6 +268,11 @@ def _left_undone(
     kept = tuple(frame for frame in frames_of(skipped) if frame.negated)
     step = Step(text, Plan((), hypothesis.state), hypothesis.focus, problems=(reason,))
     return hypothesis.then(step, kept + rest)
+
+
+def _acts_on_pronoun(branch: Branch) -> bool:
+    frames = frames_of(branch.then + branch.otherwise)
+    return any(not each.words for frame in frames for each in frame.objects)
 
 
 def _first_alternative(

@@ -302,6 +302,9 @@ class ClauseGrounder:
         order = sorted(form.binding, key=lambda name: (name not in filled, name != OBJECT))
         groups = [form.binding[name].objects for name in order]
         gathered = (*self._scene.focus.gathered, *groups[0]) if only_fetches(form.objective) else ()
+        if FROM in self._roles and FROM not in form.binding and groups:  # "... and close it"
+            places = (self._scene.place.get(name, "") for name in groups[0])
+            groups.append(tuple(dict.fromkeys(x for x in places if x in self._scene.room.doors)))
         return self._scene.focus.after(*groups, gathered=tuple(dict.fromkeys(gathered)))
 
     def _refusal(self, *reasons: str) -> Step:

@@ -15,6 +15,9 @@ THERE = Description("there")
 _PLACES = w.DESTINATIONS | {"from"}
 _COUNTING = ("of", "channel", "number", "exactly")
 _CUTTING = ("slice", "cut", "chop", "dice")
+_CLEARING = ("clear", "clear off", "clear out", "empty", "empty out", "unload", "unpack")
+_ALL_OF_IT = ("everything", "all of it")
+_THEM = Description("them", plural=True)
 _PIECES = frozenset(["slice", "piece"])
 _ALL_OTHERS = ("the rest", "the others", "all the others", "all the rest")
 
@@ -39,6 +42,10 @@ def _resolved(frame: Frame, said: Sequence[Frame]) -> Frame:
     if things and things[-1].words[-1:] == ("everything",):
         # "Take everything off the bed and put it on the chair."
         objects = tuple(replace(x, plural=True) if x.text == "it" else x for x in objects)
+    has_source = any(relation.preposition == "from" for relation in frame.relations)
+    if said and said[-1].verb in _CLEARING and not has_source:  # "Clear the desk and bin it all."
+        whole = (*_ALL_OF_IT, "it") if " it all" in frame.text else _ALL_OF_IT
+        objects = tuple(_THEM if x.text in whole and not x.exceptions else x for x in objects)
     places = [r for earlier in said for r in earlier.relations if r.preposition in _PLACES]
     relations = []
     for relation in frame.relations:

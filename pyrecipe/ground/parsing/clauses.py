@@ -20,12 +20,8 @@ from pyrecipe.ground.parsing.idioms import (
     with_place_words,
     without_contrast,
 )
-from pyrecipe.ground.parsing.noun_phrases import (
-    chunks,
-    condition,
-    is_noun_phrase,
-    with_adjectives,
-)
+from pyrecipe.ground.parsing.noun_phrases import chunks, condition, is_noun_phrase
+from pyrecipe.ground.parsing.relative_clauses import with_adjectives
 from pyrecipe.ground.parsing.segments import Segment
 from pyrecipe.text.english.morphology import singular, verb_of_gerund
 from pyrecipe.text.english.negation_cues import (

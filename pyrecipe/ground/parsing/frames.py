@@ -19,6 +19,7 @@ class Description:
     exceptions: tuple["Description", ...] = ()
     aside: str = ""  # what follows the noun and was not understood, such as a relative clause
     ordinal: str = ""  # "second"
+    names: tuple[str, ...] = ()  # its objects, where the room has settled them already
 
 
 class Relation(NamedTuple):
@@ -42,7 +43,8 @@ class Condition:
     denied: bool = False  # as a whole: "no cup is in the sink", "unless"
     understood: bool = True
     parts: tuple["Condition", ...] = ()  # of a compound condition, which has nothing else
-    either: bool = False  # they are joined by "or"
+    either: bool = False  # they, or the subjects, are joined by "or"
+    is_of_each: bool = False  # "if the cups are dirty", which may be so of only some
 
 
 @dataclass(frozen=True)

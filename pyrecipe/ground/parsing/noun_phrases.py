@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pyrecipe.ground.parsing import words as w
 from pyrecipe.ground.parsing.frames import Condition, Description, Relation
+from pyrecipe.ground.parsing.relative_clauses import with_adjectives
 from pyrecipe.text.english.morphology import singular
 from pyrecipe.text.english.negation_cues import (
     NEGATIVE_WORDS,
@@ -18,6 +19,9 @@ _RELATIVE = word_set("that which who whom where so because as since")
 _PARTS_OF_IT = word_set("content scoop spoonful bit squirt")  # "pour its contents out"
 _ARTICLES = word_set("the a an some my your his her our their")
 _CORNERS = word_set("top bottom front back rear upper lower far")  # "the front left of the stove"
+_DEFINITE = word_set("the my our your these those they it")
+_QUANTIFIERS = word_set("there any some either one")
+_SHARED = frozenset([*w.STATE_OF_WORD, *w.OPPOSITES, *w.COLOURS, "idle"])  # by a list of nouns
 _JOINS = ("and", "or")
 _FUNCTION_WORDS = w.DETERMINERS | PRONOUNS | w.OTHER
 
@@ -35,6 +39,7 @@ def chunks(words: Sequence[str]) -> list[Chunk]:
     runs = _split_at_links(with_adjectives([x for x in words if x not in ("already", "currently")]))
     _share_heads(runs)
     _join_adjectives(runs)
+    _share_adjectives(runs)
     found: list[Chunk] = []
     excepting = False
     for link, run, qualifier in _with_qualifiers(runs):
@@ -166,6 +171,7 @@ def _content_and_count(run: list[str]) -> tuple[list[str], int | None]:
 def condition(text: str, words: Sequence[str]) -> Condition:
     """Reads a condition: "the tv is not on", "any of the pots have food", "there is a cup"."""
     words = [word for word in words if not w.is_filler(word) and word not in (",", "that")]
+    words = ["or" if word == "nor" and "neither" in words else word for word in words]
     verbs = [index for index, word in enumerate(words) if word in w.COPULAS | w.HAVING]
     if len(words) > w.MAX_WORDS:
         return Condition(text, understood=False)
@@ -178,7 +184,14 @@ def condition(text: str, words: Sequence[str]) -> Condition:
         return Condition(text, parts=both, either=words[joins[0]] == "or")
     negated = sum(word in NEGATIVE_WORDS for word in words) % 2 == 1
     denies = negated and not {"no", "none", "neither", "nothing", "there"}.isdisjoint(words)
-    return replace(_plain_condition(text, words), negated=negated and not denies, denied=denies)
+    plain = _plain_condition(text, words)
+    is_definite = all(x.text.split()[0] in _DEFINITE and not x.every for x in plain.subject)
+    return replace(
+        plain,
+        negated=negated and not denies,
+        denied=denies,
+        is_of_each=is_definite and not (denies or plain.either or _QUANTIFIERS & {*words}),
+    )
 
 
 def _plain_condition(text: str, words: Sequence[str]) -> Condition:
@@ -190,7 +203,8 @@ def _plain_condition(text: str, words: Sequence[str]) -> Condition:
     subject, rest = words[:verb] or words[verb].split("'")[:1], words[verb + 1 :]
     if subject == ["there"]:
         return _existence(text, rest)
-    return _predication(text, _qualified(chunks(subject)), words[verb], rest)
+    said = _predication(text, _qualified(chunks(subject)), words[verb], rest)
+    return replace(said, either="or" in subject)
 
 
 def _existence(text: str, words: Sequence[str]) -> Condition:
@@ -242,39 +256,6 @@ def _qualified(parts: list[Chunk]) -> tuple[Description, ...]:
     return tuple(group)
 
 
-def with_adjectives(words: Sequence[str]) -> list[str]:
-    """Rewrites "the cups that are not empty" as "the full cups".
-
-    A colour has no opposite, so "the cups that aren't red" are "the cups except red cups".
-    """
-    for index in range(1, len(words)):
-        if words[index - 1] == "non" and words[index + 1 :]:  # "the non-red cups"
-            adjective, noun = words[index : index + 2]
-            if adjective in w.COLOURS or adjective == "empty":
-                clause = [noun, "that", "are", "not", adjective]
-                return with_adjectives([*words[: index - 1], *clause, *words[index + 2 :]])
-        rest = [*words[index : index + 5], "", "", "", ""]
-        rest = ["that", "is", *rest[1:]] if (is_short := rest[0] == "that's") else rest
-        if rest[0] not in ("that", "which") or rest[1] not in w.COPULAS:
-            continue
-        has_not = rest[2] == "not"
-        adjective, following = rest[2 + has_not : 4 + has_not]
-        is_negated = has_not or rest[1] in NEGATIVE_WORDS
-        before, noun = words[: index - 1], words[index - 1]
-        after = words[index + 3 + has_not - is_short :]
-        if following in _JOINS or (following == "," and w.LINK_WORDS.isdisjoint(after[1:2])):
-            continue  # "that are not red or blue"
-        if adjective in w.OPPOSITES and adjective not in w.LINK_WORDS:
-            return [*before, w.OPPOSITES[adjective] if is_negated else adjective, noun, *after]
-        if is_negated and adjective in ("on", "in") and following in w.DETERMINERS:
-            return [*before, noun, "except", noun, "that", "are", adjective, *after]
-        if is_negated and adjective == "the":  # "the book that is not the atlas"
-            return [*before, noun, "except", adjective, *after]
-        if adjective in w.COLOURS:
-            return [*before, *[noun, "except"] * is_negated, adjective, noun, *after]
-    return list(words)
-
-
 def _with_qualifiers(
     runs: list[tuple[str, list[str]]],
 ) -> Iterator[tuple[str, list[str], Relation | None]]:
@@ -304,6 +285,16 @@ def _share_heads(runs: list[tuple[str, list[str]]]) -> None:
     for (link, later), (_, run) in pairwise(reversed(runs)):
         if link in _JOINS and run and run[-1] in w.COLOURS and w.COLOURS & {*later[:-1]}:
             run.append(later[-1])
+
+
+def _share_adjectives(runs: list[tuple[str, list[str]]]) -> None:
+    """Rewrites "the dirty cups and plates" as "the dirty cups and the dirty plates"."""
+    for (_, run), (link, later) in pairwise(runs):
+        is_plural = all(x and w.is_plural(x[-1]) for x in (run, later))
+        is_bare = all(map(w.is_noun, later)) and w.QUALITIES.isdisjoint(later)
+        shared = [x for x in run[:-1] if x in _SHARED]
+        if link in _JOINS and is_plural and is_bare and shared:
+            later[:0] = [*(x for x in run if x in _DEFINITE), *shared]
 
 
 def _of(whole: Description, part: Description) -> Description:

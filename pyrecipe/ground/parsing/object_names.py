@@ -62,7 +62,8 @@ class Vocabulary:
         own, head = kinds_called(phrase), kinds_called(words[-1:])
         is_known = phrase in self.exact or phrase in self.hints or words[-3:] in self.exact
         names = self.exact.get(words[-1:], ())
-        is_other = "item" in own and (not names or (bool(head) and own & head <= _BROAD))
+        is_other = len(phrase) > 1 and "item" in own
+        is_other &= not names or (bool(head) and own & head <= _BROAD)
         return is_other and not is_known and all(words[-2] not in name_words(x) for x in names)
 
     def best_named(self, phrase: Words, spelt: Collection[str]) -> tuple[str, ...]:

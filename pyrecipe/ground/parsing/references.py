@@ -16,6 +16,7 @@ Translations = Mapping[str, Mapping[str, float]]  # word -> object -> probabilit
 
 FLOORS = frozenset([("floor",), ("ground",)])
 _NO_ADJECTIVES = ("near", "grasping")
+_OFF = ("off", "idle")
 _HISTORY = 6
 
 
@@ -210,9 +211,9 @@ class Scene:
         if adjective in ("empty", "full"):
             is_full = name in self.contents or name in self.occupied
             return is_full == (adjective == "full")
-        if adjective in ("on", "off", "running", "lit"):
+        if adjective in ("on", "running", "lit", *_OFF):
             parts = (name, self.room.device.get(name, name), *self.room.parts(name, "burner"))
-            return any(("running", part) in self.state for part in parts) != (adjective == "off")
+            return any(("running", part) in self.state for part in parts) != (adjective in _OFF)
         if adjective in ("open", "closed", "shut"):
             doors = self.room.doors.get(name) or (name, self.room.whole.get(name, name))
             return any(("opened", door) in self.state for door in doors) == (adjective == "open")
@@ -226,6 +227,9 @@ class Scene:
 
     def _rules(self, description: Description) -> Iterator[Tier]:
         words = description.words
+        if description.names:
+            yield Tier("category", description.names, 1.0)
+            return
         if not words:
             yield from self._antecedents(description)
             return
@@ -255,7 +259,7 @@ class Scene:
         if holders := tuple(n for n, inside in self.contents.items() if substances & {*inside}):
             found.append(Tier("containment", holders, 0.9))
         yield from found
-        if words == ("everything",):  # "Turn off everything" is not about what can be carried.
+        if words[-1] in ("everything", "anything"):  # What is turned off need not be portable.
             yield Tier("fixtures", self.room.names, 0.5)
         for other in _after_of(description):  # "a can of coke"
             yield from self.tiers(other)
@@ -280,8 +284,15 @@ class Scene:
             named = next(self._category(owner, "", 0.0), Tier("", (), 0.0)).names
         else:
             named = self.room.names if is_plural else tuple(self.salience)
-            named = () if self.room.having("door") else named
+            if self.room.having("door"):  # It is the room's, unless a cupboard has been opened.
+                named = () if is_plural else tuple(filter(self._is_left_open, named))
         return tuple(name for name in named if name in whole)
+
+    def _is_left_open(self, name: str) -> bool:
+        """Whether the text has opened something that has a door, unlike a drawer or a box."""
+        traits = self.room.traits.get(name, frozenset())
+        has_door = "container" in traits and traits.isdisjoint(("graspable", "drawer", "bin"))
+        return has_door and ("opened", name) in self.state - self.start
 
     def _yielded(self, names: Names) -> Iterator[str]:
         """Yields the substances that come from those of `names` that are not mere vessels."""
@@ -357,7 +368,10 @@ class Scene:
         if description.words[-1:] == ("dish",) and not description.plural:  # One dish is no cup.
             names = [name for name in names if "cup" not in self.room.traits[name]] or names
         if description.words and not description.plural and not description.indefinite:
-            names = self.familiar(names)
+            # After "the novel" it is "the book", but after "the desk", "the table" is another.
+            called = [name for name in names if self.is_called(name, description.words[-1])]
+            is_furniture = all("furniture" in self.room.traits[name] for name in names)
+            names = self.familiar(called if called and is_furniture else names)
         free = [name for name in names if name not in self.spared]
         return tuple(free or names)
 
@@ -378,7 +392,13 @@ class Scene:
             if word in w.STATE_OF_WORD
             else []
         )
-        return [name for name in names if self._fits(name, word, description)] or possible or names
+        fitting = [name for name in names if self._fits(name, word, description)]
+        if word in ("open", "closed", "running", "idle") and len(fitting) > 1 and self.start:
+            # "Open the closed one and close the open one" speaks of them as they were.
+            before = self.after(self.start, self.focus)
+            as_seen = [name for name in fitting if before.is_in_state(name, word)]
+            fitting = fitting if description.plural else as_seen or fitting
+        return fitting or possible or names
 
     def _picks_by_state(self, word: str) -> bool:
         """Whether the room says which things the adjective is true of."""
@@ -395,6 +415,12 @@ class Scene:
             return False
         whole = self.room.whole.get(name)
         if word in name_words(name) or (whole and whole in self._vocabulary.exact.get((word,), ())):
+            return True
+        others = self._vocabulary.exact.get((word,), ())  # "the desk lamp", "the sock drawer"
+        if self.place.get(name) in others or name in map(self.place.get, others):
+            return True
+        is_chilled = self.place.get(name) in self.room.having("fridge")
+        if is_chilled and w.STATE_OF_WORD.get(word) == "cold" and description.text[:4] == "the ":
             return True
         inside = self.contents.get(name, ())
         return any(_ends_with((word,), s) for s in inside) or bool(self.is_in_state(name, word))

@@ -15,7 +15,7 @@ Roles = dict[str, Relation]
 
 _A_CUP = Description("a cup", ("cup",), indefinite=True)
 _FROM_WHERE = ("bring", "put away", "tidy away", "pack away", "store", "bin", "recycle")
-_DIRECTED = word_set("into onto to")
+DIRECTED = word_set("into onto to")
 
 
 def assign_roles(frame: Frame, scene: Scene) -> Roles:
@@ -128,7 +128,7 @@ def with_places_as_qualifiers(roles: Roles, used: Collection[str], scene: Scene)
         return roles
     roles = dict(roles)
     for role in (TO, NEAR):
-        if role in roles and role not in used and roles[role].preposition not in _DIRECTED:
+        if role in roles and role not in used and roles[role].preposition not in DIRECTED:
             objects = _located(roles[OBJECT].group, roles.pop(role), scene)
             roles[OBJECT] = roles[OBJECT]._replace(group=objects)
     return roles
@@ -160,7 +160,7 @@ def _bare(relation: Relation) -> Relation:
 def _destination(frame: Frame, scene: Scene) -> int | None:
     """Returns the index of the relation that says where things go."""
     by_preposition = [(index, r.preposition) for index, r in enumerate(frame.relations)]
-    directed = [index for index, preposition in by_preposition if preposition in _DIRECTED]
+    directed = [index for index, preposition in by_preposition if preposition in DIRECTED]
     placed = [index for index, preposition in by_preposition if preposition in ("in", "on")]
     near = [index for index, preposition in by_preposition if preposition in ("near", "under")]
     if frame.verb.partition(" ")[0] in w.FETCHING_VERBS and frame.objects:

@@ -105,6 +105,10 @@ def is_number(word: str) -> bool:
     return word in NUMBERS or word[:1].isdigit()
 
 
+def is_plural(word: str) -> bool:
+    return singular(word) != word
+
+
 def is_content(word: str) -> bool:
     is_empty = is_filler(word) or word in JOINERS or word in LEAD_INS or is_number(word)
     return any(map(str.isalpha, word)) and not is_empty and word not in ("step", "the")

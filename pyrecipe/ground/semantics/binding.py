@@ -18,6 +18,7 @@ from pyrecipe.text.english.word_lists import WordLists
 WIDTH = 6  # choices kept for each variable
 _ALIKE = 4  # objects of one kind that are tried where the text names none
 _ELIDED = Description("", plural=True)
+_OF_FIXTURES_TOO = ("switched_on", "open_door", "switchable", "door")  # "turn everything off"
 _NOUNS = WordLists(Path(__file__).with_suffix(".toml"))
 _COLLECTIVE = _NOUNS["collective"]
 _VAGUE = _COLLECTIVE | _NOUNS["generic"]
@@ -166,7 +167,11 @@ class Binder:
         A plural with one match takes hints too.
         """
         for matches, later in self._fitting_tiers(description, variable):
+            if variable.trait in _OF_FIXTURES_TOO and later and later[-1].rule == "fixtures":
+                matches = self._matches(description, later[-1], variable)
             is_exact = description.every and variable.name == OBJECT
+            # These may be why only one is left.
+            is_exact |= bool(self._scene.spared or description.exceptions or description.words[1:])
             wants_more = description.plural and len(matches) == 1 and not is_exact
             if wants_more and later and later[0].rule == "hint":
                 matches += self._matches(description, later[0], variable)  # "the couches"

@@ -93,6 +93,8 @@ def _beside(scene: Scene, name: str) -> list[Names]:
     if "sink" in scene.room.traits[name]:
         places = (*scene.room.having("counter"), name)
         return [group for place in places for group in _surfaces(scene, place)]
+    if scene.room.domain.tidy and scene.place.get(name) in scene.room.doors:
+        return _surfaces(scene, scene.place[name])  # No table is beside what is in a drawer.
     return (
         _surfaces(scene, scene.place.get(name, name))
         or _surfaces(scene, name)

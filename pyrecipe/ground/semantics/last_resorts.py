@@ -19,6 +19,7 @@ def is_last_resort(form: LogicalForm, frame: Frame, roles: Roles, scene: Scene) 
         or _strains_verb(form, frame, roles, scene)
         or _fills_odd_vessel(form, roles, scene)
         or _undoes_earlier_step(form, scene)
+        or _serves_in_dirty_dish(form, scene)
     )
 
 
@@ -26,6 +27,8 @@ def _strains_verb(form: LogicalForm, frame: Frame, roles: Roles, scene: Scene) -
     atoms = [atom for _, atom in form.objective.goal]
     if frame.verb in LEAVING and TO in roles:  # It is the book that was there that is left there.
         return not scene.start.issuperset(atoms)
+    if frame.is_lasting:  # "Leave the lamp on" is of the one that is on.
+        return any((atom in scene.state) != true for true, atom in form.objective.goal)
     if frame.verb == "close":  # A tap is closed by turning it off, but a microwave is not.
         return any(atom[0] == "running" for atom in atoms)
     if frame.verb in _FETCHING and roles.keys() <= {OBJECT, FROM}:  # A table, if hands are too few.
@@ -64,6 +67,17 @@ def _fills_odd_vessel(form: LogicalForm, roles: Roles, scene: Scene) -> bool:
             if is_odd and not (is_cooked and substance not in foods):
                 return True
     return False
+
+
+def _serves_in_dirty_dish(form: LogicalForm, scene: Scene) -> bool:
+    """Whether it fills, loads or fetches a dirty dish that the text has not spoken of."""
+    atoms = [atom for true, atom in form.objective.goal if true]
+    used = {atom[1] for atom in atoms if atom[0] in ("has", "grasping")}
+    used |= {atom[2] for atom in atoms if atom[0] in ("in", "on")}
+    return any(
+        ("dirty", name) in scene.state and ("clean", name) not in atoms
+        for name in used.intersection(scene.room.having("dish")).difference(scene.salience)
+    )
 
 
 def _undoes_earlier_step(form: LogicalForm, scene: Scene) -> bool:

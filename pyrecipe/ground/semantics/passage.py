@@ -132,9 +132,11 @@ class Passage:
         """Returns the terms of the verbs and the modifiers that may ask for a state."""
         passive = {f"word {x}" for x in _PASSIVE}
         for each in self.mentions:
-            # "The wet towel" says which. So does "the clean shirt", if no goal was about a shirt.
+            # "The wet towel" says which. So does "the clean shirt", if no goal was about a shirt
+            # or the room shows what is dirty.
             if each.description.text.startswith("the "):
                 is_known = any(map(self.model.meanings.get, each.terms))
+                is_known &= not any(atom[0] == "dirty" for atom in self.scene.start)
                 picking = w.ADJECTIVES if is_known else w.ADJECTIVES | {*w.STATE_OF_WORD}
                 passive.update(f"word {x}" for x in picking.intersection(each.description.words))
         verbs = (frame.verb for frame in self.frames)

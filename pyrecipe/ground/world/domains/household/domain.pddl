@@ -57,7 +57,7 @@
     :parameters (?c ?v)
     :precondition (and
       (switches ?c ?v)
-      (forall (?d) (imply (door-of ?d ?v) (not (opened ?d))))
+      (forall (?d) (imply (and (door-of ?d ?v) (container ?v)) (not (opened ?d))))
       (forall (?w) (imply (worked-at ?c ?w) (and
         (imply (remote ?w) (grasping ?w))
         (or (near ?w) (near ?c) (and (graspable ?w) (grasping ?w)))))))
@@ -149,7 +149,8 @@
       (exists (?c) (door-of ?d ?c)) (not (opened ?d))
       (forall (?c) (imply (door-of ?d ?c)
         (or (near ?c) (near ?d) (and (graspable ?c) (grasping ?c))))))
-    :effect (and (opened ?d) (forall (?c) (when (door-of ?d ?c) (not (running ?c))))))
+    :effect (and
+      (opened ?d) (forall (?c) (when (and (door-of ?d ?c) (container ?c)) (not (running ?c))))))
 
   (:action close
     :parameters (?d)
