@@ -132,6 +132,11 @@ def test_a_state_a_place_or_contents_say_which(run, text, wanted):
             "Clear the desk and put everything in the box.",
             "In Mug_1 Box, In Book_1 Box, In Phone Box",
         ),
+        ("Empty the fridge and turn everything off.", f"On Apple_2 Desk, {DEVICES_OFF}"),
+        (
+            "Clear the bed and put everything except the dirty towel in the box.",
+            "In Towel_1 Box, On Towel_2 Desk",
+        ),
         ("Empty the fridge and put it all on the table.", "On Apple_2 Table"),
     ],
 )
@@ -168,6 +173,14 @@ def test_a_dirty_dish_is_not_used_while_there_is_another(run, text, wanted):
 
 def test_no_table_is_taken_for_the_place_of_a_thing_in_a_drawer(run):
     assert run("Put the phone with the keys.", STUDY)["actions"] == []
+
+
+def test_a_wait_is_for_every_one(run):
+    assert run("Wait until the windows are closed, then turn on the fan.", STUDY)["actions"] == []
+
+
+def test_making_sure_of_either_needs_only_one(run):
+    check(run, "Make sure the tv or the fan is on.", "")
 
 
 def test_a_lid_does_not_switch_a_laptop(run):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pyrecipe.ground.decoding.candidates import ClauseGrounder, Step
 from pyrecipe.ground.decoding.passages import is_settled, leading_passages, learned_steps
-from pyrecipe.ground.parsing.conditions import for_some, split_subject, verdict
+from pyrecipe.ground.parsing.conditions import for_some, split_subject, verdict, verdict_on_all
 from pyrecipe.ground.parsing.frames import Branch, Frame, Node, frames_of
 from pyrecipe.ground.parsing.references import Focus, Scene
 from pyrecipe.ground.semantics.learned_forms import Reading, readings
@@ -135,7 +135,7 @@ class BeamSearch:
             yield self._branch(hypothesis, node, rest)
             return
         if node.until and node.governs:
-            result = verdict(node.until, self._scene(hypothesis))
+            result = verdict_on_all(node.until, self._scene(hypothesis))
             if result and not result.holds:  # Nothing changes while the robot waits.
                 why = "this does not come true"
                 skipped, rest = rest[: node.governs], rest[node.governs :]

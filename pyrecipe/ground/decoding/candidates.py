@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from pyrecipe.ground.parsing.clauses import WAIT
-from pyrecipe.ground.parsing.conditions import verdict
+from pyrecipe.ground.parsing.conditions import verdict, verdict_on_all
 from pyrecipe.ground.parsing.frames import Condition, Description, Frame
 from pyrecipe.ground.parsing.references import Focus, Scene
 from pyrecipe.ground.parsing.roles import (
@@ -282,7 +282,8 @@ class ClauseGrounder:
     def _with_wait(self, step: Step) -> Step:
         """Checks the clause's "until". A time, or a condition that no state shows, adds `wait`."""
         frame, scene = self._frame, self._scene
-        result = frame.until and verdict(frame.until, scene.after(step.plan.state, step.focus))
+        later = scene.after(step.plan.state, step.focus) if frame.until else scene
+        result = frame.until and verdict_on_all(frame.until, later)
         if frame.until and result:
             unmet = (f'"{frame.until.text}" does not come true',) * (not result.holds)
             focus = step.focus.after(result.names) if frame.verb == WAIT else step.focus

@@ -17,7 +17,7 @@ _COUNTING = ("of", "channel", "number", "exactly")
 _CUTTING = ("slice", "cut", "chop", "dice")
 _CLEARING = ("clear", "clear off", "clear out", "empty", "empty out", "unload", "unpack")
 _ALL_OF_IT = ("everything", "all of it")
-_THEM = Description("them", plural=True)
+_OPERATING = ("turn", "switch", "open", "close", "shut")
 _PIECES = frozenset(["slice", "piece"])
 _ALL_OTHERS = ("the rest", "the others", "all the others", "all the rest")
 
@@ -42,10 +42,8 @@ def _resolved(frame: Frame, said: Sequence[Frame]) -> Frame:
     if things and things[-1].words[-1:] == ("everything",):
         # "Take everything off the bed and put it on the chair."
         objects = tuple(replace(x, plural=True) if x.text == "it" else x for x in objects)
-    has_source = any(relation.preposition == "from" for relation in frame.relations)
-    if said and said[-1].verb in _CLEARING and not has_source:  # "Clear the desk and bin it all."
-        whole = (*_ALL_OF_IT, "it") if " it all" in frame.text else _ALL_OF_IT
-        objects = tuple(_THEM if x.text in whole and not x.exceptions else x for x in objects)
+    if said and said[-1].verb in _CLEARING:
+        objects = tuple(_as_what_was_cleared(each, frame) for each in objects)
     places = [r for earlier in said for r in earlier.relations if r.preposition in _PLACES]
     relations = []
     for relation in frame.relations:
@@ -59,6 +57,16 @@ def _resolved(frame: Frame, said: Sequence[Frame]) -> Frame:
             relations.append(relation._replace(group=_with_nouns(relation.group, models, objects)))
     first = _with_nouns(frame.first, objects)
     return replace(frame, objects=objects, relations=tuple(relations), first=first)
+
+
+def _as_what_was_cleared(description: Description, frame: Frame) -> Description:
+    """Reads the end of "clear the desk and bin everything" as "bin them"."""
+    text = description.text
+    is_all = text in _ALL_OF_IT or (text == "it" and " it all" in frame.text)
+    is_elsewhere = any(relation.preposition == "from" for relation in frame.relations)
+    if not is_all or is_elsewhere or frame.verb.partition(" ")[0] in _OPERATING:
+        return description
+    return Description("them", plural=True, exceptions=description.exceptions)
 
 
 def _as_cut_food(description: Description, said: Sequence[Frame]) -> Description:

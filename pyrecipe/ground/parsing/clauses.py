@@ -291,7 +291,7 @@ def _ensure(text: str, wanted: Condition, negated: bool) -> Frame:
     if negated and state in w.OPPOSITES:
         state, negated = w.OPPOSITES[state], False
     if state in _VERB_FOR_STATE and not negated:
-        return Frame(text, _VERB_FOR_STATE[state], wanted.subject)
+        return Frame(text, _VERB_FOR_STATE[state], wanted.subject, wanted.either)
     if wanted.relation and not negated:
         if wanted.relation.preposition == "holding":
             return Frame(

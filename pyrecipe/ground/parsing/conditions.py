@@ -31,6 +31,15 @@ def verdict(condition: Condition, scene: Scene) -> Verdict | None:
     return Verdict(holds != condition.denied, names, tuple(n for x in found for n in x.failing))
 
 
+def verdict_on_all(condition: Condition, scene: Scene) -> Verdict | None:
+    """Like `verdict`, but "until the windows are shut" is of every one."""
+    subject = tuple(
+        replace(each, every=True) if condition.is_of_each and each.plural else each
+        for each in condition.subject
+    )
+    return verdict(replace(condition, subject=subject), scene)
+
+
 def split_subject(condition: Condition, result: Verdict) -> tuple[Names, Names] | None:
     """Returns the things that meet "if they are dirty" and the others, if there are both."""
     met = tuple(name for name in result.names if name not in result.failing)
