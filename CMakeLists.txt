@@ -34,8 +34,9 @@ function(add_cpu_module name)
     target_compile_options(${target} PRIVATE -fopenmp-simd -Wno-unknown-pragmas -Wno-unused-parameter)
   endif()
   if(PYRECIPE_SANITIZE)
+    # -Og compiles in two thirds of the time of -O1, and the tests run as fast.
     target_compile_options(${target} PRIVATE
-      -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+      -Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
     target_link_options(${target} PRIVATE -fsanitize=address,undefined)
   endif()
   install(TARGETS ${target} LIBRARY DESTINATION .)

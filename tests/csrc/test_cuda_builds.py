@@ -112,7 +112,7 @@ def kernel_names():
 @pytest.mark.slow
 def test_every_kernel_compiles_without_spilling_and_imports_without_a_driver(tmp_path):
     options = "PYRECIPE_CUDA=ON", "CMAKE_BUILD_TYPE=Release", "CMAKE_CUDA_FLAGS=-Xptxas=-v"
-    log = build(tmp_path, [cuda_build.MODULE], *options)
+    log = build(tmp_path, [cuda_build.MODULE], *options, "PYRECIPE_WERROR=ON")
     for source in (ROOT / "csrc/cuda").glob("*.cu"):
         assert f"{source.name}.o" in log
     compiled = re.findall(r"entry function '(\w+)' for 'sm_(\d+)'", log)
