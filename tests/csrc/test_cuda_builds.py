@@ -124,7 +124,8 @@ def test_every_kernel_compiles_without_spilling_and_imports_without_a_driver(tmp
     assert len(local_memory) >= 3 * len(compiled)
     assert set(local_memory) == {"0"}, log
     script = f"import {cuda_build.MODULE} as kernels; print(kernels.architectures)"
-    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    # Without site-packages, where an editable install's module would be found first.
+    printed = subprocess.check_output([sys.executable, "-Sc", script], cwd=tmp_path, text=True)
     assert printed == "75-real 80-real 90\n"
 
 
