@@ -1,5 +1,7 @@
 """The `ground` commands and their arguments. Their docstrings are their help."""
 
+import atexit
+import gc
 import json
 import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
@@ -25,6 +27,7 @@ _ROOM = "a JSON file, or a sample room: kitchen or living-room"
 
 def ground(arguments: Namespace) -> None:
     """Turn instructions into a robot's plan for a room."""
+    atexit.register(gc.freeze)  # Python's last collections would be a sixth of a short command.
     arguments.subcommand(arguments)
 
 
