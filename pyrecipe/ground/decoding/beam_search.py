@@ -83,6 +83,9 @@ class BeamSearch:
             longer = (new for each in beam for new in self.expand(each, width))
             beam = nlargest(width, longer, key=lambda each: each.score)
             beam = [each for each in beam if each.score >= beam[0].score - MARGIN]
+        if self.task.world.room.domain.tidy:
+            problems = beam[0].problems
+            beam.sort(key=lambda each: each.problems > problems or _opens_wrong_door(each))
         return [_finished(each, self.planner) for each in beam]
 
     def expand(
@@ -191,6 +194,18 @@ class BeamSearch:
             self.planner.budget = self._budget
             self._expansions.clear()
             self._readings.clear()
+
+
+def _opens_wrong_door(hypothesis: Hypothesis) -> bool:
+    """Whether "open the drawer and get the keys" opens one drawer, and then has to open another."""
+    rivals: set[str] = set()
+    for step in hypothesis.steps:
+        asked = {atom[1] for _, atom in step.objective.goal if atom[0] == "opened"}
+        if any(x.text == f"open {door}" for x in step.plan.actions for door in rivals - asked):
+            return True
+        others = (literal for goal in step.alternatives for literal in goal)
+        rivals = {atom[1] for true, atom in others if true and atom[0] == "opened"}
+    return False
 
 
 def _finished(hypothesis: Hypothesis, planner: Planner) -> Hypothesis:

@@ -28,7 +28,7 @@ from pyrecipe.ground.semantics.logical_forms import (
     required_roles,
 )
 from pyrecipe.ground.semantics.parameters import Parameters
-from pyrecipe.ground.semantics.plain_verbs import with_plain_verb
+from pyrecipe.ground.semantics.plain_verbs import with_dirty_things, with_plain_verb
 from pyrecipe.ground.semantics.plausibility import (
     is_plausible,
 )
@@ -125,7 +125,7 @@ class ClauseGrounder:
         is_continued: bool,
     ) -> None:
         """Prepares one clause. `is_continued` says that the next clause acts on "them"."""
-        frame = with_plain_verb(frame, scene, is_continued=is_continued)
+        frame = with_dirty_things(with_plain_verb(frame, scene, is_continued=is_continued), scene)
         if frame.verb == "leave" and scene.spared and all(each.words for each in frame.objects):
             scene = scene.with_spared_in_focus()
         self._frame, self._scene, self._planner = frame, scene, planner

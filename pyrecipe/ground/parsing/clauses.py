@@ -147,7 +147,7 @@ class ClauseReader:
             yield from self._action(segment._replace(verb="put"), words, negated)
             # If it is there now, this asks for more than a prohibition gives.
             absent = replace(condition(text, [*words[:place], "is", *words[place:]]), denied=True)
-            yield Frame(text, problem="it does not say what to do", claim=absent)
+            yield Frame(text, problem=w.NO_REMEDY, claim=absent)
         else:
             yield from self._action(segment, words, negated)
 

@@ -14,6 +14,7 @@ from pyrecipe.text.english.word_classes import PARTICLES
 
 _TABLE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 _IDIOMS = [(re.compile(pattern), plain) for pattern, plain in _TABLE.items()]
+_COURTESIES = frozenset([",", "please", "now", "thanks", "cheers"])  # that may follow an idiom
 _STOPS = frozenset(["fridge", "microwave", "oven", "sink"])  # where a thing is put for a while
 _PARTICIPLES = {
     "taken": "take",
@@ -34,12 +35,13 @@ def verb_of_past(word: str, verbs: Container[str]) -> str:
 
 def plain_verb(verb: str, words: list[str]) -> tuple[str, list[str]]:
     """Rewrites a clause by the table of idioms: "give it a rinse" is "rinse it"."""
-    clause = " ".join([verb, *words])
+    tail = [*takewhile(_COURTESIES.__contains__, reversed(words))][::-1]
+    clause = " ".join([verb, *words[: len(words) - len(tail)]])
     for pattern, plain in _IDIOMS if len(words) <= w.MAX_WORDS else ():
         if match := pattern.fullmatch(clause):
             clause = match.expand(plain)
     verb, *words = clause.split(" ")
-    return verb, words
+    return verb, words + tail
 
 
 def active_voice(verb: str, words: list[str], verbs: Container[str]) -> tuple[str, list[str]]:

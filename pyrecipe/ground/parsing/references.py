@@ -241,7 +241,7 @@ class Scene:
         if (is_packed or (words[-1] == "top" and words[:-1])) and words[-2:] not in exact:
             words = words[:-1]  # "the table top", "the milk bottle"
         if words[-1] in ("door", "lid") and (
-            owners := self._own_doors(words[:-1], is_plural=description.plural)
+            owners := self._own_doors(words, is_plural=description.plural)
         ):
             yield Tier("door", owners, 1.0)
         inner = _after_of(description)
@@ -276,15 +276,16 @@ class Scene:
             named.update(self.place.get(name, "") for name in tiers[0].names)
         return [tier for tier in tiers if tier.rule == "containment" and named & {*tier.names}]
 
-    def _own_doors(self, owner: Words, *, is_plural: bool) -> Names:
+    def _own_doors(self, words: Words, *, is_plural: bool) -> Names:
         """Returns what is its own door: the fridge, for "the fridge door" or then "the door"."""
         whole = {name for name, doors in self.room.doors.items() if doors == (name,)}
         whole -= {self.room.whole.get(door) for door in self.room.having("door")}
-        if owner:
+        if owner := words[:-1]:
             named = next(self._category(owner, "", 0.0), Tier("", (), 0.0)).names
         else:
             named = self.room.names if is_plural else tuple(self.salience)
-            if self.room.having("door"):  # It is the room's, unless a cupboard has been opened.
+            # It is the room's, unless a cupboard has been opened.
+            if words[-1] == "door" and self.room.having("door"):
                 named = () if is_plural else tuple(filter(self._is_left_open, named))
         return tuple(name for name in named if name in whole)
 

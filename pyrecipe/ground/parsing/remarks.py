@@ -8,6 +8,7 @@ from itertools import pairwise
 from pyrecipe.ground.parsing import words as w
 from pyrecipe.ground.parsing.frames import Description, Frame, Node
 from pyrecipe.ground.parsing.noun_phrases import describe
+from pyrecipe.text.english.morphology import is_gerund
 from pyrecipe.text.english.negation_cues import NEGATIVE_WORDS, standard_spelling
 from pyrecipe.text.english.word_lists import phrase_at, word_set
 from pyrecipe.text.tokens import tokenize
@@ -30,15 +31,18 @@ def remark_spans(words: Sequence[str], is_noun: IsNoun) -> Iterator[range]:
 
     Any that could spare a thing or take the order back is left for the parser to refuse.
     """
-    end = 0
+    end = _thanks_end(words)
+    yield from [range(end)] * bool(end)
     for start, word in enumerate(words):
         is_reason = word in _CAUSAL and start > 0
         subject = start + is_reason + (is_reason and words[start + 1 : start + 2] == ["that"])
         is_opening = is_reason or not start or words[start - 1] == ","
-        if start < end or not is_opening or _SUBJECTS.isdisjoint(words[subject : subject + 1]):
+        if start < end or not is_opening or not (opening := _subject(words[subject : subject + 3])):
             continue
         end = next((i for i in range(subject, len(words)) if words[i] in _ENDS), len(words))
-        said = words[subject:end]
+        said = [*opening[1], *words[subject + opening[0] : end]]
+        if word == "so" and not any(map(is_noun, said)):  # "so it doesn't melt" forbids nothing
+            said = [x for x in said if x not in NEGATIVE_WORDS]
         if is_reason:
             is_idle = word != "so" or _WISHES.isdisjoint(said)
         else:
@@ -49,9 +53,29 @@ def remark_spans(words: Sequence[str], is_noun: IsNoun) -> Iterator[range]:
             yield range(start, end + (not start and words[end : end + 1] in ([","], ["so"])))
 
 
+def _subject(words: Sequence[str]) -> tuple[int, list[str]] | None:
+    """Returns the length of a remark's subject and a pronoun for it: "they" for "the baby"."""
+    first, second, third = [*words, "", "", ""][:3]
+    if first in _DEFINITE and second.removesuffix("'s") in w.HOUSEHOLD and not _is_name(third):
+        return 2, ["they're" if second.endswith("'s") else "they"]
+    return (1, [first]) if first in _SUBJECTS else None
+
+
+def _is_name(word: str) -> bool:
+    return w.is_noun(word) and not is_gerund(word)
+
+
+def _thanks_end(words: Sequence[str]) -> int:
+    """Returns the length of an opening "thanks for your help". A deed may be a request."""
+    end = next((index for index, word in enumerate(words) if word in _ENDS), len(words))
+    is_thanks = [*words[:2]] == ["thanks", "for"] and end < 6
+    return end if is_thanks and not any(is_gerund(x) or x in _UNSAFE for x in words[:end]) else 0
+
+
 def _only_comments(words: Sequence[str], is_noun: IsNoun) -> bool:
     is_hedged = not w.UNFOLLOWABLE.isdisjoint(words) or not _WISHES.isdisjoint(words)
-    names_thing = any(map(is_noun, words)) or not {"it", "them", "that", "you"}.isdisjoint(words)
+    names_thing = any(is_noun(word) and not is_gerund(word) for word in words)  # "sleeping bag"
+    names_thing |= not {"it", "them", "that", "you"}.isdisjoint(words)
     is_correction = any(phrase_at(w.CORRECTIONS, words, index) for index in range(len(words)))
     return len(words) < 6 and not (is_hedged or names_thing or is_correction or "time" in words)
 
@@ -69,7 +93,22 @@ def with_topics(nodes: Sequence[Node], is_noun: IsNoun) -> list[Node]:
             is_order = order.verb and not order.problem
             if topic and is_order and any(_repeats(each, topic) for each in things):
                 marked[index] = replace(node, topic=(topic,))
+        elif isinstance(node, Frame) and isinstance(order, Frame) and _is_answered(node, order):
+            marked[index] = replace(
+                node, claim=None, topic=node.claim.subject if node.claim else ()
+            )
     return marked
+
+
+def _is_answered(complaint: Frame, order: Frame) -> bool:
+    """Whether "put it in the sink" says what to do about "I don't want the mug on the desk"."""
+    if not (complaint.problem == w.NO_REMEDY and complaint.claim) or order.problem or order.negated:
+        return False
+    is_sent = order.verb.endswith(" away") or any(
+        each.preposition in w.DESTINATIONS for each in order.relations
+    )
+    things = complaint.claim.subject
+    return is_sent and all(any(_repeats(x, thing) for x in order.objects) for thing in things)
 
 
 def _repeats(thing: Description, topic: Description) -> bool:

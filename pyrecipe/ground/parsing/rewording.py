@@ -19,8 +19,8 @@ def idiom_at(words: list[str], index: int, verbs: Collection[str]) -> tuple[str,
     found = _restriction_at(words, index, verbs) or _compound_at(words, index, verbs)
     if found := found or _modifier_at(words, index) or _passive_step_at(words, index):
         return found
-    if opening := phrase_at(w.OPENINGS, words, index):
-        return opening[0], 1
+    if opening := _opening_at(words, index):
+        return opening
     word, following, after = [*words[index : index + 3], "", ""][:3]
     if word == "should" and not index and following in ("the", "there", "any"):
         return "if", 1
@@ -37,6 +37,14 @@ def idiom_at(words: list[str], index: int, verbs: Collection[str]) -> tuple[str,
     if _is_wish(words, index):
         return WANT, 1
     return phrase_at(w.IDIOMS, words, index) or (_respelt_verb(words, index, verbs), 1)
+
+
+def _opening_at(words: list[str], index: int) -> tuple[str, int] | None:
+    """Returns the word for the start of a phrase whose preposition stays: "start by"."""
+    if words[index : index + 3] == ["thank", "you", "for"]:
+        return "thanks", 2
+    opening = phrase_at(w.OPENINGS, words, index)
+    return (opening[0], 1) if opening else None
 
 
 def _modifier_at(words: list[str], index: int) -> tuple[str, int] | None:

@@ -160,6 +160,8 @@ class Segmenter:
         text = self._text[first.start : tokens[max(end, body) - 1].end]
         joiners = w.JOINERS.intersection(token.word for token in tokens[start:body])
         lead_in = tuple(token.word for token in tokens[start:position])
+        if any(self._text[x.start : x.end].lower() == "so" for x in tokens[start:position]):
+            lead_in = (*lead_in, "so")  # It has been reworded as "then".
         if verb and end > body + 1 and tokens[end - 1].word == "last":
             end, lead_in = end - 1, (*lead_in, "last")
         segment = Segment(tokens[body:end], text, verb, marker, joiners=joiners, lead_in=lead_in)

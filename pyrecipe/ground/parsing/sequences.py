@@ -235,12 +235,17 @@ class _SequenceBuilder:
         elif phrase_at(w.PREPOSITIONS, words, 0) and is_before_instruction:
             self._fronted = words
         elif any(map(w.is_content, words)):
-            claim = condition(segment.text, words)
-            statement = Frame(segment.text, problem=w.STATEMENT, claim=claim)
-            if orders := list(self._reader.implied_orders(segment)):
+            # "It needs washing, so put it in the hamper" asks for no washing.
+            is_reason = is_before_instruction and "so" in later[0].lead_in and _is_need(words)
+            if not is_reason and (orders := list(self._reader.implied_orders(segment))):
                 self._insert(orders, segment, later)
             else:
-                self._frames.append(statement)
+                claim = None if is_reason else condition(segment.text, words)
+                self._frames.append(Frame(segment.text, problem=w.STATEMENT, claim=claim))
+
+
+def _is_need(words: list[str]) -> bool:
+    return not {"need", "needs"}.isdisjoint(words) and "go" not in words
 
 
 def _with_object_shared(segments: list[Segment]) -> list[Segment]:

@@ -1,6 +1,7 @@
 """Reads a clause of time as a step to take, or as something to wait for."""
 
 import re
+from collections.abc import Container
 from itertools import dropwhile
 
 from pyrecipe.ground.parsing import words as w
@@ -44,9 +45,20 @@ def time_clause(reader: ClauseReader, segment: Segment) -> list[Frame]:
     done, rest = active_voice("ensure", stated, verbs)
     if done not in ("ensure", *_TAKING_TIME) and segment.marker not in ("before", "while"):
         return list(reader.frames(segment._replace(verb=done), rest, False))
+    if segment.marker == "before" and _is_mishap(stated, verbs):
+        return [Frame(segment.text)]  # Acting at once is in time.
     if segment.marker in ("before", "while") or not _can_be_watched(segment.words):
         return [Frame(segment.text, problem="the robot cannot tell when that is")]
     return [Frame(segment.text, WAIT, until=condition(segment.text, segment.words))]
+
+
+def _is_mishap(words: list[str], verbs: Container[str]) -> bool:
+    """Whether it is like "it melts" or "they get cold", which is no step of the robot's."""
+    subject, *event = words
+    event = event[1:] if event[1:] and event[0] in ("get", "gets", "go", "goes") else event
+    if subject not in ("it", "they") or len(event) != 1 or event[0] in PARTICLES | w.STATES:
+        return False
+    return singular(event[0]) not in verbs and not verb_of_past(event[0], verbs)
 
 
 def _can_be_watched(words: list[str]) -> bool:

@@ -17,6 +17,7 @@ _LISTS = WordLists(Path(__file__).with_suffix(".toml"))
 _SHORTEST_SWAP, _SHORTEST_TYPO = 3, 6  # letters
 MAX_WORDS = 100  # in one clause
 STATEMENT, REPORT = NO_ORDER = ("it is not an instruction", "it is a report, not an order")
+NO_REMEDY = "it does not say what to do"
 
 EVERY = word_set("all every each both everything anything")
 OTHER = word_set("another other else remaining rest")
@@ -25,6 +26,7 @@ DETERMINERS = (
 )
 PLURAL_PRONOUNS = word_set("them they these those ones both all everything each")
 PEOPLE = _LISTS["people"]
+HOUSEHOLD = _LISTS["household"]
 PERSONS = PEOPLE | word_set("i i'm i've we we're he she someone somebody you you're you've")
 OBJECT_STARTS = DETERMINERS | classes.PRONOUNS | PEOPLE
 _NUMERALS = "one two three four five six seven eight nine ten"

@@ -164,7 +164,7 @@ class Binder:
     def _as_noun_phrase(self, description: Description, variable: Variable) -> list[Choice]:
         """Returns the objects of the first tier that fits.
 
-        A plural with one match takes hints too.
+        Some of those that the words only suggest may join them.
         """
         for matches, later in self._fitting_tiers(description, variable):
             if variable.trait in _OF_FIXTURES_TOO and later and later[-1].rule == "fixtures":
@@ -173,10 +173,26 @@ class Binder:
             # These may be why only one is left.
             is_exact |= bool(self._scene.spared or description.exceptions or description.words[1:])
             wants_more = description.plural and len(matches) == 1 and not is_exact
-            if wants_more and later and later[0].rule == "hint":
-                matches += self._matches(description, later[0], variable)  # "the couches"
+            if later and later[0].rule == "hint":
+                hinted = self._also_meant(description, later[0].names, wants_more=wants_more)
+                matches += self._matches(description, later[0]._replace(names=hinted), variable)
             return self._by_number(description, matches, variable)
         return []
+
+    def _also_meant(self, description: Description, hinted: Names, *, wants_more: bool) -> Names:
+        """Returns the armchair for "the couches", or a dirty towel for "the dirty laundry"."""
+        scene, (*modifiers, head) = self._scene, description.words
+
+        def is_singled_out(name: str) -> bool:
+            states = (scene.is_in_state(name, word) for word in modifiers)
+            return any(states) or bool(description.qualifiers and not modifiers)
+
+        return tuple(
+            name
+            for name in hinted
+            if all(scene.stands_in(name, relation) for relation in description.qualifiers)
+            if wants_more or (head in _COLLECTIVE and is_singled_out(name))
+        )
 
     def _fitting_tiers(
         self, description: Description, variable: Variable

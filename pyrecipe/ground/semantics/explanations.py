@@ -12,9 +12,11 @@ from pyrecipe.ground.semantics.coercions import coerce_abstract
 from pyrecipe.ground.semantics.lexicon import SEARCH, STARTER, Entry
 from pyrecipe.ground.semantics.logical_forms import LogicalForm, required_roles
 from pyrecipe.ground.world.planner import Planner
+from pyrecipe.text.english.word_lists import word_set
 
 _NEEDING_PLACE = ("put", "place", "set", "arrange", "stack", "organize")
 _ADDING = ("put", "place", "add")
+_CLASSES = word_set("toy tool food fruit vegetable drink dish utensil clothe clothes laundry")
 _MEALS = ("breakfast", "lunch", "dinner", "meal")
 _LETTING_GO = ("drop", "release", "let go", "put down", "set down")
 
@@ -186,7 +188,25 @@ class Explainer:
 
     def note(self, form: LogicalForm) -> str:
         """Returns a note of the objects that `form` substitutes and the words that it ignores."""
-        return "; ".join(filter(None, (*self._substitutions(form), self._ignored_words(form))))
+        notes = (*self._substitutions(form), *self._omissions(form), self._ignored_words(form))
+        return "; ".join(filter(None, notes))
+
+    def _omissions(self, form: LogicalForm) -> Iterator[str]:
+        """Notes the things of unknown kinds that a class such as "the toys" may include."""
+        scene, room = self._scene, self._scene.room
+        for description, names in form.binding[OBJECT].referents if OBJECT in form.binding else ():
+            head = description.words[-1] if description.words else ""
+            if head not in _CLASSES or not (description.plural or description.every):
+                continue
+            unknown = [
+                name
+                for name in room.having("graspable")
+                if room.kind[name].name not in room.domain.kinds
+                if name not in {*names, *scene.excepted(description)}
+                if all(scene.stands_in(name, relation) for relation in description.qualifiers)
+            ]
+            if unknown:
+                yield f'does not know whether "{description.text}" includes {", ".join(unknown)}'
 
     def _substitutions(self, form: LogicalForm) -> Iterator[str]:
         """Notes the objects that the words only suggest: a microwave for "the oven"."""

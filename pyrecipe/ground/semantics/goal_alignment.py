@@ -65,6 +65,8 @@ class Aligner:
             return
         if not is_lamp and passage.has_relation_to_pronoun():
             return
+        if not all(finder.fit(each, guess.target) for each in passage.switched()):
+            return
         things = self._things(guess, is_lamp=is_lamp)
         carriers = finder.fillers(guess.carrier, (m.OBJECT, m.PLACE, "where"))
         carriers = [each for each in carriers if passage.says_states(guess.states, each.mention)]

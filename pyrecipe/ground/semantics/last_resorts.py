@@ -5,6 +5,7 @@ from pyrecipe.ground.parsing.references import Scene
 from pyrecipe.ground.parsing.roles import FROM, OBJECT, TO, Roles
 from pyrecipe.ground.semantics.logical_forms import LogicalForm
 from pyrecipe.ground.semantics.prohibitions import LEAVING
+from pyrecipe.ground.world.kinds import name_words
 from pyrecipe.ground.world.means_ends import HANDS
 from pyrecipe.ground.world.pddl import Atom
 
@@ -20,6 +21,7 @@ def is_last_resort(form: LogicalForm, frame: Frame, roles: Roles, scene: Scene) 
         or _fills_odd_vessel(form, roles, scene)
         or _undoes_earlier_step(form, scene)
         or _serves_in_dirty_dish(form, scene)
+        or (not frame.is_lasting and _switches_nothing(form, scene))
     )
 
 
@@ -77,6 +79,19 @@ def _serves_in_dirty_dish(form: LogicalForm, scene: Scene) -> bool:
     return any(
         ("dirty", name) in scene.state and ("clean", name) not in atoms
         for name in used.intersection(scene.room.having("dish")).difference(scene.salience)
+    )
+
+
+def _switches_nothing(form: LogicalForm, scene: Scene) -> bool:
+    """Whether "turn off the light" is taken for a night light that is off, just by its name."""
+    goal = form.objective.goal
+    if any(atom[0] != "running" or (atom in scene.state) != true for true, atom in goal):
+        return False
+    referents = form.binding[OBJECT].referents if OBJECT in form.binding else ()
+    return any(
+        each.words and name_words(name)[1:][-1:] == each.words
+        for each, names in referents
+        for name in names
     )
 
 

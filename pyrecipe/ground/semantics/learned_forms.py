@@ -22,6 +22,7 @@ from pyrecipe.ground.semantics.goal_features import alignment_features
 from pyrecipe.ground.semantics.lexicon import LEARNED, Entry
 from pyrecipe.ground.semantics.logical_forms import LogicalForm
 from pyrecipe.ground.semantics.passage import Passage
+from pyrecipe.ground.semantics.plain_verbs import with_dirty_things
 from pyrecipe.ground.semantics.slot_fillers import USUAL_LANDMARK, Filler
 from pyrecipe.ground.world.pddl import Atom
 from pyrecipe.ground.world.planner import Objective
@@ -55,6 +56,7 @@ def is_plain(frame: Frame) -> bool:
 
 def readings(frames: Sequence[Frame], scene: Scene, model: GoalModel) -> list[Reading]:
     """Returns a reading for each alignment of the network's likeliest guesses."""
+    frames = [with_dirty_things(frame, scene) for frame in frames]
     passage = Passage(frames, scene, model)
     aligner = Aligner(passage)
     if not aligner.may_align():

@@ -54,6 +54,15 @@ class Passage:
     def can_place(self, verb: str) -> bool:
         return verb in self.lexicon and self.serves(verb, PLACING)
 
+    def switched(self) -> list[Mention]:
+        """Returns the objects of the verbs that can only start a device: "turn on the kettle"."""
+        return [
+            each
+            for each in self.mentions
+            if each.link == m.OBJECT and (verb := each.frame.verb) in self.lexicon
+            if not self.serves(verb, PLACING | STATES | _MEANS)
+        ]
+
     def verb_share(self, label: str) -> float:
         """Returns how often one of the verbs stood for a label, or 0 if that was seldom."""
         verbs = (x.verb for x in self.frames if x.verb.partition(" ")[0] not in _HANDLING)

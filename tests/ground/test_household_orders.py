@@ -1,0 +1,150 @@
+"""Orders as a family gives them, in the model-labelled rooms of `rooms/`."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+ROOMS = {x.stem: json.loads(x.read_text()) for x in Path(__file__).with_name("rooms").iterdir()}
+KITCHEN, LAUNDRY, NURSERY, STUDY = (
+    ROOMS[name] for name in ("home-kitchen", "laundry", "nursery", "study")
+)
+WASHING = "In Sock_1 {0}, In Sock_2 {0}, In BlueTowel {0}"
+
+
+def check(run, room, text, wanted):
+    result = run(text, room)
+    assert result["complete"], result["reason"]
+    assert {*result["postconditions"]} == {*wanted.split(", ")}
+    return result
+
+
+@pytest.mark.parametrize("order", ["Turn the {} on.", "Switch on the {}.", "Start the {}."])
+@pytest.mark.parametrize("device", ["Kettle", "Laptop", "Phone", "Radio", "Flashlight", "Gizmo"])
+def test_a_portable_device_is_switched_on_and_not_held_to_a_lamp(run, order, device):
+    objects = {"Desk": ["IsPlaceableOn"], "DeskLamp": ["Pressable"]}
+    room = {"objects": objects | {device: ["IsGraspable", "Pressable"]}}
+    room["states"] = [f"On {device} Desk"]
+    check(run, room, order.format(device.lower()), f"state {device} IsOn")
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("Turn out all the lights.", "not state NightLight IsOn, not state DeskLamp IsOn"),
+        ("Turn off the light.", "not state DeskLamp IsOn"),
+        ("Turn off the night light.", "not state NightLight IsOn"),
+        ("Put the toy cars on the desk.", "On RedCar Desk, On GreenCar Desk"),
+        (
+            "Put all the toys on the desk except the teddy bear.",
+            "On RedCar Desk, On GreenCar Desk, On Ball Desk",
+        ),
+        (
+            "Pick up the toys from the floor and put them in the toy box.",
+            "In TeddyBear ToyBox, In RedCar ToyBox",
+        ),
+        (
+            "Put the teddy in the toy box and close the lid.",
+            "In TeddyBear ToyBox, not state ToyBox DoorIsOpen",
+        ),
+    ],
+)
+def test_a_word_covers_all_that_it_may_name(run, text, wanted):
+    check(run, NURSERY, text, wanted)
+
+
+def test_a_class_notes_the_things_of_unknown_kinds_that_it_leaves_out(run):
+    room = {"objects": {"Bed": ["IsPlaceableOn"], "Doll": ["IsGraspable"], "Zorb": ["IsGraspable"]}}
+    result = check(run, room | {"states": []}, "Put all the toys on the bed.", "On Doll Bed")
+    assert result["clauses"][0]["note"] == 'does not know whether "all the toys" includes Zorb'
+
+
+@pytest.mark.parametrize(
+    ("room", "text", "wanted"),
+    [
+        (LAUNDRY, "Put all the dirty laundry in the hamper.", WASHING.format("Hamper")),
+        (LAUNDRY, "Put the laundry on the floor in the hamper.", WASHING.format("Hamper")),
+        (LAUNDRY, "Put the laundry in the washer.", WASHING.format("WashingMachine")),
+        (LAUNDRY, "Put the clothes in the hamper.", "In Sock_1 Hamper, In Sock_2 Hamper"),
+        (LAUNDRY, "Move the clothes from the dryer to the hamper.", "In Shirt Hamper"),
+        (LAUNDRY, "Put the clothes in the dryer in the hamper.", "In Shirt Hamper"),
+        (KITCHEN, "Put the dishes in the sink.", "In BlueMug Sink, In DinnerPlate Sink"),
+        (KITCHEN, "Do the dishes.", "state BlueMug Clean, state DinnerPlate Clean"),
+        (
+            KITCHEN,
+            "Put the dishes in the dishwasher.",
+            "In BlueMug Dishwasher, In DinnerPlate Dishwasher",
+        ),
+        (
+            KITCHEN,
+            "Wash the dishes and put them in the cupboard.",
+            "state BlueMug Clean, state DinnerPlate Clean, In BlueMug Cupboard,"
+            " In DinnerPlate Cupboard",
+        ),
+    ],
+)
+def test_what_goes_to_be_washed_is_what_is_dirty(run, room, text, wanted):
+    check(run, room, text, wanted)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The blue towel needs washing, so drop it in the hamper.",
+        "The blue towel needs to be washed, so drop it in the hamper.",
+        "The blue towel shouldn't be on the floor. Put it in the hamper.",
+        "I don't want the blue towel on the floor, put it in the hamper.",
+        "Put the blue towel in the hamper before it smells.",
+        "Put the blue towel in the hamper so it doesn't smell.",
+        "Put the blue towel in the hamper, the baby's sleeping.",
+        "The guests are coming, so put the blue towel in the hamper.",
+        "Thanks for dinner! Put the blue towel in the hamper.",
+        "Put the blue towel in the hamper. Thank you for your help.",
+    ],
+)
+def test_a_reason_or_thanks_adds_nothing_to_the_order(run, text):
+    result = check(run, LAUNDRY, text, "In BlueTowel Hamper")
+    assert "state BlueTowel Dirty" in result["final"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The baby is asleep.",
+        "Turn on the fan unless the baby is asleep.",
+        "The cat is in the dryer. Start the dryer.",
+        "Thanks for putting the cup on the shelf.",
+        "Rinse the cup before it goes away.",
+        "I don't want the blue towel on the floor. Put the cup on the shelf.",
+    ],
+)
+def test_a_remark_that_may_matter_is_still_refused(run, text):
+    result = run(text, LAUNDRY)
+    assert (result["complete"], result["actions"]) == (False, [])
+
+
+@pytest.mark.parametrize("tag", [", would you?", ", please.", " now, thanks."])
+def test_a_courtesy_does_not_hide_an_idiom(run, tag):
+    check(run, KITCHEN, f"Put the kettle on{tag}", "state Kettle Water, state Kettle IsOn")
+
+
+@pytest.mark.parametrize(
+    ("room", "text", "wanted"),
+    [
+        (
+            LAUNDRY,
+            "Put the blue towel in the washer and add some detergent.",
+            "In BlueTowel WashingMachine, In Detergent WashingMachine",
+        ),
+        (STUDY, "Put the sock in the box and add the keys.", "In Sock Box, In Keys Box"),
+        (LAUNDRY, "Empty the dryer onto the vanity.", "On Shirt Vanity"),
+        (LAUNDRY, "Empty the dryer into the hamper.", "In Shirt Hamper"),
+        (
+            STUDY,
+            "Open the drawer and get the keys.",
+            "state Drawer_2 DoorIsOpen, Grasping Robot Keys",
+        ),
+    ],
+)
+def test_the_place_is_the_one_that_the_clauses_share(run, room, text, wanted):
+    check(run, room, text, wanted)
