@@ -10,8 +10,9 @@ from typing import NamedTuple
 from pyrecipe.ground.decoding.candidates import ClauseGrounder, Step
 from pyrecipe.ground.decoding.passages import is_settled, leading_passages, learned_steps
 from pyrecipe.ground.parsing.conditions import for_some, split_subject, verdict, verdict_on_all
+from pyrecipe.ground.parsing.focus import Focus
 from pyrecipe.ground.parsing.frames import Branch, Frame, Node, frames_of
-from pyrecipe.ground.parsing.references import Focus, Scene
+from pyrecipe.ground.parsing.references import Scene
 from pyrecipe.ground.semantics.learned_forms import Reading, readings
 from pyrecipe.ground.semantics.parameters import Parameters
 from pyrecipe.ground.semantics.prohibitions import LEAVING

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from pyrecipe.ground.parsing.clauses import WAIT
 from pyrecipe.ground.parsing.conditions import verdict, verdict_on_all
+from pyrecipe.ground.parsing.focus import Focus
 from pyrecipe.ground.parsing.frames import Condition, Description, Frame
-from pyrecipe.ground.parsing.references import Focus, Scene
+from pyrecipe.ground.parsing.references import Scene
 from pyrecipe.ground.parsing.roles import (
     FROM,
     OBJECT,
@@ -28,7 +29,7 @@ from pyrecipe.ground.semantics.logical_forms import (
     required_roles,
 )
 from pyrecipe.ground.semantics.parameters import Parameters
-from pyrecipe.ground.semantics.plain_verbs import with_dirty_things, with_plain_verb
+from pyrecipe.ground.semantics.paraphrases import with_dirty_things, with_plain_verb
 from pyrecipe.ground.semantics.plausibility import (
     is_plausible,
 )

@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from pyrecipe.ground.parsing import words as w
-from pyrecipe.ground.parsing.frames import Branch, Condition, Description, Frame, Node
-from pyrecipe.ground.parsing.references import FLOORS, Names, Scene
+from pyrecipe.ground.parsing.frames import Branch, Condition, Description, Frame, Names, Node
+from pyrecipe.ground.parsing.references import FLOORS, Scene
 
 
 class Verdict(NamedTuple):

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+Names = tuple[str, ...]  # of objects
+
 
 @dataclass(frozen=True)
 class Description:

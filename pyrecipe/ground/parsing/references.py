@@ -4,20 +4,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from pyrecipe.ground.parsing import words as w
-from pyrecipe.ground.parsing.frames import Description, Relation
+from pyrecipe.ground.parsing.focus import Focus
+from pyrecipe.ground.parsing.frames import Description, Names, Relation
 from pyrecipe.ground.parsing.object_names import vocabulary
+from pyrecipe.ground.parsing.state_view import StateView
 from pyrecipe.ground.world.kinds import Words, kinds, name_words
 from pyrecipe.ground.world.room import number_of
 from pyrecipe.ground.world.simulator import World
 from pyrecipe.ground.world.terms import State
 
-Names = tuple[str, ...]
 Translations = Mapping[str, Mapping[str, float]]  # word -> object -> probability
 
 FLOORS = frozenset([("floor",), ("ground",)])
-_NO_ADJECTIVES = ("near", "grasping")
-_OFF = ("off", "idle")
-_HISTORY = 6
 
 
 class Tier(NamedTuple):
@@ -28,23 +26,7 @@ class Tier(NamedTuple):
     rho: float
 
 
-class Focus(NamedTuple):
-    """What the text has been about, for pronouns and for "the cup" after "a cup"."""
-
-    clauses: tuple[tuple[Names, ...], ...] = ()  # each one's groups of objects, the latest first
-    gathered: Names = ()  # fetched, and not yet put anywhere
-    is_lost: bool = False  # the last thing spoken of is not in the room
-
-    @property
-    def recent(self) -> list[Names]:
-        return [group for groups in self.clauses for group in groups]
-
-    def after(self, *groups: Names, gathered: Names = ()) -> "Focus":
-        latest = tuple(filter(None, groups))
-        return Focus((latest, *self.clauses[:_HISTORY]) if latest else self.clauses, gathered)
-
-
-class Scene:
+class Scene(StateView):
     """A room in one state, as the text so far has left it."""
 
     def __init__(
@@ -57,19 +39,11 @@ class Scene:
         start: State = frozenset(),
     ) -> None:
         """`spared` are the things not to be touched, and `start` is the state before the text."""
-        self.spared, self.start = spared, start
+        super().__init__(world, state)
+        self.focus, self.spared, self.start = focus, spared, start
         self._is_wide = False
-        self.world, self.room, self.state, self.focus = world, world.room, state, focus
         self._table, self._vocabulary = table, vocabulary(world.room)
         self._tiers: dict[Description, list[Tier]] = {}
-        self.contents: dict[str, list[str]] = {}
-        self.place: dict[str, str] = {}
-        for atom in sorted(state):
-            if atom[0] == "has":
-                self.contents.setdefault(atom[1], []).append(atom[2])
-            elif atom[0] in ("on", "in") and atom[1] != atom[2]:
-                self.place[atom[1]] = atom[2]
-        self.occupied = frozenset(self.place.values())
         recent = list(enumerate(focus.recent))[::-1]
         self.salience = {name: 1 - rank / 20 for rank, group in recent for name in group}
         self.beneath_focus = {self.place.get(name) for name in self.salience}
@@ -159,11 +133,6 @@ class Scene:
         modifiers = (word for word in description.words[:-1] if word.isalpha())
         return [x for x in modifiers if x not in known and x not in self._vocabulary.words]
 
-    def yields(self, name: str) -> Names:
-        """Returns what pouring, squeezing or adding `name` gives."""
-        own = self.room.substance(name)
-        return tuple(dict.fromkeys(([own] if own else []) + self.contents.get(name, [])))
-
     def stands_in(self, name: str, relation: Relation) -> bool:
         """Whether `name` is on, in or near what the relation names, or holds it."""
         if relation.preposition in ("with", "holding", "of"):
@@ -202,28 +171,6 @@ class Scene:
     def familiar(self, names: Sequence[str]) -> list[str]:
         """Keeps the objects that the text has been about lately, or all if there are none."""
         return [name for name in names if name in self.salience] or list(names)
-
-    def is_held(self, name: str) -> bool:
-        return ("grasping", name) in self.state
-
-    def is_in_state(self, name: str, adjective: str) -> bool | None:
-        """Whether an object is as the adjective says; None if no state shows that."""
-        if adjective in ("empty", "full"):
-            is_full = name in self.contents or name in self.occupied
-            return is_full == (adjective == "full")
-        if adjective in ("on", "running", "lit", *_OFF):
-            parts = (name, self.room.device.get(name, name), *self.room.parts(name, "burner"))
-            return any(("running", part) in self.state for part in parts) != (adjective in _OFF)
-        if adjective in ("open", "closed", "shut"):
-            doors = self.room.doors.get(name) or (name, self.room.whole.get(name, name))
-            return any(("opened", door) in self.state for door in doors) == (adjective == "open")
-        # A room need not say that a thing is cold, so only the opposite state shows it is not.
-        predicate = w.STATE_OF_WORD.get(adjective, "")
-        if not predicate and self.room.domain.fluents.get(adjective) == 1:
-            return (adjective, name) in self.state if adjective not in _NO_ADJECTIVES else None
-        if (predicate, name) in self.state:
-            return True
-        return False if (w.OPPOSITE_STATES.get(predicate), name) in self.state else None
 
     def _rules(self, description: Description) -> Iterator[Tier]:
         words = description.words

@@ -6,8 +6,8 @@ from heapq import nlargest
 from pathlib import Path
 from typing import NamedTuple
 
-from pyrecipe.ground.parsing.frames import Description
-from pyrecipe.ground.parsing.references import Names, Scene, Tier
+from pyrecipe.ground.parsing.frames import Description, Names
+from pyrecipe.ground.parsing.references import Scene, Tier
 from pyrecipe.ground.parsing.roles import OBJECT, Roles
 from pyrecipe.ground.semantics.coercions import accepts_substance, coerce, coerce_abstract
 from pyrecipe.ground.semantics.features import object_features, total

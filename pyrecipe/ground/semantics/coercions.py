@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from pyrecipe.ground.parsing.frames import Description
-from pyrecipe.ground.parsing.references import Names, Scene
+from pyrecipe.ground.parsing.frames import Description, Names
+from pyrecipe.ground.parsing.references import Scene
 from pyrecipe.ground.parsing.words import NUMBERS
 from pyrecipe.ground.world.room import CHANNELS, WATER
 from pyrecipe.text.english.word_lists import WordLists

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from pyrecipe.ground.parsing import words as w
-from pyrecipe.ground.parsing.frames import Description, Relation
-from pyrecipe.ground.parsing.references import Names, Scene
+from pyrecipe.ground.parsing.frames import Description, Names, Relation
+from pyrecipe.ground.parsing.references import Scene
 from pyrecipe.ground.world.pddl import Literal
 from pyrecipe.ground.world.room import WATER
 from pyrecipe.text.english.word_lists import word_set

@@ -11,8 +11,8 @@ from pyrecipe.ground.goals import mentions as m
 from pyrecipe.ground.goals.model import GoalModel
 from pyrecipe.ground.parsing import words as w
 from pyrecipe.ground.parsing.clauses import WAIT
-from pyrecipe.ground.parsing.frames import Frame
-from pyrecipe.ground.parsing.references import Names, Scene
+from pyrecipe.ground.parsing.frames import Frame, Names
+from pyrecipe.ground.parsing.references import Scene
 from pyrecipe.ground.parsing.roles import AT, OBJECT, TO, WITH
 from pyrecipe.ground.semantics import coverage
 from pyrecipe.ground.semantics.binding import Choice
@@ -21,8 +21,8 @@ from pyrecipe.ground.semantics.goal_alignment import ASIDE, COMPANION, ORIGIN, A
 from pyrecipe.ground.semantics.goal_features import alignment_features
 from pyrecipe.ground.semantics.lexicon import LEARNED, Entry
 from pyrecipe.ground.semantics.logical_forms import LogicalForm
+from pyrecipe.ground.semantics.paraphrases import with_dirty_things
 from pyrecipe.ground.semantics.passage import Passage
-from pyrecipe.ground.semantics.plain_verbs import with_dirty_things
 from pyrecipe.ground.semantics.slot_fillers import USUAL_LANDMARK, Filler
 from pyrecipe.ground.world.pddl import Atom
 from pyrecipe.ground.world.planner import Objective

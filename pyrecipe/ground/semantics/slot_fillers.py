@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pyrecipe.ground.goals import mentions as m
 from pyrecipe.ground.goals.mentions import Mention
-from pyrecipe.ground.parsing.frames import Description
+from pyrecipe.ground.parsing.frames import Description, Names
 from pyrecipe.ground.parsing.object_names import vocabulary
-from pyrecipe.ground.parsing.references import Names
 from pyrecipe.ground.semantics.passage import MOSTLY, OFTEN, PLACING, Passage, is_fetching
 from pyrecipe.ground.world.kinds import name_words
 

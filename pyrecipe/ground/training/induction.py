@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from pyrecipe.ground.parsing.frames import Description, Frame, Node, frames_of
-from pyrecipe.ground.parsing.references import Focus, Names, Scene
+from pyrecipe.ground.parsing.focus import Focus
+from pyrecipe.ground.parsing.frames import Description, Frame, Names, Node, frames_of
+from pyrecipe.ground.parsing.references import Scene
 from pyrecipe.ground.parsing.roles import OBJECT, assign_roles
 from pyrecipe.ground.semantics.features import prior_key
 from pyrecipe.ground.semantics.lexicon import ANCHORED, Entry, Lexicon
