@@ -109,7 +109,11 @@ def test_what_is_not_understood_gets_no_actions(run, text, reason):
             ["state Bowl Milk", "In Milk Fridge"],
         ),
         ("kitchen", "Put the mug on the floor.", ["On Mug Floor"]),
-        ("kitchen", "I'm thirsty, get me some water.", ["state RedCup Water"]),
+        (
+            "kitchen",
+            "I'm thirsty, get me some water.",
+            ["state RedCup Water", "Grasping Robot RedCup"],
+        ),
         (
             "kitchen",
             "Keep the mug on the table. Put the cups in the sink.",

@@ -1,13 +1,14 @@
 """Orders as a family gives them, in the model-labelled rooms of `rooms/`."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 
 ROOMS = {x.stem: json.loads(x.read_text()) for x in Path(__file__).with_name("rooms").iterdir()}
-KITCHEN, LAUNDRY, NURSERY, STUDY = (
-    ROOMS[name] for name in ("home-kitchen", "laundry", "nursery", "study")
+KITCHEN, LAUNDRY, NURSERY, STUDY, WORKSHOP = (
+    ROOMS[name] for name in ("home-kitchen", "laundry", "nursery", "study", "workshop")
 )
 WASHING = "In Sock_1 {0}, In Sock_2 {0}, In BlueTowel {0}"
 
@@ -98,6 +99,8 @@ def test_what_goes_to_be_washed_is_what_is_dirty(run, room, text, wanted):
         "Put the blue towel in the hamper so it doesn't smell.",
         "Put the blue towel in the hamper, the baby's sleeping.",
         "The guests are coming, so put the blue towel in the hamper.",
+        "Put the blue towel in the hamper before somebody trips over it.",
+        "We're going to bed. Put the blue towel in the hamper.",
         "Thanks for dinner! Put the blue towel in the hamper.",
         "Put the blue towel in the hamper. Thank you for your help.",
     ],
@@ -148,3 +151,44 @@ def test_a_courtesy_does_not_hide_an_idiom(run, tag):
 )
 def test_the_place_is_the_one_that_the_clauses_share(run, room, text, wanted):
     check(run, room, text, wanted)
+
+
+@pytest.mark.parametrize(
+    ("room", "text", "wanted"),
+    [
+        (WORKSHOP, "Put the hammer away.", "In Hammer Toolbox"),
+        (WORKSHOP, "Put the tools away.", "In Hammer Toolbox, In Screwdriver Toolbox"),
+        (NURSERY, "Put the cars away.", "In RedCar ToyBox, In GreenCar ToyBox"),
+        (STUDY, "Put the apples away.", "In Apple_1 Cabinet, In Apple_2 Fridge"),
+    ],
+)
+def test_a_thing_is_put_away_in_its_own_store_and_not_taken_from_one(run, room, text, wanted):
+    check(run, room, text, wanted)
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("Put an apple on each plate.", "the room has only 1"),
+        ("Put the apple away.", "where it is kept|what is to change"),
+    ],
+)
+def test_an_order_that_the_room_cannot_meet_is_refused(run, text, reason):
+    plate, table = ["IsGraspable", "IsPlaceableOn"], ["IsPlaceableOn"]
+    objects = {"Table": table, "Counter": table, "Plate_1": plate, "Plate_2": plate}
+    room = {"objects": objects | {"Apple": ["IsGraspable"]}, "states": ["On Apple Counter"]}
+    result = run(text, room)
+    assert not result["complete"]
+    assert re.search(reason, result["reason"])
+
+
+def test_a_restart_turns_the_device_off_and_on(run):
+    result = check(run, WORKSHOP, "Restart the printer.", "state Printer IsOn")
+    assert result["actions"] == ["moveto Printer", "press Printer", "press Printer"]
+
+
+@pytest.mark.parametrize("text", ["Get me some water.", "Get me a glass of water."])
+def test_a_drink_is_brought_and_not_left_in_the_sink(run, text):
+    room = {"objects": {"Sink": ["IsPlaceableIn"], "Tap": ["Turnable"], "Table": ["IsPlaceableOn"]}}
+    room["objects"]["Mug"] = ["IsGraspable", "IsPourable"]
+    check(run, room | {"states": ["On Mug Table"]}, text, "state Mug Water, Grasping Robot Mug")

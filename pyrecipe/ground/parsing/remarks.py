@@ -19,6 +19,7 @@ _CAUSAL = word_set("because since as so cause")
 _SUBJECTS = word_set("i i'm i'll i've we we're we'll it it's they they're")
 _STATING = word_set("i'm we're it's they're am is are feel look looks smell smells")
 _FINISHED = re.compile(r"(i'm|i've|i am|i have) (done|finished|read|used)( \w+)? (it|them)")
+_LEAVING = re.compile(r"(i'm|i am|we're|we are) (going|off|heading)( off)? to (bed|work|school)")
 _MISSING = re.compile(r"\bI (can't|cannot) (find|reach)\b", re.IGNORECASE)  # forbids nothing
 _ENDS = word_set(", then so and but")
 _WISHES = word_set("want need like should must")
@@ -48,6 +49,7 @@ def remark_spans(words: Sequence[str], is_noun: IsNoun) -> Iterator[range]:
         else:
             is_idle = not _STATING.isdisjoint(said[:2]) and _only_comments(said[1:], is_noun)
             is_idle |= start > 0 and bool(_FINISHED.fullmatch(" ".join(said)))
+            is_idle |= bool(_LEAVING.fullmatch(" ".join(said)))
             is_idle &= w.BRANCHING.isdisjoint(words[:start])
         if is_idle and _UNSAFE.isdisjoint(said):
             yield range(start, end + (not start and words[end : end + 1] in ([","], ["so"])))

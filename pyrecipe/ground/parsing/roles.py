@@ -83,7 +83,8 @@ def _with_serving(frame: Frame, scene: Scene) -> Frame:
         objects += cups  # "my pills with a glass of water"
     else:
         others = list(frame.relations)
-    if len(objects) > 1:  # Water is not fetched along with other things, but a cup of it is.
+    is_for_speaker = not {"me", "us"}.isdisjoint(frame.text.split()) and not others
+    if len(objects) > 1 or is_for_speaker:  # Water is not fetched, but a cup of it is.
         objects = tuple(
             qualify(_A_CUP, Relation("of", (x,))) if x.words == ("water",) else x for x in objects
         )
@@ -116,10 +117,15 @@ def _regrouped(
     count = len(scene.named(to.group[0])) if to.group[0].every else 1
     return tuple(
         replace(x, plural=True, count=count)
-        if x.indefinite and count > 1 and not scene.substances(x)
+        if x.indefinite and count > 1 and (_is_one(x) or not scene.substances(x))
         else x
         for x in objects
     ), to
+
+
+def _is_one(description: Description) -> bool:
+    """Whether it counts a thing, as "an apple" does and "some milk" or "a pinch of salt" do not."""
+    return description.text.startswith(("a ", "an ")) and " of " not in description.text
 
 
 def with_places_as_qualifiers(roles: Roles, used: Collection[str], scene: Scene) -> Roles:

@@ -15,6 +15,7 @@ from pyrecipe.text.english.word_classes import PARTICLES, PRONOUNS
 from pyrecipe.text.english.word_lists import word_set
 
 _FINISHING = word_set("you're you've are have done finish finished")
+_ANYONE = word_set("someone somebody anyone anybody")
 _AT_LEISURE = re.compile("you (get|have) a (chance|moment|minute|second|sec)( ,)?")
 _EXPANDED = {"it's": ("it", "is"), "they're": ("they", "are")}
 _TAKING_TIME = word_set(
@@ -56,6 +57,8 @@ def _is_mishap(words: list[str], verbs: Container[str]) -> bool:
     """Whether it is like "it melts" or "they get cold", which is no step of the robot's."""
     subject, *event = words
     event = event[1:] if event[1:] and event[0] in ("get", "gets", "go", "goes") else event
+    if subject in _ANYONE and not any(map(w.is_noun, event)):  # "somebody trips over it"
+        subject, event = "they", event[:1]
     if subject not in ("it", "they") or len(event) != 1 or event[0] in PARTICLES | w.STATES:
         return False
     return singular(event[0]) not in verbs and not verb_of_past(event[0], verbs)

@@ -2,10 +2,11 @@
 
 from pyrecipe.ground.parsing.frames import Description, Frame
 from pyrecipe.ground.parsing.references import Scene
-from pyrecipe.ground.parsing.roles import FROM, OBJECT, WITH, Roles
+from pyrecipe.ground.parsing.roles import FROM, OBJECT, TO, WITH, Roles
 from pyrecipe.ground.semantics.binding import Choice
 from pyrecipe.ground.semantics.coverage import contents
 from pyrecipe.ground.semantics.logical_forms import LogicalForm
+from pyrecipe.ground.semantics.storage import PUTTING_AWAY, with_own_stores
 from pyrecipe.ground.world.planner import Objective
 from pyrecipe.ground.world.room import WATER
 
@@ -21,6 +22,8 @@ def adjusted(
             _with_extras(form, roles, scene) for form in _from_named_source(forms, roles, scene)
         ]
         forms.sort(key=lambda form: len(form.unused))
+        if frame.verb in PUTTING_AWAY and TO not in roles:
+            forms = [with_own_stores(form, scene) for form in forms]
     if frame.verb.partition(" ")[0] in _SWAPPING:
         forms = [each for form in forms if (each := _swapped(form, scene))]
     if frame.timed:

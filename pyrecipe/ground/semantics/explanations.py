@@ -11,6 +11,7 @@ from pyrecipe.ground.semantics import coverage
 from pyrecipe.ground.semantics.coercions import coerce_abstract
 from pyrecipe.ground.semantics.lexicon import SEARCH, STARTER, Entry
 from pyrecipe.ground.semantics.logical_forms import LogicalForm, required_roles
+from pyrecipe.ground.semantics.storage import PUTTING_AWAY, is_stored
 from pyrecipe.ground.world.planner import Planner
 from pyrecipe.text.english.word_lists import word_set
 
@@ -126,6 +127,8 @@ class Explainer:
             yield "it does not say what is to change"
         elif self._picks_any_place(form):
             yield "it does not say where to"
+        elif self._leaves_out(form):
+            yield "the room does not show where it is kept"
         meals = (each for each in self._frame.objects if each.words and each.words[-1] in _MEALS)
         if any(meals) and self._verb in ("make", "prepare", "cook"):
             yield "it does not say what the meal is"
@@ -160,6 +163,12 @@ class Explainer:
             is_known = not self._scene.salience.keys().isdisjoint(form.binding[TO].objects)
             return self._frame.goes_back or not is_known
         return needs_place and is_placed and "_" in form.binding and OBJECT in form.binding
+
+    def _leaves_out(self, form: LogicalForm) -> bool:
+        """Whether "put it away" only moves a thing to other furniture."""
+        is_free = self._verb in PUTTING_AWAY and TO not in self._roles
+        places = (atom for _, atom in form.objective.goal if atom[0] == "on")
+        return is_free and not all(is_stored(atom, self._scene) for atom in places)
 
     def _guesses_rubbish(self, form: LogicalForm) -> bool:
         """Whether things are taken for litter just by their kinds, as for "tidy the room"."""

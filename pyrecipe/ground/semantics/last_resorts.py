@@ -5,9 +5,9 @@ from pyrecipe.ground.parsing.references import Scene
 from pyrecipe.ground.parsing.roles import FROM, OBJECT, TO, Roles
 from pyrecipe.ground.semantics.logical_forms import LogicalForm
 from pyrecipe.ground.semantics.prohibitions import LEAVING
+from pyrecipe.ground.semantics.storage import is_stored
 from pyrecipe.ground.world.kinds import name_words
 from pyrecipe.ground.world.means_ends import HANDS
-from pyrecipe.ground.world.pddl import Atom
 
 _FETCHING = ("get", "fetch", "bring", "give")
 
@@ -34,19 +34,12 @@ def _strains_verb(form: LogicalForm, frame: Frame, roles: Roles, scene: Scene) -
     if frame.verb == "close":  # A tap is closed by turning it off, but a microwave is not.
         return any(atom[0] == "running" for atom in atoms)
     if frame.verb in _FETCHING and roles.keys() <= {OBJECT, FROM}:  # A table, if hands are too few.
-        return any(atom[0] == "on" for atom in atoms) and len(atoms) <= HANDS
+        is_left = "_" in form.binding and any(" of " in each.text for each in frame.objects)
+        return (is_left or any(atom[0] == "on" for atom in atoms)) and len(atoms) <= HANDS
     if frame.verb == "put away" and TO not in roles:
-        return not any(_is_stored(atom, scene) for atom in atoms)
+        return not all(is_stored(atom, scene) for atom in atoms)
     places = [scene.room.traits[atom[2]] for atom in atoms if atom[0] in ("in", "on")]
     return TO not in roles and frame.verb != "recycle" and any("recycling_bin" in x for x in places)
-
-
-def _is_stored(atom: Atom, scene: Scene) -> bool:
-    """Whether the atom has a thing put away: in something or on a shelf, and milk in the cold."""
-    traits = scene.room.traits
-    if "perishable" in traits[atom[1]] and scene.room.having("fridge"):
-        return "fridge" in traits[atom[-1]]
-    return atom[0] == "in" or "shelf" in traits[atom[-1]]
 
 
 def _fills_odd_vessel(form: LogicalForm, roles: Roles, scene: Scene) -> bool:

@@ -24,6 +24,7 @@ from pyrecipe.ground.semantics.logical_forms import LogicalForm
 from pyrecipe.ground.semantics.paraphrases import with_dirty_things
 from pyrecipe.ground.semantics.passage import Passage
 from pyrecipe.ground.semantics.slot_fillers import USUAL_LANDMARK, Filler
+from pyrecipe.ground.semantics.storage import PUTTING_AWAY, with_own_stores
 from pyrecipe.ground.world.pddl import Atom
 from pyrecipe.ground.world.planner import Objective
 
@@ -106,6 +107,9 @@ class _FormBuilder:
         binding = {role: _choice(each) for role, each in fillers.items() if each.names}
         objective = Objective(tuple((True, atom) for atom in atoms))
         form = LogicalForm(Entry("", LEARNED), binding, objective, 0.0, (features,), ())
+        is_put_away = self._passage.frames[-1].verb in PUTTING_AWAY
+        if is_put_away and not (fillers[TO].mention or fillers[AT].names):
+            form = with_own_stores(form, self._scene)
         notes = [_stand_in(mention, each) for mention, each in said if not each.is_named]
         if self._alignment.is_pair:
             notes.append(f"takes {fillers[AT].names[0]} to carry {fillers[OBJECT].names[0]}")

@@ -61,6 +61,7 @@ def test_a_stove_with_one_burner_may_be_on(run, kitchen):
         ("state Mug Channel2", "is not a state that Mug can be in"),
         ("state Mug Volume", "is not a state that Mug can be in"),
         ("state Cupboard Locked", "is not a state that Cupboard can be in"),
+        ("state Mug Purple", "is not a state that Mug can be in"),
         ("On Mug Counter", "Mug is both on Counter and on Table"),
         ("In Mug Fridge", "Mug is both on Table and in Fridge"),
         ("Grasping Robot Mug", "Mug is both held and on Table"),
