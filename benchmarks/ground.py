@@ -53,7 +53,7 @@ def speed(path):
         print(f"{label}: median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms")
     command = [sys.executable, "-m", "pyrecipe", "ground", "run", "--room", "kitchen", "--text"]
     for text in ("Boil water.", "Put a chilled plate on the table."):  # The second runs the GRU.
-        starts = [timed(subprocess.check_output, [*command, text])[0] for _ in range(5)]
+        starts = [timed(subprocess.check_output, [*command, text])[0] for _ in range(31)]
         print(f'the whole `ground run` command, "{text}": {statistics.median(starts):.2f} s')
 
 
