@@ -186,3 +186,12 @@ def test_making_sure_of_either_needs_only_one(run):
 def test_a_lid_does_not_switch_a_laptop(run):
     check(run, "Turn off the laptop.", "-state Laptop IsOn")
     check(run, "Close the laptop and open it again.", "")
+
+
+def test_if_there_is_one_asks_whether_the_room_has_the_thing(run):
+    check(run, "Put an apple on the bed if there is one.", "On Apple_1 Bed")
+
+
+def test_if_there_are_any_at_a_place_does_not_move_those_elsewhere(run):
+    result = run("Put the books in the box if there are any on the desk.", STUDY)
+    assert "In Book_2 Box" not in result["final"]

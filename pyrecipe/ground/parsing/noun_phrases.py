@@ -213,8 +213,8 @@ def _existence(text: str, words: Sequence[str]) -> Condition:
     if first.description is None or len(others) > 1:
         return Condition(text, understood=False)
     relation = _relation(others[0]) if others else None
-    # "There is some in the drawer" does not say of what.
-    is_clear = bool(relation or not others) and bool(first.description.words)
+    # "One in the drawer" need not be the one spoken of, so the room cannot settle it.
+    is_clear = not others or bool(relation and first.description.words)
     return Condition(text, (first.description,), "", relation, understood=is_clear)
 
 
