@@ -7,6 +7,8 @@ import pyrecipe.ground
 from pyrecipe.ground.tasks import SAMPLE_ROOMS
 from tests.paths import PUBLIC_DATA
 
+ROOMS = Path(__file__).with_name("rooms")
+
 
 @pytest.fixture(scope="session")
 def trained(demonstrations):
@@ -28,7 +30,7 @@ def run():
 
     def checked(text, room="kitchen", model=starter, *, partial=False):
         if isinstance(room, str):
-            folder = Path(__file__).with_name("rooms") if room == "bedroom" else SAMPLE_ROOMS
+            folder = ROOMS if (ROOMS / f"{room}.json").is_file() else SAMPLE_ROOMS
             room = json.loads((folder / f"{room}.json").read_text())
         result = model.run(room, text, partial=partial)
         [replay] = pyrecipe.ground.simulate([room | {"actions": result["actions"]}])

@@ -1,15 +1,9 @@
 """Orders as a family gives them, in the model-labelled rooms of `rooms/`."""
 
-import json
 import re
-from pathlib import Path
 
 import pytest
 
-ROOMS = {x.stem: json.loads(x.read_text()) for x in Path(__file__).with_name("rooms").iterdir()}
-KITCHEN, LAUNDRY, NURSERY, STUDY, WORKSHOP = (
-    ROOMS[name] for name in ("home-kitchen", "laundry", "nursery", "study", "workshop")
-)
 WASHING = "In Sock_1 {0}, In Sock_2 {0}, In BlueTowel {0}"
 
 
@@ -51,7 +45,7 @@ def test_a_portable_device_is_switched_on_and_not_held_to_a_lamp(run, order, dev
     ],
 )
 def test_a_word_covers_all_that_it_may_name(run, text, wanted):
-    check(run, NURSERY, text, wanted)
+    check(run, "nursery", text, wanted)
 
 
 def test_a_class_notes_the_things_of_unknown_kinds_that_it_leaves_out(run):
@@ -63,21 +57,21 @@ def test_a_class_notes_the_things_of_unknown_kinds_that_it_leaves_out(run):
 @pytest.mark.parametrize(
     ("room", "text", "wanted"),
     [
-        (LAUNDRY, "Put all the dirty laundry in the hamper.", WASHING.format("Hamper")),
-        (LAUNDRY, "Put the laundry on the floor in the hamper.", WASHING.format("Hamper")),
-        (LAUNDRY, "Put the laundry in the washer.", WASHING.format("WashingMachine")),
-        (LAUNDRY, "Put the clothes in the hamper.", "In Sock_1 Hamper, In Sock_2 Hamper"),
-        (LAUNDRY, "Move the clothes from the dryer to the hamper.", "In Shirt Hamper"),
-        (LAUNDRY, "Put the clothes in the dryer in the hamper.", "In Shirt Hamper"),
-        (KITCHEN, "Put the dishes in the sink.", "In BlueMug Sink, In DinnerPlate Sink"),
-        (KITCHEN, "Do the dishes.", "state BlueMug Clean, state DinnerPlate Clean"),
+        ("laundry", "Put all the dirty laundry in the hamper.", WASHING.format("Hamper")),
+        ("laundry", "Put the laundry on the floor in the hamper.", WASHING.format("Hamper")),
+        ("laundry", "Put the laundry in the washer.", WASHING.format("WashingMachine")),
+        ("laundry", "Put the clothes in the hamper.", "In Sock_1 Hamper, In Sock_2 Hamper"),
+        ("laundry", "Move the clothes from the dryer to the hamper.", "In Shirt Hamper"),
+        ("laundry", "Put the clothes in the dryer in the hamper.", "In Shirt Hamper"),
+        ("home-kitchen", "Put the dishes in the sink.", "In BlueMug Sink, In DinnerPlate Sink"),
+        ("home-kitchen", "Do the dishes.", "state BlueMug Clean, state DinnerPlate Clean"),
         (
-            KITCHEN,
+            "home-kitchen",
             "Put the dishes in the dishwasher.",
             "In BlueMug Dishwasher, In DinnerPlate Dishwasher",
         ),
         (
-            KITCHEN,
+            "home-kitchen",
             "Wash the dishes and put them in the cupboard.",
             "state BlueMug Clean, state DinnerPlate Clean, In BlueMug Cupboard,"
             " In DinnerPlate Cupboard",
@@ -106,7 +100,7 @@ def test_what_goes_to_be_washed_is_what_is_dirty(run, room, text, wanted):
     ],
 )
 def test_a_reason_or_thanks_adds_nothing_to_the_order(run, text):
-    result = check(run, LAUNDRY, text, "In BlueTowel Hamper")
+    result = check(run, "laundry", text, "In BlueTowel Hamper")
     assert "state BlueTowel Dirty" in result["final"]
 
 
@@ -122,28 +116,28 @@ def test_a_reason_or_thanks_adds_nothing_to_the_order(run, text):
     ],
 )
 def test_a_remark_that_may_matter_is_still_refused(run, text):
-    result = run(text, LAUNDRY)
+    result = run(text, "laundry")
     assert (result["complete"], result["actions"]) == (False, [])
 
 
 @pytest.mark.parametrize("tag", [", would you?", ", please.", " now, thanks."])
 def test_a_courtesy_does_not_hide_an_idiom(run, tag):
-    check(run, KITCHEN, f"Put the kettle on{tag}", "state Kettle Water, state Kettle IsOn")
+    check(run, "home-kitchen", f"Put the kettle on{tag}", "state Kettle Water, state Kettle IsOn")
 
 
 @pytest.mark.parametrize(
     ("room", "text", "wanted"),
     [
         (
-            LAUNDRY,
+            "laundry",
             "Put the blue towel in the washer and add some detergent.",
             "In BlueTowel WashingMachine, In Detergent WashingMachine",
         ),
-        (STUDY, "Put the sock in the box and add the keys.", "In Sock Box, In Keys Box"),
-        (LAUNDRY, "Empty the dryer onto the vanity.", "On Shirt Vanity"),
-        (LAUNDRY, "Empty the dryer into the hamper.", "In Shirt Hamper"),
+        ("study", "Put the sock in the box and add the keys.", "In Sock Box, In Keys Box"),
+        ("laundry", "Empty the dryer onto the vanity.", "On Shirt Vanity"),
+        ("laundry", "Empty the dryer into the hamper.", "In Shirt Hamper"),
         (
-            STUDY,
+            "study",
             "Open the drawer and get the keys.",
             "state Drawer_2 DoorIsOpen, Grasping Robot Keys",
         ),
@@ -156,10 +150,10 @@ def test_the_place_is_the_one_that_the_clauses_share(run, room, text, wanted):
 @pytest.mark.parametrize(
     ("room", "text", "wanted"),
     [
-        (WORKSHOP, "Put the hammer away.", "In Hammer Toolbox"),
-        (WORKSHOP, "Put the tools away.", "In Hammer Toolbox, In Screwdriver Toolbox"),
-        (NURSERY, "Put the cars away.", "In RedCar ToyBox, In GreenCar ToyBox"),
-        (STUDY, "Put the apples away.", "In Apple_1 Cabinet, In Apple_2 Fridge"),
+        ("workshop", "Put the hammer away.", "In Hammer Toolbox"),
+        ("workshop", "Put the tools away.", "In Hammer Toolbox, In Screwdriver Toolbox"),
+        ("nursery", "Put the cars away.", "In RedCar ToyBox, In GreenCar ToyBox"),
+        ("study", "Put the apples away.", "In Apple_1 Cabinet, In Apple_2 Fridge"),
     ],
 )
 def test_a_thing_is_put_away_in_its_own_store_and_not_taken_from_one(run, room, text, wanted):
@@ -183,7 +177,7 @@ def test_an_order_that_the_room_cannot_meet_is_refused(run, text, reason):
 
 
 def test_a_restart_turns_the_device_off_and_on(run):
-    result = check(run, WORKSHOP, "Restart the printer.", "state Printer IsOn")
+    result = check(run, "workshop", "Restart the printer.", "state Printer IsOn")
     assert result["actions"] == ["moveto Printer", "press Printer", "press Printer"]
 
 

@@ -41,7 +41,8 @@ def remark_spans(words: Sequence[str], is_noun: IsNoun) -> Iterator[range]:
         if start < end or not is_opening or not (opening := _subject(words[subject : subject + 3])):
             continue
         end = next((i for i in range(subject, len(words)) if words[i] in _ENDS), len(words))
-        said = [*opening[1], *words[subject + opening[0] : end]]
+        length, pronoun = opening
+        said = [pronoun, *words[subject + length : end]]
         if word == "so" and not any(map(is_noun, said)):  # "so it doesn't melt" forbids nothing
             said = [x for x in said if x not in NEGATIVE_WORDS]
         if is_reason:
@@ -55,16 +56,18 @@ def remark_spans(words: Sequence[str], is_noun: IsNoun) -> Iterator[range]:
             yield range(start, end + (not start and words[end : end + 1] in ([","], ["so"])))
 
 
-def _subject(words: Sequence[str]) -> tuple[int, list[str]] | None:
+def _subject(words: Sequence[str]) -> tuple[int, str] | None:
     """Returns the length of a remark's subject and a pronoun for it: "they" for "the baby"."""
     first, second, third = [*words, "", "", ""][:3]
-    if first in _DEFINITE and second.removesuffix("'s") in w.HOUSEHOLD and not _is_name(third):
-        return 2, ["they're" if second.endswith("'s") else "they"]
-    return (1, [first]) if first in _SUBJECTS else None
+    is_someone = first in _DEFINITE and second.removesuffix("'s") in w.HOUSEHOLD
+    if is_someone and not _names_thing(third, w.is_noun):
+        return 2, "they're" if second.endswith("'s") else "they"
+    return (1, first) if first in _SUBJECTS else None
 
 
-def _is_name(word: str) -> bool:
-    return w.is_noun(word) and not is_gerund(word)
+def _names_thing(word: str, is_noun: IsNoun) -> bool:
+    """Whether a word names a thing. "Sleeping" does not, though it is in "sleeping bag"."""
+    return is_noun(word) and not is_gerund(word)
 
 
 def _thanks_end(words: Sequence[str]) -> int:
@@ -76,7 +79,7 @@ def _thanks_end(words: Sequence[str]) -> int:
 
 def _only_comments(words: Sequence[str], is_noun: IsNoun) -> bool:
     is_hedged = not w.UNFOLLOWABLE.isdisjoint(words) or not _WISHES.isdisjoint(words)
-    names_thing = any(is_noun(word) and not is_gerund(word) for word in words)  # "sleeping bag"
+    names_thing = any(_names_thing(word, is_noun) for word in words)
     names_thing |= not {"it", "them", "that", "you"}.isdisjoint(words)
     is_correction = any(phrase_at(w.CORRECTIONS, words, index) for index in range(len(words)))
     return len(words) < 6 and not (is_hedged or names_thing or is_correction or "time" in words)
@@ -89,27 +92,27 @@ def with_topics(nodes: Sequence[Node], is_noun: IsNoun) -> list[Node]:
     """
     marked = list(nodes)
     for index, (node, order) in enumerate(pairwise(nodes)):
-        if isinstance(node, Frame) and isinstance(order, Frame) and node.problem in w.NO_ORDER:
+        if not (isinstance(node, Frame) and isinstance(order, Frame)):
+            continue
+        if node.problem in w.NO_ORDER:
             topic = _topic(node.text, is_noun)
             things = order.objects or [each for r in order.relations for each in r.group]
             is_order = order.verb and not order.problem
             if topic and is_order and any(_repeats(each, topic) for each in things):
                 marked[index] = replace(node, topic=(topic,))
-        elif isinstance(node, Frame) and isinstance(order, Frame) and _is_answered(node, order):
-            marked[index] = replace(
-                node, claim=None, topic=node.claim.subject if node.claim else ()
-            )
+        elif node.problem == w.NO_REMEDY and node.claim and _moves(order, node.claim.subject):
+            # "I don't want the mug on the desk, put it in the sink."
+            marked[index] = replace(node, claim=None, topic=node.claim.subject)
     return marked
 
 
-def _is_answered(complaint: Frame, order: Frame) -> bool:
-    """Whether "put it in the sink" says what to do about "I don't want the mug on the desk"."""
-    if not (complaint.problem == w.NO_REMEDY and complaint.claim) or order.problem or order.negated:
+def _moves(order: Frame, things: Sequence[Description]) -> bool:
+    """Whether the order sends all of the things somewhere."""
+    if order.problem or order.negated:
         return False
     is_sent = order.verb.endswith(" away") or any(
         each.preposition in w.DESTINATIONS for each in order.relations
     )
-    things = complaint.claim.subject
     return is_sent and all(any(_repeats(x, thing) for x in order.objects) for thing in things)
 
 

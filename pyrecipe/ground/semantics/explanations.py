@@ -127,7 +127,7 @@ class Explainer:
             yield "it does not say what is to change"
         elif self._picks_any_place(form):
             yield "it does not say where to"
-        elif self._leaves_out(form):
+        elif self._lacks_store(form):
             yield "the room does not show where it is kept"
         meals = (each for each in self._frame.objects if each.words and each.words[-1] in _MEALS)
         if any(meals) and self._verb in ("make", "prepare", "cook"):
@@ -164,7 +164,7 @@ class Explainer:
             return self._frame.goes_back or not is_known
         return needs_place and is_placed and "_" in form.binding and OBJECT in form.binding
 
-    def _leaves_out(self, form: LogicalForm) -> bool:
+    def _lacks_store(self, form: LogicalForm) -> bool:
         """Whether "put it away" only moves a thing to other furniture."""
         is_free = self._verb in PUTTING_AWAY and TO not in self._roles
         places = (atom for _, atom in form.objective.goal if atom[0] == "on")
@@ -203,15 +203,16 @@ class Explainer:
     def _omissions(self, form: LogicalForm) -> Iterator[str]:
         """Notes the things of unknown kinds that a class such as "the toys" may include."""
         scene, room = self._scene, self._scene.room
-        for description, names in form.binding[OBJECT].referents if OBJECT in form.binding else ():
+        for description, names in form.object_referents:
             head = description.words[-1] if description.words else ""
             if head not in _CLASSES or not (description.plural or description.every):
                 continue
+            settled = {*names, *scene.excepted(description)}
             unknown = [
                 name
                 for name in room.having("graspable")
                 if room.kind[name].name not in room.domain.kinds
-                if name not in {*names, *scene.excepted(description)}
+                if name not in settled
                 if all(scene.stands_in(name, relation) for relation in description.qualifiers)
             ]
             if unknown:

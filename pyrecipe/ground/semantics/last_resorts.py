@@ -80,10 +80,9 @@ def _switches_nothing(form: LogicalForm, scene: Scene) -> bool:
     goal = form.objective.goal
     if any(atom[0] != "running" or (atom in scene.state) != true for true, atom in goal):
         return False
-    referents = form.binding[OBJECT].referents if OBJECT in form.binding else ()
     return any(
         each.words and name_words(name)[1:][-1:] == each.words
-        for each, names in referents
+        for each, names in form.object_referents
         for name in names
     )
 
@@ -94,10 +93,9 @@ def _undoes_earlier_step(form: LogicalForm, scene: Scene) -> bool:
     placed = {atom[1] for atom in done if atom[0] in ("in", "on")}
     filled = {atom[1] for atom in done if atom[0] == "has"}
     moves = {atom[1]: atom[2] for _, atom in form.objective.goal if atom[0] in ("in", "on")}
-    referents = form.binding[OBJECT].referents if OBJECT in form.binding else ()
     return any(
         name in placed if each.words else name in filled and "bin" in scene.room.traits[moves[name]]
-        for each, names in referents
+        for each, names in form.object_referents
         if each.indefinite or not each.words
         for name in names
         if name in moves

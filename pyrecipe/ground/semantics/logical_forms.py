@@ -5,7 +5,7 @@ from heapq import nlargest
 from itertools import cycle, islice, product
 from typing import NamedTuple
 
-from pyrecipe.ground.parsing.frames import Description, Frame
+from pyrecipe.ground.parsing.frames import Description, Frame, Names
 from pyrecipe.ground.parsing.references import Scene
 from pyrecipe.ground.parsing.roles import AT, FROM, NEAR, OBJECT, TO, WITH, Roles
 from pyrecipe.ground.parsing.words import OPPOSITE_STATES
@@ -40,6 +40,11 @@ class LogicalForm(NamedTuple):
     @property
     def features(self) -> Features:
         return total(self.parts)
+
+    @property
+    def object_referents(self) -> tuple[tuple[Description, Names], ...]:
+        """Each description of the verb's object, with what it was taken to mean."""
+        return self.binding[OBJECT].referents if OBJECT in self.binding else ()
 
 
 def entries_for(

@@ -41,12 +41,14 @@ def with_plain_verb(frame: Frame, scene: Scene, *, is_continued: bool) -> Frame:
 
 def with_dirty_things(frame: Frame, scene: Scene) -> Frame:
     """Reads "the dishes" that are to be washed as the dirty ones, if the room marks any so."""
+    if frame.negated or not any(each.words in _WASHING_LOADS for each in frame.objects):
+        return frame
     places = {n for r in frame.relations for each in r.group for n in scene.named(each)}
     is_washed = any(scene.room.traits[name] & _WASHING_PLACES for name in places)
     is_washed &= not is_fetching(frame)  # "Get the clothes in the washer."
     is_located = len(frame.relations) > 1 or any(r.preposition == "from" for r in frame.relations)
     is_located |= bool(places) and not is_washed
-    if frame.negated or is_located or not (is_washed or frame.verb in _WASHING_VERBS):
+    if is_located or not (is_washed or frame.verb in _WASHING_VERBS):
         return frame
 
     def narrowed(each: Description) -> Description:

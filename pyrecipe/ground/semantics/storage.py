@@ -23,33 +23,37 @@ def is_stored(atom: Atom, scene: Scene) -> bool:
 def with_own_stores(form: LogicalForm, scene: Scene) -> LogicalForm:
     """Sends toys to the toy box, and leaves those of several things that are away already."""
     is_several = OBJECT in form.binding and len(form.binding[OBJECT].objects) > 1
+    named_stores = _named_stores(scene)
 
     def stored(atom: Atom) -> Atom:
         if atom[0] not in ("in", "on"):
             return atom
-        return (_shut_away(atom[1], scene) if is_several else ()) or _own(atom[1], scene) or atom
+        current = ("in", atom[1], scene.place.get(atom[1], ""))
+        if is_several and _is_already_away(current, scene):
+            return current
+        return named_stores.get(atom[1], atom)
 
     goal = tuple((true, stored(atom)) for true, atom in form.objective.goal)
     return form._replace(objective=form.objective._replace(goal=goal))
 
 
-def _shut_away(name: str, scene: Scene) -> Atom:
-    """Returns the atom for a thing's place if that is a cupboard or the like, or an empty one."""
-    atom = ("in", name, place := scene.place.get(name, ""))
-    traits = scene.room.traits.get(place, frozenset())
+def _is_already_away(atom: Atom, scene: Scene) -> bool:
+    """Whether the atom has a thing in a cupboard or the like, both now and before the text."""
+    traits = scene.room.traits.get(atom[2], frozenset())
     is_store = not traits.isdisjoint(_STORES | {"wardrobe", "fridge"})
-    return atom if is_store and atom in scene.start & scene.state and is_stored(atom, scene) else ()
+    return is_store and atom in scene.start and atom in scene.state and is_stored(atom, scene)
 
 
-def _own(name: str, scene: Scene) -> Atom:
-    """Returns the atom for the store that is named after the thing's kind, or an empty one."""
+def _named_stores(scene: Scene) -> dict[str, Atom]:
+    """Maps each thing to the atom that has it in the first store that is named after its kind."""
     room, known = scene.room, vocabulary(scene.room).exact
+    atoms: dict[str, Atom] = {}
     for store in room.names:
         traits = room.traits[store]
-        if store == name or store in scene.spared or traits.isdisjoint(_STORES):
+        if store in scene.spared or traits.isdisjoint(_STORES):
             continue
         own = name_words(store)  # `Toolbox` is split as its kind's "tool box" is.
         phrases = (own, *(x for x in room.kind[store].words if "".join(x) == "".join(own)))
-        if any(name in known.get(phrase[:-1], ()) for phrase in phrases):
-            return ("in" if "container" in traits else "on", name, store)
-    return ()
+        for name in {name for phrase in phrases for name in known.get(phrase[:-1], ())} - {store}:
+            atoms.setdefault(name, ("in" if "container" in traits else "on", name, store))
+    return atoms
